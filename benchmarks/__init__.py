@@ -1,0 +1,1 @@
+"""Benchmarks against peers and known truths. Run them with `python -m benchmarks`."""

@@ -1,0 +1,57 @@
+"""Choose a regression model, learn how wrong it will be, and why.
+
+The names here are the whole public interface. They load on first use, so that importing the
+package is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Estimate": "base.estimate",
+    "Estimator": "families.estimator",
+    "Finding": "base.findings",
+    "GaussianBasis": "families.gaussian_basis",
+    "Model": "model.model",
+    "Polynomial": "families.polynomial",
+    "Range": "search.space",
+    "Ridge": "families.ridge",
+    "Selection": "selection.result",
+    "Spline": "families.spline",
+    "TradeoffError": "base.errors",
+    "Validation": "validation.result",
+    "fit": "api",
+    "read_table": "data.reading",
+    "select": "api",
+    "validate": "api",
+}
+
+if TYPE_CHECKING:
+    from tradeoff.api import fit as fit
+    from tradeoff.api import select as select
+    from tradeoff.api import validate as validate
+    from tradeoff.base.errors import TradeoffError as TradeoffError
+    from tradeoff.base.estimate import Estimate as Estimate
+    from tradeoff.base.findings import Finding as Finding
+    from tradeoff.data.reading import read_table as read_table
+    from tradeoff.families.estimator import Estimator as Estimator
+    from tradeoff.families.gaussian_basis import GaussianBasis as GaussianBasis
+    from tradeoff.families.polynomial import Polynomial as Polynomial
+    from tradeoff.families.ridge import Ridge as Ridge
+    from tradeoff.families.spline import Spline as Spline
+    from tradeoff.model.model import Model as Model
+    from tradeoff.search.space import Range as Range
+    from tradeoff.selection.result import Selection as Selection
+    from tradeoff.validation.result import Validation as Validation
+else:
+    __all__ = list(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tradeoff' has no attribute {name!r}")
+        return getattr(import_module(f"tradeoff.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*_HOMES, "__version__"]

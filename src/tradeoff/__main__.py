@@ -1,0 +1,3 @@
+from tradeoff.cli.main import main
+
+main()

@@ -1,0 +1,95 @@
+"""The public calls: check the arguments, hand over."""
+
+from typing import Any
+
+from tradeoff.base.errors import one_of, whole_number
+from tradeoff.data.audit import audit
+from tradeoff.data.intake import intake
+from tradeoff.families.catalogue import as_families, as_family
+from tradeoff.model.fitting import fit_model, only_candidate
+from tradeoff.model.model import Model
+from tradeoff.runtime.progress import Progress
+from tradeoff.runtime.runner import Runner
+from tradeoff.selection.choice import Plan
+from tradeoff.selection.defaults import default_families
+from tradeoff.selection.procedure import run_selection
+from tradeoff.selection.result import Selection
+from tradeoff.tuning.driver import SEARCHES
+from tradeoff.tuning.rules import RULES
+from tradeoff.validation.result import Validation, validate_grid
+from tradeoff.validation.splits import make_folds, settled
+
+
+def fit(X: Any, y: Any, family: Any, *, weights: Any = None, seed: int = 0) -> Model:
+    """Fit a family in which every hyperparameter has one value.
+
+    >>> from tradeoff import Polynomial
+    >>> model = fit([0, 1, 2, 3], [1, 2, 5, 10], Polynomial(degree=2))
+    >>> model.predict([4]).round(9)
+    array([17.])
+    """
+    family, seed = as_family(family), whole_number("seed", seed, 0)
+    data, findings = intake(X, y, weights=weights, encoded=family.encoded)
+    return fit_model(data, family, only_candidate(family, data), seed, findings)
+
+
+def validate(
+    X: Any,
+    y: Any,
+    family: Any,
+    *,
+    cv: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> Validation:
+    """Score every candidate of the family's grid. Nothing is chosen.
+
+    `cv` is a number of shuffled folds, a fraction to hold out, "loo", "gcv", a scikit-learn
+    splitter or a list of (train, test) index pairs. `groups` stay on one side of every split, and
+    with `time` every split trains on the past only.
+    """
+    family, seed = as_family(family), whole_number("seed", seed, 0)
+    data, findings = intake(X, y, groups=groups, time=time, weights=weights, encoded=family.encoded)
+    folds = make_folds(data, settled(cv), seed)
+    return validate_grid(data, family, folds, seed, Runner(n_jobs), findings + audit(data))
+
+
+def select(
+    X: Any,
+    y: Any,
+    families: Any = None,
+    *,
+    cv: Any = None,
+    outer: Any = 5,
+    search: str = "auto",
+    budget: int | None = None,
+    rule: str = "paired",
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Selection:
+    """Choose a model and its complexity, fit it, and estimate its error on new rows.
+
+    `families` is one family or scikit-learn regressor, or a list; by default the table's shape
+    decides. Candidates are compared by `cv`, as in `validate`. The `outer` folds repeat the whole
+    choice without the rows that then test it; None skips them.
+    """
+    seed = whole_number("seed", seed, 0)
+    search, rule = one_of("search", search, SEARCHES), one_of("rule", rule, RULES)
+    budget = None if budget is None else whole_number("budget", budget, 1)
+    named = None if families is None else as_families(families)
+    encoded = named is None or any(family.encoded for family in named)
+    data, findings = intake(
+        X, y, groups=groups, time=time, weights=weights, encoded=encoded, keep=True
+    )
+    plan = Plan(named or default_families(data), search, budget, rule)
+    with Progress("Comparing models", progress) as shown:
+        runner = Runner(n_jobs, shown)
+        findings += audit(data)
+        return run_selection(data, plan, settled(cv), settled(outer), seed, runner, findings)

@@ -1,0 +1,1 @@
+"""Errors, findings, estimates and the array types that every layer shares."""

@@ -1,0 +1,96 @@
+"""`tradeoff select`."""
+
+import json
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import tradeoff
+from tradeoff.base.errors import TradeoffError
+from tradeoff.cli.columns import find_column, find_columns
+
+Text = str | None
+
+
+def select(
+    data: Annotated[str, Argument(metavar="DATA", help="The table, as CSV.")],
+    target: Annotated[
+        str, Option(metavar="COLUMN", help="The column to predict, or several: A,B.")
+    ],
+    features: Annotated[Text, Option(metavar="A,B", help="Use only these columns.")] = None,
+    exclude: Annotated[Text, Option(metavar="A,B", help="Leave these columns out.")] = None,
+    families: Annotated[
+        Text, Option(metavar="A,B", help="From polynomial, ridge, gaussian-basis, spline.")
+    ] = None,
+    group: Annotated[
+        Text, Option(metavar="COLUMN", help="Rows that belong together, such as one subject's.")
+    ] = None,
+    time: Annotated[Text, Option(metavar="COLUMN", help="Train on the past only.")] = None,
+    weight: Annotated[Text, Option(metavar="COLUMN", help="Each row's weight.")] = None,
+    cv: Annotated[
+        Text, Option(metavar="FOLDS", help="A number of folds, a fraction to hold out, loo or gcv.")
+    ] = None,
+    outer: Annotated[
+        str, Option(metavar="FOLDS", help="The folds that test the choice, or none.")
+    ] = "5",
+    search: Annotated[str, Option(metavar="NAME", help="auto or grid.")] = "auto",
+    rule: Annotated[str, Option(metavar="NAME", help="paired, 1se or min.")] = "paired",
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    seed: Annotated[int, Option(metavar="N", help="Seeds the splits and the searches.")] = 0,
+    jobs: Annotated[int | None, Option(metavar="N", help="Workers; -1 is all cores.")] = None,
+) -> None:
+    """Choose a model for a table, and say how wrong it will be on new rows."""
+    table = tradeoff.read_table(data)
+    columns = list(table.columns)
+    targets = find_columns(target, columns, data)
+    named = {"groups": group, "time": time, "weights": weight}
+    roles = {role: find_column(name, columns, data) for role, name in named.items() if name}
+    used = _features(columns, data, targets, roles, features, exclude)
+    chosen = tradeoff.select(
+        table[used],
+        table[targets[0]] if len(targets) == 1 else table[targets],
+        families.split(",") if families else None,
+        cv=_split(cv),
+        outer=_split(outer),
+        search=search.lower(),
+        rule=rule.lower(),
+        seed=seed,
+        n_jobs=jobs,
+        progress=True,
+        **{role: table[name] for role, name in roles.items()},
+    )
+    print(json.dumps(chosen.to_dict(), indent=2) if as_json else chosen)
+
+
+def _features(
+    columns: list[str],
+    source: str,
+    targets: list[str],
+    roles: dict[str, str],
+    features: Text,
+    exclude: Text,
+) -> list[str]:
+    """Groups and weights are no features unless asked for. Time is one: it carries the trend."""
+    if not targets:
+        raise TradeoffError("--target names no column. Give the one to predict.")
+    if features:
+        used = find_columns(features, columns, source)
+        if leaked := [name for name in used if name in targets]:
+            raise TradeoffError(f"'{leaked[0]}' is the target, so it cannot be among --features.")
+    else:
+        taken = {*targets, roles.get("groups"), roles.get("weights")}
+        used = [name for name in columns if name not in taken]
+    left_out = find_columns(exclude, columns, source) if exclude else []
+    used = [name for name in used if name not in left_out]
+    if not used:
+        raise TradeoffError(f"No column of {source} is left to predict from. Give a feature.")
+    return used
+
+
+def _split(text: Text) -> Any:
+    if text is None or text.lower() == "none":
+        return None
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text.lower()

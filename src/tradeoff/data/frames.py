@@ -1,0 +1,68 @@
+"""The caller's containers (arrays, lists, pandas, Polars) as two-dimensional tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tradeoff.base.errors import TradeoffError
+from tradeoff.base.types import Ints
+
+
+def _is_polars(value: object) -> bool:
+    return type(value).__module__.startswith("polars")
+
+
+def as_table(value: Any, what: str) -> Any:
+    """A 2-D array, or a frame of the caller's own library. Arrays and frames are not copied."""
+    if isinstance(value, pd.DataFrame):
+        return value
+    if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
+        series = pd.Series(value)
+        return series.to_frame(what.lower() if series.name is None else series.name)
+    if _is_polars(value):
+        if hasattr(value, "collect"):
+            return value.collect()
+        return value.to_frame(value.name or what.lower()) if hasattr(value, "to_frame") else value
+    if hasattr(value, "toarray"):
+        raise TradeoffError(f"{what} is a sparse matrix. Pass {what}.toarray().")
+    try:
+        if isinstance(value, Mapping):
+            return pd.DataFrame(value)
+        array = np.asarray(value)
+        if array.dtype.kind in "US" and not isinstance(value, np.ndarray):
+            array = np.asarray(value, dtype=object)  # keeps the numbers of a mixed list
+    except ValueError as error:
+        raise TradeoffError(f"{what} is no table: give all its rows one length.") from error
+    if isinstance(value, np.ma.MaskedArray):
+        array = np.where(np.ma.getmaskarray(value), np.nan, array)
+    if array.ndim not in (1, 2):
+        got = f"{array.ndim} dimensions" if array.ndim else f"a single {type(value).__name__}"
+        raise TradeoffError(f"{what} must be a column or a table of rows and columns, not {got}.")
+    return array[:, None] if array.ndim == 1 else array
+
+
+def as_frame(table: Any, what: str) -> pd.DataFrame:
+    """A table from `as_table` as a pandas frame with text for names."""
+    if isinstance(table, np.ndarray):
+        if table.dtype.kind in "US":
+            table = table.astype(str)
+        frame = pd.DataFrame(table, columns=default_names(table.shape[1], what), copy=False)
+    else:
+        frame = table.to_pandas() if _is_polars(table) else table
+    return frame.set_axis([str(name) for name in frame.columns], axis=1)
+
+
+def default_names(count: int, what: str) -> list[str]:
+    stem = what.lower()
+    return [stem] if count == 1 else [f"{stem}{index}" for index in range(count)]
+
+
+def take_rows(table: Any, rows: Ints) -> Any:
+    """A copy of these rows, in the table's own type."""
+    return table.take(rows) if isinstance(table, pd.DataFrame) else table[rows]
+
+
+def copy_table(table: Any) -> Any:
+    return table.clone() if _is_polars(table) else table.copy()

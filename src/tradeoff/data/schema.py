@@ -1,0 +1,175 @@
+"""What each feature column is, and reading a table into one matrix by that description."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tradeoff.base.errors import TradeoffError, counted, listing, suggestion
+from tradeoff.base.findings import Finding
+from tradeoff.base.types import Floats, Ints
+from tradeoff.data import cells as cell
+from tradeoff.data.frames import as_frame, default_names
+
+MOST_LEVELS = 100
+UNSEEN = -1.0
+
+
+@dataclass(frozen=True)
+class Column:
+    """A category's values are indices into `levels`; the `pooled` ones share the next index."""
+
+    name: str
+    kind: str
+    levels: tuple[str, ...] = ()
+    pooled: tuple[str, ...] = ()
+
+    def read(self, cells: pd.Series) -> Floats:
+        if self.kind != "category":
+            return cell.as_floats(cells, self.kind)
+        codes, labels = cell.labelled(cells)
+        index = dict.fromkeys(self.pooled, len(self.levels))
+        index.update({level: code for code, level in enumerate(self.levels)})
+        return np.array([index.get(name, UNSEEN) for name in labels], dtype=float)[codes]
+
+    def level_name(self, code: int) -> str:
+        return (self.levels[code] or "(empty)") if code < len(self.levels) else "(other)"
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The `columns` in use, out of all those `given`. Only `named` ones are matched by name."""
+
+    columns: tuple[Column, ...]
+    given: tuple[str, ...]
+    named: bool
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def read(self, table: Any) -> Floats:
+        """New rows as (rows, columns)."""
+        by_name = self.named and not isinstance(table, np.ndarray)
+        frame = as_frame(table, "X")
+        if not by_name:
+            if frame.shape[1] != len(self.given):
+                raise TradeoffError(
+                    f"X has {counted(frame.shape[1], 'column')}, but the model was fitted on "
+                    f"{len(self.given)}: {listing(self.given)}. Give one row as [[a, b, ...]]."
+                )
+            frame = frame.set_axis(list(self.given), axis=1)
+        return self.values(frame.reset_index(drop=True))
+
+    def values(self, frame: pd.DataFrame) -> Floats:
+        values = np.empty((len(frame), len(self.columns)))
+        for index, column in enumerate(self.columns):
+            if column.name not in frame:
+                hint = suggestion(column.name, [n for n in frame if str(n) not in self.given])
+                raise TradeoffError(
+                    f"The model needs column '{column.name}', which X lacks."
+                    + (f" {hint}" if hint.startswith("Did") else "")
+                )
+            if frame[column.name].ndim > 1:
+                _refuse_twins([column.name] * 2)
+            values[:, index] = column.read(frame[column.name])
+        return values
+
+
+def describe(table: Any, rows: Ints) -> tuple[Schema, Floats, Ints, list[Finding]]:
+    """These rows' schema, their values (rows, columns), and each column's count of empty cells.
+
+    A whole table of clean floats is not copied.
+    """
+    named = not isinstance(table, np.ndarray)
+    whole = len(rows) == len(table)
+    full = np.zeros(table.shape[1], dtype=int)
+    if whole and not named and _is_clean(table):
+        names = default_names(table.shape[1], "X")
+        return _all_numbers(names, named), table.astype(float, copy=False), full, []
+    frame = as_frame(table, "X").reset_index(drop=True)
+    frame = frame if whole else frame.take(rows)
+    names = list(frame.columns)
+    _refuse_twins(names)
+    if all(dtype == np.float64 for dtype in frame.dtypes) and _is_clean(frame.to_numpy()):
+        return _all_numbers(names, named), frame.to_numpy(), full, []
+
+    findings: list[Finding] = []
+    described = (_describe_column(frame[name], findings) for name in names)
+    columns = tuple(column for column in described if column)
+    schema = Schema(columns, tuple(names), named)
+    values = schema.values(frame)
+    return schema, values, np.isnan(values).sum(axis=0), findings
+
+
+def _all_numbers(names: list[str], named: bool) -> Schema:
+    return Schema(tuple(Column(name, "number") for name in names), tuple(names), named)
+
+
+def _is_clean(matrix: Any) -> bool:
+    """Whether all cells are numbers of a safe size, by one pass at the speed of memory."""
+    if matrix.dtype.kind in "iu":
+        return True
+    if matrix.dtype.kind != "f" or not matrix.size:
+        return False
+    flat = matrix.ravel(order="K")
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not float(flat @ flat) < cell.LARGEST**2:
+            return False
+    head = np.abs(matrix[:64]).max(axis=0).astype(float)
+    return not ((head > 0) & (head < cell.SMALLEST)).any()
+
+
+def _refuse_twins(names: list[str]) -> None:
+    index = pd.Index(names)
+    if index.has_duplicates:
+        twins = listing(index[index.duplicated()].unique())
+        raise TradeoffError(f"More than one column is named {twins}. Rename or drop one.")
+
+
+def _describe_column(cells: pd.Series, findings: list[Finding]) -> Column | None:
+    name, kind = str(cells.name), cell.kind_of(cells)
+    if cells.isna().all():
+        findings.append(Finding("column-dropped", f"Column '{name}' is empty, and was left out."))
+        return None
+    if kind != "category":
+        return Column(name, kind)
+
+    codes, labels = cell.labelled(cells)
+    counts = np.bincount(codes, minlength=len(labels))
+    filled = np.array([bool(text) for text in labels])
+    distinct, rows = filled.sum(), counts[filled].sum()
+    if not isinstance(cells.dtype, pd.CategoricalDtype):
+        numeric = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").notna().to_numpy()
+        if numeric.sum() > 10 and counts[numeric].sum() >= 0.8 * rows:
+            stray = np.flatnonzero((filled & ~numeric)[codes])
+            if len(stray):
+                raise TradeoffError(
+                    f"Column '{name}' is mostly numbers, but has {cell.cite(cells, stray)}. "
+                    'Correct or empty those cells, or declare it with .astype("category").'
+                )
+            message = (
+                f"Column '{name}' holds numbers as text, and text is not read as a quantity. "
+                "If it is one, convert it with pandas.to_numeric."
+            )
+            findings.append(Finding("numbers-as-text", message))
+        if distinct > max(10, rows / 2) or distinct == rows > 4:
+            message = (
+                f"Column '{name}' has {distinct:,} different texts in {rows:,} rows, so it looks "
+                "like an identifier or free text, and was left out."
+            )
+            findings.append(Finding("column-dropped", message))
+            return None
+
+    common = np.zeros(len(labels), dtype=bool)
+    common[np.argsort(-counts, kind="stable")[:MOST_LEVELS]] = True
+    if not common.all():
+        message = (
+            f"Column '{name}' has {len(labels):,} categories. The {MOST_LEVELS} commonest are "
+            f"told apart; the rest ({counts[~common].sum() / len(codes):.0%} of the rows) count "
+            "as one. If new rows bring new categories, pass it as groups (--group)."
+        )
+        findings.append(Finding("categories-pooled", message))
+    texts = np.array(labels, dtype=object)
+    return Column(name, kind, tuple(texts[common]), tuple(texts[~common]))

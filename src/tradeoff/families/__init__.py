@@ -1,0 +1,1 @@
+"""Model families, one a file, and the paths that fit many candidates at once."""

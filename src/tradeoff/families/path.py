@@ -1,0 +1,107 @@
+"""A path is the work shared by a run of candidates.
+
+It must be able to fit. The other methods fall back on refitting, and a path overrides those for
+which it knows a shortcut.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+
+from tradeoff.base.blocks import blocks
+from tradeoff.base.types import Bools, Floats, Ints, Params
+from tradeoff.data.dataset import Dataset
+from tradeoff.data.folds import Folds
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`train_weight` turns `alpha_per_row` into `alpha`; by default it is the data's own weight."""
+
+    seed: int = 0
+    train_weight: float | None = None
+
+
+class Predictor(Protocol):
+    """One fitted candidate, holding no more than predicting needs."""
+
+    def predict(self, X: Any) -> Floats:
+        """(rows, targets)."""
+
+
+class Fits(Protocol):
+    """Every candidate of a path, fitted to the same rows."""
+
+    def predict(self, X: Any) -> Floats:
+        """(rows, candidates, targets); NaN for a candidate that failed."""
+
+    def predictor(self, candidate: int) -> Predictor: ...
+
+
+class HeldOut(NamedTuple):
+    fold: int
+    rows: Ints
+    residuals: Floats  # (rows, candidates, targets)
+
+
+class Path(ABC):
+    least_block: ClassVar[int] = 512  # rows to predict at once
+
+    def __init__(self, data: Dataset, candidates: list[Params], setting: Setting) -> None:
+        self.data, self.candidates, self.setting = data, candidates, setting
+        self.failures: dict[int, str] = {}
+
+    @abstractmethod
+    def fit(self, rows: Ints | None = None) -> Fits:
+        """Fit these rows, or all. Scaling and knots stay those of the whole dataset."""
+
+    def inputs(self, other: Dataset) -> Any:
+        """Other rows in the form that `Fits.predict` takes."""
+        return self.data.encoder.encode(other.values, other.complete)
+
+    def values_of(self, name: str) -> Floats:
+        return np.array([candidate[name] for candidate in self.candidates], dtype=float)
+
+    def edf(self) -> Floats:
+        """The trace of each candidate's smoother matrix; NaN where there is none."""
+        return np.full(len(self.candidates), np.nan)
+
+    def deficient(self) -> Bools:
+        """Which candidates have coefficients that the data do not determine."""
+        return np.zeros(len(self.candidates), dtype=bool)
+
+    def predict(self, fits: Fits, other: Dataset) -> Floats:
+        """(rows, candidates, targets), for rows that fit in memory together."""
+        return fits.predict(self.inputs(other))
+
+    def residuals(self, fits: Fits, other: Dataset, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
+        width = max(len(self.candidates) * other.y.shape[1], other.values.shape[1])
+        for block in blocks(len(rows), width, self.least_block):
+            part = other.take(rows[block])
+            yield rows[block], part.y[:, None, :] - self.predict(fits, part)
+
+    def training_errors(self) -> Floats:
+        """Each candidate's weighted sum of squared errors on the rows it was fitted to."""
+        pieces = self.residuals(self.fit(), self.data, np.arange(len(self.data)))
+        return np.sum([self.data.weights[rows] @ losses(r) for rows, r in pieces], axis=0)
+
+    def fold_errors(self, folds: Folds) -> Floats | None:
+        """Sums of squared errors, (folds, candidates), if they can be had without residuals."""
+        return None
+
+    def held_out(self, folds: Folds) -> Iterator[HeldOut]:
+        for fold in range(len(folds)):
+            yield from self.held_out_of(folds, fold)
+
+    def held_out_of(self, folds: Folds, fold: int) -> Iterator[HeldOut]:
+        fits = self.fit(folds.train(fold))
+        for rows, residuals in self.residuals(fits, self.data, folds.tests[fold]):
+            yield HeldOut(fold, rows, residuals)
+
+
+def losses(residuals: Floats) -> Floats:
+    """Squared errors summed over targets, (rows, candidates)."""
+    return np.asarray(np.einsum("rcd,rcd->rc", residuals, residuals))

@@ -1,0 +1,112 @@
+"""Linear regression with a ridge penalty."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from tradeoff.base.errors import TradeoffError
+from tradeoff.base.types import Floats, Params
+from tradeoff.data.dataset import Dataset
+from tradeoff.families.family import by_feature
+from tradeoff.families.hyper import FeatureValues, Hyper
+from tradeoff.families.linear import LinearPath, Run, Summary, middle
+from tradeoff.families.monomials import NewtonBasis
+from tradeoff.families.path import Setting
+from tradeoff.families.penalty import ALPHA, ALPHA_PER_ROW, Penalised, default_alphas
+from tradeoff.search.space import Space
+
+MOST_RANK = 10_000
+
+
+@dataclass(frozen=True, repr=False)
+class Ridge(Penalised):
+    """Minimises ‖Xw − y‖² + `alpha`·‖w‖²; `alpha=0` is least squares.
+
+    With `standardize`, the penalty is on the coefficients of scaled columns. `per_feature=True`,
+    or a dict by column for `alpha`, gives each feature a penalty of its own.
+    """
+
+    kind: ClassVar[str] = "ridge"
+    hypers: ClassVar[tuple[Hyper, ...]] = tuple(
+        replace(hyper, by_feature=True) for hyper in (ALPHA, ALPHA_PER_ROW)
+    )
+    swept: ClassVar[tuple[str, ...]] = ("alpha", "alpha_per_row")
+
+    alpha: FeatureValues = None
+    _: KW_ONLY
+    standardize: bool = True
+    per_feature: bool = False
+
+    def dimensions(self, data: Dataset) -> Space:
+        if min(len(data), len(data.encoder.sources)) > MOST_RANK:
+            raise TradeoffError(
+                f"Ridge takes at most {MOST_RANK:,} columns once there are more rows than that, "
+                f"and X has {len(data.encoder.sources):,}. Use fewer columns."
+            )
+        hyper = self.penalty
+        value, default = getattr(self, hyper.name), None
+        if value is None:
+            squares: Floats = np.ones(1)
+            if not self.standardize:
+                squares = data.spread(data.matrix) ** 2
+                squares += data.mean(data.matrix) ** 2 * (self.intercept != "free")
+            squares = (squares[squares > 0] if squares.any() else np.ones(1)) * data.weights.sum()
+            default = default_alphas(squares.min(), squares.max())
+        if by_feature(self, hyper):
+            return hyper.space_by_feature(value, data.schema, data.schema.names, default, True)
+        return hyper.space(value, default, complete=True)
+
+    def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> "RidgePath":
+        return RidgePath(self, data, candidates, setting)
+
+
+class RidgePath(LinearPath):
+    def __init__(
+        self, family: Ridge, data: Dataset, candidates: list[Params], setting: Setting
+    ) -> None:
+        self.family = family
+        free, self.constant = family.intercept == "free", family.intercept != "none"
+        count = len(data.encoder.sources)
+        nodes = (middle(data.matrix) * free)[:, None]
+        terms = [()] * self.constant + [(index,) for index in range(count)]
+        sets = int(data.encoder.redundant.sum())
+        super().__init__(
+            data,
+            candidates,
+            setting,
+            NewtonBasis.of(list(terms), nodes, np.ones((count, 1))),
+            np.append([True] * self.constant, ~data.encoder.continuous).astype(bool),
+            free_intercept=free,
+            redundant=max(sets - (not self.constant), 0),
+        )
+
+    def unit_penalty(self) -> Floats:
+        """What each column's squared coefficient costs at alpha = 1."""
+        free = self.family.intercept == "free"
+        penalty = np.ones(self.basis.width)
+        if self.family.standardize:
+            squares = self.whole.variances() if free else self.whole.squares()
+            penalty = np.where(squares > 0, squares / self.data.weights.sum(), 1.0)
+        if self.constant:
+            penalty[0] = not free
+        return penalty
+
+    def column_alphas(self, candidate: Params) -> Floats:
+        """Each column's alpha, where features have their own. The intercept has their mean."""
+        hyper = self.family.penalty
+        alphas = hyper.by_column(candidate, self.data.schema.names)
+        if hyper.name != "alpha":
+            alphas *= self.setting.train_weight or self.data.weights.sum()
+        return np.append([alphas.mean()] * self.constant, alphas[self.data.encoder.sources])
+
+    def solve(self, summary: Summary) -> list[Run]:
+        penalty, order = self.unit_penalty(), np.arange(len(self.candidates))
+        if self.family.penalty.name in self.candidates[0]:
+            return [Run(order, summary.penalised(penalty, self.alphas(), self.discrete))]
+        return [
+            Run(
+                index, summary.penalised(penalty * self.column_alphas(c), np.ones(1), self.discrete)
+            )
+            for index, c in zip(order[:, None], self.candidates, strict=True)
+        ]

@@ -1,0 +1,207 @@
+"""Cubic smoothing splines, added up over the features."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from tradeoff.base.errors import TradeoffError, whole_number
+from tradeoff.base.types import Floats, Ints, Params
+from tradeoff.data.dataset import Dataset
+from tradeoff.families.family import Family, by_feature
+from tradeoff.families.hyper import FeatureValues, Hyper
+from tradeoff.families.linear import LinearPath, Run, Summary
+from tradeoff.families.path import Setting
+from tradeoff.linalg.splines import cubic_values, penalty_for, unit_roughness
+from tradeoff.search.space import Range, Space
+
+MOST_KNOTS = 3_000
+DF = Hyper("df", least=2, by_feature=True, points=40)
+
+
+@dataclass(frozen=True, repr=False)
+class Spline(Family):
+    """A smoothing spline for each numeric feature, linear beyond the data, and linear terms for
+    categories.
+
+    `df` is the trace of one feature's own smoother, intercept included, so 2 is a straight line.
+    `knots` is their number for each feature, or "all" for one at every distinct value.
+    """
+
+    kind: ClassVar[str] = "spline"
+    hypers: ClassVar[tuple[Hyper, ...]] = (DF,)
+    swept: ClassVar[tuple[str, ...]] = ("df",)
+    smoother: ClassVar[bool] = True
+    shares_folds: ClassVar[bool] = True
+    leaves_one_out: ClassVar[bool] = True
+
+    df: FeatureValues = None
+    _: KW_ONLY
+    knots: int | str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.knots not in (None, "all"):
+            whole_number("knots, unless it is 'all',", self.knots, 3)
+
+    def knot_count(self, data: Dataset) -> int:
+        if self.knots == "all":
+            return len(data)
+        curved = int(data.encoder.continuous.sum())
+        return int(self.knots or (100 if curved < 2 else np.clip(320 // curved, 5, 20)))
+
+    def dimensions(self, data: Dataset) -> Space:
+        count, curved = self.knot_count(data), np.flatnonzero(data.encoder.continuous)
+        distinct = [_count_distinct(data.matrix[:, index], count + 1) for index in curved]
+        if (total := sum(min(number, count) for number in distinct)) > MOST_KNOTS:
+            raise TradeoffError(
+                f"These splines need {total:,} knots in all, past the limit of {MOST_KNOTS:,}. "
+                "Give fewer knots, or use fewer features."
+            )
+        most = min(count, max(distinct, default=2))
+        top = max(2.0, min(0.7 * most, 2 + 0.5 * len(data) / max(len(curved), 1), 50))
+        default = Range(2, top, log=True)
+        if by_feature(self, DF):
+            names = [data.schema.names[source] for source in data.encoder.sources[curved]]
+            space = DF.space_by_feature(self.df, data.schema, names, default)
+        elif self.df is None and len(curved) > 1:
+            space = Hyper("df", least=2, points=10).space(None, default)
+        else:
+            space = DF.space(self.df, default)
+        asked = max((max(dimension.grid) for dimension in space.values()), default=2)
+        if asked > count and max(distinct, default=0) > count:
+            raise TradeoffError(f"df {asked:g} needs more than {count} knots. Raise knots.")
+        return space
+
+    def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> "SplinePath":
+        return SplinePath(self, data, candidates, setting)
+
+
+def _count_distinct(x: Floats, enough: int) -> int:
+    found = len(np.unique(x[: 4 * enough]))
+    return found if found >= enough else len(np.unique(x))
+
+
+@dataclass(frozen=True, eq=False)
+class SplineBasis:
+    """The constant, every column as t = (x − low) / span, then for each curved column how far t
+    lies below 0 and above 1, and its B-splines.
+    """
+
+    lows: Floats
+    spans: Floats
+    curved: Ints
+    knots: tuple[Floats, ...]
+
+    @property
+    def width(self) -> int:
+        return 1 + len(self.lows) + sum(len(knots) + 4 for knots in self.knots)
+
+    def rows(self, X: Floats) -> Floats:
+        t = (X - self.lows) / self.spans
+        out = np.zeros((len(X), self.width))
+        start = 1 + len(self.lows)
+        out[:, 0], out[:, 1:start] = 1, t
+        flat, origins = out.ravel(), np.arange(len(X)) * self.width
+        for column, knots in zip(self.curved, self.knots, strict=True):
+            inside = np.clip(t[:, column], 0, 1)
+            beyond = t[:, column] - inside
+            if beyond.any():
+                out[:, start], out[:, start + 1] = np.minimum(beyond, 0), np.maximum(beyond, 0)
+            first, values = cubic_values(inside, knots)
+            places = first + origins
+            for order, value in enumerate(values):
+                flat[start + 2 + order :][places] = value
+            start += len(knots) + 4
+        return out
+
+
+def _knots(t: Floats, count: int) -> Floats:
+    """Evenly spaced in the ranks of the distinct values, from 0 to 1."""
+    distinct = np.unique(t)
+    distinct = np.append(distinct[:-1][np.diff(distinct) > 1e-10], 1.0)
+    distinct[0] = 0
+    if len(distinct) <= count:
+        return distinct
+    return np.asarray(distinct[np.linspace(0, len(distinct) - 1, count).round().astype(int)])
+
+
+class SplinePath(LinearPath):
+    """One feature has all its penalties from one factorisation. With several, a `df` weighs them
+    differently, so each takes a small Cholesky factorisation of the same summary.
+    """
+
+    def __init__(
+        self, family: Spline, data: Dataset, candidates: list[Params], setting: Setting
+    ) -> None:
+        X, encoder = data.matrix, data.encoder
+        lows, spans = X.min(axis=0), np.ptp(X, axis=0)
+        spans[spans == 0] = 1
+        knots = {
+            index: _knots((X[:, index] - lows[index]) / spans[index], family.knot_count(data))
+            for index in np.flatnonzero(encoder.continuous)
+        }
+        knots = {index: places for index, places in knots.items() if len(places) > 2}
+        self.spline = SplineBasis(lows, spans, np.array([*knots], dtype=int), (*knots.values(),))
+        self.names = [data.schema.names[encoder.sources[index]] for index in knots]
+
+        lines = np.eye(1 + len(lows))
+        lines[0, 1:] = -(data.mean(X) - lows) / spans * encoder.continuous
+        transform = block_diag(lines, *map(unit_roughness, knots.values()))
+        # For each column of the model, the number of its curved feature; -1 for the lines.
+        counts = [len(lines), *(len(places) - 2 for places in knots.values())]
+        self.owners = np.repeat(np.arange(-1, len(knots)), counts)
+        discrete = np.zeros(len(self.owners), dtype=bool)
+        discrete[: len(lines)] = np.append(True, ~encoder.continuous)
+        redundant = int(encoder.redundant.sum())
+        super().__init__(
+            data,
+            candidates,
+            setting,
+            self.spline,
+            discrete,
+            redundant=redundant,
+            transform=transform,
+        )
+
+    @cached_property
+    def strengths(self) -> list[Floats]:
+        """For each curved feature, how strongly the data hold each bend against the penalty."""
+        found = []
+        for term, column in enumerate(self.spline.curved):
+            columns = np.append([0, 1 + column], np.flatnonzero(self.owners == term))
+            found.append(self.whole.strengths(columns, free=2))
+        return found
+
+    def penalties(self, candidates: list[Params]) -> Floats:
+        """(candidates, curved features). A feature with few values gets the most df it can have."""
+        dfs = np.array([DF.by_column(candidate, self.names) for candidate in candidates])
+        slack = 0.01 if len(self.names) > 1 else 0  # keeps a sum of terms determined
+        found = np.empty(dfs.shape)
+        for term, strengths in enumerate(self.strengths):
+            freedom = np.minimum(dfs[:, term] - 2, len(strengths) - slack)
+            found[:, term] = penalty_for(strengths, freedom)
+        return found
+
+    def use_roots(self) -> None:
+        super().use_roots()
+        for cached in ("strengths", "_penalties"):
+            self.__dict__.pop(cached, None)
+
+    @cached_property
+    def _penalties(self) -> Floats:
+        return self.penalties(self.candidates)
+
+    def solve(self, summary: Summary) -> list[Run]:
+        order = np.arange(len(self.candidates))
+        if len(self.names) < 2:
+            alphas = self._penalties[:, 0] if self.names else np.ones(len(order))
+            return [Run(order, summary.penalised(self.owners + 1.0, alphas, self.discrete))]
+        return [
+            Run(
+                index, summary.penalised(np.append(each, 0)[self.owners], np.ones(1), self.discrete)
+            )
+            for index, each in zip(order[:, None], self._penalties, strict=True)
+        ]

@@ -1,0 +1,1 @@
+"""Least squares and penalised paths: arrays in, arrays out."""

@@ -1,0 +1,40 @@
+"""One factorisation, from which a run of candidates is read."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tradeoff.base.types import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """For candidate c, the inverse of ΦᵀWΦ + penalty is D·diag(gains[:, c])·Dᵀ, D the directions.
+
+    Nested degrees and ridge penalties differ only in their gains: 0 or 1, against 1/(s² + alpha).
+    """
+
+    directions: Floats  # (columns, rank)
+    gains: Floats  # (rank, candidates)
+    projection: Floats  # directionsᵀ ΦᵀWy, (rank, targets)
+    free: int  # the leading directions, which no penalty touches
+    missing: Floats  # for each candidate, the coefficients that nothing determines
+
+    def coefficients(self) -> Floats:
+        """(columns, candidates, targets)."""
+        return np.asarray(np.tensordot(self.directions, self.scores(), 1))
+
+    def scores(self) -> Floats:
+        """The coefficients of the directions, (rank, candidates, targets)."""
+        return self.gains[:, :, None] * self.projection[:, None, :]
+
+    def inverse(self, candidate: int = 0) -> Floats:
+        return (self.directions * self.gains[:, candidate]) @ self.directions.T
+
+
+def nested_spectrum(inverse: Floats, projection: Floats, sizes: Ints, columns: int) -> Spectrum:
+    """Least squares on leading blocks of columns, from the inverse of one triangular factor."""
+    directions = np.zeros((columns, len(inverse)))
+    directions[: len(inverse)] = inverse
+    gains = (np.arange(len(inverse))[:, None] < sizes).astype(float)
+    return Spectrum(directions, gains, projection, len(inverse), np.zeros(len(sizes)))

@@ -1,0 +1,1 @@
+"""The fitted model: predictions, intervals, formulas and its file."""

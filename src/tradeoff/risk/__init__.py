@@ -1,0 +1,1 @@
+"""Decompositions of the risk into bias, variance and noise."""

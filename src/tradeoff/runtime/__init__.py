@@ -1,0 +1,1 @@
+"""Seeds, parallel work, progress and checkpoints."""

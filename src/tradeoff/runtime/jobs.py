@@ -1,0 +1,43 @@
+"""Work written as straight-line code, and run as flat batches of independent tasks.
+
+A job is a generator: it yields a list of tasks and is sent their results. Jobs compose with
+`yield from` and `together`, so outer folds, families and inner folds all share one pool of
+workers, one progress bar and one checkpoint.
+"""
+
+from collections.abc import Generator, Sequence
+from typing import Any, Protocol, TypeVar
+
+from tradeoff.base.types import Arrays
+
+Result = TypeVar("Result")
+
+
+class Task(Protocol):
+    """A pure function of the data that all tasks share. Its `repr` names it in a checkpoint."""
+
+    def __call__(self, shared: Any, /) -> Arrays: ...
+
+
+Job = Generator[Sequence[Task], Sequence[Arrays], Result]
+
+
+def together(jobs: Sequence[Job[Result]]) -> Job[list[Result]]:
+    """Advance the jobs in step, pooling their tasks."""
+    results: dict[int, Result] = {}
+    replies: dict[int, Any] = dict.fromkeys(range(len(jobs)))
+    while replies:
+        asked = {}
+        for index, reply in replies.items():
+            try:
+                asked[index] = jobs[index].send(reply)
+            except StopIteration as stop:
+                results[index] = stop.value
+        answers = iter((yield [task for tasks in asked.values() for task in tasks]))
+        replies = {index: [next(answers) for _ in tasks] for index, tasks in asked.items()}
+    return [results[index] for index in range(len(jobs))]
+
+
+def batch(tasks: Sequence[Task]) -> Job[Sequence[Arrays]]:
+    """The job of running these tasks."""
+    return (yield tasks)

@@ -1,0 +1,1 @@
+"""Hyperparameter spaces and the methods that search them. Nothing here sees data."""

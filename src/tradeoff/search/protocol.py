@@ -1,0 +1,9 @@
+"""A search is a generator: it yields a batch of points and is sent their losses (NaN if failed)."""
+
+from collections.abc import Callable, Generator
+
+from tradeoff.base.types import Params
+from tradeoff.search.space import Space
+
+Search = Generator[list[Params], list[float], None]
+Method = Callable[[Space, int | None, int], Search]  # space, budget, seed

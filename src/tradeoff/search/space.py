@@ -1,0 +1,91 @@
+"""Where a family's hyperparameters may lie."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from tradeoff.base.errors import TradeoffError, real_number
+from tradeoff.base.types import Params
+
+
+@dataclass(frozen=True)
+class Range:
+    """Every value from `low` to `high`, both included; evenly spread in the logarithm if `log`.
+
+    Built-in hyperparameters know whether they are whole numbers. In an `Estimator`'s space, say so
+    with `integer=True`.
+    """
+
+    low: float
+    high: float
+    log: bool = False
+    integer: bool = False
+
+    def __post_init__(self) -> None:
+        low, high = real_number("A Range's low", self.low), real_number("A Range's high", self.high)
+        if low > high:
+            raise TradeoffError(f"Range({low:g}, {high:g}) runs backwards. Give the low end first.")
+        if self.log and low <= 0:
+            raise TradeoffError(f"A Range with log=True must start above 0, not at {low:g}.")
+        if self.integer and math.ceil(low) > high:
+            raise TradeoffError(f"Range({low:g}, {high:g}) holds no whole number. Widen it.")
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """One hyperparameter: its `grid`, and the interval that the grid samples, if there is one.
+
+    `limits` are the values that it cannot pass, so a choice there is not at the edge of a range.
+    """
+
+    grid: tuple[Any, ...]
+    interval: Range | None = None
+    limits: tuple[float, float] = (-math.inf, math.inf)
+
+    @classmethod
+    def over(
+        cls, interval: Range, points: int, limits: tuple[float, float] = (-math.inf, math.inf)
+    ) -> "Dimension":
+        low, high = interval.low, interval.high
+        if interval.integer:
+            low, high = math.ceil(low), math.floor(high)
+        if interval.integer and high - low < points:
+            values = np.arange(low, high + 1)
+        else:
+            values = (np.geomspace if interval.log else np.linspace)(low, high, points)
+        grid = np.unique(np.round(values).astype(int) if interval.integer else values)
+        return cls(tuple(grid.tolist()), Range(low, high, interval.log, interval.integer), limits)
+
+    @property
+    def varies(self) -> bool:
+        return len(self.grid) > 1
+
+    @property
+    def numeric(self) -> bool:
+        return all(isinstance(v, Real) and not isinstance(v, bool) for v in self.grid)
+
+    def edge(self, value: Any) -> str | None:
+        """'lowest' or 'highest' if the value is at an end that could be pushed further."""
+        if not (self.varies and self.numeric):
+            return None
+        low, high = min(self.grid), max(self.grid)
+        if math.isclose(value, low) and low > self.limits[0] and low != 0:
+            return "lowest"
+        return "highest" if math.isclose(value, high) and high < self.limits[1] else None
+
+
+Space = dict[str, Dimension]
+
+
+def grid_size(space: Space) -> int:
+    return math.prod(len(dimension.grid) for dimension in space.values())
+
+
+def grid_points(space: Space) -> list[Params]:
+    """Every combination, the last hyperparameter changing fastest."""
+    grids = [dimension.grid for dimension in space.values()]
+    return [dict(zip(space, values, strict=True)) for values in itertools.product(*grids)]

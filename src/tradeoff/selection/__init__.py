@@ -1,0 +1,1 @@
+"""The default families, the nested error and the result of a selection."""

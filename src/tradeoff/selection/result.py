@@ -1,0 +1,136 @@
+"""The result of `select`."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tradeoff.base.estimate import Estimate, root
+from tradeoff.base.findings import Finding
+from tradeoff.base.plain import plain
+from tradeoff.base.types import Floats, Params
+from tradeoff.data.dataset import Dataset
+from tradeoff.families.family import Family
+from tradeoff.families.hyper import gathered
+from tradeoff.model.model import Model
+from tradeoff.selection.choice import Choice
+from tradeoff.selection.nested import Nested
+from tradeoff.views.shown import Shown
+from tradeoff.views.text import selection_text
+from tradeoff.views.words import model_name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection(Shown):
+    """A chosen `model`, every candidate's score in `table`, and the error to expect on new rows."""
+
+    table: pd.DataFrame
+    model: Model
+    findings: tuple[Finding, ...]
+    _data: Dataset
+    _choice: Choice
+    _nested: Nested | None
+    _settings: dict[str, Any]
+
+    @property
+    def family(self) -> str:
+        """The chosen family's name."""
+        return self.model.family
+
+    @property
+    def params(self) -> Params:
+        """The chosen hyperparameters."""
+        return gathered(self._choice.candidate)
+
+    @property
+    def best(self) -> Family:
+        """The chosen family with its values fixed, ready for `fit`."""
+        return self._choice.family.fixed(self._choice.candidate)
+
+    @property
+    def mse(self) -> Estimate | None:
+        """The mean squared error on new rows, from the outer folds; None if there were none."""
+        return self._nested.mse if self._nested else None
+
+    @property
+    def rmse(self) -> Estimate | None:
+        """The root of `mse`, in the target's units."""
+        return root(self._nested.mse) if self._nested else None
+
+    @property
+    def out_of_fold(self) -> Floats | None:
+        """Each of the caller's rows as predicted by the outer folds; NaN if it was never tested."""
+        if not self._nested:
+            return None
+        data, nested = self._data, self._nested
+        places = data.positions[nested.rows]
+        tests = np.bincount(places, minlength=data.given_rows)
+        sums = [np.bincount(places, column, data.given_rows) for column in nested.predictions.T]
+        means = np.column_stack(sums) / np.where(tests, tests, np.nan)[:, None]
+        return means[:, 0] if data.flat_target else means
+
+    @property
+    def wins(self) -> dict[str, int]:
+        """How many outer folds made each choice, the commonest first."""
+        outcomes = self._nested.outcomes if self._nested else []
+        names = (model_name(o.family.name, gathered(o.candidate), digits=2) for o in outcomes)
+        return dict(Counter(names).most_common())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result in plain JSON types."""
+        data, choice, nested = self._data, self._choice, self._nested
+        errors = choice.scores.cv_mse
+        new = "new groups" if data.groups is not None else "new rows"
+        facts = {
+            "family": self.family,
+            "params": self.params,
+            "rows": len(data),
+            "targets": data.targets,
+            "features": data.schema.names if choice.family.encoded else data.schema.given,
+            "mse": self.mse,
+            "rmse": self.rmse,
+            "r2": 1 - nested.mse.value / nested.baseline if nested and nested.baseline else None,
+            "baseline_rmse": math.sqrt(nested.baseline) if nested else None,
+            "new": new if data.time is None else f"{new} at later times",
+            "validation": self._settings["validation"],
+            "rule": self._settings["rule"],
+            "candidates": len(errors),
+            "behind_best": _rmse_change(errors[choice.chosen], np.nanmin(errors)),
+            "wins": self.wins,
+            "family_wins": sum(o.family.name == self.family for o in nested.outcomes)
+            if nested
+            else 0,
+            "runners_up": _runners_up(choice),
+            "findings": self.findings,
+            "diagnosis": None,
+            "table": self.table,
+        }
+        return dict(plain(facts))
+
+    def __str__(self) -> str:
+        return selection_text(self.to_dict())
+
+
+def _rmse_change(mse: float, reference: float) -> float | None:
+    return math.sqrt(mse / reference) - 1 if reference > 0 else (0.0 if mse == 0 else None)
+
+
+def _runners_up(choice: Choice) -> list[dict[str, Any]]:
+    """The best of each other family or, if there is none, the best other candidates."""
+    errors = choice.scores.cv_mse
+    order = [i for i in np.argsort(errors) if i != choice.chosen and np.isfinite(errors[i])]
+    if len(choice.tuned) > 1:
+        firsts = {choice.owners[i]: i for i in reversed(order)}
+        firsts.pop(choice.owners[choice.chosen], None)
+        order = sorted(firsts.values(), key=lambda index: errors[index])
+    return [
+        {
+            "family": choice.tuned[choice.owners[index]].family.name,
+            "params": gathered(choice.scores.candidates[index]),
+            "rmse_change": _rmse_change(errors[index], errors[choice.chosen]),
+        }
+        for index in order[: max(3, len(choice.tuned))]
+    ]

@@ -1,0 +1,1 @@
+"""The bi-level driver, and the rules that choose among scored candidates."""

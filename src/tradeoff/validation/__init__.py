@@ -1,0 +1,1 @@
+"""Splits, and the losses on held-out rows."""

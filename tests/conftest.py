@@ -1,0 +1,21 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _tests_share_the_cores():
+    import scipy.linalg  # noqa: F401 (loads the second BLAS)
+
+    with threadpool_limits(1):
+        yield
