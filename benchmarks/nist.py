@@ -29,7 +29,7 @@ def run(options):
         X = pd.read_csv(options.nist / f"{name}.csv", float_precision="round_trip")
         y = X.pop("y")
         family = Polynomial(
-            facts["degree"] or 1, intercept="free" if facts["intercept"] else "none"
+            facts.get("degree", 1), intercept="free" if facts["intercept"] else "none"
         )
         pairs = zip(fit(X, y, family).coefficients, facts["coefficients"], strict=True)
         fewest[name] = min(digits(*pair) for pair in pairs)

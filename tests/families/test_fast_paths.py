@@ -166,3 +166,11 @@ def test_a_penalty_for_each_feature_matches_long_arithmetic():
     X, y = rng.normal(size=(15, 3)), rng.normal(size=15)
     table = validate(X, y, Ridge({0: 1e-3, 1: 5, 2: 0}, standardize=False), cv="loo").table
     assert table.cv_mse[0] == pytest.approx(oracles.long_leave_one_out(X, y, [1e-3, 5, 0]), 1e-9)
+
+
+@pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray])
+def test_many_weighted_columns_match_refitting(layout):
+    rng = np.random.default_rng(0)
+    X = layout(rng.normal(3, 1, size=(90, 25)))
+    problem = X, rng.normal(size=(90, 2)), rng.uniform(0.5, 2, 90)
+    compare(problem, Ridge([0, 5]), "k-fold", ridge_oracle())

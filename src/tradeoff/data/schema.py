@@ -11,6 +11,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.types import Floats, Ints
 from tradeoff.data import cells as cell
 from tradeoff.data.frames import as_frame, default_names
+from tradeoff.runtime.threads import one_thread
 
 MOST_LEVELS = 100
 UNSEEN = -1.0
@@ -114,7 +115,8 @@ def _is_clean(matrix: Any) -> bool:
     if matrix.dtype.kind != "f" or not matrix.size:
         return False
     flat = matrix.ravel(order="K")
-    with np.errstate(over="ignore", invalid="ignore"):
+    # BLAS threads woken here would go on spinning, in the way of the work that follows.
+    with np.errstate(over="ignore", invalid="ignore"), one_thread():
         if not float(flat @ flat) < cell.LARGEST**2:
             return False
     head = np.abs(matrix[:64]).max(axis=0).astype(float)

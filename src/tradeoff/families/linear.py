@@ -106,7 +106,7 @@ class LinearPath(Path):
         self.basis, self.discrete, self.transform = basis, discrete, transform
         self.redundant = redundant
         self.offset = middle(data.y) * free_intercept
-        self._kind: type[Summary] = Gram if len(data) > len(discrete) else Root
+        self.kind: type[Summary] = Gram if len(data) > len(discrete) else Root
         self._whole: Summary | None = None
         self._whole_runs: list[Run] | None = None
         self._parts: tuple[Folds, list[Summary]] | None = None
@@ -116,7 +116,7 @@ class LinearPath(Path):
         """Every candidate's fit to the rows that `summary` stands for."""
 
     def use_roots(self) -> None:
-        self._kind, self._whole, self._whole_runs, self._parts = Root, None, None, None
+        self.kind, self._whole, self._whole_runs, self._parts = Root, None, None, None
 
     def alphas(self) -> Floats:
         if "alpha_per_row" in self.candidates[0]:
@@ -134,7 +134,7 @@ class LinearPath(Path):
         return design, y
 
     def summarise(self, rows: Ints, kind: type[Summary] | None = None) -> Summary:
-        kind = kind or self._kind
+        kind = kind or self.kind
         least = 512 if kind is Gram else 8 * self.basis.width
         pieces = (
             kind.of(*self.weighted_rows(rows[block]))
@@ -253,7 +253,7 @@ class LinearPath(Path):
         self.fit()
         runs, count = self.whole_runs(), len(self.data)
         directions = [self.in_basis(run.spectrum.directions) for run in runs]
-        least_room = 1e-2 if self._kind is Gram else 1e-5
+        least_room = 1e-2 if self.kind is Gram else 1e-5
         least_block = count if count <= len(self.discrete) else 1024
 
         def residuals_of(block: slice) -> Floats:

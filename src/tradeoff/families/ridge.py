@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from tradeoff.base.errors import TradeoffError
-from tradeoff.base.types import Floats, Params
+from tradeoff.base.types import Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import by_feature
 from tradeoff.families.hyper import FeatureValues, Hyper
@@ -14,6 +14,7 @@ from tradeoff.families.linear import LinearPath, Run, Summary, middle
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.families.path import Setting
 from tradeoff.families.penalty import ALPHA, ALPHA_PER_ROW, Penalised, default_alphas
+from tradeoff.linalg.gram import Gram
 from tradeoff.search.space import Space
 
 MOST_RANK = 10_000
@@ -68,18 +69,25 @@ class RidgePath(LinearPath):
         self.family = family
         free, self.constant = family.intercept == "free", family.intercept != "none"
         count = len(data.encoder.sources)
-        nodes = (middle(data.matrix) * free)[:, None]
+        self.shift = middle(data.matrix) * free
         terms = [()] * self.constant + [(index,) for index in range(count)]
         sets = int(data.encoder.redundant.sum())
         super().__init__(
             data,
             candidates,
             setting,
-            NewtonBasis.of(list(terms), nodes, np.ones((count, 1))),
+            NewtonBasis.of(list(terms), self.shift[:, None], np.ones((count, 1))),
             np.append([True] * self.constant, ~data.encoder.continuous).astype(bool),
             free_intercept=free,
             redundant=max(sets - (not self.constant), 0),
         )
+
+    def summarise(self, rows: Ints, kind: type[Summary] | None = None) -> Summary:
+        if (kind or self.kind) is not Gram or not self.constant or self.basis.width < 20:
+            return super().summarise(rows, kind)
+        data = self.data
+        weights = data.weights[rows] if data.weighted else None
+        return Gram.of_lines(data.matrix, rows, self.shift, data.y[rows] - self.offset, weights)
 
     def unit_penalty(self) -> Floats:
         """What each column's squared coefficient costs at alpha = 1."""

@@ -28,6 +28,38 @@ class Gram:
     def of(cls, design: Floats, y: Floats) -> "Gram":
         return cls(design.T @ design, design.T @ y, np.square(y).sum(axis=0))
 
+    @classmethod
+    def of_lines(
+        cls, X: Floats, rows: Ints, shift: Floats, y: Floats, weights: Floats | None
+    ) -> "Gram":
+        """Of the design [1, X[rows] − shift], with `y` and `weights` for those rows.
+
+        One buffer serves every block: at this speed, fresh memory would cost more than the sums.
+        """
+        roots = np.ones((len(rows), 1)) if weights is None else np.sqrt(weights)[:, None]
+        edge = np.hstack([roots, y * roots])
+        width = X.shape[1]
+        buffer, product = np.empty((min(len(rows), 1024), width)), np.empty((width, width))
+        inner, cross = np.zeros((width, width)), np.zeros((edge.shape[1], width))
+        for start in range(0, len(rows), len(buffer)):
+            span = slice(start, start + len(buffer))
+            block = buffer[: len(rows[span])]
+            if X.flags.c_contiguous:
+                np.take(X, rows[span], axis=0, out=block, mode="clip")
+            else:  # take would first copy all of X
+                block[:] = X[rows[span]]
+            block -= shift
+            if weights is not None:
+                block *= roots[span]
+            inner += np.matmul(block.T, block, out=product)
+            cross += edge[span].T @ block
+        corner = edge.T @ edge
+        return cls(
+            np.block([[corner[:1, :1], cross[:1]], [cross[:1].T, inner]]),
+            np.vstack([corner[:1, 1:], cross[1:].T]),
+            corner.diagonal()[1:],
+        )
+
     def __add__(self, other: "Gram") -> "Gram":
         return Gram(self.inner + other.inner, self.cross + other.cross, self.total + other.total)
 
