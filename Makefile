@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test lint benchmarks figures
 
 demo: .venv/.installed
 	$(BIN)/tradeoff select examples/concrete.csv --target compressive_strength
@@ -18,6 +18,11 @@ lint: .venv/.installed-dev
 
 benchmarks: .venv/.installed-benchmarks
 	$(BIN)/python -m benchmarks $(ARGS)
+
+figures: .venv/.installed
+	for name in degrees overfitting regularization flexibility; do \
+	  $(BIN)/tradeoff simulate --preset $$name --plot docs/figures/$$name.png > /dev/null || exit; \
+	done
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -8,7 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-NAMES = ["linear", "nist", "honesty"]
+NAMES = ["linear", "nist", "honesty", "laboratory"]
 PACKAGES = ["numpy", "scipy", "pandas", "scikit-learn", "fastridge", "mlxtend", "himalaya", "pygam"]
 
 

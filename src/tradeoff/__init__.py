@@ -14,23 +14,28 @@ _HOMES = {
     "Estimator": "families.estimator",
     "Finding": "base.findings",
     "GaussianBasis": "families.gaussian_basis",
+    "LinearTruth": "risk.truth",
     "Model": "model.model",
     "Polynomial": "families.polynomial",
     "Range": "search.space",
     "Ridge": "families.ridge",
     "Selection": "selection.result",
+    "Simulation": "risk.simulation",
     "Spline": "families.spline",
     "TradeoffError": "base.errors",
     "Validation": "validation.result",
     "fit": "api",
+    "preset": "risk.presets",
     "read_table": "data.reading",
     "select": "api",
+    "simulate": "api",
     "validate": "api",
 }
 
 if TYPE_CHECKING:
     from tradeoff.api import fit as fit
     from tradeoff.api import select as select
+    from tradeoff.api import simulate as simulate
     from tradeoff.api import validate as validate
     from tradeoff.base.errors import TradeoffError as TradeoffError
     from tradeoff.base.estimate import Estimate as Estimate
@@ -42,6 +47,9 @@ if TYPE_CHECKING:
     from tradeoff.families.ridge import Ridge as Ridge
     from tradeoff.families.spline import Spline as Spline
     from tradeoff.model.model import Model as Model
+    from tradeoff.risk.presets import preset as preset
+    from tradeoff.risk.simulation import Simulation as Simulation
+    from tradeoff.risk.truth import LinearTruth as LinearTruth
     from tradeoff.search.space import Range as Range
     from tradeoff.selection.result import Selection as Selection
     from tradeoff.validation.result import Validation as Validation

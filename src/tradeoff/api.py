@@ -8,6 +8,9 @@ from tradeoff.data.intake import intake
 from tradeoff.families.catalogue import as_families, as_family
 from tradeoff.model.fitting import fit_model, only_candidate
 from tradeoff.model.model import Model
+from tradeoff.risk.experiment import make_experiment
+from tradeoff.risk.laboratory import run_simulation
+from tradeoff.risk.simulation import Simulation
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.runner import Runner
 from tradeoff.selection.choice import Plan
@@ -93,3 +96,37 @@ def select(
         runner = Runner(n_jobs, shown)
         findings += audit(data)
         return run_selection(data, plan, settled(cv), settled(outer), seed, runner, findings)
+
+
+def simulate(
+    truth: Any,
+    family: Any,
+    *,
+    n: int | None = None,
+    noise_sd: Any = 1.0,
+    noise_sampler: Any = None,
+    design: Any = "random",
+    domain: Any = (0, 1),
+    at: Any = None,
+    method: str = "auto",
+    replicates: int = 200,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Simulation:
+    """Split every candidate's risk into bias², variance and noise, for a known `truth`.
+
+    `design` is "fixed" (n evenly spaced inputs), the fixed inputs themselves, "random" (uniform on
+    the `domain`) or a sampler (rng, n). Errors are averaged over `at`: by default the design's
+    points, or its distribution. The result is exact for a linear smoother on a fixed design.
+
+    >>> from tradeoff import Polynomial
+    >>> line = simulate(lambda x: 10 + 2 * x, Polynomial(1), n=20, noise_sd=1, design="fixed")
+    >>> line.table[["bias2", "variance", "noise"]].round(9)
+       bias2  variance  noise
+    0    0.0       0.1    1.0
+    """
+    family, seed = as_family(family), whole_number("seed", seed, 0)
+    experiment = make_experiment(truth, n, noise_sd, noise_sampler, design, domain, at, seed)
+    with Progress("Fitting replicates", progress) as shown:
+        return run_simulation(experiment, family, method, replicates, Runner(n_jobs, shown))

@@ -9,6 +9,7 @@ import typer
 import tradeoff
 from tradeoff.base.errors import TradeoffError
 from tradeoff.cli.select import select
+from tradeoff.cli.simulate import simulate
 
 app = typer.Typer(
     add_completion=False,
@@ -18,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(select)
+app.command()(simulate)
 
 
 def _show_version(asked: bool) -> None:

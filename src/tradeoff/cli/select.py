@@ -1,6 +1,5 @@
 """`tradeoff select`."""
 
-import json
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -8,6 +7,7 @@ from typer import Argument, Option
 import tradeoff
 from tradeoff.base.errors import TradeoffError
 from tradeoff.cli.columns import find_column, find_columns
+from tradeoff.cli.outputs import show
 
 Text = str | None
 
@@ -59,7 +59,7 @@ def select(
         progress=True,
         **{role: table[name] for role, name in roles.items()},
     )
-    print(json.dumps(chosen.to_dict(), indent=2) if as_json else chosen)
+    show(chosen, as_json)
 
 
 def _features(

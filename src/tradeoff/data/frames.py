@@ -66,3 +66,18 @@ def take_rows(table: Any, rows: Ints) -> Any:
 
 def copy_table(table: Any) -> Any:
     return table.clone() if _is_polars(table) else table.copy()
+
+
+def with_column(table: Any, rows: Ints, place: int, numbers: Any, donors: Ints) -> Any:
+    """These rows, with one column replaced by `numbers` or, if None, by the `donors`' cells."""
+    part = take_rows(table, rows)
+    if isinstance(table, np.ndarray):
+        part = part.astype(float) if part.dtype.kind in "iu" else part
+        part[:, place] = table[donors, place] if numbers is None else numbers
+    elif isinstance(table, pd.DataFrame):
+        part.isetitem(place, table.iloc[donors, place].array if numbers is None else numbers)
+    else:
+        cells = table.to_series(place)
+        new = cells[donors] if numbers is None else type(cells)(cells.name, numbers)
+        part = part.with_columns(new)
+    return part

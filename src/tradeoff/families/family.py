@@ -49,6 +49,14 @@ class Family(ABC):
     def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> Path:
         """The shared work of candidates that differ only in what is `swept`."""
 
+    def stacks(self, candidates: list[Params]) -> bool:
+        """Whether one path serves these candidates and has `fit_stack`."""
+        return False
+
+    def is_line(self, candidates: list[Params]) -> bool:
+        """Whether these candidates are all linear in the features."""
+        return False
+
     def fixed(self, candidate: Params) -> Self:
         """This family narrowed to one candidate."""
         return dataclasses.replace(self, **gathered(candidate))

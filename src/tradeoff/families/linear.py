@@ -173,6 +173,10 @@ class LinearPath(Path):
             return complements(self.test_summaries(folds))
         return map(self.summarise, folds.trains)
 
+    def seen_directions(self) -> Floats | None:
+        few = 0 < self.basis.width < len(self.data)
+        return self.basis.rows(self.data.matrix) * self.data.weights[:, None] if few else None
+
     def coefficients(self, runs: list[Run]) -> Floats:
         """(model columns, candidates, targets)."""
         out = np.empty((len(self.discrete), len(self.candidates), self.data.y.shape[1]))

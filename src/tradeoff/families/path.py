@@ -47,6 +47,19 @@ class HeldOut(NamedTuple):
     residuals: Floats  # (rows, candidates, targets)
 
 
+class Stack(NamedTuple):
+    """Linear fits to many training sets. Those not `trusted` must be fitted again on their own."""
+
+    coefficients: Floats  # (sets, candidates, targets, columns)
+    design: Floats  # at the points to predict, (points, columns)
+    errors: Floats  # training sums of squares, (sets, candidates)
+    trusted: Bools
+
+    def predict(self, sets: slice) -> Floats:
+        """(sets, candidates, points, targets)."""
+        return np.tensordot(self.coefficients[sets], self.design.T, 1).swapaxes(2, 3)
+
+
 class Path(ABC):
     least_block: ClassVar[int] = 512  # rows to predict at once
 
@@ -72,6 +85,14 @@ class Path(ABC):
     def deficient(self) -> Bools:
         """Which candidates have coefficients that the data do not determine."""
         return np.zeros(len(self.candidates), dtype=bool)
+
+    def seen_directions(self) -> Floats | None:
+        """Columns (rows, few) whose products with y are all that the fits depend on."""
+        return None
+
+    def fit_stack(self, X: Floats, y: Floats, at: Dataset) -> Stack:
+        """Fit X (sets, rows, features) and y (sets, rows, targets), if the family `stacks`."""
+        raise NotImplementedError
 
     def predict(self, fits: Fits, other: Dataset) -> Floats:
         """(rows, candidates, targets), for rows that fit in memory together."""

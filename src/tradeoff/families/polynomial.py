@@ -13,9 +13,10 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.families.hyper import Hyper, Values
 from tradeoff.families.linear import LinearPath, Run, Summary, middle
 from tradeoff.families.monomials import NewtonBasis
-from tradeoff.families.path import Setting
+from tradeoff.families.path import Setting, Stack
 from tradeoff.families.penalty import ALPHA, ALPHA_PER_ROW, Penalised
 from tradeoff.linalg.newton import Term, as_matrix, leja, powers_in_newton
+from tradeoff.linalg.stacked import nested_fits
 from tradeoff.linalg.svd import graded_svd
 from tradeoff.search.space import Space
 
@@ -51,6 +52,13 @@ class Polynomial(Penalised):
             )
         value = getattr(self, self.penalty.name)
         return space if value is None else space | self.penalty.space(value)
+
+    def stacks(self, candidates: list[Params]) -> bool:
+        plain = all(list(candidate) == ["degree"] for candidate in candidates)
+        return plain and self.intercept != "none"
+
+    def is_line(self, candidates: list[Params]) -> bool:
+        return all(candidate["degree"] <= 1 for candidate in candidates)
 
     def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> "PolynomialPath":
         return PolynomialPath(self, data, candidates, setting)
@@ -128,6 +136,16 @@ class PolynomialPath(LinearPath):
                 Run(chosen, summary.penalised(penalty, alphas[chosen], self.discrete, rotation))
             )
         return runs
+
+    def fit_stack(self, X: Floats, y: Floats, at: Dataset) -> Stack:
+        offset = y[:, :1] * self.free
+        design = self.basis.rows(X.swapaxes(0, 1).reshape(-1, X.shape[2])).T
+        coefficients, errors, trusted = nested_fits(
+            design.reshape(-1, *y.shape[1::-1]), np.ascontiguousarray((y - offset).T)
+        )
+        coefficients[:, 0] += offset[:, 0].T
+        chosen = coefficients[self.sizes - 1].transpose(3, 0, 2, 1)
+        return Stack(chosen, self.basis.rows(self.inputs(at)), errors[self.sizes - 1].T, trusted)
 
     def _penalty(self, size: int) -> tuple[Floats, Floats]:
         """A rotation of the first `size` terms in which the monomials' penalty is diagonal."""

@@ -58,6 +58,9 @@ class Ridge(Penalised):
             return hyper.space_by_feature(value, data.schema, data.schema.names, default, True)
         return hyper.space(value, default, complete=True)
 
+    def is_line(self, candidates: list[Params]) -> bool:
+        return True
+
     def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> "RidgePath":
         return RidgePath(self, data, candidates, setting)
 

@@ -11,6 +11,7 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.types import Floats, Params
+from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding import Encoder
 from tradeoff.data.frames import as_table
 from tradeoff.families.linear import LinearPredictor
@@ -46,6 +47,11 @@ class Model(Shown):
             table = self._encoder.encode(self._encoder.schema.read(table))
         predictions = self._predictor.predict(table)
         return predictions[:, 0] if self._flat else predictions
+
+    def _predict_rows(self, rows: Dataset) -> Floats:
+        """For rows of the dataset that it was fitted on, (rows, targets)."""
+        inputs = self._encoder.encode(rows.values) if self._encoder else rows.as_given()
+        return self._predictor.predict(inputs)
 
     @cached_property
     def _expansion(self) -> Expansion:

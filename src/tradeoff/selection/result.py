@@ -3,11 +3,12 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from tradeoff.base.errors import one_of
 from tradeoff.base.estimate import Estimate, root
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
@@ -21,6 +22,9 @@ from tradeoff.selection.nested import Nested
 from tradeoff.views.shown import Shown
 from tradeoff.views.text import selection_text
 from tradeoff.views.words import model_name
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -109,6 +113,15 @@ class Selection(Shown):
             "table": self.table,
         }
         return dict(plain(facts))
+
+    def plot(self, kind: str = "all") -> "Figure":
+        """The overview, or one of "fit", "curve" (the chosen family's errors) and "families"."""
+        from tradeoff.selection.pictures import PANELS
+        from tradeoff.views.plots.comparison import figure_of
+
+        overview = ["fit", "curve"] + ["families"] * (len(self._choice.tuned) > 1)
+        kinds = overview if one_of("plot", kind, ["all", *PANELS]) == "all" else [kind]
+        return figure_of([PANELS[name](self) for name in kinds])
 
     def __str__(self) -> str:
         return selection_text(self.to_dict())

@@ -1,7 +1,7 @@
 """The result of `validate`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,8 +21,11 @@ from tradeoff.validation import checks
 from tradeoff.validation.scores import score
 from tradeoff.validation.stage import Stage
 from tradeoff.views.shown import Shown
-from tradeoff.views.text import validation_text
+from tradeoff.views.text import MEASURES, validation_text
 from tradeoff.views.words import model_name
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +46,16 @@ class Validation(Shown):
         """The result in plain JSON types."""
         facts = {"family": self.family, "rows": self._rows, "validation": self._method}
         return dict(plain(facts | {"table": self.table, "findings": self.findings}))
+
+    def plot(self) -> "Figure":
+        """The error curve with its band, or a heat map for two hyperparameters."""
+        from tradeoff.views.plots.comparison import draw_scores, figure_of
+
+        names, lowest = list(self.table.columns[: -len(MEASURES)]), int(self.table.cv_mse.idxmin())
+        title = f"{self.family}, by {self._method}"
+        return figure_of(
+            [lambda axes: draw_scores(axes, self.table, names, lowest, "lowest", title)]
+        )
 
     def __str__(self) -> str:
         return validation_text(self.to_dict())

@@ -1,0 +1,63 @@
+"""The panels of a selection's figure."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tradeoff.base.types import Floats
+from tradeoff.model.effects import effect_of, some_rows
+from tradeoff.views.plots.comparison import draw_families, draw_scores
+from tradeoff.views.plots.fit import draw_agreement, draw_effect
+
+if TYPE_CHECKING:
+    from tradeoff.selection.result import Selection
+
+Panel = Callable[[Any], None]
+
+
+def curve_panel(chosen: "Selection") -> Panel:
+    choice = chosen._choice
+    owner = choice.owners[choice.chosen]
+    table = choice.tuned[owner].scores.table()
+    place = choice.chosen - int(np.argmax(choice.owners == owner))
+    title = f"Choosing within {chosen.family}"
+    return partial(
+        draw_scores,
+        table=table,
+        names=list(choice.candidate),
+        chosen=place,
+        word="chosen",
+        title=title,
+    )
+
+
+def families_panel(chosen: "Selection") -> Panel:
+    scored = chosen.table.dropna(subset="cv_mse")
+    best = scored.loc[scored.groupby("family").cv_mse.idxmin()]
+    return partial(draw_families, best=best, chosen=chosen.family)
+
+
+def predicted_and_observed(chosen: "Selection") -> tuple[Floats, Floats, str]:
+    """Of the first target, and which rows they are."""
+    shown, held_out = some_rows(chosen._data), chosen.out_of_fold
+    if held_out is None:
+        return chosen.model._predict_rows(shown)[:, 0], shown.y[:, 0], "training rows"
+    predicted = held_out.reshape(len(held_out), -1)[shown.positions, 0]
+    tested = ~np.isnan(predicted)
+    return predicted[tested], shown.y[tested, 0], "held-out rows"
+
+
+def fit_panel(chosen: "Selection") -> Panel:
+    data = chosen._data
+    if len(data.schema.columns) == 1:
+        return partial(draw_effect, effect=effect_of(data, chosen.model._predict_rows, 0))
+    predicted, observed, rows = predicted_and_observed(chosen)
+    title = f"Predictions for {rows}"
+    return partial(
+        draw_agreement, predicted=predicted, observed=observed, target=data.targets[0], title=title
+    )
+
+
+PANELS = {"fit": fit_panel, "curve": curve_panel, "families": families_panel}
