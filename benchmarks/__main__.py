@@ -8,7 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-NAMES = ["linear", "nist", "honesty", "laboratory"]
+NAMES = ["linear", "nist", "honesty", "laboratory", "paths", "search", "accuracy"]
 PACKAGES = ["numpy", "scipy", "pandas", "scikit-learn", "fastridge", "mlxtend", "himalaya", "pygam"]
 
 

@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 _HOMES = {
+    "Boosting": "families.boosting",
     "Estimate": "base.estimate",
     "Estimator": "families.estimator",
     "Finding": "base.findings",
+    "Forest": "families.forest",
     "GaussianBasis": "families.gaussian_basis",
+    "KernelRidge": "families.kernel_ridge",
     "LinearTruth": "risk.truth",
     "Model": "model.model",
+    "Neighbors": "families.neighbors",
     "Polynomial": "families.polynomial",
     "Range": "search.space",
     "Ridge": "families.ridge",
@@ -41,8 +45,12 @@ if TYPE_CHECKING:
     from tradeoff.base.estimate import Estimate as Estimate
     from tradeoff.base.findings import Finding as Finding
     from tradeoff.data.reading import read_table as read_table
+    from tradeoff.families.boosting import Boosting as Boosting
     from tradeoff.families.estimator import Estimator as Estimator
+    from tradeoff.families.forest import Forest as Forest
     from tradeoff.families.gaussian_basis import GaussianBasis as GaussianBasis
+    from tradeoff.families.kernel_ridge import KernelRidge as KernelRidge
+    from tradeoff.families.neighbors import Neighbors as Neighbors
     from tradeoff.families.polynomial import Polynomial as Polynomial
     from tradeoff.families.ridge import Ridge as Ridge
     from tradeoff.families.spline import Spline as Spline

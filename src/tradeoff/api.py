@@ -3,6 +3,7 @@
 from typing import Any
 
 from tradeoff.base.errors import one_of, whole_number
+from tradeoff.base.files import PathLike
 from tradeoff.data.audit import audit
 from tradeoff.data.intake import intake
 from tradeoff.families.catalogue import as_families, as_family
@@ -17,8 +18,8 @@ from tradeoff.selection.choice import Plan
 from tradeoff.selection.defaults import default_families
 from tradeoff.selection.procedure import run_selection
 from tradeoff.selection.result import Selection
-from tradeoff.tuning.driver import SEARCHES
 from tradeoff.tuning.rules import RULES
+from tradeoff.tuning.strategy import SEARCHES
 from tradeoff.validation.result import Validation, validate_grid
 from tradeoff.validation.splits import make_folds, settled
 
@@ -75,13 +76,15 @@ def select(
     weights: Any = None,
     seed: int = 0,
     n_jobs: int | None = None,
+    checkpoint: PathLike | None = None,
     progress: bool | None = None,
 ) -> Selection:
     """Choose a model and its complexity, fit it, and estimate its error on new rows.
 
     `families` is one family or scikit-learn regressor, or a list; by default the table's shape
     decides. Candidates are compared by `cv`, as in `validate`. The `outer` folds repeat the whole
-    choice without the rows that then test it; None skips them.
+    choice without the rows that then test it; None skips them. `budget` caps the evaluations
+    that a family's `search` gets, and a run with a `checkpoint` file can be resumed.
     """
     seed = whole_number("seed", seed, 0)
     search, rule = one_of("search", search, SEARCHES), one_of("rule", rule, RULES)
@@ -91,11 +94,13 @@ def select(
     data, findings = intake(
         X, y, groups=groups, time=time, weights=weights, encoded=encoded, keep=True
     )
-    plan = Plan(named or default_families(data), search, budget, rule)
+    cv, outer = settled(cv), settled(outer)
+    compared, skipped = (named, {}) if named else default_families(data, cv, search)
+    plan = Plan(compared, search, budget, rule, named is None, skipped)
     with Progress("Comparing models", progress) as shown:
         runner = Runner(n_jobs, shown)
         findings += audit(data)
-        return run_selection(data, plan, settled(cv), settled(outer), seed, runner, findings)
+        return run_selection(data, plan, cv, outer, seed, runner, checkpoint, findings)
 
 
 def simulate(

@@ -6,10 +6,12 @@ from typer import Argument, Option
 
 import tradeoff
 from tradeoff.base.errors import TradeoffError
+from tradeoff.cli.cluster import cluster
 from tradeoff.cli.columns import find_column, find_columns
-from tradeoff.cli.outputs import show
+from tradeoff.cli.outputs import check_outputs, show
 
 Text = str | None
+_FAMILIES = "polynomial, ridge, gaussian-basis, spline, kernel-ridge, neighbors, boosting, forest"
 
 
 def select(
@@ -19,9 +21,7 @@ def select(
     ],
     features: Annotated[Text, Option(metavar="A,B", help="Use only these columns.")] = None,
     exclude: Annotated[Text, Option(metavar="A,B", help="Leave these columns out.")] = None,
-    families: Annotated[
-        Text, Option(metavar="A,B", help="From polynomial, ridge, gaussian-basis, spline.")
-    ] = None,
+    families: Annotated[Text, Option(metavar="A,B", help=f"From {_FAMILIES}.")] = None,
     group: Annotated[
         Text, Option(metavar="COLUMN", help="Rows that belong together, such as one subject's.")
     ] = None,
@@ -33,32 +33,43 @@ def select(
     outer: Annotated[
         str, Option(metavar="FOLDS", help="The folds that test the choice, or none.")
     ] = "5",
-    search: Annotated[str, Option(metavar="NAME", help="auto or grid.")] = "auto",
+    search: Annotated[
+        str, Option(metavar="NAME", help="auto, grid, random, gradient, bayes or evolution.")
+    ] = "auto",
+    budget: Annotated[int | None, Option(metavar="N", help="Evaluations for a family.")] = None,
     rule: Annotated[str, Option(metavar="NAME", help="paired, 1se or min.")] = "paired",
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds the splits and the searches.")] = 0,
     jobs: Annotated[int | None, Option(metavar="N", help="Workers; -1 is all cores.")] = None,
+    checkpoint: Annotated[
+        Text, Option(metavar="FILE", help="Keep finished work here, and resume from it.")
+    ] = None,
+    scheduler: Annotated[Text, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
+    check_outputs({"--checkpoint": checkpoint}, [data])
     table = tradeoff.read_table(data)
     columns = list(table.columns)
     targets = find_columns(target, columns, data)
     named = {"groups": group, "time": time, "weights": weight}
     roles = {role: find_column(name, columns, data) for role, name in named.items() if name}
     used = _features(columns, data, targets, roles, features, exclude)
-    chosen = tradeoff.select(
-        table[used],
-        table[targets[0]] if len(targets) == 1 else table[targets],
-        families.split(",") if families else None,
-        cv=_split(cv),
-        outer=_split(outer),
-        search=search.lower(),
-        rule=rule.lower(),
-        seed=seed,
-        n_jobs=jobs,
-        progress=True,
-        **{role: table[name] for role, name in roles.items()},
-    )
+    with cluster(scheduler):
+        chosen = tradeoff.select(
+            table[used],
+            table[targets[0]] if len(targets) == 1 else table[targets],
+            families.split(",") if families else None,
+            cv=_split(cv),
+            outer=_split(outer),
+            search=search.lower(),
+            budget=budget,
+            checkpoint=checkpoint,
+            rule=rule.lower(),
+            seed=seed,
+            n_jobs=jobs,
+            progress=True,
+            **{role: table[name] for role, name in roles.items()},
+        )
     show(chosen, as_json)
 
 

@@ -6,13 +6,22 @@ from typer import Argument, Option
 
 import tradeoff
 from tradeoff.base.errors import TradeoffError, listing, one_of
+from tradeoff.cli.cluster import cluster
 from tradeoff.cli.outputs import check_outputs, show
 from tradeoff.cli.values import numbers, values
 
 Text = str | None
 Count = int | None
 _SCALES = ("alpha", "width", "length_scale")
-_IMPLIED = {"df": "spline", "n_centers": "gaussian-basis", "width": "gaussian-basis"}
+_IMPLIED = {
+    "df": "spline",
+    "n_centers": "gaussian-basis",
+    "width": "gaussian-basis",
+    "length_scale": "kernel-ridge",
+    "k": "neighbors",
+    "rounds": "boosting",
+    "min_leaf": "forest",
+}
 
 
 def _values(what: str) -> Any:
@@ -34,6 +43,10 @@ def simulate(
     df: Annotated[Text, _values("For spline.")] = None,
     n_centers: Annotated[Text, _values("For gaussian-basis.")] = None,
     width: Annotated[Text, _values("For gaussian-basis.")] = None,
+    length_scale: Annotated[Text, _values("For kernel-ridge.")] = None,
+    k: Annotated[Text, Option("--k", metavar="VALUES", help="For neighbors.")] = None,
+    rounds: Annotated[Text, _values("For boosting.")] = None,
+    min_leaf: Annotated[Text, _values("For forest or boosting.")] = None,
     method: Annotated[Text, Option(metavar="NAME", help="auto, exact or monte-carlo.")] = None,
     replicates: Annotated[Count, Option(metavar="N", help="Training sets to draw [200].")] = None,
     plot: Annotated[Text, Option(metavar="FILE", help="Draw to a .png, .svg or .pdf.")] = None,
@@ -43,6 +56,7 @@ def simulate(
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds the replicates.")] = 0,
     jobs: Annotated[Count, Option(metavar="N", help="Workers; -1 is all cores.")] = None,
+    scheduler: Annotated[Text, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
 ) -> None:
     """Split the error into bias, variance and noise, for a known truth.
 
@@ -56,6 +70,7 @@ def simulate(
     check_outputs({"--plot": plot}, [])
     one_of("--kind", kind, ("all", "fits", "parts", "errors", "along"))
     hypers = _given(degree=degree, alpha=alpha, df=df, n_centers=n_centers, width=width)
+    hypers |= _given(length_scale=length_scale, k=k, rounds=rounds, min_leaf=min_leaf)
     options = _given(n=n, design=design, method=method, replicates=replicates)
     result: Any
     if preset:
@@ -66,7 +81,10 @@ def simulate(
     elif truth:
         options = {"n": 30} | options | _functions(truth, noise_sd or "1", domain or "0:1")
         chosen = _family(family, hypers)
-        result = tradeoff.simulate(family=chosen, seed=seed, n_jobs=jobs, progress=True, **options)
+        with cluster(scheduler):
+            result = tradeoff.simulate(
+                family=chosen, seed=seed, n_jobs=jobs, progress=True, **options
+            )
     else:
         raise TradeoffError('Give a truth, such as "sin(2*pi*x)", or a --preset.')
     show(result, as_json)

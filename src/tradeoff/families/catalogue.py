@@ -3,15 +3,29 @@
 from typing import Any
 
 from tradeoff.base.errors import TradeoffError, one_of
+from tradeoff.families.boosting import Boosting
 from tradeoff.families.estimator import Estimator
 from tradeoff.families.family import Family
+from tradeoff.families.forest import Forest
 from tradeoff.families.gaussian_basis import GaussianBasis
+from tradeoff.families.kernel_ridge import KernelRidge
+from tradeoff.families.neighbors import Neighbors
 from tradeoff.families.polynomial import Polynomial
 from tradeoff.families.ridge import Ridge
 from tradeoff.families.spline import Spline
 
 FAMILIES: dict[str, type[Family]] = {
-    family.kind: family for family in (Polynomial, Ridge, GaussianBasis, Spline)
+    family.kind: family
+    for family in (
+        Polynomial,
+        Ridge,
+        GaussianBasis,
+        Spline,
+        KernelRidge,
+        Neighbors,
+        Boosting,
+        Forest,
+    )
 }
 
 

@@ -1,6 +1,5 @@
 """Any scikit-learn regressor, on the plain path that refits every candidate."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -80,19 +79,7 @@ class Estimator(Family):
         return Estimator(self.regressor, {name: [value] for name, value in candidate.items()})
 
     def __repr__(self) -> str:
-        return f"Estimator({_in_full(self.regressor)}, {_in_full(self.space)})"
-
-
-def _in_full(value: Any) -> str:
-    """A text that is the same in every process. scikit-learn's own cuts long ones short."""
-    if hasattr(value, "get_params") and not isinstance(value, type):
-        given = ", ".join(f"{k}={_in_full(v)}" for k, v in value.get_params(deep=False).items())
-        return f"{type(value).__name__}({given})"
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{k!r}: {_in_full(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, list | tuple | np.ndarray):
-        return "[" + ", ".join(map(_in_full, value)) + "]"
-    return re.sub(r" at 0x[0-9A-Fa-f]+", "", repr(value))
+        return f"Estimator({self.regressor!r}, {self.space!r})"
 
 
 def _weight_argument(regressor: Any) -> str:

@@ -49,6 +49,23 @@ class Family(ABC):
     def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> Path:
         """The shared work of candidates that differ only in what is `swept`."""
 
+    @property
+    def proposes(self) -> bool:
+        """Whether `propose` can stand in for a search."""
+        return False
+
+    def propose(self, data: Dataset, seed: int) -> Params:
+        """Values for all that is not swept, found without the validation loss."""
+        raise NotImplementedError
+
+    def gradient_obstacle(self, data: Dataset) -> str | None:
+        """Why its path has no `gradient`, if it has none."""
+        return "only ridge, spline and kernel-ridge have gradients"
+
+    def for_gradient(self, data: Dataset) -> Self:
+        """The family as a gradient search tunes it."""
+        return self
+
     def stacks(self, candidates: list[Params]) -> bool:
         """Whether one path serves these candidates and has `fit_stack`."""
         return False

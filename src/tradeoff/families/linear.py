@@ -116,7 +116,11 @@ class LinearPath(Path):
         """Every candidate's fit to the rows that `summary` stands for."""
 
     def use_roots(self) -> None:
-        self.kind, self._whole, self._whole_runs, self._parts = Root, None, None, None
+        self.kind, self._whole, self._parts = Root, None, None
+        self.forget_fits()
+
+    def forget_fits(self) -> None:
+        self._whole_runs = None
 
     def alphas(self) -> Floats:
         if "alpha_per_row" in self.candidates[0]:
@@ -187,7 +191,7 @@ class LinearPath(Path):
     def in_basis(self, values: Floats) -> Floats:
         return values if self.transform is None else np.tensordot(self.transform, values, 1)
 
-    def _fits(self, coefficients: Floats) -> LinearPredictor:
+    def predictor(self, coefficients: Floats) -> LinearPredictor:
         return LinearPredictor(self.basis, self.in_basis(coefficients), self.offset)
 
     def _solved(self, summary: Summary, runs: list[Run] | None = None) -> Floats:
@@ -199,8 +203,8 @@ class LinearPath(Path):
     @stable
     def fit(self, rows: Ints | None = None) -> LinearPredictor:
         if rows is None:
-            return self._fits(self._solved(self.whole, self.whole_runs()))
-        return self._fits(self._solved(self.summarise(rows)))
+            return self.predictor(self._solved(self.whole, self.whole_runs()))
+        return self.predictor(self._solved(self.summarise(rows)))
 
     @stable
     def edf(self) -> Floats:
@@ -247,7 +251,9 @@ class LinearPath(Path):
         elif self._summarises(folds):
             solutions = stable(LinearPath._fold_coefficients)(self, folds)
             for fold, coefficients in enumerate(solutions):
-                for piece in self.residuals(self._fits(coefficients), self.data, folds.tests[fold]):
+                for piece in self.residuals(
+                    self.predictor(coefficients), self.data, folds.tests[fold]
+                ):
                     yield HeldOut(fold, *piece)
         else:
             yield from super().held_out(folds)
@@ -282,16 +288,18 @@ class LinearPath(Path):
                 bad = np.isnan(residuals.sum(axis=(1, 2)))
                 unsafe += rows[bad].tolist()
                 yield HeldOut(0, rows[~bad], residuals[~bad] if bad.any() else residuals)
-        if unsafe:
-            yield from self._refit_without(np.array(unsafe))
+        for row, train, _ in self.without_each(np.array(unsafe, dtype=int)):
+            for piece in self.residuals(self.predictor(self._solved(train)), self.data, row):
+                yield HeldOut(0, *piece)
 
-    def _refit_without(self, rows: Ints) -> Iterator[HeldOut]:
+    def without_each(self, rows: Ints) -> Iterator[tuple[Ints, Summary, Summary]]:
+        """Each of these rows, with the QR summaries of all other rows and of itself."""
+        if not len(rows):
+            return
         others = np.delete(np.arange(len(self.data)), rows)
         singles = [self.summarise(row, Root) for row in rows[:, None]]
         outside = self.summarise(others, Root) if len(others) else None
-        for row, train in zip(rows[:, None], complements(singles, outside), strict=True):
-            for piece in self.residuals(self._fits(self._solved(train)), self.data, row):
-                yield HeldOut(0, *piece)
+        yield from zip(rows[:, None], complements(singles, outside), singles, strict=True)
 
 
 def middle(values: Floats) -> Floats:

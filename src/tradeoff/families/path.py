@@ -23,6 +23,10 @@ class Setting:
 
     seed: int = 0
     train_weight: float | None = None
+    comparing: bool = False  # the fit only ranks candidates, so a smaller ensemble will do
+
+
+Gradient = tuple[float, Params]  # an error, and its slope by the log of each hyperparameter
 
 
 class Predictor(Protocol):
@@ -94,6 +98,14 @@ class Path(ABC):
         """Fit X (sets, rows, features) and y (sets, rows, targets), if the family `stacks`."""
         raise NotImplementedError
 
+    def moved_to(self, family: Any, candidate: Params) -> "Path":
+        """The family's path for another candidate, which keeps what work it can."""
+        return family.path(self.data, [candidate], self.setting)
+
+    def gradient(self, folds: Folds, scored: Floats) -> Gradient:
+        """Of the one candidate's held-out squared error, summed with `scored` (1 or 0) a row."""
+        raise NotImplementedError
+
     def predict(self, fits: Fits, other: Dataset) -> Floats:
         """(rows, candidates, targets), for rows that fit in memory together."""
         return fits.predict(self.inputs(other))
@@ -126,3 +138,12 @@ class Path(ABC):
 def losses(residuals: Floats) -> Floats:
     """Squared errors summed over targets, (rows, candidates)."""
     return np.asarray(np.einsum("rcd,rcd->rc", residuals, residuals))
+
+
+def by_name(hyper: str, columns: list[str], slopes: Floats, candidate: Params) -> Params:
+    """Slopes by column, added up under the names that the candidate has for them."""
+    total: Params = {}
+    for column, slope in zip(columns, slopes.tolist(), strict=True):
+        name = hyper if hyper in candidate else f"{hyper}[{column}]"
+        total[name] = total.get(name, 0.0) + slope
+    return total

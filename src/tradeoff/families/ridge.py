@@ -10,10 +10,11 @@ from tradeoff.base.types import Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import by_feature
 from tradeoff.families.hyper import FeatureValues, Hyper
-from tradeoff.families.linear import LinearPath, Run, Summary, middle
+from tradeoff.families.linear import Run, Summary, middle
 from tradeoff.families.monomials import NewtonBasis
-from tradeoff.families.path import Setting
+from tradeoff.families.path import Setting, by_name
 from tradeoff.families.penalty import ALPHA, ALPHA_PER_ROW, Penalised, default_alphas
+from tradeoff.families.penalty_gradient import DifferentiablePath
 from tradeoff.linalg.gram import Gram
 from tradeoff.search.space import Space
 
@@ -58,6 +59,9 @@ class Ridge(Penalised):
             return hyper.space_by_feature(value, data.schema, data.schema.names, default, True)
         return hyper.space(value, default, complete=True)
 
+    def gradient_obstacle(self, data: Dataset) -> None:
+        return None
+
     def is_line(self, candidates: list[Params]) -> bool:
         return True
 
@@ -65,7 +69,7 @@ class Ridge(Penalised):
         return RidgePath(self, data, candidates, setting)
 
 
-class RidgePath(LinearPath):
+class RidgePath(DifferentiablePath):
     def __init__(
         self, family: Ridge, data: Dataset, candidates: list[Params], setting: Setting
     ) -> None:
@@ -110,6 +114,17 @@ class RidgePath(LinearPath):
         if hyper.name != "alpha":
             alphas *= self.setting.train_weight or self.data.weights.sum()
         return np.append([alphas.mean()] * self.constant, alphas[self.data.encoder.sources])
+
+    def penalty(self) -> Floats:
+        return self.unit_penalty() * self.column_alphas(self.candidates[0])
+
+    def by_hyperparameter(self, slopes: Floats) -> Params:
+        names, sources = self.data.schema.names, self.data.encoder.sources
+        by_feature = np.bincount(sources, slopes[int(self.constant) :])
+        if self.constant and slopes[0]:
+            alphas = self.family.penalty.by_column(self.candidates[0], names)
+            by_feature = by_feature + slopes[0] * alphas / alphas.sum()
+        return by_name(self.family.penalty.name, names, by_feature, self.candidates[0])
 
     def solve(self, summary: Summary) -> list[Run]:
         penalty, order = self.unit_penalty(), np.arange(len(self.candidates))

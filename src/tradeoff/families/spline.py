@@ -1,6 +1,6 @@
 """Cubic smoothing splines, added up over the features."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -12,10 +12,11 @@ from tradeoff.base.types import Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Family, by_feature
 from tradeoff.families.hyper import FeatureValues, Hyper
-from tradeoff.families.linear import LinearPath, Run, Summary
-from tradeoff.families.path import Setting
+from tradeoff.families.linear import Run, Summary
+from tradeoff.families.path import Setting, by_name
+from tradeoff.families.penalty_gradient import DifferentiablePath
 from tradeoff.linalg.splines import cubic_values, penalty_for, unit_roughness
-from tradeoff.search.space import Range, Space
+from tradeoff.search.space import Dimension, Range, Space
 
 MOST_KNOTS = 3_000
 DF = Hyper("df", least=2, by_feature=True, points=40)
@@ -75,6 +76,17 @@ class Spline(Family):
             raise TradeoffError(f"df {asked:g} needs more than {count} knots. Raise knots.")
         return space
 
+    def gradient_obstacle(self, data: Dataset) -> None:
+        return None
+
+    def for_gradient(self, data: Dataset) -> "Spline":
+        """A range of df becomes one for each term."""
+        interval = self.dimensions(data).get("df", Dimension((0,))).interval
+        curved = data.encoder.sources[data.encoder.continuous]
+        if interval is None or len(curved) < 2:
+            return self
+        return replace(self, df={data.schema.names[source]: interval for source in curved})
+
     def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> "SplinePath":
         return SplinePath(self, data, candidates, setting)
 
@@ -128,7 +140,7 @@ def _knots(t: Floats, count: int) -> Floats:
     return np.asarray(distinct[np.linspace(0, len(distinct) - 1, count).round().astype(int)])
 
 
-class SplinePath(LinearPath):
+class SplinePath(DifferentiablePath):
     """One feature has all its penalties from one factorisation. With several, a `df` weighs them
     differently, so each takes a small Cholesky factorisation of the same summary.
     """
@@ -187,8 +199,27 @@ class SplinePath(LinearPath):
 
     def use_roots(self) -> None:
         super().use_roots()
-        for cached in ("strengths", "_penalties"):
-            self.__dict__.pop(cached, None)
+        self.__dict__.pop("strengths", None)
+
+    def forget_fits(self) -> None:
+        super().forget_fits()
+        self.__dict__.pop("_penalties", None)
+
+    def penalty(self) -> Floats:
+        """At df 2 the penalty is infinite and has no slope, so this stops just short of it."""
+        [candidate] = self.candidates
+        inside = {name: max(df, 2 + 1e-6) for name, df in candidate.items()}
+        return np.append(self.penalties([inside])[0], 0)[self.owners]
+
+    def by_hyperparameter(self, slopes: Floats) -> Params:
+        [candidate], penalty = self.candidates, self.penalty()
+        dfs, found = DF.by_column(candidate, self.names), np.zeros(len(self.names))
+        for term, strengths in enumerate(self.strengths):
+            own = self.owners == term
+            shares = strengths / (strengths + penalty[own][0])
+            if dfs[term] - 2 < len(strengths) - 0.01:  # past that, df is capped
+                found[term] = -slopes[own].sum() * dfs[term] / (shares @ (1 - shares))
+        return dict.fromkeys(candidate, 0.0) | by_name("df", self.names, found, candidate)
 
     @cached_property
     def _penalties(self) -> Floats:

@@ -28,8 +28,9 @@ class Spectrum:
         """The coefficients of the directions, (rank, candidates, targets)."""
         return self.gains[:, :, None] * self.projection[:, None, :]
 
-    def inverse(self, candidate: int = 0) -> Floats:
-        return (self.directions * self.gains[:, candidate]) @ self.directions.T
+    def solve(self, right: Floats) -> Floats:
+        """The first candidate's inverse times `right`."""
+        return self.directions @ (self.gains[:, :1] * (self.directions.T @ right))
 
 
 def nested_spectrum(inverse: Floats, projection: Floats, sizes: Ints, columns: int) -> Spectrum:

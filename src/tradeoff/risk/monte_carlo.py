@@ -18,6 +18,7 @@ from tradeoff.risk.replicates import Fitted, Fitter, draws
 from tradeoff.runtime.jobs import batch
 from tradeoff.runtime.runner import Runner
 from tradeoff.runtime.seeds import stream
+from tradeoff.validation.scores import runs_of
 
 GROUPS = 32
 _REPLICATES_A_TASK = 2_000  # where they are fitted in stacks
@@ -114,6 +115,7 @@ def monte_carlo_moments(
         Replicate(family, candidates, groups[g : g + step], linear)
         for g in range(0, len(groups), step)
     ]
+    runner.heavy = not quick and replicates * len(runs_of(family, candidates)) >= 2_000
     tally = _pooled(runner.run(batch(tasks), experiment))
     with np.errstate(over="ignore", invalid="ignore"):
         return _moments(experiment, tally, linear)

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 
 class Task(Protocol):
-    """A pure function of the data that all tasks share. Its `repr` names it in a checkpoint."""
+    """A pure function of the data that all tasks share. Its fields name it in a checkpoint."""
 
     def __call__(self, shared: Any, /) -> Arrays: ...
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.types import Arrays
+from tradeoff.runtime.checkpoint import Checkpoint
 from tradeoff.runtime.jobs import Job, Result, Task
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.threads import one_thread
@@ -25,6 +26,7 @@ class Runner:
     n_jobs: int | None = 1
     progress: Progress = field(default_factory=Progress)
     heavy: bool = False
+    checkpoint: Checkpoint | None = None
 
     def __post_init__(self) -> None:
         if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
@@ -46,11 +48,17 @@ class Runner:
     def _round(self, tasks: Sequence[Task], workers: "_Workers", shared: Any) -> list[Arrays]:
         self.progress.expect(len(tasks))
         done: dict[int, Arrays] = {}
-        todo = dict(enumerate(tasks))
+        for index, task in enumerate(tasks):
+            if self.checkpoint and (known := self.checkpoint.recall(task)) is not None:
+                done[index] = known
+                self.progress.advance()
+        todo = {index: task for index, task in enumerate(tasks) if index not in done}
         # A lone task stays here and keeps BLAS's own threads, whatever the number of workers.
         lone = ((index, task(shared)) for index, task in todo.items())
-        for index, result in lone if len(tasks) < 2 else workers.perform(todo):
+        for index, result in lone if len(tasks) < 2 or not todo else workers.perform(todo):
             done[index] = result
+            if self.checkpoint:
+                self.checkpoint.record(tasks[index], result)
             self.progress.advance()
         return [done[index] for index in range(len(tasks))]
 

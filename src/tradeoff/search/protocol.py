@@ -5,5 +5,7 @@ from collections.abc import Callable, Generator
 from tradeoff.base.types import Params
 from tradeoff.search.space import Space
 
+DEFAULT_BUDGET = 60
+
 Search = Generator[list[Params], list[float], None]
 Method = Callable[[Space, int | None, int], Search]  # space, budget, seed

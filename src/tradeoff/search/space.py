@@ -68,6 +68,17 @@ class Dimension:
     def numeric(self) -> bool:
         return all(isinstance(v, Real) and not isinstance(v, bool) for v in self.grid)
 
+    def at(self, share: float) -> Any:
+        """The value this far from one end to the other."""
+        span = self.interval
+        if span is None or not self.varies:
+            ordered = sorted(self.grid) if self.numeric else self.grid
+            return ordered[min(int(share * len(ordered)), len(ordered) - 1)]
+        low, high = span.low - span.integer / 2, span.high + span.integer / 2
+        value = low * (high / low) ** share if span.log else low + share * (high - low)
+        value = min(max(value, span.low), span.high)
+        return round(value) if span.integer else float(value)
+
     def edge(self, value: Any) -> str | None:
         """'lowest' or 'highest' if the value is at an end that could be pushed further."""
         if not (self.varies and self.numeric):
@@ -89,3 +100,7 @@ def grid_points(space: Space) -> list[Params]:
     """Every combination, the last hyperparameter changing fastest."""
     grids = [dimension.grid for dimension in space.values()]
     return [dict(zip(space, values, strict=True)) for values in itertools.product(*grids)]
+
+
+def point_at(space: Space, shares: Params) -> Params:
+    return {name: dimension.at(shares.get(name, 0)) for name, dimension in space.items()}

@@ -68,7 +68,7 @@ def make_stages(data: Dataset, cv: Any, outer: Any, seed: int) -> tuple[list[Sta
     def stage(number: int, rows: Ints | None = None, unseen: Ints | None = None) -> Stage:
         own = data if rows is None else data.take(rows)
         folds = make_folds(own, cv, seed, lenient=rows is not None)
-        setting = Setting(seed, folds.train_weight(own.weights))
+        setting = Setting(seed, folds.train_weight(own.weights), comparing=True)
         return Stage(number, data, folds, setting, rows, unseen)
 
     first = stage(0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tradeoff.base.types import Floats
 from tradeoff.model.effects import effect_of, some_rows
-from tradeoff.views.plots.comparison import draw_families, draw_scores
+from tradeoff.views.plots.comparison import draw_families, draw_scores, draw_search
 from tradeoff.views.plots.fit import draw_agreement, draw_effect
 
 if TYPE_CHECKING:
@@ -39,6 +39,18 @@ def families_panel(chosen: "Selection") -> Panel:
     return partial(draw_families, best=best, chosen=chosen.family)
 
 
+def search_panel(chosen: "Selection") -> Panel:
+    searches = [
+        (
+            f"{tuned.strategy.family.name}, {tuned.strategy.method}",
+            tuned.evaluations,
+            tuned.scores.cv_mse,
+        )
+        for tuned in chosen._choice.tuned
+    ]
+    return partial(draw_search, searches=searches)
+
+
 def predicted_and_observed(chosen: "Selection") -> tuple[Floats, Floats, str]:
     """Of the first target, and which rows they are."""
     shown, held_out = some_rows(chosen._data), chosen.out_of_fold
@@ -60,4 +72,9 @@ def fit_panel(chosen: "Selection") -> Panel:
     )
 
 
-PANELS = {"fit": fit_panel, "curve": curve_panel, "families": families_panel}
+PANELS = {
+    "fit": fit_panel,
+    "curve": curve_panel,
+    "families": families_panel,
+    "search": search_panel,
+}

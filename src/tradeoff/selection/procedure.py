@@ -1,21 +1,28 @@
 """A selection from start to finish."""
 
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tradeoff.base.files import PathLike
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.model.fitting import fit_model
+from tradeoff.runtime.checkpoint import Checkpoint
 from tradeoff.runtime.runner import Runner
+from tradeoff.search.space import grid_size
 from tradeoff.selection.choice import Choice, Plan
+from tradeoff.selection.identity import identity
 from tradeoff.selection.nested import Nested, choose_and_test, make_stages, nested_error
 from tradeoff.selection.result import Selection
 from tradeoff.validation import checks
 from tradeoff.validation.splits import units_of
 
 FEW_UNITS = 15
+_HEAVY_ROWS = 1_000  # from here, refitting repays the start of a pool of workers
 
 
 def run_selection(
@@ -25,30 +32,54 @@ def run_selection(
     outer: Any,
     seed: int,
     runner: Runner,
+    checkpoint: PathLike | None,
     findings: list[Finding],
 ) -> Selection:
     stages, outer_folds = make_stages(data, cv, outer, seed)
-    choice, outcomes = runner.run(choose_and_test(stages, plan), stages)
+    for strategy in plan.strategies(stages[0]):
+        if strategy.method == "grid" and (
+            plan.search == "grid" or grid_size(strategy.searched) > 20
+        ):
+            runner.progress.note(strategy.cost(stages[0].folds, len(stages)))
+    runner.heavy = len(data) >= _HEAVY_ROWS and not all(f.shares_folds for f in plan.families)
+    with ExitStack() as stack:
+        if checkpoint is not None:
+            journal = Checkpoint(checkpoint, identity(data, plan, cv, outer, seed))
+            runner = replace(runner, checkpoint=stack.enter_context(closing(journal)))
+        shared = stages
+        if all(family.encoded for family in plan.families):  # workers need not be sent the table
+            bare = replace(data, source=None)
+            shared = [replace(stage, whole=bare) for stage in stages]
+        choice, outcomes = runner.run(choose_and_test(shared, plan), shared)
     nested = nested_error(data, outer_folds, outcomes) if outer_folds else None
     model = fit_model(data, choice.family, choice.candidate, seed, [])
-    findings = [*_signal(data, choice, nested), *findings, *model.findings, *_search(choice)]
+    findings = [*_signal(data, choice, nested), *findings, *model.findings, *_search(choice, plan)]
     settings = {"validation": stages[0].folds.name, "rule": plan.rule, "seed": seed}
     return Selection(_table(choice), model, tuple(findings), data, choice, nested, settings)
 
 
 def _table(choice: Choice) -> pd.DataFrame:
     table = choice.scores.table()
-    table.insert(0, "family", [choice.tuned[owner].family.name for owner in choice.owners])
+    table.insert(0, "family", [choice.family_of(index).name for index in range(len(table))])
+    if any(tuned.fair is not tuned.scores for tuned in choice.tuned):
+        table["corrected_mse"] = choice.errors
     return table
 
 
-def _search(choice: Choice) -> list[Finding]:
+def _search(choice: Choice, plan: Plan) -> list[Finding]:
     findings = []
     for tuned in choice.tuned:
-        findings += checks.failed_candidates(tuned.family.name, tuned.scores)
+        findings += checks.failed_candidates(tuned.strategy.family.name, tuned.scores)
     winner = choice.tuned[choice.owners[choice.chosen]]
     best = int(np.nanargmin(winner.scores.cv_mse))
-    return findings + checks.edges(winner.family.name, winner.space, winner.scores, best)
+    if winner.strategy.method != "evidence":
+        findings += checks.edges(choice.family.name, winner.strategy.space, winner.scores, best)
+    if left_out := plan.skipped | choice.dropped:
+        by_reason = {why: [f for f in left_out if left_out[f] == why] for why in left_out.values()}
+        reasons = "; ".join(f"{' and '.join(names)} ({why})" for why, names in by_reason.items())
+        message = f"Skipped {reasons}. Name a family to have it compared in full."
+        findings.append(Finding("family-skipped", message))
+    return findings
 
 
 def _signal(data: Dataset, choice: Choice, nested: Nested | None) -> list[Finding]:

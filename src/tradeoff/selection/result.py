@@ -86,7 +86,7 @@ class Selection(Shown):
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types."""
         data, choice, nested = self._data, self._choice, self._nested
-        errors = choice.scores.cv_mse
+        errors = choice.errors
         new = "new groups" if data.groups is not None else "new rows"
         facts = {
             "family": self.family,
@@ -115,7 +115,7 @@ class Selection(Shown):
         return dict(plain(facts))
 
     def plot(self, kind: str = "all") -> "Figure":
-        """The overview, or one of "fit", "curve" (the chosen family's errors) and "families"."""
+        """The overview, or "fit", "curve" (the family's errors), "families" and "search"."""
         from tradeoff.selection.pictures import PANELS
         from tradeoff.views.plots.comparison import figure_of
 
@@ -133,7 +133,7 @@ def _rmse_change(mse: float, reference: float) -> float | None:
 
 def _runners_up(choice: Choice) -> list[dict[str, Any]]:
     """The best of each other family or, if there is none, the best other candidates."""
-    errors = choice.scores.cv_mse
+    errors = choice.errors
     order = [i for i in np.argsort(errors) if i != choice.chosen and np.isfinite(errors[i])]
     if len(choice.tuned) > 1:
         firsts = {choice.owners[i]: i for i in reversed(order)}
@@ -141,7 +141,7 @@ def _runners_up(choice: Choice) -> list[dict[str, Any]]:
         order = sorted(firsts.values(), key=lambda index: errors[index])
     return [
         {
-            "family": choice.tuned[choice.owners[index]].family.name,
+            "family": choice.family_of(index).name,
             "params": gathered(choice.scores.candidates[index]),
             "rmse_change": _rmse_change(errors[index], errors[choice.chosen]),
         }

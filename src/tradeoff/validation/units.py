@@ -37,4 +37,7 @@ def make_units(data: Dataset, folds: Folds) -> Units:
         codes = np.arange(len(data))
     if codes.max() >= MOST_UNITS:
         codes = (stream(0, "units").permutation(codes.max() + 1) % MOST_UNITS)[codes]
+        if folds.trains is None and len(folds) <= 100:  # no pool then spans two folds
+            for fold, test in enumerate(folds.tests):
+                codes[test] += fold - codes[test] % len(folds)
     return Units(codes, np.bincount(codes[tested], data.weights[tested], codes.max() + 1))

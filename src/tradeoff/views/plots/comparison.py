@@ -1,10 +1,12 @@
 """The figures of validations and selections."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import ticker
 from matplotlib.figure import Figure
 
 from tradeoff.views.complexity import profile, varying
@@ -48,3 +50,23 @@ def draw_families(axes: Any, best: pd.DataFrame, chosen: str) -> None:
         axes.set_xscale("log")
         style.log_ticks(axes.xaxis)
     style.dress(axes, "The best of each family", "validation RMSE ± 1 standard error", "")
+
+
+def draw_search(axes: Any, searches: Sequence[tuple[str, Any, Any]]) -> None:
+    """For each search its name, and each candidate's evaluation and error."""
+    looks = zip(
+        itertools.cycle([style.BLUE, style.ORANGE, style.GREEN, style.PINK, style.SKY, style.GREY]),
+        itertools.cycle("os^Dv"),
+    )
+    drawn = []
+    for (name, evaluations, errors), (colour, marker) in zip(searches, looks, strict=False):
+        lowest = pd.Series(errors).groupby(evaluations + 1).min()
+        axes.plot(
+            lowest, marker, color=colour, markersize=4, alpha=0.6, label=style.literal(name, 28)
+        )
+        axes.step(lowest.index, lowest.cummin().ffill(), where="post", color=colour)
+        drawn.append(lowest.to_numpy())
+    errors = np.concatenate(drawn)
+    style.error_scale(axes, errors, np.nanmin(errors), 0.5)
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
+    style.dress(axes, "The search, and its best so far", "evaluation", "validation error")

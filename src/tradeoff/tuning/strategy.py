@@ -1,0 +1,97 @@
+"""How one family will be searched, settled and checked before any fitting."""
+
+from dataclasses import dataclass
+
+from tradeoff.base.errors import TradeoffError, counted
+from tradeoff.data.dataset import Dataset
+from tradeoff.data.folds import Folds
+from tradeoff.families.family import Family
+from tradeoff.families.hyper import MOST_CANDIDATES
+from tradeoff.search.gradient import continuous
+from tradeoff.search.grid import MOST_POINTS, grid, refuse_large_grid
+from tradeoff.search.protocol import DEFAULT_BUDGET, Method
+from tradeoff.search.random import random
+from tradeoff.search.sampled import bayes, evolution
+from tradeoff.search.space import Space, grid_size
+
+METHODS: dict[str, Method] = {
+    "grid": grid,
+    "random": random,
+    "bayes": bayes,
+    "evolution": evolution,
+}
+SEARCHES = ("auto", *METHODS, "gradient")
+
+_LISTED_POINTS = 500  # a grid that the user spelled out is run in full up to this size
+_BAYES_DIMENSIONS = 8
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """`method` is a search, or "evidence" for the family's own estimate."""
+
+    family: Family
+    space: Space
+    method: str
+    budget: int | None
+
+    @property
+    def swept(self) -> Space:
+        return {name: d for name, d in self.space.items() if name in self.family.swept}
+
+    @property
+    def searched(self) -> Space:
+        return {name: d for name, d in self.space.items() if name not in self.family.swept}
+
+    def cost(self, folds: Folds, selections: int) -> str:
+        """Of a grid."""
+        paths = grid_size(self.searched)
+        fits = paths * selections * (1 if self.family.shares_folds else len(folds))
+        work = "passes over the data" if self.family.shares_folds else "fits"
+        return (
+            f"Grid for {self.family.name}: {counted(grid_size(self.space), 'candidate')}, "
+            f"{counted(len(folds), 'split')}, {counted(selections, 'selection')}: {fits:,} {work}."
+        )
+
+
+def plan_search(
+    family: Family, data: Dataset, folds: Folds, search: str, budget: int | None
+) -> Strategy:
+    if search == "gradient":
+        _refuse_gradient(family, data, folds)
+        family = family.for_gradient(data)
+    strategy = Strategy(family, family.dimensions(data), search, budget)
+    refuse_large_grid(strategy.swept, MOST_CANDIDATES)
+    searched = strategy.searched
+    points = grid_size(searched)
+    listed = not any(dimension.interval and dimension.varies for dimension in searched.values())
+    if search == "auto":
+        search = _automatic(strategy, data, folds, listed)
+    elif search != "gradient" and listed and points <= (budget or DEFAULT_BUDGET):
+        search = "grid"  # the budget covers every point
+    if search == "grid":
+        refuse_large_grid(searched, min(budget or MOST_POINTS, MOST_POINTS))
+        refuse_large_grid(strategy.space, MOST_CANDIDATES)
+    return Strategy(family, strategy.space, search, budget)
+
+
+def _automatic(strategy: Strategy, data: Dataset, folds: Folds, listed: bool) -> str:
+    searched = strategy.searched
+    if strategy.family.proposes:
+        return "evidence"
+    by_feature = any("[" in name for name in continuous(searched))
+    if by_feature and not folds.gcv and not strategy.family.gradient_obstacle(data):
+        return "gradient"
+    if grid_size(searched) <= (strategy.budget or (_LISTED_POINTS if listed else DEFAULT_BUDGET)):
+        return "grid"
+    return "bayes" if sum(d.varies for d in searched.values()) <= _BAYES_DIMENSIONS else "evolution"
+
+
+def _refuse_gradient(family: Family, data: Dataset, folds: Folds) -> None:
+    if folds.gcv:
+        raise TradeoffError("search='gradient' follows a held-out loss. Use cv='loo', not 'gcv'.")
+    if obstacle := family.gradient_obstacle(data):
+        raise TradeoffError(
+            f"search='gradient' cannot tune {family.name}: {obstacle}. Use search='auto' or "
+            "'bayes'."
+        )
