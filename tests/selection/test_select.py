@@ -183,3 +183,21 @@ def test_the_result_is_frozen_and_converts_to_strict_json():
 def test_a_bad_family_names_its_cause(call, cause):
     with pytest.raises(TradeoffError, match=cause):
         call()
+
+
+def test_the_defaults_follow_the_tables_shape_and_say_what_was_skipped():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20, 1)) + 0.01 * rng.normal(size=(20, 100))
+    chosen = select(X, X[:, 0] + 0.1 * rng.normal(size=20))
+    [skipped] = [f.message for f in chosen.findings if f.code == "family-skipped"]
+    assert chosen.family == "ridge"
+    assert "boosting and forest (under 50 rows)" in skipped
+
+
+def test_trees_are_dropped_early_on_a_smooth_truth_and_win_on_steps():
+    rng = np.random.default_rng(0)
+    X, noise = rng.uniform(size=(300, 2)), 0.05 * rng.normal(size=300)
+    smooth = select(X, X @ [3, 4] + noise, outer=None, cv=5)
+    assert "boosting and forest (clearly beaten after 2 of 5 folds)" in smooth.findings[-1].message
+    steps = select(X.round(1), (X.round(1) > 0.5).all(axis=1) + noise, outer=None, cv=5)
+    assert steps.family in ("boosting", "forest")

@@ -41,7 +41,7 @@ class DifferentiablePath(LinearPath):
         else:
             parts = [self._split_slopes(*pair) for pair in self._summarised(folds, scored)]
             error, slopes = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
-        return error, self.by_hyperparameter(slopes * np.nan_to_num(self.penalty(), posinf=0))
+        return error, self.by_hyperparameter(slopes * (self.penalty() > 0))
 
     def _spectrum(self, summary: Summary) -> Spectrum:
         return summary.penalised(self.penalty(), np.ones(1), self.discrete)
@@ -57,7 +57,9 @@ class DifferentiablePath(LinearPath):
     def _split_slopes(self, train: Summary, test: Summary) -> tuple[float, Floats]:
         spectrum = self._spectrum(train)
         coefficients = spectrum.coefficients()
-        pull = spectrum.solve(test.slope(coefficients[:, 0]))
+        slope = test.slope(coefficients[:, 0])
+        # diag(p)·A⁻¹ as I − ΦᵀWΦ·A⁻¹, since the spectrum lacks directions that no row spans.
+        pull = slope - train.times(spectrum.solve(slope))
         return float(test.errors(coefficients)[0]), -2 * (pull * coefficients[:, 0]).sum(axis=1)
 
     def _leave_one_out_slopes(self, scored: Floats) -> tuple[float, Floats]:
@@ -77,6 +79,7 @@ class DifferentiablePath(LinearPath):
             error += float(counts @ np.square(residuals).sum(axis=1))
             slopes += ((reach.T @ pulls) * coefficients).sum(axis=1)
             slopes -= (pulls * residuals).sum(axis=1) @ np.square(reach)
+        slopes *= self.penalty()
         for _, train, test in self.without_each(np.concatenate(unsafe)):
             part = self._split_slopes(train, test)
             error, slopes = error + part[0], slopes + part[1]

@@ -91,6 +91,9 @@ class Gram:
             raise LostDigitsError
         return np.asarray(errors)
 
+    def times(self, vectors: Floats) -> Floats:
+        return self.inner @ vectors
+
     def slope(self, coefficients: Floats) -> Floats:
         return self.inner @ coefficients - self.cross
 

@@ -66,6 +66,10 @@ class Root:
         residuals = np.tensordot(self.design, coefficients, 1) - self.y[:, None, :]
         return np.asarray(np.square(residuals).sum(axis=(0, 2)))
 
+    def times(self, vectors: Floats) -> Floats:
+        """ΦᵀΦ·vectors."""
+        return self.design.T @ (self.design @ vectors)
+
     def slope(self, coefficients: Floats) -> Floats:
         """Half the gradient of the error at (columns, targets)."""
         return self.design.T @ (self.design @ coefficients - self.y)

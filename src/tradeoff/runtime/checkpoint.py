@@ -6,6 +6,7 @@ Searches are seeded, so a resumed run asks for the same tasks again and finds th
 import contextlib
 import hashlib
 import io
+import os
 import sqlite3
 from collections.abc import Iterator
 
@@ -28,6 +29,8 @@ class Checkpoint:
     def __init__(self, path: PathLike, identity: dict[str, str]) -> None:
         check_writable(path)
         self._path = path
+        if os.path.exists(path) and 0 < os.path.getsize(path) < 512:  # SQLite might overwrite it
+            raise TradeoffError(f"{path} is not a checkpoint. Give another file name.")
         with self._guarded():
             self._store = sqlite3.connect(path, isolation_level=None)
         try:

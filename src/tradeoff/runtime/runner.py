@@ -95,7 +95,9 @@ class _Workers:
         if client:
             # joblib would send the data again in every round. A copy on each worker also
             # outlives the death of one.
-            [self._shared] = client.scatter([self._shared], broadcast=True, hash=False)
+            self._stack.enter_context(
+                joblib.parallel_config("dask", client=client, scatter=[self._shared])
+            )
         elif backend.effective_n_jobs(n_jobs) == 1:
             self._parallel = False
             return

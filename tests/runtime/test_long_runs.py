@@ -1,0 +1,142 @@
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+from command import run
+from distributed import Client, LocalCluster
+from samples import EXAMPLES, plane
+from sklearn.linear_model import Ridge as PlainRidge
+from threadpoolctl import threadpool_info
+
+from tradeoff import Estimator, Range, Ridge, TradeoffError, select, simulate
+
+
+def logging_ridge(log, stop_at=0, how=None):
+    """Adds a byte to `log` for each fit, and stops its process in the given way at one of them."""
+
+    class Logged(PlainRidge):
+        def fit(self, X, y):
+            with open(log, "ab", buffering=0) as file:
+                file.write(b".")
+                count = file.tell()
+            if count == stop_at and how == "interrupt":
+                raise KeyboardInterrupt
+            if count == stop_at:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return super().fit(X, y)
+
+    return Estimator(Logged(), {"alpha": Range(1e-2, 1e2, log=True)})
+
+
+OPTIONS = {"cv": 2, "outer": 2, "search": "bayes", "budget": 14}
+
+
+def killed_run(folder):
+    family = logging_ridge(Path(folder, "fits"), 90, "kill")
+    select(*plane(), family, checkpoint=Path(folder, "run"), **OPTIONS)
+
+
+@pytest.mark.parametrize("how", ["interrupt", "kill"])
+def test_a_stopped_search_resumes_without_redoing_work(how, tmp_path):
+    expected = select(*plane(), logging_ridge(tmp_path / "all"), **OPTIONS)
+    family = logging_ridge(tmp_path / "fits", 90, how)
+    if how == "interrupt":
+        with pytest.raises(KeyboardInterrupt):
+            select(*plane(), family, checkpoint=tmp_path / "run", **OPTIONS)
+    else:
+        code = f"from runtime.test_long_runs import killed_run; killed_run({str(tmp_path)!r})"
+        ended = subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[1])
+        assert ended.returncode == -signal.SIGKILL
+    resumed = select(*plane(), family, checkpoint=tmp_path / "run", **OPTIONS)
+    assert resumed.to_dict() == expected.to_dict()
+    assert (tmp_path / "fits").stat().st_size == (tmp_path / "all").stat().st_size + 1
+
+
+def test_a_checkpoint_of_something_else_is_refused_and_left_alone(tmp_path):
+    (Z, y), path = plane(), tmp_path / "run"
+    select(Z, y, Ridge(), checkpoint=path)
+    with pytest.raises(TradeoffError, match="other data"):
+        select(Z, y + 1e-9, Ridge(), checkpoint=path)
+    with pytest.raises(TradeoffError, match="other settings"):
+        select(Z, y, Ridge(), seed=1, checkpoint=path)
+    with closing(sqlite3.connect(path)) as store:
+        store.execute("PRAGMA user_version = 99")
+    with pytest.raises(TradeoffError, match="newer"):
+        select(Z, y, Ridge(), checkpoint=path)
+    for text in ("my notes, which are no checkpoint", "x"):
+        path.write_text(text)
+        with pytest.raises(TradeoffError, match="checkpoint"):
+            select(Z, y, Ridge(), checkpoint=path)
+        assert path.read_text() == text
+
+
+def both_results(**options):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 2))
+    chosen = select(X, np.sin(X[:, 0]) + 0.1 * rng.normal(size=60), cv=3, outer=2, **options)
+    return chosen.to_dict(), simulate(np.sin, "neighbors", n=9, replicates=9, **options).to_dict()
+
+
+@pytest.mark.parametrize("backend", ["loky", "threading"])
+def test_results_do_not_depend_on_the_workers(backend):
+    with joblib.parallel_config(backend=backend):
+        parallel = both_results(n_jobs=2)
+    assert parallel == both_results(n_jobs=1)
+
+
+def test_tasks_run_on_one_blas_thread():
+    from threadpoolctl import threadpool_limits
+
+    seen = []
+
+    class Watching(PlainRidge):
+        def fit(self, X, y):
+            seen.append({library["num_threads"] for library in threadpool_info()})
+            return super().fit(X, y)
+
+    with threadpool_limits(2):
+        select(*plane(), Watching(), cv=2, outer=None)
+        assert {library["num_threads"] for library in threadpool_info()} == {2}
+    assert seen[:3] == [{1}] * 3
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as own,
+    ):
+        yield own
+
+
+def test_a_cluster_gives_the_same_answer_though_a_worker_is_killed(client, tmp_path, monkeypatch):
+    expected = select(*plane(), logging_ridge(tmp_path / "all"), **OPTIONS)
+    sent, scatter = [], client.scatter
+    monkeypatch.setattr(client, "scatter", lambda *a, **k: sent.append(a) or scatter(*a, **k))
+    with joblib.parallel_config(backend="dask"):
+        chosen = select(*plane(), logging_ridge(tmp_path / "fits", 40, "kill"), **OPTIONS)
+    assert chosen.to_dict() == expected.to_dict()
+    assert (tmp_path / "fits").stat().st_size > (tmp_path / "all").stat().st_size
+    assert len(sent) == 1
+
+
+def test_the_command_runs_on_a_scheduler(client):
+    command = [
+        "select",
+        EXAMPLES / "penguins.csv",
+        "--target",
+        "body_mass_g",
+        "--families",
+        "ridge",
+    ]
+    remote = run(*command, "--json", "--scheduler", client.scheduler.address)
+    assert json.loads(remote.out) == json.loads(run(*command, "--json").out)
