@@ -8,7 +8,17 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-NAMES = ["linear", "nist", "honesty", "laboratory", "paths", "search", "accuracy"]
+NAMES = [
+    "linear",
+    "nist",
+    "honesty",
+    "laboratory",
+    "paths",
+    "search",
+    "accuracy",
+    "diagnosis",
+    "backtest",
+]
 PACKAGES = ["numpy", "scipy", "pandas", "scikit-learn", "fastridge", "mlxtend", "himalaya", "pygam"]
 
 

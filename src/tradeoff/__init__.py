@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Boosting": "families.boosting",
+    "Diagnosis": "risk.diagnosis",
     "Estimate": "base.estimate",
     "Estimator": "families.estimator",
     "Finding": "base.findings",
@@ -28,6 +29,7 @@ _HOMES = {
     "Spline": "families.spline",
     "TradeoffError": "base.errors",
     "Validation": "validation.result",
+    "diagnose": "api",
     "fit": "api",
     "preset": "risk.presets",
     "read_table": "data.reading",
@@ -37,6 +39,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from tradeoff.api import diagnose as diagnose
     from tradeoff.api import fit as fit
     from tradeoff.api import select as select
     from tradeoff.api import simulate as simulate
@@ -55,6 +58,7 @@ if TYPE_CHECKING:
     from tradeoff.families.ridge import Ridge as Ridge
     from tradeoff.families.spline import Spline as Spline
     from tradeoff.model.model import Model as Model
+    from tradeoff.risk.diagnosis import Diagnosis as Diagnosis
     from tradeoff.risk.presets import preset as preset
     from tradeoff.risk.simulation import Simulation as Simulation
     from tradeoff.risk.truth import LinearTruth as LinearTruth

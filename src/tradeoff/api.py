@@ -9,13 +9,16 @@ from tradeoff.data.intake import intake
 from tradeoff.families.catalogue import as_families, as_family
 from tradeoff.model.fitting import fit_model, only_candidate
 from tradeoff.model.model import Model
+from tradeoff.risk.diagnosis import Diagnosis, noise_variance, run_diagnosis
 from tradeoff.risk.experiment import make_experiment
 from tradeoff.risk.laboratory import run_simulation
 from tradeoff.risk.simulation import Simulation
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.runner import Runner
-from tradeoff.selection.choice import Plan
+from tradeoff.search.space import grid_points, grid_size
+from tradeoff.selection.choice import Plan, choose
 from tradeoff.selection.defaults import default_families
+from tradeoff.selection.nested import make_stages
 from tradeoff.selection.procedure import run_selection
 from tradeoff.selection.result import Selection
 from tradeoff.tuning.rules import RULES
@@ -101,6 +104,43 @@ def select(
         runner = Runner(n_jobs, shown)
         findings += audit(data)
         return run_selection(data, plan, cv, outer, seed, runner, checkpoint, findings)
+
+
+def diagnose(
+    X: Any,
+    y: Any,
+    family: Any,
+    *,
+    noise_sd: Any = None,
+    groups: Any = None,
+    time: Any = None,
+    weights: Any = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Diagnosis:
+    """Split a model's error on new rows into bias², variance and noise, from this one table.
+
+    It takes at most 120 fits. If the family has choices left, they are selected first. Give
+    `noise_sd` if you know the standard deviation of the measurement noise.
+    """
+    family, seed = as_family(family), whole_number("seed", seed, 0)
+    data, findings = intake(
+        X, y, groups=groups, time=time, weights=weights, encoded=family.encoded, keep=True
+    )
+    noise_variance(noise_sd, data.y.shape[1])
+    space = family.dimensions(data)
+    with Progress("Diagnosing", progress) as shown:
+        runner = Runner(n_jobs, shown)
+        if grid_size(space) == 1:
+            [candidate] = grid_points(space)
+        else:
+            stages, _ = make_stages(data, None, None, seed)
+            plan = Plan([family], "auto", None, "paired")
+            candidate = runner.run(choose(stages[0], plan), stages).candidate
+        return run_diagnosis(
+            data, family, candidate, noise_sd, seed, runner, findings + audit(data)
+        )
 
 
 def simulate(

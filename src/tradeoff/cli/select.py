@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import tradeoff
-from tradeoff.base.errors import TradeoffError
+from tradeoff.base.errors import TradeoffError, real_number
 from tradeoff.cli.cluster import cluster
 from tradeoff.cli.columns import find_column, find_columns
 from tradeoff.cli.outputs import check_outputs, show
@@ -38,6 +38,12 @@ def select(
     ] = "auto",
     budget: Annotated[int | None, Option(metavar="N", help="Evaluations for a family.")] = None,
     rule: Annotated[str, Option(metavar="NAME", help="paired, 1se or min.")] = "paired",
+    no_diagnosis: Annotated[
+        bool, Option("--no-diagnosis", help="Skip the split into bias, variance and noise.")
+    ] = False,
+    noise_sd: Annotated[
+        float | None, Option(metavar="S", help="The measurement noise, if you know it.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds the splits and the searches.")] = 0,
     jobs: Annotated[int | None, Option(metavar="N", help="Workers; -1 is all cores.")] = None,
@@ -48,6 +54,8 @@ def select(
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
     check_outputs({"--checkpoint": checkpoint}, [data])
+    if noise_sd is not None:
+        real_number("--noise-sd", noise_sd, 0)
     table = tradeoff.read_table(data)
     columns = list(table.columns)
     targets = find_columns(target, columns, data)
@@ -70,6 +78,8 @@ def select(
             progress=True,
             **{role: table[name] for role, name in roles.items()},
         )
+        if not no_diagnosis:
+            chosen = chosen._with_diagnosis(noise_sd, progress=True)
     show(chosen, as_json)
 
 

@@ -26,6 +26,7 @@ class Boosting(Family):
 
     kind: ClassVar[str] = "boosting"
     hypers: ClassVar[tuple[Hyper, ...]] = (ROUNDS, LEARNING_RATE, LEAVES, MIN_LEAF)
+    complexity: ClassVar[str] = "rounds"
     swept: ClassVar[tuple[str, ...]] = ("rounds",)
 
     rounds: Values = None

@@ -23,6 +23,7 @@ class Family(ABC):
     kind: ClassVar[str]
     hypers: ClassVar[tuple[Hyper, ...]] = ()
     swept: ClassVar[tuple[str, ...]] = ()  # hyperparameters that one path reads off together
+    complexity: ClassVar[str] = ""  # the one that best trades bias for variance
     smoother: ClassVar[bool] = False  # predictions are linear in y
     shares_folds: ClassVar[bool] = False  # one path scores all folds for little more than one
     leaves_one_out: ClassVar[bool] = False
@@ -54,8 +55,8 @@ class Family(ABC):
         """Whether `propose` can stand in for a search."""
         return False
 
-    def propose(self, data: Dataset, seed: int) -> Params:
-        """Values for all that is not swept, found without the validation loss."""
+    def propose(self, data: Dataset, seed: int) -> list[Params]:
+        """One sweep of candidates, whose other values were found without the validation loss."""
         raise NotImplementedError
 
     def gradient_obstacle(self, data: Dataset) -> str | None:

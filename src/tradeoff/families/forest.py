@@ -30,6 +30,7 @@ class Forest(Family):
 
     kind: ClassVar[str] = "forest"
     hypers: ClassVar[tuple[Hyper, ...]] = (TREES, MIN_LEAF, MAX_FEATURES)
+    complexity: ClassVar[str] = "min_leaf"
     swept: ClassVar[tuple[str, ...]] = ("trees",)
 
     trees: Values = None

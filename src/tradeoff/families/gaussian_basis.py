@@ -29,6 +29,7 @@ class GaussianBasis(Penalised):
 
     kind: ClassVar[str] = "gaussian-basis"
     hypers: ClassVar[tuple[Hyper, ...]] = (N_CENTERS, WIDTH, ALPHA, ALPHA_PER_ROW)
+    complexity: ClassVar[str] = "alpha"
     swept: ClassVar[tuple[str, ...]] = ("alpha", "alpha_per_row")
 
     n_centers: Values = None

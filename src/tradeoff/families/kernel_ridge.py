@@ -34,6 +34,7 @@ class KernelRidge(Family):
 
     kind: ClassVar[str] = "kernel-ridge"
     hypers: ClassVar[tuple[Hyper, ...]] = (LENGTH_SCALE, ALPHA)
+    complexity: ClassVar[str] = "alpha"
     swept: ClassVar[tuple[str, ...]] = ("alpha",)
     smoother: ClassVar[bool] = True
     shares_folds: ClassVar[bool] = True
@@ -73,8 +74,8 @@ class KernelRidge(Family):
     def proposes(self) -> bool:
         return self.length_scale is None and (self.per_feature or self.linear is True)
 
-    def propose(self, data: Dataset, seed: int) -> Params:
-        """The scales, and the weight of the linear term, with the highest marginal likelihood."""
+    def propose(self, data: Dataset, seed: int) -> list[Params]:
+        """The scales and linear weight with the highest marginal likelihood, and penalties near."""
         scaling, encoder = Scaling.of(data), data.encoder
         rows = np.sort(stream(seed, "evidence").permutation(len(data))[:EVIDENCE_ROWS])
         units = scaling.scales if not self.standardize else np.ones(len(scaling.scales))
@@ -89,10 +90,15 @@ class KernelRidge(Family):
             if self.per_feature
             else ["length_scale"]
         )
-        values = dict(zip(names, scales, strict=True))
-        if self.linear is True:
-            values["linear"] = found.linear / units.max() ** 2
-        return {name: float(f"{value:.3g}") for name, value in values.items()}
+        values = dict(zip(names, map(_short, scales), strict=True))
+        slope = found.linear / units.max() ** 2 if self.linear is True else float(self.linear)
+        alphas = self.dimensions(data)["alpha"].grid
+        if self.alpha is None:
+            size = min(len(data), EXACT_ROWS) * (1 + slope * np.square(units).sum())
+            lowest = max(found.alpha / 10, 1e-12 * size) * data.weights.mean()
+            alphas = tuple(map(_short, lowest * np.logspace(0, 4, 17)))
+        last = {"linear": _short(slope)} if self.linear is True else {}
+        return [values | {"alpha": alpha} | last for alpha in alphas]
 
     def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> Path:
         lengths = LENGTH_SCALE.by_column(candidates[0], data.schema.names)[data.encoder.sources]
@@ -102,3 +108,7 @@ class KernelRidge(Family):
             return LowRankKernelPath(data, candidates, setting, scaling, lengths, slope)
         basis = KernelBasis(scaling, lengths, scaling(data.matrix) / lengths, slope)
         return ExactKernelPath(data, candidates, setting, basis)
+
+
+def _short(value: float) -> float:
+    return float(f"{value:.3g}")

@@ -31,6 +31,7 @@ class Neighbors(Family):
 
     kind: ClassVar[str] = "neighbors"
     hypers: ClassVar[tuple[Hyper, ...]] = (K,)
+    complexity: ClassVar[str] = "k"
     swept: ClassVar[tuple[str, ...]] = ("k",)
     smoother: ClassVar[bool] = True
     shares_folds: ClassVar[bool] = True

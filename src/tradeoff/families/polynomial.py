@@ -35,6 +35,7 @@ class Polynomial(Penalised):
 
     kind: ClassVar[str] = "polynomial"
     hypers: ClassVar[tuple[Hyper, ...]] = (DEGREE, ALPHA, ALPHA_PER_ROW)
+    complexity: ClassVar[str] = "degree"
     swept: ClassVar[tuple[str, ...]] = ("degree", "alpha", "alpha_per_row")
 
     degree: Values = None

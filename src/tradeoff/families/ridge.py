@@ -33,6 +33,7 @@ class Ridge(Penalised):
     hypers: ClassVar[tuple[Hyper, ...]] = tuple(
         replace(hyper, by_feature=True) for hyper in (ALPHA, ALPHA_PER_ROW)
     )
+    complexity: ClassVar[str] = "alpha"
     swept: ClassVar[tuple[str, ...]] = ("alpha", "alpha_per_row")
 
     alpha: FeatureValues = None

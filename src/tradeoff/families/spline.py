@@ -33,6 +33,7 @@ class Spline(Family):
 
     kind: ClassVar[str] = "spline"
     hypers: ClassVar[tuple[Hyper, ...]] = (DF,)
+    complexity: ClassVar[str] = "df"
     swept: ClassVar[tuple[str, ...]] = ("df",)
     smoother: ClassVar[bool] = True
     shares_folds: ClassVar[bool] = True

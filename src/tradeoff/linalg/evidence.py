@@ -28,7 +28,7 @@ def negative_evidence(
     matrix[np.diag_indices(rows)] += alpha / weights
     factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
     if failed:
-        return np.inf, np.zeros_like(logs)
+        return 1e12, np.zeros_like(logs)
     solved = lapack.dpotrs(factor, y)[0]
     amplitude = float(np.vdot(y, solved)) / y.size
     value = y.size * np.log(amplitude) / 2 + targets * np.log(factor.diagonal()).sum()
@@ -52,12 +52,16 @@ def most_likely(Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: boo
         return Kernel(np.full(count, reach), 1.0, 1.0 * linear)
     # Rounding makes the search, and so the result, the same in any units.
     arguments = Z.round(7), owners, (y / y.std()).round(7), weights / weights.mean(), linear
+    # The last two suit smooth, precise data, which a steep linear term would otherwise absorb.
+    guesses = [(0.1, 0.1, 0.1), (0.3, 0.1, 0.1), (1, 0.1, 0.1), (1, 1, 0.1), (3, 1e-3, 0.1)]
+    guesses += [(3, 1e-6, 1e-6), (10, 1e-9, 1e-9)]
     starts = [
-        np.log([*[scale * reach] * count, alpha, 0.1 / reach**2])
-        for scale, alpha in ((0.1, 0.1), (0.3, 0.1), (1, 0.1), (1, 1), (3, 1e-3))
+        np.log([*[s * reach] * count, alpha, slope / reach**2]) for s, alpha, slope in guesses
     ]
     start = min(starts, key=lambda logs: negative_evidence(logs, *arguments)[0])
-    bounds = np.log([*[(0.01, 300 * reach)] * count, (1e-7, 1e3), (1e-6, 1e3)])
+    bounds = np.log(
+        [*[(0.01, 300 * reach)] * count, (1e-10, 1e3), (1e-10 / reach**2, 1e2 / reach**2)]
+    )
     options = {"maxfun": 50, "maxiter": 40, "ftol": 1e-5}
     found = minimize(
         negative_evidence, start, arguments, "L-BFGS-B", True, bounds=bounds, options=options

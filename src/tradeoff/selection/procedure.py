@@ -54,7 +54,12 @@ def run_selection(
     nested = nested_error(data, outer_folds, outcomes) if outer_folds else None
     model = fit_model(data, choice.family, choice.candidate, seed, [])
     findings = [*_signal(data, choice, nested), *findings, *model.findings, *_search(choice, plan)]
-    settings = {"validation": stages[0].folds.name, "rule": plan.rule, "seed": seed}
+    settings = {
+        "validation": stages[0].folds.name,
+        "rule": plan.rule,
+        "seed": seed,
+        "n_jobs": runner.n_jobs,
+    }
     return Selection(_table(choice), model, tuple(findings), data, choice, nested, settings)
 
 

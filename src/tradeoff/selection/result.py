@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.errors import one_of
+from tradeoff.base.errors import TradeoffError, one_of
 from tradeoff.base.estimate import Estimate, root
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
@@ -17,10 +17,13 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Family
 from tradeoff.families.hyper import gathered
 from tradeoff.model.model import Model
+from tradeoff.risk.diagnosis import Diagnosis, run_diagnosis
+from tradeoff.runtime.progress import Progress
+from tradeoff.runtime.runner import Runner
 from tradeoff.selection.choice import Choice
 from tradeoff.selection.nested import Nested
+from tradeoff.views.selection_text import selection_text
 from tradeoff.views.shown import Shown
-from tradeoff.views.text import selection_text
 from tradeoff.views.words import model_name
 
 if TYPE_CHECKING:
@@ -38,6 +41,8 @@ class Selection(Shown):
     _choice: Choice
     _nested: Nested | None
     _settings: dict[str, Any]
+    _diagnosis: Diagnosis | None = None  # shown in the summary
+    _diagnosed: dict[str, Diagnosis] = field(default_factory=dict)
 
     @property
     def family(self) -> str:
@@ -83,6 +88,34 @@ class Selection(Shown):
         names = (model_name(o.family.name, gathered(o.candidate), digits=2) for o in outcomes)
         return dict(Counter(names).most_common())
 
+    def diagnose(self, *, noise_sd: Any = None, progress: bool | None = None) -> Diagnosis:
+        """Split the chosen model's error into bias², variance and noise.
+
+        Its `risk` is that of this one model, whereas `mse` includes the cost of choosing it.
+        """
+        key, choice, settings = repr(noise_sd), self._choice, self._settings
+        if key not in self._diagnosed:
+            with Progress("Diagnosing", progress) as shown:
+                runner = Runner(settings["n_jobs"], shown)
+                self._diagnosed[key] = run_diagnosis(
+                    self._data,
+                    choice.family,
+                    choice.candidate,
+                    noise_sd,
+                    settings["seed"],
+                    runner,
+                    [],
+                )
+        return self._diagnosed[key]
+
+    def _with_diagnosis(self, noise_sd: Any = None, progress: bool | None = None) -> "Selection":
+        """With the diagnosis in its summary, or with a finding that says why there is none."""
+        try:
+            diagnosis = self.diagnose(noise_sd=noise_sd, progress=progress)
+        except TradeoffError as error:
+            return replace(self, findings=(*self.findings, Finding("no-diagnosis", str(error))))
+        return replace(self, findings=self.findings + diagnosis.findings, _diagnosis=diagnosis)
+
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types."""
         data, choice, nested = self._data, self._choice, self._nested
@@ -109,7 +142,7 @@ class Selection(Shown):
             else 0,
             "runners_up": _runners_up(choice),
             "findings": self.findings,
-            "diagnosis": None,
+            "diagnosis": self._diagnosis and self._diagnosis.to_dict(),
             "table": self.table,
         }
         return dict(plain(facts))

@@ -72,8 +72,10 @@ def _search(stage: Stage, strategy: Strategy, half: int | None = None) -> Job[_T
     trials, sweep = _Trials(stage, strategy, half), grid_points(strategy.swept)
     if strategy.method == "evidence":
         [found] = yield [Propose(stage.number, strategy.family)]
-        point = dict(zip(found["names"].tolist(), found["values"].tolist(), strict=True))
-        yield from trials.evaluate([point], sweep)
+        names = found["names"].tolist()
+        yield from trials.evaluate(
+            [{}], [dict(zip(names, row, strict=True)) for row in found["values"].tolist()]
+        )
     elif strategy.method == "gradient":
         budget, names = strategy.budget or GRADIENT_BUDGET, continuous(strategy.space)
         yield from trials.evaluate(coarse_sweep(strategy.searched, budget), sweep)

@@ -58,5 +58,6 @@ class Propose:
 
     def __call__(self, stages: Sequence[Stage]) -> Arrays:
         stage = stages[self.stage]
-        point = self.family.propose(stage.data(), stage.setting.seed)
-        return {"names": np.array(list(point)), "values": np.array(list(point.values()))}
+        points = self.family.propose(stage.data(), stage.setting.seed)
+        values = [list(point.values()) for point in points]
+        return {"names": np.array(list(points[0])), "values": np.array(values)}

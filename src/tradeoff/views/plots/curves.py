@@ -23,7 +23,8 @@ def lay_out(axes: Any, line: Profile) -> str:
         style.log_ticks(axes.xaxis)
     elif (line.x == line.x.round()).all():
         axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True, min_n_ticks=1))
-    training = line.rows["train_mse"].dropna()
+    rows = line.rows
+    training = (-rows.variance if "train_mse" not in rows.columns else rows.train_mse).dropna()
     if len(training) < 2 or line.name == "candidate":
         return line.name
     if training.iloc[-1] < training.iloc[0]:
@@ -43,24 +44,29 @@ def _choice(line: Profile, word: str, index: int) -> str:
 
 
 def _against_complexity(
-    axes: Any, line: Profile, best: int, looks: dict[str, dict[str, Any]], title: str
+    axes: Any,
+    line: Profile,
+    best: int,
+    looks: dict[str, dict[str, Any]],
+    title: str,
+    word: str = "best",
 ) -> None:
     for column, look in looks.items():
         _draw(axes, line, column, look)
     lowest = line.rows.risk.loc[best]
-    style.mark(axes, line.place(best), lowest, _choice(line, "best", best))
+    style.mark(axes, line.place(best), lowest, _choice(line, word, best))
     style.error_scale(axes, line.rows[list(looks)].to_numpy(), lowest)
     style.dress(axes, title, lay_out(axes, line), "mean squared error")
 
 
-def draw_parts(axes: Any, line: Profile, best: int, title: str = "") -> None:
+def draw_parts(axes: Any, line: Profile, best: int, title: str = "", word: str = "best") -> None:
     """Where the replicates can say nothing of bias², its estimate is not drawn."""
     looks = {name: style.LINES[name] for name in ("risk", "bias2", "variance", "noise")}
     rows = line.rows
     if "bias2_se" in rows:
         unknown = (rows.bias2 < 2 * rows.bias2_se) & (rows.bias2_se > 0.1 * rows.risk.loc[best])
         line = line._replace(rows=rows.assign(bias2=rows.bias2.clip(lower=0).mask(unknown)))
-    _against_complexity(axes, line, best, looks, title or "Risk = bias² + variance + noise")
+    _against_complexity(axes, line, best, looks, title or "Risk = bias² + variance + noise", word)
 
 
 def draw_errors(axes: Any, line: Profile, best: int, wild: bool = False) -> None:
