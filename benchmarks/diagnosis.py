@@ -32,8 +32,8 @@ def readable(X, learner):
 def true_parts(name, rows):
     """For each learner, by fitting many fresh tables."""
     scenario, rng = SCENARIOS[name], np.random.default_rng([0, rows])
-    at, _, _, truth, noise = scenario.draw(rng, 4000, grouped=False)
-    draws = [scenario.draw(rng, rows)[:2] for _ in range(int(np.clip(16_000 / rows, 10, 80)))]
+    at, _, _, truth, noise = scenario.draw(np.random.default_rng(0), 4000, grouped=False)
+    draws = [scenario.draw(rng, rows)[:2] for _ in range(int(np.clip(30_000 / rows, 10, 100)))]
     found = {}
     for label, learner in learners(scenario).items():
         points = readable(at, learner)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 _HOMES = {
+    "AutoRegressor": "estimator",
     "Boosting": "families.boosting",
     "Diagnosis": "risk.diagnosis",
     "Estimate": "base.estimate",
@@ -31,8 +32,9 @@ _HOMES = {
     "Validation": "validation.result",
     "diagnose": "api",
     "fit": "api",
+    "load": "model.model",
     "preset": "risk.presets",
-    "read_table": "data.reading",
+    "read_table": "data.reading.table",
     "select": "api",
     "simulate": "api",
     "validate": "api",
@@ -47,7 +49,8 @@ if TYPE_CHECKING:
     from tradeoff.base.errors import TradeoffError as TradeoffError
     from tradeoff.base.estimate import Estimate as Estimate
     from tradeoff.base.findings import Finding as Finding
-    from tradeoff.data.reading import read_table as read_table
+    from tradeoff.data.reading.table import read_table as read_table
+    from tradeoff.estimator import AutoRegressor as AutoRegressor
     from tradeoff.families.boosting import Boosting as Boosting
     from tradeoff.families.estimator import Estimator as Estimator
     from tradeoff.families.forest import Forest as Forest
@@ -58,6 +61,7 @@ if TYPE_CHECKING:
     from tradeoff.families.ridge import Ridge as Ridge
     from tradeoff.families.spline import Spline as Spline
     from tradeoff.model.model import Model as Model
+    from tradeoff.model.model import load as load
     from tradeoff.risk.diagnosis import Diagnosis as Diagnosis
     from tradeoff.risk.presets import preset as preset
     from tradeoff.risk.simulation import Simulation as Simulation

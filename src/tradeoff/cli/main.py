@@ -8,6 +8,7 @@ import typer
 
 import tradeoff
 from tradeoff.base.errors import TradeoffError
+from tradeoff.cli.predict import predict
 from tradeoff.cli.select import select
 from tradeoff.cli.simulate import simulate
 
@@ -19,6 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(select)
+app.command()(predict)
 app.command()(simulate)
 
 

@@ -1,13 +1,16 @@
 """`tradeoff select`."""
 
+import shlex
+import sys
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import tradeoff
 from tradeoff.base.errors import TradeoffError, real_number
+from tradeoff.base.names import find_column, find_columns, same_name
+from tradeoff.cli import reading
 from tradeoff.cli.cluster import cluster
-from tradeoff.cli.columns import find_column, find_columns
 from tradeoff.cli.outputs import check_outputs, show
 
 Text = str | None
@@ -15,7 +18,7 @@ _FAMILIES = "polynomial, ridge, gaussian-basis, spline, kernel-ridge, neighbors,
 
 
 def select(
-    data: Annotated[str, Argument(metavar="DATA", help="The table, as CSV.")],
+    data: reading.Data,
     target: Annotated[
         str, Option(metavar="COLUMN", help="The column to predict, or several: A,B.")
     ],
@@ -38,6 +41,8 @@ def select(
     ] = "auto",
     budget: Annotated[int | None, Option(metavar="N", help="Evaluations for a family.")] = None,
     rule: Annotated[str, Option(metavar="NAME", help="paired, 1se or min.")] = "paired",
+    report: Annotated[Text, Option(metavar="FILE", help="Write a report, as HTML.")] = None,
+    save: Annotated[Text, Option(metavar="FILE", help="Save the model, for predict.")] = None,
     no_diagnosis: Annotated[
         bool, Option("--no-diagnosis", help="Skip the split into bias, variance and noise.")
     ] = False,
@@ -51,13 +56,34 @@ def select(
         Text, Option(metavar="FILE", help="Keep finished work here, and resume from it.")
     ] = None,
     scheduler: Annotated[Text, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    categories: Annotated[
+        Text, Option(metavar="A,B", help="Columns that are labels, though they look like numbers.")
+    ] = None,
+    sheet: reading.Sheet = None,
+    encoding: reading.Encoding = None,
+    delimiter: reading.Delimiter = None,
+    header: reading.Header = None,
+    decimal: reading.Decimal = None,
+    date_order: reading.DateOrder = None,
+    missing: reading.Missing = None,
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
-    check_outputs({"--checkpoint": checkpoint}, [data])
+    from tradeoff.data.reading.table import read, source_name
+
+    check_outputs({"--report": report, "--save": save, "--checkpoint": checkpoint}, [data])
     if noise_sd is not None:
         real_number("--noise-sd", noise_sd, 0)
-    table = tradeoff.read_table(data)
+
+    def verbatim(name: str) -> bool:
+        """A column that will not be used as a quantity cannot be wrong."""
+        unused = _among(name, exclude, group) or (features and not _among(name, features))
+        wanted = _among(name, target, time, weight) or _among(name, features)
+        return _among(name, categories) or bool(unused and not wanted)
+
+    options = sheet, encoding, delimiter, header, decimal, date_order, missing
+    table, data = read(data, reading.reading_options(verbatim, *options)), source_name(data)
     columns = list(table.columns)
+    table = table.astype(dict.fromkeys(find_columns(categories or "", columns, data), "category"))
     targets = find_columns(target, columns, data)
     named = {"groups": group, "time": time, "weights": weight}
     roles = {role: find_column(name, columns, data) for role, name in named.items() if name}
@@ -81,6 +107,16 @@ def select(
         if not no_diagnosis:
             chosen = chosen._with_diagnosis(noise_sd, progress=True)
     show(chosen, as_json)
+    if save:
+        chosen.model.save(save)
+    if report:
+        from tradeoff.selection.report import write_report
+
+        write_report(chosen, report, {"command": shlex.join(["tradeoff", *sys.argv[1:]])})
+
+
+def _among(name: str, *lists: Text) -> bool:
+    return any(same_name(name, part) for text in lists if text for part in [text, *text.split(",")])
 
 
 def _features(

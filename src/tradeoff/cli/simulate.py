@@ -53,6 +53,7 @@ def simulate(
     kind: Annotated[
         str, Option(metavar="NAME", help="What to draw: all, fits, parts, errors or along.")
     ] = "all",
+    report: Annotated[Text, Option(metavar="FILE", help="Write a report, as HTML.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds the replicates.")] = 0,
     jobs: Annotated[Count, Option(metavar="N", help="Workers; -1 is all cores.")] = None,
@@ -67,7 +68,7 @@ def simulate(
       regularization  (c) 24 Gaussian bumps under a rising penalty
       flexibility     (d) a line and splines on three truths
     """
-    check_outputs({"--plot": plot}, [])
+    check_outputs({"--plot": plot, "--report": report}, [])
     one_of("--kind", kind, ("all", "fits", "parts", "errors", "along"))
     hypers = _given(degree=degree, alpha=alpha, df=df, n_centers=n_centers, width=width)
     hypers |= _given(length_scale=length_scale, k=k, rounds=rounds, min_leaf=min_leaf)
@@ -88,6 +89,8 @@ def simulate(
     else:
         raise TradeoffError('Give a truth, such as "sin(2*pi*x)", or a --preset.')
     show(result, as_json)
+    if report:
+        result.report(report)
     if plot:
         from tradeoff.views.plots.style import save_figure
 

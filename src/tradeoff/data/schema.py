@@ -1,5 +1,6 @@
 """What each feature column is, and reading a table into one matrix by that description."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from tradeoff.base.errors import TradeoffError, counted, listing, suggestion
 from tradeoff.base.findings import Finding
+from tradeoff.base.names import matching
 from tradeoff.base.types import Floats, Ints
 from tradeoff.data import cells as cell
 from tradeoff.data.frames import as_frame, default_names
@@ -32,7 +34,20 @@ class Column:
         codes, labels = cell.labelled(cells)
         index = dict.fromkeys(self.pooled, len(self.levels))
         index.update({level: code for code, level in enumerate(self.levels)})
-        return np.array([index.get(name, UNSEEN) for name in labels], dtype=float)[codes]
+        folded = Counter(level.casefold() for level in index)
+        loose = {
+            level.casefold(): code for level, code in index.items() if folded[level.casefold()] == 1
+        }
+        found = [index.get(name, loose.get(name.casefold(), UNSEEN)) for name in labels]
+        return np.array(found, dtype=float)[codes]
+
+    def cells(self, values: Floats) -> Any:
+        if self.kind == "category":
+            return np.array([*self.levels, *self.pooled[:1]], dtype=object)[values.astype(int)]
+        if self.kind in ("date", "duration"):
+            spans = (values * 86_400e6).round().astype("timedelta64[us]")
+            return spans + np.datetime64(0, "us") if self.kind == "date" else spans
+        return values.astype(bool) if self.kind == "boolean" else values
 
     def level_name(self, code: int) -> str:
         return (self.levels[code] or "(empty)") if code < len(self.levels) else "(other)"
@@ -52,30 +67,57 @@ class Schema:
 
     def read(self, table: Any) -> Floats:
         """New rows as (rows, columns)."""
-        by_name = self.named and not isinstance(table, np.ndarray)
-        frame = as_frame(table, "X")
-        if not by_name:
-            if frame.shape[1] != len(self.given):
+        frame = as_frame(table, "X").reset_index(drop=True)
+        if self.named and not isinstance(table, np.ndarray):
+            return self.values(self._by_name(frame, self.names))
+        if set(self.given) <= set(frame.columns):  # a frame may use the default names
+            return self.values(frame)
+        if frame.shape[1] != len(self.given):
+            raise TradeoffError(
+                f"X has {counted(frame.shape[1], 'column')}, but the model was fitted on "
+                f"{len(self.given)}: {listing(self.given)}. Give one row as [[a, b, ...]]."
+            )
+        return self.values(frame.set_axis(list(self.given), axis=1))
+
+    def arranged(self, table: Any) -> Any:
+        """New rows in the form of the training table, for the user's own estimator."""
+        if not isinstance(table, pd.DataFrame) or list(map(str, table.columns)) == list(self.given):
+            return table
+        return (
+            self._by_name(as_frame(table, "X"), list(self.given))
+            if self.named
+            else table.to_numpy()
+        )
+
+    def _by_name(self, frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+        present = list(frame.columns)
+        if len(self.given) == 1 and present == ["x"]:  # a series with no name
+            present = list(self.given)
+        spare, known = [name for name in present if name not in self.given], set(present)
+        found = []
+        for name in names:
+            if (match := name if name in known else matching(name, spare)) is None:
+                hint = suggestion(name, spare)
                 raise TradeoffError(
-                    f"X has {counted(frame.shape[1], 'column')}, but the model was fitted on "
-                    f"{len(self.given)}: {listing(self.given)}. Give one row as [[a, b, ...]]."
+                    f"The model needs column '{name}', which the table lacks."
+                    + (f" {hint}" if hint.startswith("Did") else f" It has {listing(present, 12)}.")
                 )
-            frame = frame.set_axis(list(self.given), axis=1)
-        return self.values(frame.reset_index(drop=True))
+            found.append(match)
+        chosen = frame.set_axis(present, axis=1)[found]
+        _refuse_twins(list(chosen.columns))
+        return chosen.set_axis(names, axis=1)
 
     def values(self, frame: pd.DataFrame) -> Floats:
         values = np.empty((len(frame), len(self.columns)))
         for index, column in enumerate(self.columns):
-            if column.name not in frame:
-                hint = suggestion(column.name, [n for n in frame if str(n) not in self.given])
-                raise TradeoffError(
-                    f"The model needs column '{column.name}', which X lacks."
-                    + (f" {hint}" if hint.startswith("Did") else "")
-                )
-            if frame[column.name].ndim > 1:
-                _refuse_twins([column.name] * 2)
             values[:, index] = column.read(frame[column.name])
         return values
+
+    def table(self, values: Floats) -> Any:
+        """The inverse of `read`. Columns that were left out are empty."""
+        cells = {c.name: c.cells(own) for c, own in zip(self.columns, values.T, strict=True)}
+        frame = pd.DataFrame({name: cells.get(name, [""] * len(values)) for name in self.given})
+        return frame if self.named else frame.to_numpy()
 
 
 def describe(table: Any, rows: Ints) -> tuple[Schema, Floats, Ints, list[Finding]]:
@@ -164,6 +206,14 @@ def _describe_column(cells: pd.Series, findings: list[Finding]) -> Column | None
             findings.append(Finding("column-dropped", message))
             return None
 
+    spellings = pd.Series(labels, index=[text.casefold() for text in labels])
+    if len(alike := spellings[spellings.index.duplicated(keep=False)].sort_index()):
+        message = (
+            f"Column '{name}' has categories that differ only in letter case, such as "
+            f"{listing(alike.iloc[:2])}. They were kept apart; if they mean the same, spell them "
+            "alike."
+        )
+        findings.append(Finding("similar-categories", message))
     common = np.zeros(len(labels), dtype=bool)
     common[np.argsort(-counts, kind="stable")[:MOST_LEVELS]] = True
     if not common.all():

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 from tradeoff.base.types import Floats, Ints
 from tradeoff.linalg.kernel import gaussian, scale_gradient
 
-_PRIOR_SD = 1.5  # of the log scales about their mean; keeps few rows from singling features out
+_PRIOR_SD = 0.6  # of the log scales about their mean; keeps few rows from singling features out
 
 
 class Kernel(NamedTuple):

@@ -6,6 +6,7 @@ first polished to match, by iterative refinement with residuals in the same prec
 
 import decimal
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,7 +48,7 @@ class LeastSquares:
 class Expansion:
     """A sum of monomials in (x − centre) / scale. Each category is relative to its first level."""
 
-    terms: list[Term]
+    terms: Sequence[Term]
     values: Floats  # (terms, targets)
     errors: Floats | None  # standard errors, where there is no penalty
 
@@ -76,13 +77,14 @@ def expand(
         scales = np.ones(count) if scales is None else scales
         sums = newton_in_powers(basis.terms, nodes, steps, _long(centres), _long(scales))
         both = np.hstack([coefficients, _long(exact.root) if exact else coefficients[:, :0]])
-        totals: dict[Term, Any] = dict.fromkeys(basis.terms, 0 * both[0] if len(both) else 0)
+        terms = [()] * bool(centres.any()) + basis.terms
+        totals: dict[Term, Any] = dict.fromkeys(terms, 0 * both[0] if len(both) else 0)
         for total, row in zip(sums, both, strict=True):
             for term, factor in total.items():
                 totals[term] = totals[term] + factor * row
         targets = len(offset)
         if () in totals:
-            totals[()][:targets] += offset
+            totals[()] = totals[()] + np.array([*offset, *[0] * (both.shape[1] - targets)])
             _relative_to_first(totals, encoder)
     table = np.array(list(totals.values()), dtype=float).reshape(len(totals), both.shape[1])
     spread = np.hypot.reduce(table[:, targets:], axis=1, initial=0.0)

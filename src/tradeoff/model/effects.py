@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from tradeoff.base.types import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.frames import with_column
+from tradeoff.data.schema import Column, Schema
+from tradeoff.model.extent import Extent
 from tradeoff.runtime.seeds import stream
 from tradeoff.views.effect import Effect
 
-_SHOWN_ROWS, _AVERAGED_ROWS, _SHOWN_LEVELS = 1_500, 60, 12
+_SHOWN_ROWS, _AVERAGED_ROWS, _SHOWN_LEVELS, _SHOWN_EFFECTS = 1_500, 60, 12, 9
+MOST_TRIED = 40  # features whose effect is computed
 
 
 def some_rows(data: Dataset, most: int = _SHOWN_ROWS) -> Dataset:
@@ -45,24 +49,84 @@ def sweep(data: Dataset, column: int) -> tuple[Floats, Dataset]:
     return grid, replace(rows, source=source, positions=np.arange(len(rows)))
 
 
-def effect_of(data: Dataset, predict: Callable[[Dataset], Floats], column: int) -> Effect:
-    """On the first target. `predict` gives (rows, targets)."""
-    described, alone = data.schema.columns[column], len(data.schema.columns) == 1
+def _effect(
+    column: Column,
+    target: str,
+    alone: bool,
+    grid: Floats,
+    curve: Floats,
+    x: Floats,
+    y: Floats,
+    band: Floats | None,
+) -> Effect:
+    levels: list[str] = []
+    kept = ~np.isnan(x)
+    if column.kind in ("category", "boolean"):
+        category = column.kind == "category"
+        levels = [column.level_name(int(code)) if category else str(bool(code)) for code in grid]
+        kept, x, grid = np.isin(x, grid), np.searchsorted(grid, x), np.arange(len(grid))
+    return Effect(
+        column.name,
+        target,
+        alone,
+        grid,
+        curve,
+        x[kept],
+        y[kept],
+        levels,
+        column.kind == "date",
+        band,
+    )
+
+
+def effect_of(
+    data: Dataset,
+    predict: Callable[[Dataset], Floats],
+    column: int,
+    half_widths: Callable[[Floats, Floats], Floats] | None = None,
+) -> Effect:
+    """On the first target. Both functions give (rows, targets)."""
+    alone = len(data.schema.columns) == 1
     grid, rows = sweep(data, column)
-    curve = predict(rows)[:, 0].reshape(len(grid), -1).mean(axis=1)
+    predictions, band = predict(rows), None
+    curve = predictions[:, 0].reshape(len(grid), -1).mean(axis=1)
+    if half_widths:
+        widths = half_widths(rows.values, predictions)[:, 0].reshape(len(grid), -1).mean(axis=1)
+        band = np.array([curve - widths, curve + widths])
     shown = some_rows(data)
     x, y = shown.values[:, column], shown.y[:, 0]
     if not alone:
         y = y - predict(shown)[:, 0] + np.interp(x, grid, curve)
-    levels: list[str] = []
-    kept = ~np.isnan(x)
-    if described.kind in ("category", "boolean"):
-        name = (
-            described.level_name if described.kind == "category" else lambda code: str(bool(code))
-        )
-        levels, kept = [name(int(code)) for code in grid], np.isin(x, grid)
-        x, grid = np.searchsorted(grid, x), np.arange(len(grid))
-    dates = described.kind == "date"
-    return Effect(
-        described.name, data.targets[0], alone, grid, curve, x[kept], y[kept], levels, dates
-    )
+    return _effect(data.schema.columns[column], data.targets[0], alone, grid, curve, x, y, band)
+
+
+def strongest(effects: list[Effect]) -> list[Effect]:
+    """The few whose curves vary most over the data."""
+
+    def strength(effect: Effect) -> float:
+        at = effect.x if len(effect.x) else effect.grid
+        return float(np.interp(at, effect.grid, effect.curve).std())
+
+    return sorted(effects, key=strength, reverse=True)[:_SHOWN_EFFECTS]
+
+
+def typical_effects(
+    schema: Schema,
+    extent: Extent,
+    target: str,
+    predict: Callable[[Any], Floats],
+    interval: Callable[[Any], tuple[Floats, Floats]] | None,
+) -> list[Effect]:
+    """For a model without its data. The functions take a table."""
+    effects, none = [], np.empty(0)
+    for index, column in enumerate(schema.columns[:MOST_TRIED]):
+        low, high = extent.lows[index], extent.highs[index]
+        steps = column.kind in ("category", "boolean")
+        grid = np.arange(low, high + 1)[:_SHOWN_LEVELS] if steps else np.linspace(low, high, 200)
+        values = np.tile(extent.typical, (len(grid), 1))
+        values[:, index] = grid
+        table = schema.table(values)
+        curve = predict(table).reshape(len(grid), -1)[:, 0]
+        band = np.reshape(interval(table), (2, len(grid), -1))[:, :, 0] if interval else None
+        effects.append(_effect(column, target, False, grid, curve, none, none, band))
+    return strongest(effects)

@@ -12,6 +12,7 @@ from tradeoff.families.linear import LinearPath, LinearPredictor
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.families.path import Path, Predictor, Setting
 from tradeoff.model.coefficients import LeastSquares
+from tradeoff.model.extent import Extent
 from tradeoff.model.model import Model
 from tradeoff.search.space import grid_points
 from tradeoff.views.words import model_name
@@ -46,7 +47,9 @@ def fit_model(
         params,
         tuple(findings),
         predictor,
+        data.schema,
         data.encoder.ready_for_gaps(data.values) if family.encoded else None,
+        Extent.of(data),
         data.targets,
         data.flat_target,
         len(data),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tradeoff.base.errors import one_of
+from tradeoff.base.files import PathLike, check_writable
 from tradeoff.base.findings import Finding
 from tradeoff.families.family import Family
 from tradeoff.families.gaussian_basis import GaussianBasis
@@ -100,6 +101,13 @@ class Preset(Shown, Sequence[Simulation]):
         from tradeoff.views.plots.laboratory import simulation_figure
 
         return simulation_figure(self._scenes(), kind)
+
+    def report(self, path: PathLike) -> None:
+        """Write one HTML file with the answer and the figures. It needs no network."""
+        from tradeoff.risk.report import write_report
+
+        check_writable(path)
+        write_report(self, self._scenes(), path)
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self))

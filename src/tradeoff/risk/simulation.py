@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from tradeoff.base.files import PathLike, check_writable
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.types import Arrays, Floats, Params
@@ -166,6 +167,13 @@ class Simulation(Shown):
         from tradeoff.views.plots.laboratory import simulation_figure
 
         return simulation_figure([self._scene()], kind)
+
+    def report(self, path: PathLike) -> None:
+        """Write one HTML file with the answer and the figures. It needs no network."""
+        from tradeoff.risk.report import write_report
+
+        check_writable(path)
+        write_report([self], [self._scene()], path)
 
     def __str__(self) -> str:
         return simulation_text(self.to_dict())

@@ -8,6 +8,7 @@ import numpy as np
 
 from tradeoff.base.types import Floats
 from tradeoff.model.effects import effect_of, some_rows
+from tradeoff.validation.scores import Scores
 from tradeoff.views.plots.comparison import draw_families, draw_scores, draw_search
 from tradeoff.views.plots.fit import draw_agreement, draw_effect
 
@@ -17,11 +18,16 @@ if TYPE_CHECKING:
 Panel = Callable[[Any], None]
 
 
-def curve_panel(chosen: "Selection") -> Panel:
+def own_scores(chosen: "Selection") -> tuple[Scores, int]:
+    """The chosen family's scores, and the chosen candidate's place among them."""
     choice = chosen._choice
     owner = choice.owners[choice.chosen]
-    table = choice.tuned[owner].scores.table()
-    place = choice.chosen - int(np.argmax(choice.owners == owner))
+    return choice.tuned[owner].scores, choice.chosen - int(np.argmax(choice.owners == owner))
+
+
+def curve_panel(chosen: "Selection") -> Panel:
+    scores, place = own_scores(chosen)
+    table, choice = scores.table(), chosen._choice
     title = f"Choosing within {chosen.family}"
     return partial(
         draw_scores,
@@ -64,7 +70,10 @@ def predicted_and_observed(chosen: "Selection") -> tuple[Floats, Floats, str]:
 def fit_panel(chosen: "Selection") -> Panel:
     data = chosen._data
     if len(data.schema.columns) == 1:
-        return partial(draw_effect, effect=effect_of(data, chosen.model._predict_rows, 0))
+        return partial(
+            draw_effect,
+            effect=effect_of(data, chosen.model._predict_rows, 0, chosen.model._half_widths),
+        )
     predicted, observed, rows = predicted_and_observed(chosen)
     title = f"Predictions for {rows}"
     return partial(

@@ -14,6 +14,7 @@ from tradeoff.model.fitting import fit_model
 from tradeoff.runtime.checkpoint import Checkpoint
 from tradeoff.runtime.runner import Runner
 from tradeoff.search.space import grid_size
+from tradeoff.selection.calibration import InnerCalibration, calibrated
 from tradeoff.selection.choice import Choice, Plan
 from tradeoff.selection.identity import identity
 from tradeoff.selection.nested import Nested, choose_and_test, make_stages, nested_error
@@ -53,14 +54,16 @@ def run_selection(
         choice, outcomes = runner.run(choose_and_test(shared, plan), shared)
     nested = nested_error(data, outer_folds, outcomes) if outer_folds else None
     model = fit_model(data, choice.family, choice.candidate, seed, [])
+    if nested:
+        model = replace(model, _calibration=calibrated(data, nested.rows, nested.predictions))
+    else:
+        model = replace(
+            model, _calibration=InnerCalibration(stages[0], choice.family, choice.candidate)
+        )
     findings = [*_signal(data, choice, nested), *findings, *model.findings, *_search(choice, plan)]
-    settings = {
-        "validation": stages[0].folds.name,
-        "rule": plan.rule,
-        "seed": seed,
-        "n_jobs": runner.n_jobs,
-    }
-    return Selection(_table(choice), model, tuple(findings), data, choice, nested, settings)
+    return Selection(
+        _table(choice), model, tuple(findings), data, choice, nested, plan, stages[0], runner.n_jobs
+    )
 
 
 def _table(choice: Choice) -> pd.DataFrame:

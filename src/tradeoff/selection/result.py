@@ -10,6 +10,7 @@ import pandas as pd
 
 from tradeoff.base.errors import TradeoffError, one_of
 from tradeoff.base.estimate import Estimate, root
+from tradeoff.base.files import PathLike, check_writable
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.types import Floats, Params
@@ -20,8 +21,9 @@ from tradeoff.model.model import Model
 from tradeoff.risk.diagnosis import Diagnosis, run_diagnosis
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.runner import Runner
-from tradeoff.selection.choice import Choice
+from tradeoff.selection.choice import Choice, Plan
 from tradeoff.selection.nested import Nested
+from tradeoff.validation.stage import Stage
 from tradeoff.views.selection_text import selection_text
 from tradeoff.views.shown import Shown
 from tradeoff.views.words import model_name
@@ -40,7 +42,9 @@ class Selection(Shown):
     _data: Dataset
     _choice: Choice
     _nested: Nested | None
-    _settings: dict[str, Any]
+    _plan: Plan
+    _stage: Stage
+    _n_jobs: int | None
     _diagnosis: Diagnosis | None = None  # shown in the summary
     _diagnosed: dict[str, Diagnosis] = field(default_factory=dict)
 
@@ -93,16 +97,16 @@ class Selection(Shown):
 
         Its `risk` is that of this one model, whereas `mse` includes the cost of choosing it.
         """
-        key, choice, settings = repr(noise_sd), self._choice, self._settings
+        key, choice, seed = repr(noise_sd), self._choice, self._stage.setting.seed
         if key not in self._diagnosed:
             with Progress("Diagnosing", progress) as shown:
-                runner = Runner(settings["n_jobs"], shown)
+                runner = Runner(self._n_jobs, shown)
                 self._diagnosed[key] = run_diagnosis(
                     self._data,
                     choice.family,
                     choice.candidate,
                     noise_sd,
-                    settings["seed"],
+                    seed,
                     runner,
                     [],
                 )
@@ -132,8 +136,8 @@ class Selection(Shown):
             "r2": 1 - nested.mse.value / nested.baseline if nested and nested.baseline else None,
             "baseline_rmse": math.sqrt(nested.baseline) if nested else None,
             "new": new if data.time is None else f"{new} at later times",
-            "validation": self._settings["validation"],
-            "rule": self._settings["rule"],
+            "validation": self._stage.folds.name,
+            "rule": self._plan.rule,
             "candidates": len(errors),
             "behind_best": _rmse_change(errors[choice.chosen], np.nanmin(errors)),
             "wins": self.wins,
@@ -155,6 +159,13 @@ class Selection(Shown):
         overview = ["fit", "curve"] + ["families"] * (len(self._choice.tuned) > 1)
         kinds = overview if one_of("plot", kind, ["all", *PANELS]) == "all" else [kind]
         return figure_of([PANELS[name](self) for name in kinds])
+
+    def report(self, path: PathLike) -> None:
+        """Write one HTML file with the answer, the diagnosis and the figures."""
+        from tradeoff.selection.report import write_report
+
+        check_writable(path)
+        write_report(self._with_diagnosis(), path, {})
 
     def __str__(self) -> str:
         return selection_text(self.to_dict())

@@ -111,6 +111,10 @@ def tune(stage: Stage, strategy: Strategy, competing: bool) -> Job[Tuned]:
     scores = fair = joined(whole.parts)
     if corrected and not np.isnan(scores.cv_mse).all():
         fair = _cross_fitted(stage, scores, others or [replace(whole, half=h) for h in (0, 1)])
+    if competing and strategy.method == "evidence":
+        # The likelihood saw the scored rows too. Akaike's allowance for each value that it tuned:
+        factor = 1 + 2 * len(strategy.searched) / stage.folds.rows
+        fair = replace(scores, cv_mse=scores.cv_mse * factor, losses=scores.losses * factor)
     return Tuned(strategy, scores, np.array(whole.evaluations), fair)
 
 

@@ -10,8 +10,9 @@ from tradeoff.runtime.jobs import Job
 from tradeoff.search.space import grid_points
 from tradeoff.tuning.driver import Tuned
 from tradeoff.tuning.strategy import Strategy
-from tradeoff.validation.scores import assembled, fold_tasks
+from tradeoff.validation.scores import assembled
 from tradeoff.validation.stage import Stage
+from tradeoff.validation.tasks import fold_tasks
 
 _MARGIN = 1.5  # paired standard errors
 

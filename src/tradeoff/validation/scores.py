@@ -13,7 +13,7 @@ from tradeoff.base.types import Arrays, Bools, Floats, Params
 from tradeoff.families.family import Family
 from tradeoff.runtime.jobs import Job, together
 from tradeoff.validation.stage import Stage
-from tradeoff.validation.tasks import Score
+from tradeoff.validation.tasks import fold_tasks
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,17 +77,6 @@ def score(
 def _score_run(stage: Stage, family: Family, run: list[Params], by_unit: bool) -> Job[Scores]:
     by_unit = by_unit or stage.folds.one_by_one or len(stage.folds) == 1
     return assembled(stage, run, (yield fold_tasks(stage, family, run, by_unit)), by_unit)
-
-
-def fold_tasks(stage: Stage, family: Family, run: list[Params], by_unit: bool) -> list[Score]:
-    """One task if the path shares its work between folds; else the whole fit and one a fold."""
-    folds = stage.folds
-    whole = {"complexity": family.smoother, "training": stage.rows is None}
-    at_once = folds.gcv or (family.leaves_one_out if folds.one_by_one else family.shares_folds)
-    if at_once and not folds.rebuild:
-        return [Score(stage.number, family, run, True, None, by_unit, **whole)]
-    first = [Score(stage.number, family, run, False, None, **whole)] if any(whole.values()) else []
-    return first + [Score(stage.number, family, run, True, f, by_unit) for f in range(len(folds))]
 
 
 def assembled(stage: Stage, run: list[Params], results: Sequence[Arrays], by_unit: bool) -> Scores:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tradeoff.base.types import Arrays, Params
+from tradeoff.base.types import Arrays, Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.families.family import Family
@@ -33,15 +33,13 @@ class Score:
     def __call__(self, stages: Sequence[Stage]) -> Arrays:
         stage = stages[self.stage]
         data, folds = stage.data(), stage.folds
-        rebuilt = folds.rebuild and self.fold is not None
-        own = data.take(folds.train(self.fold or 0)) if rebuilt else data
-        path = self.family.path(own, self.candidates, stage.setting)
+        path = self.path(data, stage)
         result: Arrays = {}
         with np.errstate(over="ignore", invalid="ignore"):  # a wild fit is a failed candidate
             if self.held_out:
                 errors = None if self.by_unit or self.fold is not None else path.fold_errors(folds)
                 if errors is None:
-                    result |= self._tally(self._residuals(path, data, folds), data, stage)
+                    result |= self._tally(self.residuals(path, data, folds), data, stage)
                 else:
                     result["errors"] = errors
             if self.training:
@@ -51,7 +49,12 @@ class Score:
         count = len(self.candidates)
         return result | {"failures": np.array([path.failures.get(i, "") for i in range(count)])}
 
-    def _residuals(self, path: Path, data: Dataset, folds: Folds) -> Iterator[HeldOut]:
+    def path(self, data: Dataset, stage: Stage) -> Path:
+        if stage.folds.rebuild and self.fold is not None:
+            data = data.take(stage.folds.train(self.fold))
+        return self.family.path(data, self.candidates, stage.setting)
+
+    def residuals(self, path: Path, data: Dataset, folds: Folds) -> Iterator[HeldOut]:
         if folds.gcv:
             fits, room = path.fit(), 1 - path.edf() / len(data)
             room[room < 1e-8] = np.nan
@@ -82,3 +85,27 @@ class Score:
                 places = units[:, None] * count + np.arange(count)
                 np.add.at(by_unit.ravel(), places.ravel(), weighted.ravel())
         return {"errors": errors, "units": np.flatnonzero(touched), "losses": by_unit[touched]}
+
+
+def fold_tasks(stage: Stage, family: Family, run: list[Params], by_unit: bool) -> list[Score]:
+    """One task if the path shares its work between folds; else the whole fit and one a fold."""
+    folds = stage.folds
+    whole = {"complexity": family.smoother, "training": stage.rows is None}
+    at_once = folds.gcv or (family.leaves_one_out if folds.one_by_one else family.shares_folds)
+    if at_once and not folds.rebuild:
+        return [Score(stage.number, family, run, True, None, by_unit, **whole)]
+    first = [Score(stage.number, family, run, False, None, **whole)] if any(whole.values()) else []
+    return first + [Score(stage.number, family, run, True, f, by_unit) for f in range(len(folds))]
+
+
+def held_out_residuals(stage: Stage, family: Family, candidate: Params) -> tuple[Ints, Floats]:
+    """One candidate's tested rows, and their residuals (rows, targets)."""
+    data, tasks = stage.data(), fold_tasks(stage, family, [candidate], by_unit=True)
+    pieces = [
+        piece
+        for task in tasks
+        if task.held_out
+        for piece in task.residuals(task.path(data, stage), data, stage.folds)
+    ]
+    _, rows, residuals = zip(*pieces, strict=True)
+    return np.concatenate(rows), np.concatenate(residuals)[:, 0]

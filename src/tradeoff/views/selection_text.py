@@ -50,7 +50,7 @@ def error_lines(facts: Facts) -> list[str]:
     return lines
 
 
-def runner_up(entry: Facts) -> str:
+def standing(entry: Facts) -> str:
     gap = entry["rmse_change"]
     if gap is None:
         change = "clearly worse"
@@ -60,7 +60,11 @@ def runner_up(entry: Facts) -> str:
         change = f"{number(1 + gap, 2)} times the RMSE"
     else:
         change = f"RMSE {percent(abs(gap))} {'higher' if gap > 0 else 'lower, but less simple'}"
-    return f"{model_name(entry['family'], entry['params'])}: {change}"
+    return change
+
+
+def runner_up(entry: Facts) -> str:
+    return f"{model_name(entry['family'], entry['params'])}: {standing(entry)}"
 
 
 def selection_text(facts: Facts) -> str:

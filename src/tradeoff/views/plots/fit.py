@@ -1,5 +1,6 @@
 """A fitted model beside the data."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,15 @@ from tradeoff.views.plots import style
 
 
 def _dots(axes: Any, x: Floats, y: Floats, label: str) -> None:
+    if not len(x):
+        return
     faint = float(np.clip(12 / np.sqrt(len(x)), 0.2, 0.8))
     look = {"markersize": 3.5, "markeredgewidth": 0, "alpha": faint, "rasterized": len(x) > 300}
     axes.plot(x, y, "o", color=style.GREY, label=label, **look)
 
 
-def draw_effect(axes: Any, effect: Effect, legend: bool = True) -> None:
-    label = "data" if effect.alone else "data, other features allowed for"
+def draw_effect(axes: Any, effect: Effect) -> None:
+    label = "data" if effect.alone else "adjusted data"
     if effect.levels:
         jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(effect.x))
         _dots(axes, effect.x + jitter, effect.y, label)
@@ -38,7 +41,11 @@ def draw_effect(axes: Any, effect: Effect, legend: bool = True) -> None:
         locator = dates.AutoDateLocator(maxticks=7, minticks=3)
         axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
     title = "The fit over the data" if effect.alone else f"Effect of {effect.feature}"
-    style.dress(axes, title, effect.feature, effect.target, legend)
+    style.dress(axes, title, effect.feature, effect.target)
+
+
+def effect_panel(effect: Effect) -> Callable[[Any], None]:
+    return lambda axes: draw_effect(axes, effect)
 
 
 def draw_agreement(axes: Any, predicted: Floats, observed: Floats, target: str, title: str) -> None:

@@ -1,0 +1,75 @@
+"""Dates written as text, with one order of day and month for the whole file."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from tradeoff.base.errors import TradeoffError
+
+_TIME = "(?:,?[T ] ?[0-9]{1,2}:[0-9]{2}.*)?"
+_YEAR = "(?:[0-9]{4}|[0-9]{2})"
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}[.]?"
+_DAY = "[0-9]{1,2}(?:st|nd|rd|th|[.])?"
+_YEAR_FIRST = f"[0-9]{{4}}(?:[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}{_TIME}|[-/][01][0-9])"
+_YEAR_LAST = f"([0-9]{{1,2}})([-/.])([0-9]{{1,2}})[-/.]({_YEAR})({_TIME})"
+_NAMED = (
+    f"(?:[a-zA-Z]{{3,9}},? )?(?:(?:{_DAY}[- /]?{_MONTH}|{_MONTH}[- /]{_DAY}),?[- /]?{_YEAR}{_TIME}"
+    f"|{_MONTH}[- ][0-9]{{4}})"
+)
+
+
+def is_date(texts: pd.Series) -> pd.Series:
+    return texts.str.fullmatch(f"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})")
+
+
+def _year_last(texts: pd.Series) -> pd.DataFrame:
+    parts = texts[texts.str.fullmatch(_YEAR_LAST)].str.extract(f"^{_YEAR_LAST}$")
+    return parts.set_axis(["first", "mark", "second", "year", "time"], axis=1)
+
+
+def date_order(columns: Iterable[pd.Series]) -> str:
+    """'dmy' or 'mdy', as a number above 12 proves. Dates with full stops put the day first."""
+    proof: dict[str, str] = {}
+    doubtful = None
+    for texts in columns:
+        parts = _year_last(texts)
+        first, second = parts["first"].astype(int), parts["second"].astype(int)
+        signs = {
+            "dmy": (first > 12) | ((parts["mark"] == ".") & (second <= 12)),
+            "mdy": second > 12,
+        }
+        for order, sign in signs.items():
+            if sign.any():
+                proof.setdefault(order, f"'{texts[sign.idxmax()]}' in column '{texts.name}'")
+        if (first != second).any():
+            doubtful = f"'{texts[(first != second).idxmax()]}' in column '{texts.name}'"
+    if len(proof) == 2:
+        raise TradeoffError(
+            f"Its dates disagree on the order of day and month: {proof['dmy']} and {proof['mdy']}. "
+            "Write them one way."
+        )
+    if doubtful and not proof:
+        raise TradeoffError(
+            f"{doubtful} may have the day or the month first. Give date_order='dmy' or 'mdy' "
+            "(--date-order)."
+        )
+    return next(iter(proof), "dmy")
+
+
+def as_dates(texts: pd.Series, order: str) -> pd.Series:
+    """NaT for a date that does not exist. Times with a zone become UTC."""
+    parts, texts = _year_last(texts), texts.copy()
+    day, month = (parts["first"], parts["second"])[:: 1 if order == "dmy" else -1]
+    year = parts["year"].astype(int)
+    year = year.where(year > 99, year + 1900 + 100 * (year < 69)).astype(str)
+    if len(parts):
+        texts[parts.index] = (
+            year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + parts["time"]
+        )
+    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
+    # The lenient parser would mend an impossible month by swapping it with the day.
+    rest = dates.isna() & ~texts.str.match("[0-9]{4}[-/.](?:1[3-9]|[2-9][0-9])")
+    if rest.any():
+        lenient = pd.to_datetime(texts[rest], format="mixed", errors="coerce", utc=True)
+        dates[rest] = lenient.dt.as_unit("us")
+    return dates.dt.tz_localize(None)

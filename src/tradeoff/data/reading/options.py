@@ -1,0 +1,63 @@
+"""What the user can say to settle an ambiguous file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from tradeoff.base.errors import TradeoffError, one_of, whole_number
+
+# Missing in any column. Further spellings count only among numbers and dates, where they cannot be
+# a category's name.
+MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "NaT")
+MISSING_QUANTITY = frozenset(
+    [
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "null",
+        "none",
+        "nil",
+        "missing",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        "?",
+        ".",
+        "\\n",
+        "#div/0!",
+        "#value!",
+        "#ref!",
+        "#num!",
+        "#name?",
+        "#null!",
+        "#n/a",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Options:
+    """`verbatim` says, by name, which columns stay text."""
+
+    sheet: str | int | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: int | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    missing: tuple[str, ...] = ()
+    verbatim: Callable[[str], bool] = lambda _: False
+
+    def __post_init__(self) -> None:
+        if self.decimal is not None:
+            one_of("decimal mark", self.decimal, (".", ","))
+        if self.date_order is not None:
+            one_of("date order", self.date_order, ("dmy", "mdy"))
+        if self.header is not None:
+            whole_number("header, the line with the column names,", self.header, 1)
+        named = {"tab": "\t", "\\t": "\t", "space": " "}.get(self.delimiter or "", self.delimiter)
+        if named is not None and (len(named) != 1 or named in '\r\n"'):
+            raise TradeoffError(f"A delimiter is one character, 'tab' or 'space', not {named!r}.")
+        object.__setattr__(self, "delimiter", named)
