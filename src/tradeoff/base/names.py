@@ -1,12 +1,16 @@
-"""Columns as users name them: letter case and stray spaces do not matter."""
+"""Columns as users name them: letter case, spaces and underscores do not matter."""
 
 from collections.abc import Sequence
 
 from tradeoff.base.errors import TradeoffError, suggestion
 
 
+def _words(name: str) -> list[str]:
+    return name.casefold().replace("_", " ").split()
+
+
 def same_name(one: str, other: str) -> bool:
-    return one.casefold().split() == other.casefold().split()
+    return _words(one) == _words(other)
 
 
 def matching(name: str, columns: Sequence[str]) -> str | None:

@@ -47,7 +47,11 @@ def most_likely(Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: boo
     from scipy.optimize import minimize
 
     count, reach = int(owners.max()) + 1, np.sqrt(Z.shape[1])
-    y = y - np.average(y, axis=0, weights=weights)
+    # Copied rows would prove that there is no noise, and the likelihood would have no maximum.
+    distinct = np.sort(np.unique(np.hstack([Z, y]), axis=0, return_index=True)[1])
+    Z, y, weights = Z[distinct], y[distinct], weights[distinct]
+    y = y - y[0]
+    y -= np.average(y, axis=0, weights=weights)
     if not y.any():
         return Kernel(np.full(count, reach), 1.0, 1.0 * linear)
     # Rounding makes the search, and so the result, the same in any units.

@@ -7,6 +7,7 @@ plain data, so loading runs no code from the file. docs/model-file.md describes 
 import dataclasses
 import io
 import json
+import typing
 import zipfile
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from tradeoff import __version__
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.files import PathLike, write_atomically
 from tradeoff.base.findings import Finding
+from tradeoff.base.types import Floats
 from tradeoff.data.encoding import Encoder
 from tradeoff.data.schema import Column, Schema
 from tradeoff.families.estimator import EstimatorPredictor
@@ -55,6 +57,7 @@ _TYPES: dict[str, Any] = {
     "spread": Spread,
     "factor": Factor,
 }
+_PLAIN: dict[Any, Any] = {Floats: np.ndarray, str: str, int: int, float: int | float, tuple: tuple}
 _NAMES = {kind: name for name, kind in _TYPES.items()}
 
 
@@ -144,7 +147,12 @@ class _Unpacker:
             return array
         if node["type"] == "estimator":
             return EstimatorPredictor(tuple(self.estimator(self.member(_ESTIMATOR))))
-        return _TYPES[node["type"]](**{k: self(v) for k, v in node.items() if k != "type"})
+        made = _TYPES[node["type"]](**{k: self(v) for k, v in node.items() if k != "type"})
+        for field in dataclasses.fields(made):
+            expected = _PLAIN.get(field.type) or _PLAIN.get(typing.get_origin(field.type), object)
+            if not isinstance(getattr(made, field.name), expected):
+                raise TypeError(f"the {field.name} of a {node['type']} is of the wrong kind")
+        return made
 
     def estimator(self, content: bytes) -> Any:
         skops = _skops()

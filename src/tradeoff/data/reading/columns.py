@@ -111,6 +111,9 @@ def typed(table: pd.DataFrame, options: Options) -> pd.DataFrame:
         if options.verbatim(name) or kind_of(cells) == "category" or cells.dtype == object
     ]
     columns = {name: _Column.of(table[name], options.missing) for name in loose}
+    for name, column in columns.items():
+        if not options.verbatim(name):
+            column.texts.update(numbers.without_unit(column.written))
     kinds = {name: column.kind() for name, column in columns.items()}
     read = {name: "text" if options.verbatim(name) else kind for name, kind in kinds.items()}
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data.reading.header import TOP_ROWS, column_names, find_header
-from tradeoff.data.reading.numbers import decimal_mark
+from tradeoff.data.reading.header import TOP_ROWS, column_names, find_header, squared
+from tradeoff.data.reading.numbers import decimal_mark, is_number
 from tradeoff.data.reading.options import MISSING, Options
 
 
@@ -39,7 +39,17 @@ def _delimiter(text: str) -> str:
     squeezed = (
         re.sub(" *([,;\t|]) *", r"\1", re.sub(" +", " ", line.strip(" "))) for line in lines
     )
-    sample = "\n".join(filter(None, squeezed))[:20_000]
+    rows = pd.Series(list(filter(None, squeezed)), dtype=str)
+    words = rows[~is_number(rows)]
+    if (
+        0 < len(words) < len(rows) / 2
+        and not re.search("[,;\t|]", words.iloc[-1])
+        and words.index[-1] < 9
+    ):
+        spaced = rows[words.index[-1] + 1 :].str.contains(" ").all()
+        if not (spaced and " " in words.iloc[-1]):
+            return "\t"  # one column, whose commas are decimal marks
+    sample = "\n".join(rows)[:20_000]
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t| ")
     return (dialect and dialect.delimiter) or "\t"
 
@@ -91,13 +101,15 @@ def read_delimited(content: bytes, options: Options, as_text: bool) -> tuple[pd.
     _refuse_ragged(top[header], body, ends[header + 1 :], aligned)
     names = column_names(top[header], max(map(len, top[header:])))
 
-    sample = pd.DataFrame(body, columns=range(len(names)) if not body else None).fillna("")
-    columns = (sample[k].astype(str).str.strip().rename(names[k]) for k in sample.columns[:200])
+    sample = zip(names[:200], squared(body, len(names)).T, strict=False)
+    columns = (pd.Series(cells, dtype=str, name=name).str.strip() for name, cells in sample)
     typed = (texts[~texts.isin(MISSING)] for texts in columns if not options.verbatim(texts.name))
     mark = options.decimal or decimal_mark(typed, delimiter, last_word=False)
-    start = sum(map(len, text.split("\n", ends[header])[:-1])) + ends[header]
+    # Blank lines stand in for all above the data, so that pandas's messages count lines rightly.
+    data = "\n" * ends[header] + (text.split("\n", ends[header])[-1] if body else "")
     table = pd.read_csv(
-        io.BytesIO(text[start:].encode() if body else b""),
+        io.BytesIO(data.encode()),
+        skiprows=ends[header],
         sep=delimiter,
         names=names,
         index_col=False,

@@ -1,6 +1,7 @@
 """Finding the row of column names below titles and notes."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,15 @@ from tradeoff.data.reading.options import MISSING_QUANTITY
 TOP_ROWS = 200
 
 
+def squared(rows: Sequence[Sequence[str]], width: int) -> Any:
+    """As an array, with short rows padded."""
+    padded = [[*row, *[""] * (width - len(row))] for row in rows]
+    return np.array(padded, dtype=object).reshape(len(rows), width)
+
+
 def find_header(top: Sequence[Sequence[str]]) -> int:
     """The first wide row with words above the columns of numbers."""
-    cells = pd.DataFrame(list(top)).fillna("").to_numpy(dtype=object)
+    cells = squared(top, max(map(len, top), default=0))
     texts = pd.Series(cells.ravel(), dtype=str).str.strip()
     filled = (texts != "").to_numpy().reshape(cells.shape)
     values = (is_number(texts) | is_date(texts)).to_numpy().reshape(cells.shape)

@@ -48,6 +48,15 @@ def as_numbers(texts: pd.Series, mark: str) -> pd.Series:
     return numbers / 100 if texts.str.endswith("%").all() and len(texts) else numbers
 
 
+def without_unit(texts: pd.Series) -> pd.Series:
+    """'39.1 mm' as '39.1', if all the texts are numbers with the same unit."""
+    number, _, unit = (texts.iloc[0] if len(texts) else "").rpartition(" ")
+    if not re.fullmatch("[-−+]?[0-9][0-9., ]*", number) or unit[0].isdigit() or unit == "%":
+        return texts
+    numbers = texts.str.removesuffix(f" {unit}")
+    return numbers if (numbers != texts).all() and is_number(numbers).all() else texts
+
+
 def unlike_units(texts: pd.Series) -> tuple[str, str] | None:
     """Two of the numbers that cannot be on one scale: a percentage and not, or two currencies."""
     percent = texts.str.endswith("%")

@@ -111,7 +111,13 @@ def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
         raise TradeoffError("It has column names but no rows.")
     if every_row and table.shape[1] == 1:  # there, an empty line is an empty cell
         empty = empty[empty > np.delete(np.arange(len(table)), empty).max()]
-    return table.drop(table.index[empty]) if len(empty) else table
+    if not len(empty):
+        return table
+    table = table.drop(table.index[empty])
+    floats = table.select_dtypes(float)  # whole numbers among them were floats only for those rows
+    return table.astype(
+        dict.fromkeys(floats.columns[((floats % 1 == 0) & (floats.abs() < 2**53)).all()], int)
+    )
 
 
 def _refuse_totals(table: pd.DataFrame) -> None:

@@ -18,7 +18,7 @@ def read_workbook(content: bytes, options: Options) -> pd.DataFrame:
     try:
         with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
             sheet = _sheet(book, options.sheet)
-            grid = book.parse(sheet, header=None, dtype=object, na_filter=False)
+            grid = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     except python_calamine.CalamineError as error:
         raise TradeoffError(f"It is no readable workbook: {error}.") from error
     top = [[label(cell) for cell in row] for row in grid.head(TOP_ROWS).to_numpy()]
@@ -48,6 +48,6 @@ def _sheet(book: pd.ExcelFile, asked: str | int | None) -> str:
 
 def _holds_a_table(book: pd.ExcelFile, name: str) -> bool:
     """As a sheet of notes does not: three rows with something that starts as a number."""
-    top = book.parse(name, header=None, dtype=object, na_filter=False, nrows=TOP_ROWS)
+    top = pd.read_excel(book, name, header=None, dtype=object, na_filter=False, nrows=TOP_ROWS)
     numbers = top.map(lambda cell: isinstance(cell, Real) or str(cell)[:1].isdigit())
     return bool(numbers.any(axis=1).sum() >= 3)

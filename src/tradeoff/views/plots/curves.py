@@ -88,7 +88,7 @@ def draw_validation(axes: Any, line: Profile, chosen: int, word: str, title: str
         axes.fill_between(line.x, floor, high, color=style.SKY, alpha=0.3, linewidth=0)
     else:
         axes.errorbar(line.x, rows.cv_mse, rows.cv_se, color=style.SKY, linewidth=4)
-    label = "validation ± standard error"
+    label = "validation ± 1 SE"
     _draw(axes, line, "cv_mse", style.LINES["risk"] | {"label": label})
     _draw(axes, line, "train_mse", style.LINES["train_mse"])
     style.mark(axes, line.place(chosen), rows.cv_mse.loc[chosen], _choice(line, word, chosen))

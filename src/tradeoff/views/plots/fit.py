@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
+from matplotlib import dates, ticker
 
 from tradeoff.base.types import Floats
 from tradeoff.views.effect import Effect
@@ -33,6 +33,11 @@ def draw_effect(axes: Any, effect: Effect) -> None:
         )
     else:
         _dots(axes, effect.x, effect.y, label)
+        axes.xaxis.set_major_locator(
+            ticker.MaxNLocator(
+                5, steps=[1, 2, 5, 10], integer=bool((effect.x % 1 == 0).all() and len(effect.x))
+            )
+        )
         axes.plot(effect.grid, effect.curve, color=style.BLUE, linewidth=2.2, label="fit")
         if effect.band is not None:
             look = {"color": style.SKY, "alpha": 0.3, "linewidth": 0, "label": "90% of new rows"}

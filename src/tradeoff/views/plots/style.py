@@ -46,7 +46,7 @@ def literal(text: object, most: int = 70) -> str:
 def dress(axes: Any, title: str, x: str, y: str, legend: bool = True) -> None:
     """The legend stands between the title and the plot, where it can hide nothing."""
     labels = axes.get_legend_handles_labels()[1] if legend else []
-    lines = 1 + (sum(len(label) + 8 for label in labels) > 64)
+    lines = 1 + (sum(len(label) + 8 for label in labels) > 54)
     axes.set_title(literal(title, 48), loc="left", fontsize=10.5, color=INK, pad=30)
     axes.set_xlabel(literal(x, 56), fontsize=10)
     axes.set_ylabel(literal(y, 40), fontsize=10)

@@ -27,7 +27,9 @@ class Axis(NamedTuple):
         return (self.start + np.clip(shares, -20, 20) * (self.end - self.start)).round(1)
 
     def ticks(self, dates: bool = False) -> list[tuple[float, str]]:
-        values = np.asarray(MaxNLocator(3 if dates else 5).tick_values(self.low, self.high))
+        values = np.asarray(
+            MaxNLocator(3 if dates else 6, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
+        )
         values = values[(values >= self.low) & (values <= self.high)]
         if dates:
             texts = [str(np.datetime64(round(value), "D")) for value in values]

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from samples import plane, wave
+from scipy.stats import linregress
+
+from tradeoff import Polynomial, Ridge, Spline, TradeoffError, fit
+
+
+def evaluated(model, style, row):
+    """The printed formula at one row of numbers and texts."""
+    text = model.formula(style)
+    if style == "python":
+        exec(text, scope := {})
+        return scope["predict"](*row.values())
+    if style == "text":
+        return eval(text.splitlines()[0].partition(" = ")[2].replace("^", "**"), dict(row))
+    scope = {f"{letter}2": value for letter, value in zip("ABCDE", row.values(), strict=False)}
+    scope |= {"IF": lambda test, a, b: a if test else b, "ISBLANK": pd.isna, "EXACT": str.__eq__}
+    return eval(text.removeprefix("=").replace("^", "**").replace('""', r"\""), scope)
+
+
+@pytest.mark.parametrize("style", ["text", "python", "excel"])
+@pytest.mark.parametrize(
+    "family",
+    [Polynomial(7), Polynomial(7, 1e-3), Polynomial(3, intercept="none"), Ridge(2)],
+    ids=str,
+)
+@pytest.mark.parametrize("unit", [(0, 1), (2005, 15), (1.7e9, 1e7)])
+def test_the_printed_formula_evaluates_to_predict(style, family, unit):
+    t, y = wave()
+    x = unit[0] + unit[1] * t
+    model = fit(x, y, family)
+    assert_allclose([evaluated(model, style, {"x": v}) for v in x], model.predict(x), atol=1e-9)
+
+
+@pytest.mark.parametrize("style", ["python", "excel"])
+@pytest.mark.parametrize("family", [Polynomial(2), Ridge(1)], ids=str)
+def test_categories_empty_cells_and_odd_names_stay_text(style, family):
+    Z, y = plane()
+    X = pd.DataFrame(Z[:, :2], columns=["class", "2nd\n) or quit("]).mask(Z[:, :2] > 1)
+    X["kind"], X["flag"] = ['say "x"', "it's", "=1+1"] * 10, Z[:, 2] > 0
+    model = fit(X, y, family)
+    assert_allclose(
+        [evaluated(model, style, row) for row in X.to_dict("records")], model.predict(X)
+    )
+
+
+def test_excel_gets_its_own_day_numbers():
+    days = pd.date_range("2020-01-01", periods=5)
+    model = fit(days, [0, 1, 2, 3, 4], Polynomial(1))
+    assert evaluated(model, "excel", {"day": 43_833}) == pytest.approx(2)  # 3 January 2020
+
+
+def test_standard_errors_are_those_of_least_squares_and_absent_under_a_penalty():
+    t, y = wave()
+    line = linregress(2005 + 15 * t, y)
+    rows = [row.split() for row in fit(2005 + 15 * t, y, Polynomial(1)).formula().splitlines()]
+    printed = {row[0]: float(row[2]) for row in rows if len(row) == 3 and row[0] != "term"}
+    assert printed == pytest.approx({"intercept": line.intercept_stderr, "x": line.stderr}, 1e-5)
+    assert "standard error" not in fit(t, y, Ridge(1)).formula()
+
+
+def test_a_formula_that_cannot_be_given_is_refused():
+    with pytest.raises(TradeoffError, match="Only polynomial and ridge"):
+        fit(*wave(), Spline(4)).formula()
+    X = np.random.default_rng(0).normal(size=(10, 500))
+    with pytest.raises(TradeoffError, match="Excel takes 8,192"):
+        fit(X, X[:, 0], Ridge(1)).formula("excel")
