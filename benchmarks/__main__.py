@@ -18,6 +18,9 @@ NAMES = [
     "accuracy",
     "diagnosis",
     "backtest",
+    "spline",
+    "startup",
+    "scale",
 ]
 PACKAGES = ["numpy", "scipy", "pandas", "scikit-learn", "fastridge", "mlxtend", "himalaya", "pygam"]
 

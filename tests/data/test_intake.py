@@ -159,7 +159,7 @@ def test_bad_input_names_its_cause(X, y, options, cause):
 def test_degenerate_tables_give_the_mean():
     Z, y = plane()
     constant = select(Z, np.full(30, 0.1))
-    assert (constant.mse.value, codes(constant)) == (0, ["no-signal"])
+    assert (constant.mse.value, codes(constant)[0]) == (0, "no-signal")
     assert_allclose(select(np.full(30, 0.1), y).model.predict([0.1, 7]), y.mean())
     assert_allclose(fit([0, 1], [1, 3], Polynomial(1)).predict([2]), 5)
 

@@ -169,8 +169,20 @@ def test_a_penalty_for_each_feature_matches_long_arithmetic():
 
 
 @pytest.mark.parametrize("layout", [np.ascontiguousarray, np.asfortranarray])
-def test_many_weighted_columns_match_refitting(layout):
+@pytest.mark.parametrize("centre", [0, 3])
+@pytest.mark.parametrize("copied", [False, True])
+def test_many_weighted_columns_match_refitting(layout, centre, copied):
     rng = np.random.default_rng(0)
-    X = layout(rng.normal(3, 1, size=(90, 25)))
+    X = layout(rng.normal(centre, 1, size=(90, 25)))
+    X[:, 0] = X[:, int(copied)]
     problem = X, rng.normal(size=(90, 2)), rng.uniform(0.5, 2, 90)
     compare(problem, Ridge([0, 5]), "k-fold", ridge_oracle())
+
+
+def test_the_sparse_sums_of_a_long_spline_match_the_dense_qr(monkeypatch):
+    rng = np.random.default_rng(0)
+    x, w = rng.uniform(size=9_000), rng.uniform(0.5, 2, 9_000)
+    y = np.sin(9 * x)[:, None] + rng.normal(size=(9_000, 2))
+    sparse = validate(x, y, Spline([3, 30]), cv=3, weights=w).table
+    monkeypatch.setattr(gram, "MOST_CONDITION", 0.5)
+    assert_allclose(sparse, validate(x, y, Spline([3, 30]), cv=3, weights=w).table, rtol=1e-8)

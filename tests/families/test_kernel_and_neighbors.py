@@ -95,3 +95,11 @@ def test_tied_neighbors_do_not_depend_on_units_or_column_order():
 def test_more_neighbors_than_rows_is_a_failed_candidate():
     result = validate(*plane(), Neighbors([3, 29]), cv=5)
     assert result.table.cv_mse.isna().tolist() == [False, True]
+
+
+def test_many_penalties_on_many_rows_match_refitting():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(600, 3)), rng.normal(size=600)
+    family, pairs = KernelRidge(2, np.geomspace(1e-4, 1e2, 40)), list(SPLITTERS[0].split(X))
+    refitted = validate(X, y, family, cv=pairs * 2).table  # no partition, so each split is refitted
+    assert_allclose(validate(X, y, family, cv=pairs).table.cv_mse, refitted.cv_mse, rtol=1e-8)

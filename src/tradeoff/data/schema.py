@@ -13,7 +13,7 @@ from tradeoff.base.names import matching
 from tradeoff.base.types import Floats, Ints
 from tradeoff.data import cells as cell
 from tradeoff.data.frames import as_frame, default_names
-from tradeoff.runtime.threads import one_thread
+from tradeoff.runtime.threads import fan_out, reserved_threads
 
 MOST_LEVELS = 100
 UNSEEN = -1.0
@@ -60,6 +60,10 @@ class Schema:
     columns: tuple[Column, ...]
     given: tuple[str, ...]
     named: bool
+
+    @classmethod
+    def of_numbers(cls, names: list[str], named: bool) -> "Schema":
+        return cls(tuple(Column(name, "number") for name in names), tuple(names), named)
 
     @property
     def names(self) -> list[str]:
@@ -130,13 +134,13 @@ def describe(table: Any, rows: Ints) -> tuple[Schema, Floats, Ints, list[Finding
     full = np.zeros(table.shape[1], dtype=int)
     if whole and not named and _is_clean(table):
         names = default_names(table.shape[1], "X")
-        return _all_numbers(names, named), table.astype(float, copy=False), full, []
+        return Schema.of_numbers(names, named), table.astype(float, copy=False), full, []
     frame = as_frame(table, "X").reset_index(drop=True)
     frame = frame if whole else frame.take(rows)
     names = list(frame.columns)
     _refuse_twins(names)
     if all(dtype == np.float64 for dtype in frame.dtypes) and _is_clean(frame.to_numpy()):
-        return _all_numbers(names, named), frame.to_numpy(), full, []
+        return Schema.of_numbers(names, named), frame.to_numpy(), full, []
 
     findings: list[Finding] = []
     described = (_describe_column(frame[name], findings) for name in names)
@@ -146,10 +150,6 @@ def describe(table: Any, rows: Ints) -> tuple[Schema, Floats, Ints, list[Finding
     return schema, values, np.isnan(values).sum(axis=0), findings
 
 
-def _all_numbers(names: list[str], named: bool) -> Schema:
-    return Schema(tuple(Column(name, "number") for name in names), tuple(names), named)
-
-
 def _is_clean(matrix: Any) -> bool:
     """Whether all cells are numbers of a safe size, by one pass at the speed of memory."""
     if matrix.dtype.kind in "iu":
@@ -157,9 +157,13 @@ def _is_clean(matrix: Any) -> bool:
     if matrix.dtype.kind != "f" or not matrix.size:
         return False
     flat = matrix.ravel(order="K")
-    # BLAS threads woken here would go on spinning, in the way of the work that follows.
-    with np.errstate(over="ignore", invalid="ignore"), one_thread():
-        if not float(flat @ flat) < cell.LARGEST**2:
+
+    def square(part: Floats) -> float:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(part @ part)
+
+    with reserved_threads():
+        if not sum(fan_out(square, np.array_split(flat, 1 + len(flat) // 2**22))) < cell.LARGEST**2:
             return False
     head = np.abs(matrix[:64]).max(axis=0).astype(float)
     return not ((head > 0) & (head < cell.SMALLEST)).any()

@@ -8,6 +8,7 @@ import functools
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from operator import add
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
@@ -24,7 +25,7 @@ from tradeoff.linalg.gram import Gram, LostDigitsError
 from tradeoff.linalg.leave_one_out import interpolating_residuals, shortcut_residuals
 from tradeoff.linalg.root import Root
 from tradeoff.linalg.spectrum import Spectrum
-from tradeoff.runtime.threads import fan_out
+from tradeoff.runtime.threads import fan_out, reserved_threads
 
 Summary = Gram | Root
 Result = TypeVar("Result")
@@ -57,8 +58,9 @@ class LinearPredictor:
     def predict(self, X: Floats) -> Floats:
         flat = self.coefficients.reshape(self.basis.width, math.prod(self.coefficients.shape[1:]))
         out = np.empty((len(X), flat.shape[1]))
-        for block in blocks(len(X), self.basis.width):
-            np.matmul(self.basis.rows(X[block]), flat, out=out[block])
+        sparse = getattr(self.basis, "sparse_rows", None)
+        for block in blocks(len(X), 8 * X.shape[1] if sparse else self.basis.width):
+            out[block] = (sparse or self.basis.rows)(X[block]) @ flat
         shaped = out.reshape(len(X), *self.coefficients.shape[1:])
         shaped += self.offset
         return shaped
@@ -114,6 +116,9 @@ class LinearPath(Path):
     @abstractmethod
     def solve(self, summary: Summary) -> list[Run]:
         """Every candidate's fit to the rows that `summary` stands for."""
+
+    def threads(self) -> AbstractContextManager[None]:
+        return reserved_threads() if self.basis.width < 1_000 else super().threads()
 
     def use_roots(self) -> None:
         self.kind, self._whole, self._parts = Root, None, None
@@ -188,6 +193,9 @@ class LinearPath(Path):
             out[:, run.candidates] = run.spectrum.coefficients()
         return out
 
+    def coefficients_for(self, summary: Summary) -> Floats:
+        return self.coefficients(self.solve(summary))
+
     def in_basis(self, values: Floats) -> Floats:
         return values if self.transform is None else np.tensordot(self.transform, values, 1)
 
@@ -226,11 +234,11 @@ class LinearPath(Path):
 
     def _fold_coefficients(self, folds: Folds) -> list[Floats]:
         trains = self.train_summaries(folds)
-        self.whole_runs()  # settles what the folds' threads share
+        self.fit()  # settles the route, and what the folds' threads share
         found: list[Floats] = []
         while len(found) < len(folds):
             some = [next(trains) for _ in range(min(16, len(folds) - len(found)))]
-            found += self._map(self._solved, some)
+            found += self._map(self.coefficients_for, some)
         return found
 
     @stable

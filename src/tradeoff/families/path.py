@@ -6,6 +6,7 @@ which it knows a shortcut.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -74,6 +75,10 @@ class Path(ABC):
     @abstractmethod
     def fit(self, rows: Ints | None = None) -> Fits:
         """Fit these rows, or all. Scaling and knots stay those of the whole dataset."""
+
+    def threads(self) -> AbstractContextManager[None]:
+        """The use of threads that suits this path's work."""
+        return nullcontext()
 
     def inputs(self, other: Dataset) -> Any:
         """Other rows in the form that `Fits.predict` takes."""

@@ -145,7 +145,7 @@ class PolynomialPath(LinearPath):
             design.reshape(-1, *y.shape[1::-1]), np.ascontiguousarray((y - offset).T)
         )
         coefficients[:, 0] += offset[:, 0].T
-        chosen = coefficients[self.sizes - 1].transpose(3, 0, 2, 1)
+        chosen = np.ascontiguousarray(coefficients.transpose(3, 0, 2, 1))[:, self.sizes - 1]
         return Stack(chosen, self.basis.rows(self.inputs(at)), errors[self.sizes - 1].T, trusted)
 
     def _penalty(self, size: int) -> tuple[Floats, Floats]:

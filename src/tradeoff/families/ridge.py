@@ -16,9 +16,11 @@ from tradeoff.families.path import Setting, by_name
 from tradeoff.families.penalty import ALPHA, ALPHA_PER_ROW, Penalised, default_alphas
 from tradeoff.families.penalty_gradient import DifferentiablePath
 from tradeoff.linalg.gram import Gram
+from tradeoff.linalg.tridiagonal import ridge_coefficients
 from tradeoff.search.space import Space
 
 MOST_RANK = 10_000
+_MANY = 20  # columns
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,7 +79,10 @@ class RidgePath(DifferentiablePath):
         self.family = family
         free, self.constant = family.intercept == "free", family.intercept != "none"
         count = len(data.encoder.sources)
-        self.shift = middle(data.matrix) * free
+        centres, sample = middle(data.matrix), data.matrix[:: max(1, len(data) // 63)]
+        # Columns that already straddle zero need no centring, which saves a pass over X.
+        centred = count >= _MANY and (abs(centres) < 2 * middle(abs(sample - centres))).all()
+        self.shift = centres * (free and not centred)
         terms = [()] * self.constant + [(index,) for index in range(count)]
         sets = int(data.encoder.redundant.sum())
         super().__init__(
@@ -91,7 +96,7 @@ class RidgePath(DifferentiablePath):
         )
 
     def summarise(self, rows: Ints, kind: type[Summary] | None = None) -> Summary:
-        if (kind or self.kind) is not Gram or not self.constant or self.basis.width < 20:
+        if (kind or self.kind) is not Gram or not self.constant or self.basis.width < _MANY:
             return super().summarise(rows, kind)
         data = self.data
         weights = data.weights[rows] if data.weighted else None
@@ -126,6 +131,14 @@ class RidgePath(DifferentiablePath):
             alphas = self.family.penalty.by_column(self.candidates[0], names)
             by_feature = by_feature + slopes[0] * alphas / alphas.sum()
         return by_name(self.family.penalty.name, names, by_feature, self.candidates[0])
+
+    def coefficients_for(self, summary: Summary) -> Floats:
+        shared = self.family.penalty.name in self.candidates[0] and self.family.intercept == "free"
+        if shared and isinstance(summary, Gram) and self.basis.width >= _MANY:
+            found = ridge_coefficients(summary, self.unit_penalty(), self.alphas())
+            if found is not None:
+                return found
+        return super().coefficients_for(summary)
 
     def solve(self, summary: Summary) -> list[Run]:
         penalty, order = self.unit_penalty(), np.arange(len(self.candidates))

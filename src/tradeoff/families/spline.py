@@ -1,12 +1,15 @@
 """Cubic smoothing splines, added up over the features."""
 
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
-from typing import ClassVar
+from functools import cached_property, reduce
+from operator import add
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.sparse import csr_array
 
+from tradeoff.base.blocks import blocks
 from tradeoff.base.errors import TradeoffError, whole_number
 from tradeoff.base.types import Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
@@ -15,6 +18,7 @@ from tradeoff.families.hyper import FeatureValues, Hyper
 from tradeoff.families.linear import Run, Summary
 from tradeoff.families.path import Setting, by_name
 from tradeoff.families.penalty_gradient import DifferentiablePath
+from tradeoff.linalg.gram import Gram
 from tradeoff.linalg.splines import cubic_values, penalty_for, unit_roughness
 from tradeoff.search.space import Dimension, Range, Space
 
@@ -112,23 +116,27 @@ class SplineBasis:
     def width(self) -> int:
         return 1 + len(self.lows) + sum(len(knots) + 4 for knots in self.knots)
 
-    def rows(self, X: Floats) -> Floats:
+    def sparse_rows(self, X: Floats) -> Any:
         t = (X - self.lows) / self.spans
-        out = np.zeros((len(X), self.width))
         start = 1 + len(self.lows)
-        out[:, 0], out[:, 1:start] = 1, t
-        flat, origins = out.ravel(), np.arange(len(X)) * self.width
-        for column, knots in zip(self.curved, self.knots, strict=True):
-            inside = np.clip(t[:, column], 0, 1)
-            beyond = t[:, column] - inside
-            if beyond.any():
-                out[:, start], out[:, start + 1] = np.minimum(beyond, 0), np.maximum(beyond, 0)
-            first, values = cubic_values(inside, knots)
-            places = first + origins
-            for order, value in enumerate(values):
-                flat[start + 2 + order :][places] = value
+        values = np.empty((len(X), start + 5 * len(self.curved)))
+        columns = np.empty(values.shape, dtype=np.int32)
+        values[:, 0], values[:, 1:start], columns[:, :start] = 1, t, np.arange(start)
+        for own, (column, knots) in enumerate(zip(self.curved, self.knots, strict=True)):
+            place, inside = 1 + len(self.lows) + 5 * own, np.clip(t[:, column], 0, 1)
+            values[:, place], columns[:, place] = t[:, column] - inside, start + (inside == 1)
+            first, splines = cubic_values(inside, knots)
+            for order, spline in enumerate(splines, start=1):
+                values[:, place + order], columns[:, place + order] = (
+                    spline,
+                    first + (start + 1 + order),
+                )
             start += len(knots) + 4
-        return out
+        starts = np.arange(len(X) + 1, dtype=np.int32) * values.shape[1]
+        return csr_array((values.ravel(), columns.ravel(), starts), (len(X), self.width))
+
+    def rows(self, X: Floats) -> Floats:
+        return self.sparse_rows(X).toarray()
 
 
 def _knots(t: Floats, count: int) -> Floats:
@@ -178,6 +186,24 @@ class SplinePath(DifferentiablePath):
             redundant=redundant,
             transform=transform,
         )
+
+    def summarise(self, rows: Ints, kind: type[Summary] | None = None) -> Summary:
+        """With many knots for few features, nearly all of a row is zero."""
+        filled = 1 + len(self.spline.lows) + 5 * len(self.names)
+        if (kind or self.kind) is not Gram or self.spline.width < 10 * filled or len(rows) < 2_000:
+            return super().summarise(rows, kind)
+        assert self.transform is not None
+        pieces = (self._sparse_gram(rows[block]) for block in blocks(len(rows), filled))
+        return reduce(add, pieces).transformed(self.transform)
+
+    def _sparse_gram(self, rows: Ints) -> Gram:
+        design, roots = (
+            self.spline.sparse_rows(self.data.matrix[rows]),
+            np.sqrt(self.data.weights[rows]),
+        )
+        design.data *= np.repeat(roots, len(design.data) // len(rows))
+        y = (self.data.y[rows] - self.offset) * roots[:, None]
+        return Gram((design.T @ design).toarray(), design.T @ y, np.square(y).sum(axis=0))
 
     @cached_property
     def strengths(self) -> list[Floats]:

@@ -48,11 +48,15 @@ class Gram:
                 np.take(X, rows[span], axis=0, out=block, mode="clip")
             else:  # take would first copy all of X
                 block[:] = X[rows[span]]
-            block -= shift
+            if shift.any():
+                block -= shift
             if weights is not None:
                 block *= roots[span]
             inner += np.matmul(block.T, block, out=product)
-            cross += edge[span].T @ block
+            if len(cross) > 3:
+                cross += edge[span].T @ block
+            else:  # a matrix product would first copy the block
+                cross += [column @ block for column in np.ascontiguousarray(edge[span].T)]
         corner = edge.T @ edge
         return cls(
             np.block([[corner[:1, :1], cross[:1]], [cross[:1].T, inner]]),
@@ -145,7 +149,7 @@ class Gram:
         values, vectors = eigen(gram.inner[np.ix_(free, free)], free, units, 0)
         free_directions = vectors / np.sqrt(values)
         overlap = free_directions.T @ gram.inner[np.ix_(free, held)]
-        rest = gram.inner[np.ix_(held, held)] - overlap.T @ overlap
+        rest = gram.inner.take(held, 0).take(held, 1) - overlap.T @ overlap
         if len(alphas) == 1 and 0 < alphas[0] < np.inf and len(held):
             ridge = alphas[0] * penalty[held]
             rest[np.diag_indices_from(rest)] += ridge

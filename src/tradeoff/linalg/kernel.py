@@ -5,13 +5,17 @@ orthogonal to the constant. The dual coefficients are Gy, the residuals alpha·G
 block B has the residuals (G_BB)⁻¹(Gy)_B. All vectors here carry the root of the row's weight.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial.distance import cdist
 
+from tradeoff.base.blocks import BLOCK_CELLS, blocks
 from tradeoff.base.types import Bools, Floats, Ints
+from tradeoff.linalg.svd import svd
 
 
 def gaussian(left: Floats, right: Floats) -> Floats:
@@ -70,13 +74,41 @@ class Dual:
         """(rows, penalties)."""
         return np.square(self.vectors) @ self.gains
 
+    @cached_property
+    def _bands(self) -> list[tuple[slice, Floats, Floats]]:
+        """Runs of eigenvalues, each with its gains as a product of two thin factors.
+
+        Among neighbouring eigenvalues, the gains of all penalties span only a few directions.
+        """
+        bands = []
+        for span in blocks(len(self.gains), BLOCK_CELLS, least=128):
+            largest = self.gains[span].max(axis=0)
+            left, values, right = svd(self.gains[span] / largest)
+            kept = values > 1e-15 * values[0]
+            bands.append((span, left[:, kept], (right[:, kept] * values[kept]) * largest[:, None]))
+        return bands
+
+    def _blocks(self, rows: Floats) -> Iterable[Floats]:
+        """G_BB for each penalty, from the block's rows of the `vectors`."""
+        count, size = self.gains.shape[1], len(rows)
+        shapes = sum(left.shape[1] for _, left, _ in self._bands)
+        if 2 * shapes >= count * len(self._bands) or (shapes + count) * size**2 > 2e7:
+            return (
+                scaled @ scaled.T for scaled in (rows * roots for roots in np.sqrt(self.gains.T))
+            )
+        products = np.empty((shapes, size, size))
+        each = ((rows[:, span], shape) for span, left, _ in self._bands for shape in left.T)
+        for product, (part, shape) in zip(products, each, strict=True):
+            np.matmul(part * shape, part.T, out=product)
+        return np.tensordot(np.hstack([right for *_, right in self._bands]), products, 1)
+
     def held_out(self, block: Ints, coefficients: Floats) -> Floats:
         """The block's residuals when it is left out, from `coefficients` = Gy."""
-        rows, out = self.vectors[block], np.empty_like(coefficients[block])
-        scaled = np.empty_like(rows)
-        for index, roots in enumerate(np.sqrt(self.gains.T)):
-            np.multiply(rows, roots, out=scaled)
-            _, solution, failed = lapack.dposv((scaled @ scaled.T).T, coefficients[block, index])
+        out = np.empty_like(coefficients[block])
+        for index, matrix in enumerate(self._blocks(self.vectors[block])):
+            _, solution, failed = lapack.dposv(
+                matrix.T, coefficients[block, index], overwrite_a=True
+            )
             out[:, index] = np.nan if failed else solution
         return out
 

@@ -7,7 +7,7 @@ from tradeoff.base.types import Floats, Ints
 
 
 def _padded(knots: Floats) -> Floats:
-    return np.pad(knots, 3, mode="edge")
+    return np.concatenate([[0.0] * 3, knots, [1.0] * 3])
 
 
 def cubic_values(t: Floats, knots: Floats) -> tuple[Ints, list[Floats]]:

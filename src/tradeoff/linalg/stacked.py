@@ -13,24 +13,25 @@ def nested_fits(design: Floats, y: Floats) -> tuple[Floats, Floats, Bools]:
     columns, targets, sets), the sums of squared residuals (last column, sets), and which sets were
     well enough conditioned to trust.
     """
-    count = len(design)
+    count, sets = len(design), design.shape[2]
     work = np.concatenate([design, y])
     lengths = np.einsum("crs,crs->cs", design, design)
-    inverse = np.zeros((count, count, work.shape[2]))  # by columns
-    inverse[range(count), range(count)] = 1
-    coefficients = np.empty((count, count, len(y), work.shape[2]))
-    errors = np.empty((count, work.shape[2]))
-    trusted = np.ones(work.shape[2], dtype=bool)
+    overlaps = np.zeros((len(work), count, sets))  # of each column with the orthogonal ones
+    directions = np.zeros((count, count, sets))  # the orthogonal columns, from the given ones
+    squares, errors = np.empty((2, count, sets))
+    scratch = np.empty_like(work[0])
     with np.errstate(all="ignore"):
         for index, column in enumerate(work[:count]):
-            square = np.einsum("rs,rs->s", column, column)
-            overlaps = np.einsum("crs,rs->cs", work[index + 1 :], column) / square
-            for later, overlap in zip(work[index + 1 :], overlaps, strict=True):
-                later -= overlap * column
-            direction = inverse[index, : index + 1]
-            inverse[index + 1 :, : index + 1] -= overlaps[: count - index - 1, None] * direction
-            coefficients[index] = coefficients[index - 1] if index else 0
-            coefficients[index, : index + 1] += direction[:, None] * overlaps[count - index - 1 :]
+            sums = np.einsum("crs,rs->cs", work[index:], column)
+            squares[index], overlaps[index + 1 :, index] = sums[0], sums[1:] / sums[0]
+            for later, overlap in zip(work[index + 1 :], overlaps[index + 1 :, index], strict=True):
+                later -= np.multiply(overlap, column, out=scratch)
+            earlier = directions[:index, :index]
+            directions[index, :index] = -np.einsum("ks,kcs->cs", overlaps[index, :index], earlier)
+            directions[index, index] = 1
             errors[index] = np.einsum("trs,trs->s", work[count:], work[count:])
-            trusted &= square > 1e-18 * np.einsum("cs,cs->s", direction**2, lengths[: index + 1])
-    return coefficients, errors, trusted
+        cancelled = np.einsum("kcs,kcs,cs->ks", directions, directions, lengths)
+        coefficients = directions[:, :, None] * overlaps[count:].swapaxes(0, 1)[:, None]
+        for index in range(1, count):
+            coefficients[index, :index] += coefficients[index - 1, :index]
+    return coefficients, errors, (squares > 1e-18 * cancelled).all(axis=0)

@@ -48,12 +48,13 @@ def _holding(value: float, low: float, high: float) -> Estimate:
 
 
 def _variance_spread(estimates: Floats, by_split: Floats, over_units: float) -> float:
-    """Relative: from the rows, from the splits, and from how far the three estimates are apart."""
+    """Relative: from the rows, the splits, the gap between the estimates, and a floor."""
     low, middle, high = np.sort(estimates)
     if not middle > 0 or not by_split.any():
         return 1.0
     between = by_split.std(ddof=1) / np.sqrt(len(by_split)) / by_split.mean()
-    return float(np.linalg.norm([over_units, between, min(middle - low, high - middle) / middle]))
+    gap = min(middle - low, high - middle) / middle
+    return float(np.linalg.norm([over_units, between, gap, 0.04]))
 
 
 def assess(

@@ -11,7 +11,7 @@ from tradeoff.base.errors import TradeoffError, one_of, real_number, whole_numbe
 from tradeoff.base.types import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.frames import default_names
-from tradeoff.data.intake import intake
+from tradeoff.data.schema import Schema
 from tradeoff.risk.truth import LinearTruth, finite_array
 from tradeoff.runtime.seeds import stream
 
@@ -92,7 +92,12 @@ class Experiment:
     def pilot(self) -> Dataset:
         """One noiseless training set, from which default ranges are set."""
         X = self.inputs(stream(self.seed, "pilot"), 1)[0]
-        return intake(np.array(X), self.mean(X))[0]
+        y, names = self.mean(X), default_names(X.shape[1], "X")
+        schema, targets = Schema.of_numbers(names, False), tuple(default_names(y.shape[1], "y"))
+        rows = np.ones(len(X)), None, None, X, np.arange(len(X)), len(X)
+        return Dataset(
+            schema, X, y, *rows, targets, flat_target=False, weighted=False, complete=True
+        )
 
     def dataset(self, X: Floats, y: Floats | None = None) -> Dataset:
         """Any inputs as a dataset, without the checks that a user's table needs."""

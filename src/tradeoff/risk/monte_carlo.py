@@ -52,6 +52,7 @@ class Replicate:
         """Sums about the group's first replicate, which is near enough its mean to keep digits."""
         rng = stream(experiment.seed, "fresh targets", group)
         weights = np.repeat(experiment.at_weights, truth.shape[1])
+        even = not np.ptp(weights)
         each: list[Arrays] = []
         count = 0
         first = sums = squares = theta_sum = theta_outer = np.zeros(())
@@ -61,7 +62,11 @@ class Replicate:
             errors = errors.reshape(*errors.shape[:2], -1)
             noise = experiment.noise(rng, (len(errors), *truth.shape)) * sd[:, None]
             noise = noise.reshape(len(errors), -1)
-            excess = np.square(errors) @ weights
+            excess = (
+                np.einsum("rcp,rcp->rc", errors, errors) * weights[0]
+                if even
+                else np.square(errors) @ weights
+            )
             cross = (errors @ (noise * weights)[:, :, None])[:, :, 0]
             test_mse = excess - 2 * cross + (np.square(noise) @ weights)[:, None]
             each.append({"excess": excess, "test_mse": test_mse, "train_mse": train_mse})

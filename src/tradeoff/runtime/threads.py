@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -66,9 +67,26 @@ def allowed_threads() -> int:
     return min((library.num_threads for library in libraries), default=1)
 
 
+_RESERVED: ContextVar[int] = ContextVar("reserved threads", default=1)
+
+
+@contextmanager
+def reserved_threads() -> Iterator[None]:
+    """Take BLAS's threads away and keep them for `fan_out`.
+
+    After any small product they would spin for a tenth of a second, in the way of its threads.
+    """
+    token = _RESERVED.set(allowed_threads())
+    try:
+        with one_thread():
+            yield
+    finally:
+        _RESERVED.reset(token)
+
+
 def fan_out(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Map `work` on the threads that BLAS would use, so that copying runs in parallel too."""
-    threads = min(allowed_threads(), len(items))
+    threads = min(max(allowed_threads(), _RESERVED.get()), len(items))
     if threads < 2:
         return [work(item) for item in items]
     with one_thread(), ThreadPoolExecutor(threads) as pool:

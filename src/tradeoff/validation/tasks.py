@@ -35,7 +35,8 @@ class Score:
         data, folds = stage.data(), stage.folds
         path = self.path(data, stage)
         result: Arrays = {}
-        with np.errstate(over="ignore", invalid="ignore"):  # a wild fit is a failed candidate
+        # A wild fit is a failed candidate, not a warning.
+        with np.errstate(over="ignore", invalid="ignore"), path.threads():
             if self.held_out:
                 errors = None if self.by_unit or self.fold is not None else path.fold_errors(folds)
                 if errors is None:
@@ -44,8 +45,8 @@ class Score:
                     result["errors"] = errors
             if self.training:
                 result["training"] = path.training_errors()
-        if self.complexity:
-            result["edf"], result["deficient"] = path.edf(), path.deficient()
+            if self.complexity:
+                result["edf"], result["deficient"] = path.edf(), path.deficient()
         count = len(self.candidates)
         return result | {"failures": np.array([path.failures.get(i, "") for i in range(count)])}
 
