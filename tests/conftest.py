@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from threadpoolctl import threadpool_limits
 
 settings.register_profile(
@@ -8,6 +8,7 @@ settings.register_profile(
     deadline=None,
     database=None,
     max_examples=25,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a failed selection takes minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -159,3 +159,10 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(content, cause, opti
 def test_a_broken_file_names_its_cause(content, cause, read):
     with pytest.raises(TradeoffError, match=cause):
         read(content)
+
+
+def test_a_large_file_reads_as_a_small_one_does(read):
+    header, _, body = SEMICOLONS.partition("\n")
+    table = read(f"A title\n{header}\n" + body * 100_000)
+    assert len(table) == 400_000
+    assert_frame_equal(table.tail(4).reset_index(drop=True), CLEAN)

@@ -34,6 +34,9 @@ def kind_of(cells: pd.Series) -> str:
 def as_floats(cells: pd.Series, kind: str) -> Floats:
     """The cells read as `kind`. A cell that is neither that nor empty is an error."""
     read: Any
+    if kind == "number" and cells.dtype == np.float64:
+        _check_size(cells.to_numpy(), cells)
+        return cells.to_numpy()
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object)
     if kind == "date":
@@ -62,6 +65,8 @@ def as_floats(cells: pd.Series, kind: str) -> Floats:
 
 
 def is_blank(cells: pd.Series) -> Any:
+    if cells.dtype.kind in "biufmM":
+        return cells.isna().to_numpy()
     return (cells.isna() | (cells.astype(str).str.strip() == "")).to_numpy(dtype=bool)
 
 
@@ -76,7 +81,7 @@ def cite(cells: pd.Series, rows: Ints, most: int = 4) -> str:
 
 def _check_size(values: Floats, cells: pd.Series) -> None:
     name = cells.name
-    largest = np.fmax.reduce(np.abs(values), initial=0.0)
+    largest = max(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))
     if np.isinf(largest):
         row = cells.index[int(np.argmax(np.isinf(values)))] + 1
         raise TradeoffError(f"Column '{name}' is infinite in row {row}. Correct or empty the cell.")

@@ -39,7 +39,7 @@ def intake(
     counting = weight > 0
     target = np.full(targets.shape, np.nan)
     for index, (_, cells) in enumerate((targets if counting.all() else targets[counting]).items()):
-        target[counting, index] = _target(cells)
+        target[slice(None) if counting.all() else counting, index] = _target(cells)
 
     used: Any = ~np.isnan(target).any(axis=1)
     positions = np.flatnonzero(used)
@@ -66,8 +66,8 @@ def intake(
     data = Dataset(
         schema=schema,
         values=values,
-        y=target[used],
-        weights=weight[used],
+        y=target if used.all() else target[used],
+        weights=weight[positions],
         groups=None if groups is None else _groups(_single(groups, "groups", rows), used),
         time=None if time is None else _time(_single(time, "time", rows), used),
         source=table,

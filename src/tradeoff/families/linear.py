@@ -31,7 +31,7 @@ Summary = Gram | Root
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 
-_THREADED_WORK = 1e8  # multiplications, below which starting threads costs more than it saves
+_THREADED_WORK = 5e8  # multiplications, below which starting threads costs more than it saves
 
 
 class Basis(Protocol):

@@ -52,7 +52,7 @@ def most_likely(Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: boo
     Z, y, weights = Z[distinct], y[distinct], weights[distinct]
     y = y - y[0]
     y -= np.average(y, axis=0, weights=weights)
-    if not y.any():
+    if not y.std():
         return Kernel(np.full(count, reach), 1.0, 1.0 * linear)
     # Rounding makes the search, and so the result, the same in any units.
     arguments = Z.round(7), owners, (y / y.std()).round(7), weights / weights.mean(), linear

@@ -61,8 +61,8 @@ def assess(
     data: Dataset, refits: Refits, found: list[Reference], noise_variance: float | None, seed: int
 ) -> Assessment:
     loss = refits.columns["whole"][:, 0]
-    if np.isnan(refits.by_split).any() or np.isnan(loss).all():
-        cause = refits.failure or "its predictions are not finite numbers"
+    if any(np.isnan(refits.columns[name]).all() for name in ("whole", "half", "halves", "swapped")):
+        cause = refits.failure or "its predictions went wild"
         raise TradeoffError(f"A diagnosis fits halves of the data, where the model failed: {cause}")
     resampler, floor = Resampler(data, loss, seed), rounding_floor(data.y)
     means = {name: resampler.mean(values[:, 0]) for name, values in refits.columns.items()}

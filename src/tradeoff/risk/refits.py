@@ -20,6 +20,7 @@ from tradeoff.validation.scores import runs_of
 from tradeoff.validation.splits import make_folds, units_of
 
 FEWEST = {"row": 12, "group": 6, "distinct time": 12}
+_WILD = 1e140  # an error whose square would overflow
 _ENOUGH_ROWS = 100_000  # held out in a repeat; more rows need fewer of the folds
 
 
@@ -134,7 +135,7 @@ def refit(data: Dataset, family: Family, candidates: list[Params], seed: int) ->
     columns["repeats"] = losses(wholes[0] - wholes[1]) / 2
     for name, values in columns.items():  # one failed fit spoils a candidate's whole measure
         measured = tests > (name == "repeats")
-        values[:, ~np.isfinite(values[measured]).all(axis=0)] = np.nan
+        values[:, ~(values[measured] < _WILD).all(axis=0)] = np.nan
 
     by_split = [np.average(r["halves"], axis=0, weights=data.weights[s.test]) for s, r in pairs]
     swap = float(np.mean([result["swap"] for result in results]))

@@ -13,6 +13,7 @@ from tradeoff.search.protocol import DEFAULT_BUDGET, Method
 from tradeoff.search.random import random
 from tradeoff.search.sampled import bayes, evolution
 from tradeoff.search.space import Space, grid_size
+from tradeoff.validation.units import MOST_UNITS
 
 METHODS: dict[str, Method] = {
     "grid": grid,
@@ -24,6 +25,7 @@ SEARCHES = ("auto", *METHODS, "gradient")
 
 _LISTED_POINTS = 500  # a grid that the user spelled out is run in full up to this size
 _BAYES_DIMENSIONS = 8
+MOST_LOSSES = 50_000_000  # candidates × units, which the rules compare
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,20 @@ def plan_search(
         search = "grid"  # the budget covers every point
     if search == "grid":
         refuse_large_grid(searched, min(budget or MOST_POINTS, MOST_POINTS))
-        refuse_large_grid(strategy.space, MOST_CANDIDATES)
+    evaluations = (
+        points if search == "grid" else 1 if search == "evidence" else budget or DEFAULT_BUDGET
+    )
+    _refuse_too_many(grid_size(strategy.swept) * evaluations, min(len(data), MOST_UNITS))
     return Strategy(family, strategy.space, search, budget)
+
+
+def _refuse_too_many(candidates: int, units: int) -> None:
+    most = min(MOST_CANDIDATES, MOST_LOSSES // units)
+    if candidates > most:
+        raise TradeoffError(
+            f"The search would score {candidates:,} candidates, past the limit of {most:,} for "
+            "this many rows. Give fewer values or a Range, or lower the budget."
+        )
 
 
 def _automatic(strategy: Strategy, data: Dataset, folds: Folds, listed: bool) -> str:

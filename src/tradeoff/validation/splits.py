@@ -64,6 +64,8 @@ def _named(data: Dataset, cv: str, what: str) -> Folds:
             f"{what}='{cv}' treats rows as independent, so it cannot respect {held}. "
             "Give a number of folds."
         )
+    if len(data) < 2:
+        raise TradeoffError("Cannot leave a row out of 1 row. Validation needs more rows.")
     rows = np.arange(len(data))
     if cv == "gcv":
         return Folds(len(data), [rows], [rows], "generalised cross-validation", gcv=True)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tradeoff.base.errors import TradeoffError
 from tradeoff.base.types import Arrays, Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.families.family import Family
 from tradeoff.families.path import HeldOut, Path, losses
 from tradeoff.validation.stage import Stage
+
+MOST_REFITS = 10_000
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,11 @@ def fold_tasks(stage: Stage, family: Family, run: list[Params], by_unit: bool) -
     at_once = folds.gcv or (family.leaves_one_out if folds.one_by_one else family.shares_folds)
     if at_once and not folds.rebuild:
         return [Score(stage.number, family, run, True, None, by_unit, **whole)]
+    if len(folds) > MOST_REFITS:
+        raise TradeoffError(
+            f"{family.name} must be fitted again for each of {len(folds):,} splits, past the limit "
+            f"of {MOST_REFITS:,}. Use cv=10."
+        )
     first = [Score(stage.number, family, run, False, None, **whole)] if any(whole.values()) else []
     return first + [Score(stage.number, family, run, True, f, by_unit) for f in range(len(folds))]
 

@@ -4,7 +4,10 @@ import csv
 import io
 import itertools
 import re
+import tempfile
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -49,7 +52,7 @@ def _delimiter(text: str) -> str:
         spaced = rows[words.index[-1] + 1 :].str.contains(" ").all()
         if not (spaced and " " in words.iloc[-1]):
             return "\t"  # one column, whose commas are decimal marks
-    sample = "\n".join(rows)[:20_000]
+    sample = "\n".join([*rows, ""])[:6_000].rpartition("\n")[0] or "\n".join(rows[:5])
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t| ")
     return (dialect and dialect.delimiter) or "\t"
 
@@ -105,23 +108,38 @@ def read_delimited(content: bytes, options: Options, as_text: bool) -> tuple[pd.
     columns = (pd.Series(cells, dtype=str, name=name).str.strip() for name, cells in sample)
     typed = (texts[~texts.isin(MISSING)] for texts in columns if not options.verbatim(texts.name))
     mark = options.decimal or decimal_mark(typed, delimiter, last_word=False)
-    # Blank lines stand in for all above the data, so that pandas's messages count lines rightly.
-    data = "\n" * ends[header] + (text.split("\n", ends[header])[-1] if body else "")
-    table = pd.read_csv(
-        io.BytesIO(data.encode()),
-        skiprows=ends[header],
-        sep=delimiter,
-        names=names,
-        index_col=False,
-        skipinitialspace=True,
-        skip_blank_lines=False,
-        keep_default_na=False,
-        na_values=[] if as_text else [*MISSING, *options.missing],
-        dtype={name: str for name in names if as_text or options.verbatim(name)},
-        decimal=mark or "\1",  # until the mark is known, only whole numbers are safe
-    )
+    try:
+        table = _parse(
+            text,
+            ends[header],
+            sep=delimiter,
+            names=names,
+            index_col=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=[] if as_text else [*MISSING, *options.missing],
+            dtype={name: str for name in names if as_text or options.verbatim(name)},
+            decimal=mark or "\1",  # until the mark is known, only whole numbers are safe
+        )
+    except pd.errors.ParserError as error:
+        cause = str(error).rpartition("error: ")[2]
+        cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + ends[header]), cause)
+        raise TradeoffError(f"{cause.strip()}. Check its separators and quotes.") from error
     table.index += ends[header] + 1
     return table, replace(options, decimal=mark, delimiter=delimiter)
+
+
+def _parse(text: str, skipped: int, **settings: Any) -> pd.DataFrame:
+    content = text.encode()
+    stream = io.BytesIO(content)
+    for _ in range(skipped):
+        stream.readline()
+    if len(content) < 2**23:
+        return pd.read_csv(stream, **settings)
+    with tempfile.TemporaryDirectory() as folder:  # pandas uses all cores only for a real file
+        (path := Path(folder, "rows")).write_bytes(memoryview(content)[stream.tell() :])
+        return pd.read_csv(path, **settings)
 
 
 def _refuse_ragged(
