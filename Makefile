@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo test lint benchmarks figures
+.PHONY: demo test test-oldest lint benchmarks figures
 
 demo: .venv/.installed
 	$(BIN)/tradeoff select examples/concrete.csv --target compressive_strength
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -q -n auto
+
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	sed -n 's/^  "\([a-z0-9-]*\)>=\(.*\)",$$/\1==\2/p' pyproject.toml > .venv-oldest/oldest.txt
+	.venv-oldest/bin/python -m pip install --quiet -c .venv-oldest/oldest.txt -e ".[dev]"
+	.venv-oldest/bin/pytest -q -n auto
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -23,6 +29,7 @@ figures: .venv/.installed
 	for name in degrees overfitting regularization flexibility; do \
 	  $(BIN)/tradeoff simulate --preset $$name --plot docs/figures/$$name.png > /dev/null || exit; \
 	done
+	$(BIN)/python docs/figures/two_minima.py
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
