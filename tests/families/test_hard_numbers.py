@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from samples import codes, plane, public, sine, wave
 
-from tradeoff import GaussianBasis, Polynomial, Ridge, Spline, fit, select, validate
+from tradeoff import GaussianBasis, KernelRidge, Polynomial, Ridge, Spline, fit, select, validate
 
 UNITS = {
     "years": lambda t: 2005 + 15 * t,
@@ -22,7 +22,15 @@ UNITS = {
 
 @pytest.mark.parametrize("unit", UNITS)
 @pytest.mark.parametrize(
-    "family", [Polynomial(range(13)), Polynomial(9, [1e-6, 1]), Spline(), GaussianBasis()], ids=str
+    "family",
+    [
+        Polynomial(range(13)),
+        Polynomial(9, [1e-6, 1]),
+        Spline(),
+        GaussianBasis(),
+        KernelRidge(alpha=[0.01, 1]),
+    ],
+    ids=str,
 )
 def test_table_and_choice_do_not_depend_on_units_of_x(unit, family):
     t, y = wave()
@@ -94,7 +102,9 @@ def test_a_high_degree_on_skewed_inputs_matches_long_arithmetic():
     assert_allclose(model.coefficients, [float(value) for value in exact], rtol=1e-13)
 
 
-@pytest.mark.parametrize("family", [Ridge(), Polynomial(range(4)), Spline()], ids=str)
+@pytest.mark.parametrize(
+    "family", [Ridge(), Polynomial(range(4)), Spline(), KernelRidge(2, 0.1)], ids=str
+)
 @pytest.mark.parametrize("cv", [5, "loo"])
 def test_an_offset_in_y_changes_no_error(family, cv):
     Z, y = plane()

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -76,6 +77,13 @@ def test_a_checkpoint_of_something_else_is_refused_and_left_alone(tmp_path):
         with pytest.raises(TradeoffError, match="checkpoint"):
             select(Z, y, Ridge(), checkpoint=path)
         assert path.read_text() == text
+
+
+def test_a_stored_checkpoint_still_resumes(tmp_path):
+    shutil.copy(Path(__file__).with_name("format-1.checkpoint"), tmp_path / "run")
+    x, family = np.arange(12.0), Ridge([0, 1])
+    resumed = select(x, x**2, family, cv=2, outer=2, checkpoint=tmp_path / "run")
+    assert resumed.mse.value == pytest.approx(select(x, x**2, family, cv=2, outer=2).mse.value)
 
 
 def both_results(**options):

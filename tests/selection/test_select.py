@@ -87,8 +87,9 @@ def test_time_shows_the_error_of_extrapolating_a_trend():
     assert select(air.time, air.value, Polynomial(9), time=air.time).rmse.value > 150
 
 
-def test_pure_noise_gets_the_constant_and_an_honest_error():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(3))
+def test_pure_noise_gets_the_constant_and_an_honest_error(seed):
+    rng = np.random.default_rng(seed)
     X, y = rng.normal(size=(100, 3)), rng.normal(size=100)
     chosen = select(X, y)
     assert "no-signal" in codes(chosen)

@@ -44,7 +44,10 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="tradeoff")
-    except TradeoffError as error:
+    except MemoryError:
+        print("Error: out of memory. Use fewer rows, columns or --jobs.", file=sys.stderr)
+        sys.exit(2)
+    except (TradeoffError, OSError) as error:
         from tradeoff.views.text import printable
 
         print(f"Error: {printable(str(error))}", file=sys.stderr)

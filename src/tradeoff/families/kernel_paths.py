@@ -10,9 +10,10 @@ from scipy.linalg import block_diag, lapack
 from tradeoff.base.types import Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
-from tradeoff.families.linear import LinearPath, LinearPredictor, Run, Summary, middle
+from tradeoff.families.basis import LinearPredictor
+from tradeoff.families.linear import LinearPath, Run, Summary
 from tradeoff.families.path import Gradient, HeldOut, Path, Setting, by_name
-from tradeoff.families.scaling import Scaling
+from tradeoff.families.scaling import Scaling, middle
 from tradeoff.linalg.kernel import Dual, gaussian, held_out_gradient, scale_gradient
 from tradeoff.runtime.seeds import stream
 from tradeoff.runtime.threads import fan_out

@@ -5,13 +5,11 @@ Summaries are Gram matrices until one reports lost digits, and QR factors from t
 """
 
 import functools
-import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from operator import add
-from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -19,7 +17,9 @@ from tradeoff.base.blocks import blocks
 from tradeoff.base.types import Bools, Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
+from tradeoff.families.basis import Basis, LinearPredictor
 from tradeoff.families.path import HeldOut, Path, Setting
+from tradeoff.families.scaling import middle
 from tradeoff.linalg.complements import complements
 from tradeoff.linalg.gram import Gram, LostDigitsError
 from tradeoff.linalg.leave_one_out import interpolating_residuals, shortcut_residuals
@@ -34,39 +34,11 @@ Arguments = ParamSpec("Arguments")
 _THREADED_WORK = 5e8  # multiplications, below which starting threads costs more than it saves
 
 
-class Basis(Protocol):
-    @property
-    def width(self) -> int: ...
-
-    def rows(self, X: Floats) -> Floats:
-        """(rows, width), in a new array."""
-
-
 class Run(NamedTuple):
     """The candidates that one spectrum serves."""
 
     candidates: Ints
     spectrum: Spectrum
-
-
-@dataclass(frozen=True, eq=False)
-class LinearPredictor:
-    basis: Basis
-    coefficients: Floats  # (width, targets), or (width, candidates, targets)
-    offset: Floats  # (targets,)
-
-    def predict(self, X: Floats) -> Floats:
-        flat = self.coefficients.reshape(self.basis.width, math.prod(self.coefficients.shape[1:]))
-        out = np.empty((len(X), flat.shape[1]))
-        sparse = getattr(self.basis, "sparse_rows", None)
-        for block in blocks(len(X), 8 * X.shape[1] if sparse else self.basis.width):
-            out[block] = (sparse or self.basis.rows)(X[block]) @ flat
-        shaped = out.reshape(len(X), *self.coefficients.shape[1:])
-        shaped += self.offset
-        return shaped
-
-    def predictor(self, candidate: int) -> "LinearPredictor":
-        return LinearPredictor(self.basis, self.coefficients[:, candidate].copy(), self.offset)
 
 
 def stable(
@@ -308,9 +280,3 @@ class LinearPath(Path):
         singles = [self.summarise(row, Root) for row in rows[:, None]]
         outside = self.summarise(others, Root) if len(others) else None
         yield from zip(rows[:, None], complements(singles, outside), singles, strict=True)
-
-
-def middle(values: Floats) -> Floats:
-    """A central value of each column, from a few rows. Unlike the mean, one wild cell leaves it."""
-    sample = np.sort(values[:: max(1, len(values) // 63)], axis=0)
-    return np.asarray(sample[len(sample) // 2])

@@ -14,9 +14,8 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.families.family import Family
 from tradeoff.families.hyper import Hyper, Values
-from tradeoff.families.linear import middle
 from tradeoff.families.path import HeldOut, Path, Setting, losses
-from tradeoff.families.scaling import Scaling
+from tradeoff.families.scaling import Scaling, middle
 from tradeoff.runtime.seeds import stream
 from tradeoff.runtime.threads import allowed_threads
 from tradeoff.search.space import Range, Space

@@ -11,10 +11,11 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.base.types import Floats, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.hyper import Hyper, Values
-from tradeoff.families.linear import LinearPath, Run, Summary, middle
+from tradeoff.families.linear import LinearPath, Run, Summary
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.families.path import Setting, Stack
 from tradeoff.families.penalty import ALPHA, ALPHA_PER_ROW, Penalised
+from tradeoff.families.scaling import middle
 from tradeoff.linalg.newton import Term, as_matrix, leja, powers_in_newton
 from tradeoff.linalg.stacked import nested_fits
 from tradeoff.linalg.svd import graded_svd

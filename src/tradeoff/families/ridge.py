@@ -10,11 +10,12 @@ from tradeoff.base.types import Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import by_feature
 from tradeoff.families.hyper import FeatureValues, Hyper
-from tradeoff.families.linear import Run, Summary, middle
+from tradeoff.families.linear import Run, Summary
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.families.path import Setting, by_name
 from tradeoff.families.penalty import ALPHA, ALPHA_PER_ROW, Penalised, default_alphas
 from tradeoff.families.penalty_gradient import DifferentiablePath
+from tradeoff.families.scaling import middle
 from tradeoff.linalg.gram import Gram
 from tradeoff.linalg.tridiagonal import ridge_coefficients
 from tradeoff.search.space import Space

@@ -1,4 +1,4 @@
-"""Centring and scaling, for the families that measure distances or round their inputs."""
+"""Centring and scaling of features and targets."""
 
 from dataclasses import dataclass
 
@@ -23,3 +23,9 @@ class Scaling:
 
     def __call__(self, X: Floats) -> Floats:
         return (X - self.centres) / self.scales
+
+
+def middle(values: Floats) -> Floats:
+    """A central value of each column, from a few rows. Unlike the mean, one wild cell leaves it."""
+    sample = np.sort(values[:: max(1, len(values) // 63)], axis=0)
+    return np.asarray(sample[len(sample) // 2])

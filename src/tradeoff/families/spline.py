@@ -3,11 +3,10 @@
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property, reduce
 from operator import add
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.sparse import csr_array
 
 from tradeoff.base.blocks import blocks
 from tradeoff.base.errors import TradeoffError, whole_number
@@ -18,8 +17,9 @@ from tradeoff.families.hyper import FeatureValues, Hyper
 from tradeoff.families.linear import Run, Summary
 from tradeoff.families.path import Setting, by_name
 from tradeoff.families.penalty_gradient import DifferentiablePath
+from tradeoff.families.spline_basis import SplineBasis, place_knots
 from tradeoff.linalg.gram import Gram
-from tradeoff.linalg.splines import cubic_values, penalty_for, unit_roughness
+from tradeoff.linalg.splines import penalty_for, unit_roughness
 from tradeoff.search.space import Dimension, Range, Space
 
 MOST_KNOTS = 3_000
@@ -101,54 +101,6 @@ def _count_distinct(x: Floats, enough: int) -> int:
     return found if found >= enough else len(np.unique(x))
 
 
-@dataclass(frozen=True, eq=False)
-class SplineBasis:
-    """The constant, every column as t = (x − low) / span, then for each curved column how far t
-    lies below 0 and above 1, and its B-splines.
-    """
-
-    lows: Floats
-    spans: Floats
-    curved: Ints
-    knots: tuple[Floats, ...]
-
-    @property
-    def width(self) -> int:
-        return 1 + len(self.lows) + sum(len(knots) + 4 for knots in self.knots)
-
-    def sparse_rows(self, X: Floats) -> Any:
-        t = (X - self.lows) / self.spans
-        start = 1 + len(self.lows)
-        values = np.empty((len(X), start + 5 * len(self.curved)))
-        columns = np.empty(values.shape, dtype=np.int32)
-        values[:, 0], values[:, 1:start], columns[:, :start] = 1, t, np.arange(start)
-        for own, (column, knots) in enumerate(zip(self.curved, self.knots, strict=True)):
-            place, inside = 1 + len(self.lows) + 5 * own, np.clip(t[:, column], 0, 1)
-            values[:, place], columns[:, place] = t[:, column] - inside, start + (inside == 1)
-            first, splines = cubic_values(inside, knots)
-            for order, spline in enumerate(splines, start=1):
-                values[:, place + order], columns[:, place + order] = (
-                    spline,
-                    first + (start + 1 + order),
-                )
-            start += len(knots) + 4
-        starts = np.arange(len(X) + 1, dtype=np.int32) * values.shape[1]
-        return csr_array((values.ravel(), columns.ravel(), starts), (len(X), self.width))
-
-    def rows(self, X: Floats) -> Floats:
-        return self.sparse_rows(X).toarray()
-
-
-def _knots(t: Floats, count: int) -> Floats:
-    """Evenly spaced in the ranks of the distinct values, from 0 to 1."""
-    distinct = np.unique(t)
-    distinct = np.append(distinct[:-1][np.diff(distinct) > 1e-10], 1.0)
-    distinct[0] = 0
-    if len(distinct) <= count:
-        return distinct
-    return np.asarray(distinct[np.linspace(0, len(distinct) - 1, count).round().astype(int)])
-
-
 class SplinePath(DifferentiablePath):
     """One feature has all its penalties from one factorisation. With several, a `df` weighs them
     differently, so each takes a small Cholesky factorisation of the same summary.
@@ -161,7 +113,7 @@ class SplinePath(DifferentiablePath):
         lows, spans = X.min(axis=0), np.ptp(X, axis=0)
         spans[spans == 0] = 1
         knots = {
-            index: _knots((X[:, index] - lows[index]) / spans[index], family.knot_count(data))
+            index: place_knots((X[:, index] - lows[index]) / spans[index], family.knot_count(data))
             for index in np.flatnonzero(encoder.continuous)
         }
         knots = {index: places for index, places in knots.items() if len(places) > 2}

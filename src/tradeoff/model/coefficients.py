@@ -14,7 +14,8 @@ import numpy as np
 
 from tradeoff.base.types import Floats
 from tradeoff.data.encoding import Encoder
-from tradeoff.families.linear import LinearPath, LinearPredictor
+from tradeoff.families.basis import LinearPredictor
+from tradeoff.families.linear import LinearPath
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.linalg.newton import Term, newton_in_powers, term_values
 

@@ -6,9 +6,10 @@ from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.types import Params
 from tradeoff.data.dataset import Dataset
+from tradeoff.families.basis import LinearPredictor
 from tradeoff.families.family import Family
 from tradeoff.families.hyper import gathered
-from tradeoff.families.linear import LinearPath, LinearPredictor
+from tradeoff.families.linear import LinearPath
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.families.path import Path, Predictor, Setting
 from tradeoff.model.coefficients import LeastSquares

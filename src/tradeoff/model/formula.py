@@ -12,7 +12,7 @@ import numpy as np
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.types import Floats
 from tradeoff.data.encoding import EMPTY, VALUE, Encoder
-from tradeoff.families.linear import LinearPredictor
+from tradeoff.families.basis import LinearPredictor
 from tradeoff.model.coefficients import Expansion, expand, term_name
 from tradeoff.model.extent import Extent
 from tradeoff.views.text import printable

@@ -17,7 +17,7 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding import Encoder
 from tradeoff.data.frames import as_table
 from tradeoff.data.schema import Schema
-from tradeoff.families.linear import LinearPredictor
+from tradeoff.families.basis import LinearPredictor
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.families.path import Predictor
 from tradeoff.model import storage

@@ -21,14 +21,14 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.types import Floats
 from tradeoff.data.encoding import Encoder
 from tradeoff.data.schema import Column, Schema
+from tradeoff.families.basis import LinearPredictor
 from tradeoff.families.estimator import EstimatorPredictor
 from tradeoff.families.gaussian_basis import BumpBasis
 from tradeoff.families.kernel_paths import KernelBasis
-from tradeoff.families.linear import LinearPredictor
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.families.neighbors import NeighborsPredictor
 from tradeoff.families.scaling import Scaling
-from tradeoff.families.spline import SplineBasis
+from tradeoff.families.spline_basis import SplineBasis
 from tradeoff.families.trees import TreesPredictor
 from tradeoff.model.coefficients import Expansion
 from tradeoff.model.extent import Extent

@@ -9,7 +9,7 @@ from tradeoff.families.family import Family
 from tradeoff.runtime.jobs import Job, together
 from tradeoff.tuning.driver import Tuned, tune
 from tradeoff.tuning.race import race, trial_folds
-from tradeoff.tuning.rules import pick, rounding_floor
+from tradeoff.tuning.rules import barely_beaten, pick, rounding_floor
 from tradeoff.tuning.strategy import Strategy, plan_search
 from tradeoff.validation.checks import refuse_if_all_failed
 from tradeoff.validation.scores import Scores, joined
@@ -76,6 +76,9 @@ def choose(stage: Stage, plan: Plan) -> Job[Choice]:
 
     fair = joined([each.fair for each in tuned])
     chosen = pick(plan.rule, fair, stage.units.weights, rounding_floor(stage.data().y))
+    constant_first = plan.default and fair.candidates[0] == {"degree": 0}
+    if constant_first and plan.rule == "paired" and barely_beaten(fair, 0, stage.units.weights):
+        chosen = 0
     owners = np.repeat(np.arange(len(tuned)), [len(each.evaluations) for each in tuned])
     scores = joined([each.scores for each in tuned])
     return Choice(tuned, scores, fair.cv_mse, owners, chosen, dropped)

@@ -34,3 +34,11 @@ def pick(rule: str, scores: Scores, weights: Floats, floor: float) -> int:
     simplest = near[edf <= edf.min() + 1e-7]
     errors = scores.cv_mse[simplest]
     return int(simplest[np.argmax(errors <= errors.min() * (1 + 1e-10) + floor)])
+
+
+def barely_beaten(scores: Scores, constant: int, weights: Floats) -> bool:
+    """Whether the best of many candidates leads the constant by no more than luck would give."""
+    best = int(np.nanargmin(scores.cv_mse))
+    lead = scores.cv_mse[constant] - scores.cv_mse[best]
+    error = mean_error(scores.losses[:, constant] - scores.losses[:, best], weights)
+    return bool(lead <= min(2 * error, 0.15 * scores.cv_mse[constant]))

@@ -24,7 +24,7 @@ def why(facts: Facts) -> str:
     else:
         reason = (
             f"Of {count:,} candidates in {method}, it is the simplest that cannot be told from the "
-            f"best (its RMSE is {percent(gap)} higher, within one standard error)."
+            f"best (its RMSE is {percent(gap)} higher, which may be chance)."
         )
     if folds := sum(facts["wins"].values()):
         reason += f" Its family won {facts['family_wins']} of {counted(folds, 'outer fold')}."

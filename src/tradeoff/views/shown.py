@@ -10,4 +10,4 @@ class Shown:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(str(self))}</pre>"
+        return f'<pre style="overflow-x: auto; white-space: pre">{html.escape(str(self))}</pre>'
