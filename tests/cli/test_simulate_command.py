@@ -71,6 +71,7 @@ def test_help_lists_every_preset():
         (["--preset", "a", "--n", 5], "Leave out 'n'"),
         (["x", "--family", "ridge", "--df", 3], "takes no --df"),
         (["x", "--degree", "1-5"], "such as 0:14"),
+        (["x", "--report", "a.pdf"], "would hold HTML"),
         (["x", "--plot", "a.bmp"], ".png, .svg or .pdf"),
         (["x", "--plot", "missing/a.png"], "no folder missing"),
     ],

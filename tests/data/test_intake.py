@@ -4,6 +4,10 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import EXAMPLES, codes, plane, public
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from tradeoff import Polynomial, Ridge, Spline, TradeoffError, fit, select, validate
 
@@ -169,3 +173,24 @@ def test_a_constant_column_changes_no_error():
     padded = np.column_stack([Z, np.full(30, 0.1)])
     for family in (Ridge([0, 1]), Polynomial([1, 2], [0, 1]), Spline(3)):
         assert_allclose(validate(padded, y, family).table, validate(Z, y, family).table, rtol=1e-7)
+
+
+def test_dates_written_as_iso_text_are_a_feature():
+    days = pd.date_range("2020-01-01", periods=30).strftime("%Y-%m-%d")
+    assert_allclose(fit(days, np.arange(30), Ridge(0)).predict(["2020-02-10"]), 40)
+
+
+def test_a_sorted_frame_beside_an_unsorted_target_is_reported():
+    Z, y = plane()
+    assert codes(fit(pd.DataFrame(Z).sort_values(0), pd.Series(y), Ridge(1))) == ["index-order"]
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.from_pandas])
+def test_an_estimator_gets_new_rows_in_the_form_it_was_trained_on(penguins, library):
+    X, y = penguins[0][["sex", "year"]], penguins[1]
+    encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["sex"]))
+    model = fit(library(X), y, make_pipeline(encode, LinearRegression()))
+    expected = y.groupby(X.sex.fillna("")).transform("mean")
+    for other in (X, pl.from_pandas(X), X.convert_dtypes(), X.assign(sex=X.sex.str.upper())):
+        assert_allclose(model.predict(other), expected)
+    assert_allclose(model.predict({"sex": np.nan, "year": 2007}), expected[3])

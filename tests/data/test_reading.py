@@ -50,7 +50,6 @@ TEXTS = {
     "spaced thousands": spelled(größe=["1\u00a0234,5", "-0,25", "", "7"]),
     "currency": spelled(größe=["$1,234.50", "($0.25)", "", "$7.00"]),
     "euros": spelled(größe=["1.234,50 €", "-0,25 €", "", "7,00 €"]),
-    "units": spelled(größe=["1234.5 mm", "-0.25 mm", "", "7 mm"]),
     "percent": spelled(größe=["123450%", "-25%", "", "700 %"]),
     **{f"missing {m}": CLEAN.to_csv(index=False, na_rep=m) for m in ("NA", "-", "?", "#DIV/0!")},
     **{
@@ -104,6 +103,11 @@ def test_one_column_settles_the_decimal_mark_for_all_even_far_down(read):
     assert table.iloc[[0, -1]].to_numpy().tolist() == [[1250, 3], [2500, 0.5]]
 
 
+def test_two_digit_years_run_from_1970_to_2039(read):
+    for text in ("d,v\n25/01/70,1\n25/01/39,2\n", "d,v\n25-Jan-70,1\n25-Jan-39,2\n"):
+        assert read(text).d.dt.year.tolist() == [1970, 2039]
+
+
 def test_a_single_column_and_numeric_names(read):
     assert read("dose\n1,5\n2,25\n10,0\n").dose.tolist() == [1.5, 2.25, 10]
     assert list(read("fat,850,852\n1,2,3\n4,5,6\n").columns) == ["fat", "850", "852"]
@@ -150,6 +154,8 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(content, cause, opti
         ("t,v\ns,m/s\n1,2\n3,4\n5,6\n", "gives the units"),
         ("d,v\n25/01/2020,1\n01/26/2020,2\n", "disagree"),
         ("d,v\n2020-01-05,1\n2020-13-01,2\n2020-01-07,2\n", "'2020-13-01' on line 3"),
+        ("d,v\n25/01/68,1\n25/01/69,2\n", "which century"),
+        ("a,b\n" + "".join(f"{k} mm,1\n" for k in range(12)), "units in its cells"),
         ("k,v\na,1\nb,2\nTotal,3\n", "row of totals"),
         (b"PK\x03\x04 cut short", "no readable workbook"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "text"),

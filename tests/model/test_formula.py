@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from samples import plane, wave
 from scipy.stats import linregress
 
-from tradeoff import Polynomial, Ridge, Spline, TradeoffError, fit
+from tradeoff import Polynomial, Ridge, Spline, TradeoffError, fit, select
 
 
 def evaluated(model, style, row):
@@ -60,6 +60,8 @@ def test_standard_errors_are_those_of_least_squares_and_absent_under_a_penalty()
     printed = {row[0]: float(row[2]) for row in rows if len(row) == 3 and row[0] != "term"}
     assert printed == pytest.approx({"intercept": line.intercept_stderr, "x": line.stderr}, 1e-5)
     assert "standard error" not in fit(t, y, Ridge(1)).formula()
+    grouped = select(t, y, Polynomial(1), groups=np.arange(31) // 4)
+    assert "standard error" not in grouped.model.formula()
 
 
 def test_a_formula_that_cannot_be_given_is_refused():

@@ -152,6 +152,10 @@ def test_the_variance_of_a_noise_sampler_is_measured():
     assert_within_four_errors(table, {"variance": 1.5, "test_mse": 4.5}, ["variance", "test_mse"])
 
 
+def test_too_few_points_for_the_degree_are_reported():
+    assert codes(simulate(wave, Polynomial(12), n=8, design="fixed")) == ["rank-deficient"]
+
+
 def test_heavy_tails_get_a_finding_and_quantiles():
     result = preset("a")[1]
     row = result.table.iloc[14]
@@ -180,6 +184,7 @@ def test_the_regularization_experiment_has_its_known_minimum():
         ({"noise_sampler": lambda rng, shape: rng.exponential(size=shape)}, "mean 0"),
         ({"replicates": 10**9}, "past the limit"),
         ({"truth": np.log, "design": "fixed"}, "not a finite number at x = 0"),
+        ({"truth": float}, "all inputs at once"),
         ({"truth": lambda x: x[:3]}, "one row for each"),
     ],
 )

@@ -18,6 +18,15 @@ def _unwritable(path: PathLike, error: OSError) -> TradeoffError:
     return TradeoffError(f"Cannot write {path}: {error.strerror}. Any earlier file is unchanged.")
 
 
+def refuse_other_format(path: PathLike, written: str) -> None:
+    """A name that promises a format which is not the one `written`."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".parquet", ".pdf", ".docx", ".png", ".gz", ".zip"):
+        raise TradeoffError(
+            f"{path} would hold {written}, not {suffix}. End it in .{written.lower()}."
+        )
+
+
 def check_writable(path: PathLike) -> None:
     """Fail now, not after the long work."""
     target = Path(os.path.realpath(path))

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from tradeoff.base.errors import TradeoffError
-from tradeoff.base.files import check_writable
+from tradeoff.base.files import check_writable, refuse_other_format
 
 
 def check_outputs(outputs: dict[str, str | None], inputs: list[str]) -> None:
@@ -23,6 +23,8 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[str]) -> None:
                 raise TradeoffError(f"{option} would overwrite {other}. Give another name.")
         if option == "--plot" and PurePath(path).suffix.lower() not in (".png", ".svg", ".pdf"):
             raise TradeoffError(f"Cannot tell the format of {path}. End it in .png, .svg or .pdf.")
+        if option in ("--output", "--report"):
+            refuse_other_format(path, "CSV" if option == "--output" else "HTML")
         check_writable(path)
         taken.append(path)
 

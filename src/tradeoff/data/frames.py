@@ -10,7 +10,7 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.base.types import Ints
 
 
-def _is_polars(value: object) -> bool:
+def is_polars(value: object) -> bool:
     return type(value).__module__.startswith("polars")
 
 
@@ -21,7 +21,7 @@ def as_table(value: Any, what: str) -> Any:
     if isinstance(value, pd.Series | pd.Index | pd.api.extensions.ExtensionArray):
         series = pd.Series(value)
         return series.to_frame(what.lower() if series.name is None else series.name)
-    if _is_polars(value):
+    if is_polars(value):
         if hasattr(value, "collect"):
             return value.collect()
         return value.to_frame(value.name or what.lower()) if hasattr(value, "to_frame") else value
@@ -29,7 +29,7 @@ def as_table(value: Any, what: str) -> Any:
         raise TradeoffError(f"{what} is a sparse matrix. Pass {what}.toarray().")
     try:
         if isinstance(value, Mapping):
-            return pd.DataFrame(value)
+            return pd.DataFrame(value if any(map(np.ndim, value.values())) else [value])
         array = np.asarray(value)
         if array.dtype.kind in "US" and not isinstance(value, np.ndarray):
             array = np.asarray(value, dtype=object)  # keeps the numbers of a mixed list
@@ -50,7 +50,7 @@ def as_frame(table: Any, what: str) -> pd.DataFrame:
             table = table.astype(str)
         frame = pd.DataFrame(table, columns=default_names(table.shape[1], what), copy=False)
     else:
-        frame = table.to_pandas() if _is_polars(table) else table
+        frame = table.to_pandas() if is_polars(table) else table
     return frame.set_axis([str(name) for name in frame.columns], axis=1)
 
 
@@ -65,7 +65,7 @@ def take_rows(table: Any, rows: Ints) -> Any:
 
 
 def copy_table(table: Any) -> Any:
-    return table.clone() if _is_polars(table) else table.copy()
+    return table.clone() if is_polars(table) else table.copy()
 
 
 def with_column(table: Any, rows: Ints, place: int, numbers: Any, donors: Ints) -> Any:

@@ -1,5 +1,6 @@
 """From the caller's arguments to a checked dataset."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.types import Bools, Floats, Ints
 from tradeoff.data import cells as cell
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.frames import as_frame, as_table, copy_table
+from tradeoff.data.frames import as_frame, as_table, copy_table, is_polars
 from tradeoff.data.schema import describe
 
 
@@ -33,7 +34,7 @@ def intake(
     rows = len(table)
     if not rows or not table.shape[1]:
         raise TradeoffError(f"X has no {'columns' if rows else 'rows'}. Give a table with data.")
-    _refuse_reordered(X, y=y, groups=groups, time=time, weights=weights)
+    findings = _reordered(X, y=y, groups=groups, time=time, weights=weights)
     targets = _aligned(y, "y", rows)
     weight = np.ones(rows) if weights is None else _weights(_single(weights, "weights", rows))
     counting = weight > 0
@@ -48,13 +49,13 @@ def intake(
             f"Only {counted(len(positions), 'row')} of {rows:,} can be used. "
             "Give at least 2 rows with a target and a positive weight."
         )
-    findings = []
     if unknown := int(counting.sum()) - len(positions):
         message = f"Left out {counted(unknown, 'row')} with no target."
         findings.append(Finding("rows-dropped", message))
 
     table = copy_table(table) if keep else table
     schema, values, empty, notes = describe(table, positions)
+    schema = replace(schema, polars=is_polars(table))
     if empty.any():
         names = [name for name, count in zip(schema.names, empty, strict=True) if count]
         message = (
@@ -100,18 +101,23 @@ def _single(value: Any, what: str, rows: int) -> pd.Series:
     return frame.iloc[:, 0]
 
 
-def _refuse_reordered(X: Any, **others: Any) -> None:
-    """Rows pair up by position. The same labels in another order are surely a mistake."""
+def _reordered(X: Any, **others: Any) -> list[Finding]:
+    """Rows pair up by position. The same labels in another order are surely a mistake, unless one
+    side merely counts its rows.
+    """
     frames = pd.DataFrame | pd.Series
     for what, other in others.items():
         if not (isinstance(X, frames) and isinstance(other, frames)) or X.index.equals(other.index):
             continue
-        renumbered = isinstance(X.index, pd.RangeIndex) or isinstance(other.index, pd.RangeIndex)
-        if len(X) == len(other) and not renumbered and X.index.isin(other.index).all():
-            raise TradeoffError(
+        if len(X) == len(other) and X.index.isin(other.index).all():
+            message = (
                 f"X and {what} have the same index in different orders. Pass {what}.loc[X.index] "
                 f"to pair rows by label, or {what}.to_numpy() to pair them by position."
             )
+            if not any(isinstance(each.index, pd.RangeIndex) for each in (X, other)):
+                raise TradeoffError(message)
+            return [Finding("index-order", f"Rows were paired by position. {message}")]
+    return []
 
 
 def _target(cells: pd.Series) -> Floats:
@@ -151,5 +157,10 @@ def _time(cells: pd.Series, used: Bools) -> Floats:
     _refuse_gaps(cells, cells.isna().to_numpy() & used, "time")
     ordered = isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered
     if cell.kind_of(cells) == "category" and not ordered:
-        cells = pd.Series(cell.as_floats(cells, "date"))
+        try:
+            cells = pd.Series(cell.as_floats(cells, "date"))
+        except TradeoffError as error:
+            raise TradeoffError(
+                f"{error} Only year-first text is read: use pandas.to_datetime."
+            ) from None
     return pd.factorize(cells[used], sort=True)[0].astype(float)

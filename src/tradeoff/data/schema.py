@@ -1,7 +1,9 @@
 """What each feature column is, and reading a table into one matrix by that description."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -32,14 +34,31 @@ class Column:
         if self.kind != "category":
             return cell.as_floats(cells, self.kind)
         codes, labels = cell.labelled(cells)
+        return self._codes(labels)[codes]
+
+    def _codes(self, labels: Sequence[str]) -> Floats:
+        """Letter case is ignored where only one category could be meant."""
         index = dict.fromkeys(self.pooled, len(self.levels))
         index.update({level: code for code, level in enumerate(self.levels)})
         folded = Counter(level.casefold() for level in index)
-        loose = {
-            level.casefold(): code for level, code in index.items() if folded[level.casefold()] == 1
+        loose = {k.casefold(): code for k, code in index.items() if folded[k.casefold()] == 1}
+        return np.array(
+            [index.get(name, loose.get(name.casefold(), UNSEEN)) for name in labels], float
+        )
+
+    def respelled(self, cells: pd.Series) -> pd.Series:
+        """With the training rows' letter case, and NaN for empty, as pandas reads a file."""
+        if getattr(cells.dtype, "na_value", None) is pd.NA or cells.isna().all():
+            cells = cells.astype(object).where(cells.notna(), np.nan)
+        known = {*self.levels, *self.pooled}
+        odd = [
+            text for text in cells.unique() if isinstance(text, str) and text.strip() not in known
+        ]
+        codes = self._codes([text.strip() for text in odd]).astype(int)
+        meant = {
+            t: self.levels[c] for t, c in zip(odd, codes, strict=True) if 0 <= c < len(self.levels)
         }
-        found = [index.get(name, loose.get(name.casefold(), UNSEEN)) for name in labels]
-        return np.array(found, dtype=float)[codes]
+        return cells.astype(object).map(lambda text: meant.get(text, text)) if meant else cells
 
     def cells(self, values: Floats) -> Any:
         if self.kind == "category":
@@ -60,6 +79,7 @@ class Schema:
     columns: tuple[Column, ...]
     given: tuple[str, ...]
     named: bool
+    polars: bool = False  # whether the training table was a Polars frame
 
     @classmethod
     def of_numbers(cls, names: list[str], named: bool) -> "Schema":
@@ -85,13 +105,22 @@ class Schema:
 
     def arranged(self, table: Any) -> Any:
         """New rows in the form of the training table, for the user's own estimator."""
-        if not isinstance(table, pd.DataFrame) or list(map(str, table.columns)) == list(self.given):
+        if isinstance(table, np.ndarray) or (self.polars and not isinstance(table, pd.DataFrame)):
             return table
-        return (
-            self._by_name(as_frame(table, "X"), list(self.given))
-            if self.named
-            else table.to_numpy()
-        )
+        if not self.named:
+            return table.to_numpy()
+        frame = self._by_name(as_frame(table, "X"), list(self.given))
+        for column in self.columns:
+            if column.kind == "category":
+                frame[column.name] = column.respelled(frame[column.name])
+        if self.polars:
+            polars = import_module("polars")
+            empty = [
+                c.name for c in self.columns if c.kind == "category" and frame[c.name].isna().all()
+            ]
+            return polars.from_pandas(frame).with_columns(polars.col(empty).cast(polars.String))
+        same = list(map(str, table.columns)) == list(self.given)
+        return frame.set_axis(table.columns, axis=1) if same else frame
 
     def _by_name(self, frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         present = list(frame.columns)
@@ -203,6 +232,8 @@ def _describe_column(cells: pd.Series, findings: list[Finding]) -> Column | None
             )
             findings.append(Finding("numbers-as-text", message))
         if distinct > max(10, rows / 2) or distinct == rows > 4:
+            if pd.Series(labels, dtype=str)[filled].str.match(r"\d{4}-\d\d-\d\d([T ]\d|$)").all():
+                return Column(name, "date")
             message = (
                 f"Column '{name}' has {distinct:,} different texts in {rows:,} rows, so it looks "
                 "like an identifier or free text, and was left out."

@@ -48,8 +48,9 @@ class Estimator(Family):
         known, space = self.regressor.get_params(), {}
         for name, values in (self.space or {}).items():
             if name not in known:
+                nested = [key for key in known if key.endswith(f"__{name}")]
                 raise TradeoffError(
-                    f"{self.name} has no parameter '{name}'. {suggestion(name, known)}"
+                    f"{self.name} has no parameter '{name}'. {suggestion(name, nested or known)}"
                 )
             several = isinstance(values, Iterable) and not isinstance(values, str | Mapping)
             if several and not hasattr(values, "get_params"):

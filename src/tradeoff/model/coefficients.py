@@ -39,7 +39,9 @@ class LeastSquares:
         if spectrum.missing[0] > path.redundant:
             return None
         squares = data.weights @ np.square(data.y - fitted.predict(data.matrix))
-        noise = np.sqrt(squares / (len(data) - rank)) if len(data) > rank else squares * np.nan
+        # The usual standard errors would be too small for rows that depend on each other.
+        known = len(data) > rank and data.groups is None and data.time is None
+        noise = np.sqrt(squares / (len(data) - rank)) if known else squares * np.nan
         few = len(data) * path.basis.width <= MOST_REFINED_CELLS
         rows = (data.matrix.copy(), data.y.copy(), data.weights.copy()) if few else None
         return cls(spectrum.directions * np.sqrt(spectrum.gains[:, 0]), noise, rows)

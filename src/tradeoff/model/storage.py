@@ -199,5 +199,5 @@ def read(
     except Exception as error:  # damage can break any step in any way
         raise TradeoffError(
             f"{path} is damaged, or is no model file ({type(error).__name__}: {error}). "
-            "Restore it, or save the model again."
+            "Check the name, or save the model again."
         ) from error

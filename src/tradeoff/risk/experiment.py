@@ -115,8 +115,17 @@ class Experiment:
 
 
 def _applied(what: str, function: Callable[[Floats], Any], X: Floats) -> Floats:
-    with np.errstate(all="ignore"):
-        values = np.asarray(function(np.array(X[:, 0] if X.shape[1] == 1 else X)))
+    inputs = np.array(X[:, 0] if X.shape[1] == 1 else X)
+    try:
+        with np.errstate(all="ignore"):
+            values = np.asarray(function(inputs))
+    except TradeoffError:
+        raise
+    except (TypeError, ValueError, IndexError) as error:
+        raise TradeoffError(
+            f"{what} failed on an array of shape {inputs.shape}: {error}. It must take all inputs "
+            "at once (numpy.sin, not math.sin); for several features, give a domain for each."
+        ) from error
     values = np.full(len(X), values) if values.ndim == 0 else values
     if values.ndim > 2 or len(values) != len(X):
         raise TradeoffError(

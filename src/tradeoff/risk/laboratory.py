@@ -7,6 +7,8 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.types import Params
 from tradeoff.families.family import Family
 from tradeoff.families.hyper import gathered
+from tradeoff.families.path import Setting
+from tradeoff.model.fitting import rank_deficient
 from tradeoff.risk.exact import exact_moments
 from tradeoff.risk.experiment import Experiment
 from tradeoff.risk.moments import Moments
@@ -15,6 +17,7 @@ from tradeoff.risk.simulation import Simulation
 from tradeoff.risk.truth import LinearTruth
 from tradeoff.runtime.runner import Runner
 from tradeoff.validation.result import whole_grid
+from tradeoff.validation.scores import runs_of
 from tradeoff.views.words import model_name
 
 MOST_REPLICATES = 1_000_000
@@ -49,6 +52,8 @@ def run_simulation(
     else:
         moments = monte_carlo_moments(experiment, family, candidates, linear, replicates, runner)
     findings = _failures(family, candidates, moments) + _heavy_tails(family, candidates, moments)
+    if method == "exact":
+        findings += _deficient(experiment, family, candidates)
     return Simulation(tuple(findings), experiment, family, candidates, moments)
 
 
@@ -67,6 +72,14 @@ def _refuse_too_large(
             f"{replicates:,} replicates is past the limit, which is {most:,} for {candidates:,} "
             "candidates. Ask for fewer."
         )
+
+
+def _deficient(experiment: Experiment, family: Family, candidates: list[Params]) -> list[Finding]:
+    for run in runs_of(family, candidates):
+        chosen = [candidates[index] for index in run]
+        for index in np.flatnonzero(family.path(experiment.pilot, chosen, Setting()).deficient()):
+            return [rank_deficient(model_name(family.name, gathered(chosen[index])))]
+    return []
 
 
 def _failures(family: Family, candidates: list[Params], moments: Moments) -> list[Finding]:

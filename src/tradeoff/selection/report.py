@@ -41,7 +41,7 @@ def write_report(chosen: "Selection", path: PathLike, extra: dict[str, Any]) -> 
     comparison = [pictures.curve_panel(chosen)]
     comparison += [pictures.families_panel(chosen)] * (len(chosen._choice.tuned) > 1)
     diagnosis = chosen._diagnosis
-    kinds = ["parts"] if data.time is not None else ["learning", "parts"]
+    kinds = [] if data.time is not None else ["learning", "parts"]
     write_page(
         path,
         "selection.html",

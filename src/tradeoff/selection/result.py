@@ -176,13 +176,19 @@ def _rmse_change(mse: float, reference: float) -> float | None:
 
 
 def _runners_up(choice: Choice) -> list[dict[str, Any]]:
-    """The best of each other family or, if there is none, the best other candidates."""
+    """The best of each other family or, if there is none, the best others that really differ."""
     errors = choice.errors
     order = [i for i in np.argsort(errors) if i != choice.chosen and np.isfinite(errors[i])]
     if len(choice.tuned) > 1:
         firsts = {choice.owners[i]: i for i in reversed(order)}
         firsts.pop(choice.owners[choice.chosen], None)
         order = sorted(firsts.values(), key=lambda index: errors[index])
+    else:
+        distinct = order[:1]
+        for index in order:
+            if errors[index] > 1.005 * errors[distinct[-1]]:
+                distinct.append(index)
+        order = distinct
     return [
         {
             "family": choice.family_of(index).name,

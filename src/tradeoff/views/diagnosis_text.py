@@ -18,7 +18,7 @@ _WORTH_HAVING = 0.03  # a fall in RMSE
 def noise_sentence(facts: Facts) -> str:
     method = facts["noise_method"]
     general = f"The noise is what a {method} reference model could not predict."
-    hidden = " Some of it may be structure that no model here can learn."
+    hidden = " Any of it may be structure that no model here can learn."
     return _NOISE_METHODS.get(method, general) + hidden * (
         method not in ("given", "repeated inputs")
     )
@@ -30,10 +30,11 @@ def shares(facts: Facts) -> dict[str, dict[str, float]]:
 
 
 def shares_sentence(facts: Facts) -> str:
-    parts = [
-        f"{PARTS[name]} {share['value']:.0%} ({100 * share['low']:.0f} to {share['high']:.0%})"
-        for name, share in shares(facts).items()
-    ]
+    parts = []
+    for name, share in shares(facts).items():
+        low, high = (round(100 * share[end]) for end in ("low", "high"))
+        telling = low != high and (low, high) != (0, 100)
+        parts.append(f"{PARTS[name]} {share['value']:.0%}" + f" ({low} to {high}%)" * telling)
     return f"Of the squared error: {', '.join(parts)}."
 
 
@@ -49,7 +50,9 @@ def forecast_sentence(facts: Facts) -> str:
         return "No forecast: further rows would come from another time."
     value, least, most = (round(100 * gain) for gain in _gain(facts))
     more = f"Four times the {facts['units']['name']}s would lower this model's RMSE by"
-    return f"{more} 1% at most." if most <= 1 else f"{more} about {value}% ({least} to {most}%)."
+    if most <= 1:
+        return f"{more} 1% at most."
+    return f"{more} about {value}% ({max(least, 0)} to {most}%)."
 
 
 def verdict_sentence(facts: Facts) -> str:
@@ -95,6 +98,8 @@ def advice(facts: Facts) -> str:
 
 def diagnosis_sections(facts: Facts) -> list[Section]:
     """In shares only, so that a selection's summary has a single figure for the error."""
+    if not facts["forecast"]:  # under time, the shares mean little
+        return [("Diagnosis", [verdict_sentence(facts)]), ("Next", [facts["advice"]])]
     return [
         ("Diagnosis", [verdict_sentence(facts), shares_sentence(facts), noise_sentence(facts)]),
         ("Next", [f"{facts['advice']} {forecast_sentence(facts)}"]),

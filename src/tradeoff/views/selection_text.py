@@ -26,7 +26,8 @@ def why(facts: Facts) -> str:
             f"Of {count:,} candidates in {method}, it is the simplest that cannot be told from the "
             f"best (its RMSE is {percent(gap)} higher, which may be chance)."
         )
-    if folds := sum(facts["wins"].values()):
+    several = len({row["family"] for row in facts["table"]}) > 1
+    if several and (folds := sum(facts["wins"].values())):
         reason += f" Its family won {facts['family_wins']} of {counted(folds, 'outer fold')}."
     return reason
 

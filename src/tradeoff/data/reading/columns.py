@@ -111,9 +111,6 @@ def typed(table: pd.DataFrame, options: Options) -> pd.DataFrame:
         if options.verbatim(name) or kind_of(cells) == "category" or cells.dtype == object
     ]
     columns = {name: _Column.of(table[name], options.missing) for name in loose}
-    for name, column in columns.items():
-        if not options.verbatim(name):
-            column.texts.update(numbers.without_unit(column.written))
     kinds = {name: column.kind() for name, column in columns.items()}
     read = {name: "text" if options.verbatim(name) else kind for name, kind in kinds.items()}
 
@@ -136,6 +133,12 @@ def typed(table: pd.DataFrame, options: Options) -> pd.DataFrame:
                 (column.texts[column.present].str.lower() == "true").astype("boolean")
             )
             converted[name] = flags if flags.hasnans else flags.astype(bool)
+        elif not options.verbatim(name) and numbers.are_measures(column.written):
+            # Dropping the unit would let millimetres pass for centimetres at the next reading.
+            raise TradeoffError(
+                f"Column '{name}' has units in its cells, such as '{column.written.iloc[0]}'. Move "
+                "the unit to the column's name, or name the column in categories (--categories)."
+            )
         else:
             converted[name] = column.as_text()
     return pd.DataFrame(

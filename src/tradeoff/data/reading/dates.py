@@ -58,10 +58,18 @@ def date_order(columns: Iterable[pd.Series]) -> str:
 
 def as_dates(texts: pd.Series, order: str) -> pd.Series:
     """NaT for a date that does not exist. Times with a zone become UTC."""
+    short = texts[
+        texts.str.fullmatch(f"[^:]*[^0-9:][4-6][0-9]{_TIME}") & ~texts.str.match("[0-9]{4}")
+    ]
+    if len(short):
+        raise TradeoffError(
+            f"'{short.iloc[0]}' in column '{texts.name}' does not say which century. Write its "
+            "years with four digits."
+        )
     parts, texts = _year_last(texts), texts.copy()
     day, month = (parts["first"], parts["second"])[:: 1 if order == "dmy" else -1]
     year = parts["year"].astype(int)
-    year = year.where(year > 99, year + 1900 + 100 * (year < 69)).astype(str)
+    year = year.where(year > 99, year + 1900 + 100 * (year < 70)).astype(str)
     if len(parts):
         texts[parts.index] = (
             year + "-" + month.str.zfill(2) + "-" + day.str.zfill(2) + parts["time"]
@@ -70,6 +78,9 @@ def as_dates(texts: pd.Series, order: str) -> pd.Series:
     # The lenient parser would mend an impossible month by swapping it with the day.
     rest = dates.isna() & ~texts.str.match("[0-9]{4}[-/.](?:1[3-9]|[2-9][0-9])")
     if rest.any():
-        lenient = pd.to_datetime(texts[rest], format="mixed", errors="coerce", utc=True)
+        spelled = texts[rest].str.replace(
+            f"^([^:]*[^0-9:])([7-9][0-9]{_TIME})$", r"\g<1>19\2", regex=True
+        )
+        lenient = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
         dates[rest] = lenient.dt.as_unit("us")
     return dates.dt.tz_localize(None)

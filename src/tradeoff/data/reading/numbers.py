@@ -48,13 +48,11 @@ def as_numbers(texts: pd.Series, mark: str) -> pd.Series:
     return numbers / 100 if texts.str.endswith("%").all() and len(texts) else numbers
 
 
-def without_unit(texts: pd.Series) -> pd.Series:
-    """'39.1 mm' as '39.1', if all the texts are numbers with the same unit."""
-    number, _, unit = (texts.iloc[0] if len(texts) else "").rpartition(" ")
-    if not re.fullmatch("[-−+]?[0-9][0-9., ]*", number) or unit[0].isdigit() or unit == "%":
-        return texts
-    numbers = texts.str.removesuffix(f" {unit}")
-    return numbers if (numbers != texts).all() and is_number(numbers).all() else texts
+def are_measures(texts: pd.Series) -> bool:
+    """Whether these many texts are all a number and then a unit, such as '39.1 mm'."""
+    return len(texts) > 10 and bool(
+        texts.str.fullmatch(r"[-−+]?[0-9][0-9.,]* [^0-9 ][^ ]{0,7}").all()
+    )
 
 
 def unlike_units(texts: pd.Series) -> tuple[str, str] | None:

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from tradeoff import __version__
-from tradeoff.base.files import PathLike, write_atomically
+from tradeoff.base.files import PathLike, refuse_other_format, write_atomically
 from tradeoff.views import diagnosis_text, selection_text, simulation_text, words
 from tradeoff.views.plots.style import PANEL, Picture, rendered
 
@@ -29,6 +29,7 @@ def versions() -> str:
 
 
 def write_page(path: PathLike, template: str, **context: Any) -> None:
+    refuse_other_format(path, "HTML")
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("tradeoff.views.report"),
         autoescape=True,
