@@ -187,6 +187,8 @@ def test_a_sorted_frame_beside_an_unsorted_target_is_reported():
 
 @pytest.mark.parametrize("library", [pd.DataFrame, pl.from_pandas])
 def test_an_estimator_gets_new_rows_in_the_form_it_was_trained_on(penguins, library):
+    if library is not pd.DataFrame:
+        pytest.importorskip("sklearn", "1.9", reason="older ones cannot select columns of Polars 2")
     X, y = penguins[0][["sex", "year"]], penguins[1]
     encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["sex"]))
     model = fit(library(X), y, make_pipeline(encode, LinearRegression()))

@@ -14,7 +14,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.names import matching
 from tradeoff.base.types import Floats, Ints
 from tradeoff.data import cells as cell
-from tradeoff.data.frames import as_frame, default_names
+from tradeoff.data.frames import as_frame, default_names, is_polars
 from tradeoff.runtime.threads import fan_out, reserved_threads
 
 MOST_LEVELS = 100
@@ -46,9 +46,9 @@ class Column:
             [index.get(name, loose.get(name.casefold(), UNSEEN)) for name in labels], float
         )
 
-    def respelled(self, cells: pd.Series) -> pd.Series:
+    def respelled(self, cells: pd.Series, foreign: bool) -> pd.Series:
         """With the training rows' letter case, and NaN for empty, as pandas reads a file."""
-        if getattr(cells.dtype, "na_value", None) is pd.NA or cells.isna().all():
+        if foreign or getattr(cells.dtype, "na_value", None) is pd.NA or cells.isna().all():
             cells = cells.astype(object).where(cells.notna(), np.nan)
         known = {*self.levels, *self.pooled}
         odd = [
@@ -112,7 +112,7 @@ class Schema:
         frame = self._by_name(as_frame(table, "X"), list(self.given))
         for column in self.columns:
             if column.kind == "category":
-                frame[column.name] = column.respelled(frame[column.name])
+                frame[column.name] = column.respelled(frame[column.name], is_polars(table))
         if self.polars:
             polars = import_module("polars")
             empty = [

@@ -11,8 +11,8 @@ from tradeoff.data.reading.numbers import is_number
 def _inert(texts: pd.Series) -> pd.Series:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
     texts = texts.astype(object).where(texts.notna(), "").astype(str)
-    live = texts.str.match(r"\s*[-=+@＝＋－＠]|[\t\r]")
-    live[live] = ~is_number(texts[live])
+    live = texts.str.match(r"\s*[-=+@＝＋－＠]|[\t\r]").to_numpy(dtype=bool, copy=True)
+    live[live] = ~is_number(texts[live]).to_numpy(dtype=bool)
     return texts.mask(live, "'" + texts)
 
 

@@ -81,7 +81,7 @@ class Root:
         both = _triangle(np.hstack([self.design[:, :top] / norms, self.y]))
         usable = 0
         for size in np.unique(sizes[(sizes <= top) & (sizes > 0)]).astype(int)[::-1]:
-            if lapack.dtrcon(both[:size, :size])[0] > 100 * RANK_CUTOFF:
+            if lapack.dgecon(both[:size, :size], 1.0)[0] > 100 * RANK_CUTOFF:
                 usable = size
                 break
         inverse = lapack.dtrtri(both[:usable, :usable])[0] if usable else np.empty((0, 0))
