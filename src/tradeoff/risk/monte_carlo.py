@@ -18,6 +18,7 @@ from tradeoff.risk.replicates import Fitted, Fitter, draws
 from tradeoff.runtime.jobs import batch
 from tradeoff.runtime.runner import Runner
 from tradeoff.runtime.seeds import stream
+from tradeoff.runtime.threads import one_thread
 from tradeoff.validation.scores import runs_of
 
 GROUPS = 32
@@ -38,7 +39,7 @@ class Replicate:
         fitter = Fitter(experiment, self.family, self.candidates, points)
         sets = (draw for group in self.groups for draw in draws(experiment, *group))
         truth, sd = experiment.mean(experiment.at), experiment.sd(experiment.at)
-        with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"), one_thread():  # the products are small
             tallies = [
                 self._tally(experiment, truth, sd, group, fits)
                 for group, fits in itertools.groupby(fitter.fit(sets), lambda fitted: fitted.group)
@@ -52,7 +53,6 @@ class Replicate:
         """Sums about the group's first replicate, which is near enough its mean to keep digits."""
         rng = stream(experiment.seed, "fresh targets", group)
         weights = np.repeat(experiment.at_weights, truth.shape[1])
-        even = not np.ptp(weights)
         each: list[Arrays] = []
         count = 0
         first = sums = squares = theta_sum = theta_outer = np.zeros(())
@@ -62,11 +62,7 @@ class Replicate:
             errors = errors.reshape(*errors.shape[:2], -1)
             noise = experiment.noise(rng, (len(errors), *truth.shape)) * sd[:, None]
             noise = noise.reshape(len(errors), -1)
-            excess = (
-                np.einsum("rcp,rcp->rc", errors, errors) * weights[0]
-                if even
-                else np.square(errors) @ weights
-            )
+            excess = np.square(errors) @ weights
             cross = (errors @ (noise * weights)[:, :, None])[:, :, 0]
             test_mse = excess - 2 * cross + (np.square(noise) @ weights)[:, None]
             each.append({"excess": excess, "test_mse": test_mse, "train_mse": train_mse})
@@ -122,7 +118,7 @@ def monte_carlo_moments(
     ]
     runner.heavy = not quick and replicates * len(runs_of(family, candidates)) >= 2_000
     tally = _pooled(runner.run(batch(tasks), experiment))
-    with np.errstate(over="ignore", invalid="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"), one_thread():
         return _moments(experiment, tally, linear)
 
 

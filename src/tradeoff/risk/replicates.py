@@ -86,7 +86,7 @@ class Fitter:
         )
         path = self.family.path(spread, self.candidates, Setting())
         at = self.experiment.dataset(self.points)
-        while some := list(itertools.islice(sets, 16)):
+        while some := list(itertools.islice(sets, 8)):
             X, y = (np.concatenate(parts) for parts in list(zip(*some, strict=True))[1:])
             stack = path.fit_stack(X, y, at)
             start = 0
