@@ -2,10 +2,20 @@ import json
 
 import numpy as np
 import pytest
-from samples import FAMILIES, codes, public, sine
+from samples import EXAMPLES, FAMILIES, codes, public, sine
 from sklearn.linear_model import LinearRegression
 
-from tradeoff import Neighbors, Polynomial, Ridge, TradeoffError, diagnose, select, simulate
+from tradeoff import (
+    Neighbors,
+    Polynomial,
+    Ridge,
+    Spline,
+    TradeoffError,
+    diagnose,
+    read_table,
+    select,
+    simulate,
+)
 
 
 def wave(x):
@@ -141,3 +151,10 @@ def test_the_parts_against_complexity_cross_as_in_the_textbook():
         line.get_label(): line.get_linestyle() for line in found.plot("learning").axes[0].lines
     }
     assert styles["forecast"] == "--"
+
+
+def test_what_only_boosting_learns_is_still_bias():
+    table = read_table(EXAMPLES / "concrete.csv")
+    y = table.pop("compressive_strength")
+    found = diagnose(table, y, Spline(14), n_jobs=1)
+    assert (found.verdict, found.to_dict()["better"]["family"]) == ("bias", "boosting")

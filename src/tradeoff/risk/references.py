@@ -26,6 +26,7 @@ from tradeoff.search.space import grid_points
 from tradeoff.validation.splits import make_folds
 
 REPEATS = "repeated inputs"
+_BOOSTING_ROWS = 200
 _TUNING_ROWS, _BLOCK_ROWS, _BLOCKS, _FOREST_ROWS, _TREE_ROWS = 400, 2_000, 3, 5_000, 100_000
 
 
@@ -142,8 +143,9 @@ def references(data: Dataset, seed: int) -> Job[list[Reference]]:
     """Under time, only models that were trained on the past count."""
     if not data.schema.columns:
         return []
-    trees = Forest(40, 3) if len(data) <= _FOREST_ROWS else Boosting(200, 0.1)
-    tasks: dict[str, list[Task]] = {trees.name: [HoldOut(trees, k, seed) for k in range(5)]}
+    trees: list[Family] = [Forest(40, 3)] if len(data) <= _FOREST_ROWS else []
+    trees += [Boosting(200)] if len(data) >= _BOOSTING_ROWS else []
+    tasks: dict[str, list[Task]] = {t.name: [HoldOut(t, k, seed) for k in range(5)] for t in trees}
     if data.time is None:
         tasks |= {"ridge": [Smooth(None, seed)], "kernel-ridge": [Smooth(h, seed) for h in (0, 1)]}
     else:
