@@ -20,6 +20,7 @@ from tradeoff.runtime.threads import fan_out
 
 RANK = 600
 _POOL = 1_500  # rows among which the landmarks are chosen
+_PANEL = 120  # columns of a triangular product taken at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +134,8 @@ class ExactKernelPath(Path):
 
 @dataclass(frozen=True, eq=False)
 class _Whitened:
+    """The basis with its bumps times the upper triangular `turn`."""
+
     basis: KernelBasis
     turn: Floats
 
@@ -141,7 +144,12 @@ class _Whitened:
         return self.basis.width
 
     def rows(self, X: Floats) -> Floats:
-        return self.basis.rows(X) @ self.turn
+        rows = self.basis.rows(X)
+        bumps = rows[:, 1 : 1 + len(self.turn)]
+        for stop in range(len(self.turn), 0, -_PANEL):  # from the right, skipping the zeros
+            panel = slice(max(stop - _PANEL, 0), stop)
+            bumps[:, panel] = bumps[:, :stop] @ self.turn[:stop, panel]
+        return rows
 
 
 class LowRankKernelPath(LinearPath):
@@ -168,7 +176,7 @@ class LowRankKernelPath(LinearPath):
         inverse = lapack.dtrtri(np.triu(factor[:rank, :rank]))[0]
         self.turn = block_diag(1, inverse, np.eye(self.bumps.width - rank - 1))
         constant = np.arange(self.bumps.width) == 0
-        super().__init__(data, candidates, setting, _Whitened(self.bumps, self.turn), constant)
+        super().__init__(data, candidates, setting, _Whitened(self.bumps, inverse), constant)
 
     def solve(self, summary: Summary) -> list[Run]:
         spectrum = summary.penalised(1.0 - self.discrete, self.alphas(), self.discrete)
