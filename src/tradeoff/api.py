@@ -137,7 +137,8 @@ def diagnose(
         else:
             stages, _ = make_stages(data, None, None, seed)
             plan = Plan([family], "auto", None, "paired")
-            candidate = runner.run(choose(stages[0], plan), stages).candidate
+            choice = runner.run(choose(stages[0], plan), stages)
+            candidate, findings = choice.candidate, findings + choice.findings()
         return run_diagnosis(
             data, family, candidate, noise_sd, seed, runner, findings + audit(data)
         )

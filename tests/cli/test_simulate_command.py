@@ -80,3 +80,10 @@ def test_bad_options_are_refused_before_any_work(arguments, cause):
     status, out, err = run("simulate", *arguments)
     assert (status, out) == (2, "")
     assert cause in err
+
+
+@pytest.mark.parametrize("first", [[], ["--json"], ["--domain", "-1:1"]])
+def test_a_truth_may_start_with_a_minus(first):
+    options = ["--degree", 1, "--design", "fixed", "--json"]
+    signed, bracketed = (run("simulate", *first, text, *options) for text in ("-x^2", "(-x^2)"))
+    assert json.loads(signed.out)["table"] == json.loads(bracketed.out)["table"]

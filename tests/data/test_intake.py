@@ -196,3 +196,9 @@ def test_an_estimator_gets_new_rows_in_the_form_it_was_trained_on(penguins, libr
     for other in (X, pl.from_pandas(X), X.convert_dtypes(), X.assign(sex=X.sex.str.upper())):
         assert_allclose(model.predict(other), expected)
     assert_allclose(model.predict({"sex": np.nan, "year": 2007}), expected[3])
+
+
+def test_a_row_taken_from_a_frame_is_one_row(penguins):
+    X, y = penguins
+    model = fit(X, y, Ridge(1))
+    assert_allclose([model.predict(X.iloc[row])[0] for row in range(5)], model.predict(X.head()))

@@ -158,3 +158,7 @@ def test_what_only_boosting_learns_is_still_bias():
     y = table.pop("compressive_strength")
     found = diagnose(table, y, Spline(14), n_jobs=1)
     assert (found.verdict, found.to_dict()["better"]["family"]) == ("bias", "boosting")
+
+
+def test_a_choice_made_on_the_way_keeps_its_findings():
+    assert "edge-of-range" in codes(diagnose(*sample(), Polynomial([0, 1])))

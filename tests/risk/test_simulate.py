@@ -70,7 +70,7 @@ def test_monte_carlo_agrees_with_the_exact_answer(family):
     assert_within_four_errors(sampled.table, exact)
     assert_within_four_errors(sampled.table, {"test_mse": exact.risk}, ["test_mse"])
     assert_allclose(sampled.table.train_mse, exact.train_mse, rtol=0.06)
-    assert codes(sampled) == []
+    assert set(codes(sampled)) <= {"edge-of-range"}
 
 
 def test_standard_errors_match_the_spread_over_seeds_and_bias_is_unbiased():
@@ -191,3 +191,18 @@ def test_the_regularization_experiment_has_its_known_minimum():
 def test_a_bad_experiment_names_its_cause(options, cause):
     with pytest.raises(TradeoffError, match=cause):
         simulate(**{"truth": wave, "family": Polynomial(2), "n": 20} | options)
+
+
+def test_a_best_value_at_the_end_of_the_range_is_pointed_out():
+    short, long = (simulate(wave, Polynomial(range(n)), n=20, design="fixed") for n in (4, 9))
+    assert ("edge-of-range" in codes(short), "edge-of-range" in codes(long)) == (True, False)
+
+
+def test_rounding_is_no_bias_but_a_tiny_bias_is():
+    def cubic(x):
+        return 1 + x**2 + 1e-9 * x**3
+
+    bias2 = simulate(cubic, Polynomial([2, 3, 8]), n=30, design="fixed").table.bias2
+    x = np.linspace(0, 1, 30)
+    missed = x**3 - np.polyval(np.polyfit(x, x**3, 2), x)
+    assert_allclose(bias2, [1e-18 * np.mean(missed**2), 0, 0], rtol=1e-3)

@@ -47,3 +47,11 @@ def test_a_selection_draws_its_fit_and_keeps_names_as_text():
     fit = lines(figure.axes[0])["fit"]
     assert_allclose(fit[:, 1], chosen.model.predict(fit[:, 0]))
     assert b"cost" in rendered(figure, "svg")
+
+
+def test_under_time_the_forecasts_are_drawn_in_order():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.permutation(40), rng.normal(size=40)])
+    chosen = select(X, X.sum(axis=1) + rng.normal(size=40), "ridge", time=X[:, 0])
+    drawn = lines(chosen.plot("fit").axes[0])["predicted from earlier rows"]
+    assert_allclose(drawn[:, 1], chosen.out_of_fold[np.argsort(X[:, 0])])

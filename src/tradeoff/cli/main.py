@@ -10,7 +10,7 @@ import tradeoff
 from tradeoff.base.errors import TradeoffError
 from tradeoff.cli.predict import predict
 from tradeoff.cli.select import select
-from tradeoff.cli.simulate import simulate
+from tradeoff.cli.simulate import FormulaCommand, simulate
 
 app = typer.Typer(
     add_completion=False,
@@ -21,7 +21,7 @@ app = typer.Typer(
 )
 app.command()(select)
 app.command()(predict)
-app.command()(simulate)
+app.command(cls=FormulaCommand)(simulate)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,8 +1,10 @@
 """`tradeoff simulate`."""
 
+import re
 from typing import Annotated, Any
 
 from typer import Argument, Option
+from typer.core import TyperCommand
 
 import tradeoff
 from tradeoff.base.errors import TradeoffError, listing, one_of
@@ -22,6 +24,18 @@ _IMPLIED = {
     "rounds": "boosting",
     "min_leaf": "forest",
 }
+
+
+class FormulaCommand(TyperCommand):
+    """Takes -x^2 for a formula and not for an option, by putting a space before it."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        valued = {o for p in self.params if not getattr(p, "is_flag", False) for o in p.opts}
+        spaced = [
+            f" {arg}" if re.match("-(?!-|h$)", arg) and before not in valued else arg
+            for before, arg in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, spaced)
 
 
 def _values(what: str) -> Any:
@@ -80,7 +94,7 @@ def simulate(
             raise TradeoffError(f"A preset has its own settings. Leave out {listing(extra)}.")
         result = tradeoff.preset(preset, seed=seed)
     elif truth:
-        options = {"n": 30} | options | _functions(truth, noise_sd or "1", domain or "0:1")
+        options = {"n": 30} | options | _functions(truth.strip(), noise_sd or "1", domain or "0:1")
         chosen = _family(family, hypers)
         with cluster(scheduler):
             result = tradeoff.simulate(

@@ -14,7 +14,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.names import matching
 from tradeoff.base.types import Floats, Ints
 from tradeoff.data import cells as cell
-from tradeoff.data.frames import as_frame, default_names, is_polars
+from tradeoff.data.frames import as_frame, as_table, default_names, is_polars
 from tradeoff.runtime.threads import fan_out, reserved_threads
 
 MOST_LEVELS = 100
@@ -88,6 +88,12 @@ class Schema:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def new_table(self, X: Any) -> Any:
+        """As `as_table`, but a series labelled by the columns, like `table.iloc[0]`, is a row."""
+        if isinstance(X, pd.Series) and self.named and len(self.given) > 1:
+            X = pd.DataFrame([X]) if any(name in X.index for name in self.names) else X
+        return as_table(X, "X")
 
     def read(self, table: Any) -> Floats:
         """New rows as (rows, columns)."""

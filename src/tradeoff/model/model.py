@@ -15,7 +15,6 @@ from tradeoff.base.plain import plain
 from tradeoff.base.types import Bools, Floats, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding import Encoder
-from tradeoff.data.frames import as_table
 from tradeoff.data.schema import Schema
 from tradeoff.families.basis import LinearPredictor
 from tradeoff.families.monomials import NewtonBasis
@@ -58,7 +57,7 @@ class Model(Shown):
 
     def predict(self, X: Any) -> Floats:
         """Predictions in the shape of the training y. A frame's columns are matched by name."""
-        table = as_table(X, "X")
+        table = self._schema.new_table(X)
         if self._encoder:
             predictions = self._predict_values(self._schema.read(table))
         else:
@@ -112,12 +111,14 @@ class Model(Shown):
         if not 0 < real_number("level", level) < 1:
             raise TradeoffError(f"The level of an interval is a share such as 0.9, not {level}.")
         centres = self.predict(X).reshape(-1, len(self._targets))
-        widths = self._half_widths(self._schema.read(as_table(X, "X")), centres, level)
+        widths = self._half_widths(self._schema.read(self._schema.new_table(X)), centres, level)
         return self._shaped(centres - widths), self._shaped(centres + widths)
 
     def extrapolated(self, X: Any) -> Bools:
         """Which rows have a feature outside its training range, or an unseen category."""
-        return np.asarray(self._extent.outside(self._schema.read(as_table(X, "X"))).any(axis=1))
+        return np.asarray(
+            self._extent.outside(self._schema.read(self._schema.new_table(X))).any(axis=1)
+        )
 
     def _polynomial(self) -> tuple[LinearPredictor, Encoder]:
         fitted = self._predictor

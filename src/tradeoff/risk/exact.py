@@ -14,6 +14,8 @@ from tradeoff.risk.experiment import Experiment
 from tradeoff.risk.moments import Moments, as_coefficients, corners
 from tradeoff.validation.scores import runs_of
 
+_ROUNDING = 2e-14  # of the truth's largest value; a smaller bias is not the model's
+
 
 def exact_moments(
     experiment: Experiment, family: Family, candidates: list[Params], linear: bool
@@ -25,7 +27,10 @@ def exact_moments(
     mean, variance, train_mse, centre, covariance = (
         np.concatenate(arrays)[order] for arrays in zip(*parts, strict=True)
     )
-    bias2 = np.square(mean - experiment.mean(experiment.at)).sum(axis=2)
+    truth = experiment.mean(experiment.at)
+    bias = mean - truth
+    bias[abs(bias) < _ROUNDING * abs(truth).max(axis=0)] = 0
+    bias2 = np.square(bias).sum(axis=2)
     pointwise = {"bias2": bias2, "variance": variance}
     pointwise |= dict.fromkeys(["bias2_se", "variance_se", "risk_se"], np.zeros_like(bias2))
     averaged = {name: values @ experiment.at_weights for name, values in pointwise.items()}

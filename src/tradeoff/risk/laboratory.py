@@ -16,6 +16,7 @@ from tradeoff.risk.monte_carlo import monte_carlo_moments
 from tradeoff.risk.simulation import Simulation
 from tradeoff.risk.truth import LinearTruth
 from tradeoff.runtime.runner import Runner
+from tradeoff.validation.checks import edges
 from tradeoff.validation.result import whole_grid
 from tradeoff.validation.scores import runs_of
 from tradeoff.views.words import model_name
@@ -54,6 +55,8 @@ def run_simulation(
     findings = _failures(family, candidates, moments) + _heavy_tails(family, candidates, moments)
     if method == "exact":
         findings += _deficient(experiment, family, candidates)
+    excess = moments.averaged["bias2"] + moments.averaged["variance"]
+    findings += edges(family.name, space, candidates[np.nanargmin(excess)])
     return Simulation(tuple(findings), experiment, family, candidates, moments)
 
 

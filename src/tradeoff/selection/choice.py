@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tradeoff.base.findings import Finding
 from tradeoff.base.types import Floats, Ints, Params
 from tradeoff.families.family import Family
 from tradeoff.runtime.jobs import Job, together
@@ -11,7 +12,7 @@ from tradeoff.tuning.driver import Tuned, tune
 from tradeoff.tuning.race import race, trial_folds
 from tradeoff.tuning.rules import barely_beaten, pick, rounding_floor
 from tradeoff.tuning.strategy import Strategy, plan_search
-from tradeoff.validation.checks import refuse_if_all_failed
+from tradeoff.validation.checks import edges, failed_candidates, refuse_if_all_failed
 from tradeoff.validation.scores import Scores, joined
 from tradeoff.validation.stage import Stage
 
@@ -56,6 +57,16 @@ class Choice:
     @property
     def candidate(self) -> Params:
         return self.scores.candidates[self.chosen]
+
+    def findings(self) -> list[Finding]:
+        findings = []
+        for tuned in self.tuned:
+            findings += failed_candidates(tuned.strategy.family.name, tuned.scores)
+        winner = self.tuned[self.owners[self.chosen]]
+        if winner.strategy.method != "evidence":
+            best = winner.scores.candidates[np.nanargmin(winner.scores.cv_mse)]
+            findings += edges(self.family.name, winner.strategy.space, best)
+        return findings
 
 
 def choose(stage: Stage, plan: Plan) -> Job[Choice]:

@@ -10,7 +10,7 @@ from tradeoff.base.types import Floats
 from tradeoff.model.effects import effect_of, some_rows
 from tradeoff.validation.scores import Scores
 from tradeoff.views.plots.comparison import draw_families, draw_scores, draw_search
-from tradeoff.views.plots.fit import draw_agreement, draw_effect
+from tradeoff.views.plots.fit import draw_agreement, draw_effect, draw_forecasts
 
 if TYPE_CHECKING:
     from tradeoff.selection.result import Selection
@@ -67,6 +67,16 @@ def predicted_and_observed(chosen: "Selection") -> tuple[Floats, Floats, str]:
     return predicted[tested], shown.y[tested, 0], "held-out rows"
 
 
+def forecast_panels(chosen: "Selection") -> list[Panel]:
+    """One, if the rows have times and outer folds predicted them."""
+    shown, held_out = some_rows(chosen._data), chosen.out_of_fold
+    if shown.time is None or held_out is None:
+        return []
+    predicted = held_out.reshape(len(held_out), -1)[shown.positions, 0]
+    pairs = {"predicted": predicted, "observed": shown.y[:, 0]}
+    return [partial(draw_forecasts, order=shown.time, target=shown.targets[0], **pairs)]
+
+
 def fit_panel(chosen: "Selection") -> Panel:
     data = chosen._data
     if len(data.schema.columns) == 1:
@@ -74,6 +84,8 @@ def fit_panel(chosen: "Selection") -> Panel:
             draw_effect,
             effect=effect_of(data, chosen.model._predict_rows, 0, chosen.model._half_widths),
         )
+    for panel in forecast_panels(chosen):
+        return panel
     predicted, observed, rows = predicted_and_observed(chosen)
     title = f"Predictions for {rows}"
     return partial(

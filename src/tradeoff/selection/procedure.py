@@ -19,7 +19,6 @@ from tradeoff.selection.choice import Choice, Plan
 from tradeoff.selection.identity import identity
 from tradeoff.selection.nested import Nested, choose_and_test, make_stages, nested_error
 from tradeoff.selection.result import Selection
-from tradeoff.validation import checks
 from tradeoff.validation.splits import units_of
 
 FEW_UNITS = 15
@@ -75,13 +74,7 @@ def _table(choice: Choice) -> pd.DataFrame:
 
 
 def _search(choice: Choice, plan: Plan) -> list[Finding]:
-    findings = []
-    for tuned in choice.tuned:
-        findings += checks.failed_candidates(tuned.strategy.family.name, tuned.scores)
-    winner = choice.tuned[choice.owners[choice.chosen]]
-    best = int(np.nanargmin(winner.scores.cv_mse))
-    if winner.strategy.method != "evidence":
-        findings += checks.edges(choice.family.name, winner.strategy.space, winner.scores, best)
+    findings = choice.findings()
     if left_out := plan.skipped | choice.dropped:
         by_reason = {why: [f for f in left_out if left_out[f] == why] for why in left_out.values()}
         reasons = "; ".join(f"{' and '.join(names)} ({why})" for why, names in by_reason.items())

@@ -50,6 +50,7 @@ def write_report(chosen: "Selection", path: PathLike, extra: dict[str, Any]) -> 
         slider=_slider(chosen, effects),
         comparison=[image(panel) for panel in comparison],
         residuals=[
+            *map(image, pictures.forecast_panels(chosen)),
             image(partial(draw_agreement, title=f"Predictions for {rows}", **pairs)),
             image(partial(draw_residuals, title=f"Residuals of {rows}", **pairs)),
         ],

@@ -4,6 +4,7 @@ import numpy as np
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
+from tradeoff.base.types import Params
 from tradeoff.families.hyper import gathered
 from tradeoff.search.space import Space
 from tradeoff.validation.scores import Scores
@@ -30,11 +31,11 @@ def failed_candidates(name: str, scores: Scores) -> list[Finding]:
     return [Finding("failed-candidates", message)]
 
 
-def edges(name: str, space: Space, scores: Scores, best: int) -> list[Finding]:
+def edges(name: str, space: Space, best: Params) -> list[Finding]:
     """A feature's own value at an edge just means that the feature is ignored, or is a line."""
     findings = []
     for hyper, dimension in space.items():
-        value = scores.candidates[best][hyper]
+        value = best[hyper]
         if "[" not in hyper and (end := dimension.edge(value)):
             message = (
                 f"{name} does best at {hyper} = {value:.4g}, the {end} value tried. "

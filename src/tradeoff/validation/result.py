@@ -75,7 +75,7 @@ def validate_grid(
     scores = runner.run(score(stage, family, whole_grid(family, space), by_unit=False), [stage])
     checks.refuse_if_all_failed(family.name, scores)
     findings = findings + checks.failed_candidates(family.name, scores)
-    findings += checks.edges(family.name, space, scores, int(np.nanargmin(scores.cv_mse)))
+    findings += checks.edges(family.name, space, scores.candidates[np.nanargmin(scores.cv_mse)])
     for index in np.flatnonzero(scores.deficient)[:1]:
         name = model_name(family.name, gathered(scores.candidates[index]))
         findings.append(rank_deficient(name))

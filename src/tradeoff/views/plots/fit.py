@@ -60,6 +60,20 @@ def draw_agreement(axes: Any, predicted: Floats, observed: Floats, target: str, 
     style.dress(axes, title, f"predicted {target}", f"observed {target}")
 
 
+def draw_forecasts(
+    axes: Any, order: Floats, predicted: Floats, observed: Floats, target: str
+) -> None:
+    """`order` ranks the rows' times, and `predicted` is NaN for those that were only trained on."""
+    _dots(axes, order + 1, observed, "observed")
+    rows = np.argsort(order)
+    single = len(np.unique(order)) == len(order)
+    look = {"color": style.BLUE, "linewidth": 1.6, "markersize": 4}
+    label = "predicted from earlier rows"
+    axes.plot(order[rows] + 1, predicted[rows], "-" if single else "x", label=label, **look)
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
+    style.dress(axes, "Forecasts over time", "times, numbered in order", target)
+
+
 def draw_residuals(axes: Any, predicted: Floats, observed: Floats, target: str, title: str) -> None:
     _dots(axes, predicted, observed - predicted, "")
     axes.axhline(0, color=style.BLUE, linewidth=1.8)
