@@ -30,6 +30,7 @@ figures: .venv/.installed
 	  $(BIN)/tradeoff simulate --preset $$name --plot docs/figures/$$name.png > /dev/null || exit; \
 	done
 	$(BIN)/python docs/figures/two_minima.py
+	$(BIN)/python docs/figures/concrete.py
 
 .venv/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -132,15 +132,15 @@ def diagnose(
     space = family.dimensions(data)
     with Progress("Diagnosing", progress) as shown:
         runner = Runner(n_jobs, shown)
-        if grid_size(space) == 1:
-            [candidate] = grid_points(space)
-        else:
+        if tuned := grid_size(space) > 1:
             stages, _ = make_stages(data, None, None, seed)
             plan = Plan([family], "auto", None, "paired")
             choice = runner.run(choose(stages[0], plan), stages)
             candidate, findings = choice.candidate, findings + choice.findings()
+        else:
+            [candidate] = grid_points(space)
         return run_diagnosis(
-            data, family, candidate, noise_sd, seed, runner, findings + audit(data)
+            data, family, candidate, tuned, noise_sd, seed, runner, findings + audit(data)
         )
 
 

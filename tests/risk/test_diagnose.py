@@ -162,3 +162,10 @@ def test_what_only_boosting_learns_is_still_bias():
 
 def test_a_choice_made_on_the_way_keeps_its_findings():
     assert "edge-of-range" in codes(diagnose(*sample(), Polynomial([0, 1])))
+
+
+def test_a_tuned_model_is_not_told_to_regularise():
+    x, y = sample(sd=1)
+    for result in (diagnose(x, y, Neighbors([1, 2])), select(x, y, Neighbors([1, 2])).diagnose()):
+        assert result.verdict == "variance"
+        assert "already tuned" in result.to_dict()["advice"]

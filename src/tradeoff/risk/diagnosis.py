@@ -50,6 +50,7 @@ class Diagnosis(Shown):
     _data: Dataset
     _family: Family
     _candidate: Params
+    _tuned: bool  # whether validation chose it among others of its family
     _seed: int
     _n_jobs: int | None
 
@@ -85,7 +86,7 @@ class Diagnosis(Shown):
             "findings": self.findings,
         }
         converted = plain(facts)
-        return {**converted, "advice": advice(converted)}
+        return {**converted, "advice": advice(converted, self._tuned)}
 
     @cached_property
     def _along(self) -> tuple[pd.DataFrame, int]:
@@ -155,6 +156,7 @@ def run_diagnosis(
     data: Dataset,
     family: Family,
     candidate: Params,
+    tuned: bool,
     noise_sd: Any,
     seed: int,
     runner: Runner,
@@ -180,6 +182,7 @@ def run_diagnosis(
         data,
         family,
         candidate,
+        tuned,
         seed,
         runner.n_jobs,
     )

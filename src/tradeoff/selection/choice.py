@@ -51,6 +51,10 @@ class Choice:
         return self.tuned[self.owners[index]].strategy.family
 
     @property
+    def winner(self) -> Tuned:
+        return self.tuned[self.owners[self.chosen]]
+
+    @property
     def family(self) -> Family:
         return self.family_of(self.chosen)
 
@@ -62,7 +66,7 @@ class Choice:
         findings = []
         for tuned in self.tuned:
             findings += failed_candidates(tuned.strategy.family.name, tuned.scores)
-        winner = self.tuned[self.owners[self.chosen]]
+        winner = self.winner
         if winner.strategy.method != "evidence":
             best = winner.scores.candidates[np.nanargmin(winner.scores.cv_mse)]
             findings += edges(self.family.name, winner.strategy.space, best)

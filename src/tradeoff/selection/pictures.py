@@ -22,7 +22,7 @@ def own_scores(chosen: "Selection") -> tuple[Scores, int]:
     """The chosen family's scores, and the chosen candidate's place among them."""
     choice = chosen._choice
     owner = choice.owners[choice.chosen]
-    return choice.tuned[owner].scores, choice.chosen - int(np.argmax(choice.owners == owner))
+    return choice.winner.scores, choice.chosen - int(np.argmax(choice.owners == owner))
 
 
 def curve_panel(chosen: "Selection") -> Panel:

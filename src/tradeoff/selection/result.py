@@ -105,6 +105,7 @@ class Selection(Shown):
                     self._data,
                     choice.family,
                     choice.candidate,
+                    len(choice.winner.scores.candidates) > 1,
                     noise_sd,
                     seed,
                     runner,

@@ -70,12 +70,14 @@ def verdict_sentence(facts: Facts) -> str:
     }[facts["verdict"]]
 
 
-def advice(facts: Facts) -> str:
+def advice(facts: Facts, tuned: bool) -> str:
     steps, verdict = [], facts["verdict"]
     _, least, most = _gain(facts) if facts["forecast"] else (0, 0, 1)
     more = f"{facts['units']['name']}s"
     if verdict == "noise":
         steps.append("Look for new features, or measure the target more precisely.")
+    elif verdict == "variance" and tuned:
+        steps.append("Its complexity is already tuned; averaging several fits may steady it.")
     elif verdict == "variance":
         steps.append("Regularise more, or average several fits.")
     elif verdict == "bias":
