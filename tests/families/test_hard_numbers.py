@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from samples import codes, plane, public, sine, wave
+from sklearn.model_selection import KFold, LeaveOneOut
 
 from tradeoff import GaussianBasis, KernelRidge, Polynomial, Ridge, Spline, fit, select, validate
 
@@ -171,3 +172,34 @@ def test_more_degrees_than_distinct_values_give_the_group_means_and_a_finding():
     assert_allclose(model.predict([1, 2, 4]), [1.5, 5.5, 9.5])
     assert codes(model) == ["rank-deficient"]
     assert codes(fit(x, y, Polynomial(2))) == []
+
+
+def skewed_inputs():
+    rng = np.random.default_rng(0)
+    return {
+        "lognormal": rng.lognormal(0, 3, 60),
+        "dilutions": np.repeat(2.0 ** np.arange(12), 3),
+        "one far row": np.append(rng.uniform(size=40), 1e4),
+    }
+
+
+@pytest.mark.parametrize("name", skewed_inputs())
+def test_a_skewed_input_still_gets_a_model_and_a_diagnosis(name):
+    x = skewed_inputs()[name]
+    y = np.log(x) + 0.1 * np.random.default_rng(1).normal(size=len(x))
+    chosen = select(x, y)
+    assert np.median(abs(chosen.model.predict(x) - y)) < y.std()
+    assert np.isfinite(chosen.diagnose().risk.value)
+
+
+@pytest.mark.parametrize("cv", [list(KFold(5).split(range(41))), "loo"], ids=["folds", "loo"])
+def test_a_degree_that_cannot_be_fitted_fails_alone(cv):
+    x = skewed_inputs()["one far row"]
+    y = np.sin(6 * x)
+    result = validate(x, y, Polynomial(range(12)), cv=cv)
+    assert "failed-candidates" in codes(result)
+    assert result.table.cv_mse[:4].notna().all()
+    splits = list(LeaveOneOut().split(x)) if cv == "loo" else cv
+    for degree, found in result.table.cv_mse.dropna().items():
+        errors = [fit(x[a], y[a], Polynomial(degree)).predict(x[b]) - y[b] for a, b in splits]
+        assert found == pytest.approx(np.mean(np.concatenate(errors) ** 2), rel=1e-4)

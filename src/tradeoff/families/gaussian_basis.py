@@ -103,5 +103,4 @@ class BumpPath(LinearPath):
         super().__init__(data, candidates, setting, basis, discrete, free_intercept=free)
 
     def solve(self, summary: Summary) -> list[Run]:
-        spectrum = summary.penalised(self.penalty, self.alphas(), self.discrete)
-        return [Run(np.arange(len(self.candidates)), spectrum)]
+        return self.penalised(summary, np.arange(len(self.candidates)), self.penalty, self.alphas())

@@ -179,8 +179,8 @@ class LowRankKernelPath(LinearPath):
         super().__init__(data, candidates, setting, _Whitened(self.bumps, inverse), constant)
 
     def solve(self, summary: Summary) -> list[Run]:
-        spectrum = summary.penalised(1.0 - self.discrete, self.alphas(), self.discrete)
-        return [Run(np.arange(len(self.candidates)), spectrum)]
+        order = np.arange(len(self.candidates))
+        return self.penalised(summary, order, 1.0 - self.discrete, self.alphas())
 
     def predictor(self, coefficients: Floats) -> LinearPredictor:
         return LinearPredictor(self.bumps, np.tensordot(self.turn, coefficients, 1), self.offset)

@@ -23,7 +23,7 @@ from tradeoff.families.scaling import middle
 from tradeoff.linalg.complements import complements
 from tradeoff.linalg.gram import Gram, LostDigitsError
 from tradeoff.linalg.leave_one_out import interpolating_residuals, shortcut_residuals
-from tradeoff.linalg.root import Root
+from tradeoff.linalg.root import Root, UnresolvedError
 from tradeoff.linalg.spectrum import Spectrum
 from tradeoff.runtime.threads import fan_out, reserved_threads
 
@@ -88,6 +88,31 @@ class LinearPath(Path):
     @abstractmethod
     def solve(self, summary: Summary) -> list[Run]:
         """Every candidate's fit to the rows that `summary` stands for."""
+
+    def penalised(
+        self,
+        summary: Summary,
+        candidates: Ints,
+        penalty: Floats,
+        alphas: Floats,
+        rotation: Floats | None = None,
+    ) -> list[Run]:
+        """These candidates, one for each alpha. One that cannot be fitted fails on its own."""
+        runs = []
+        while len(candidates):
+            try:
+                spectrum = summary.penalised(penalty, alphas, self.discrete, rotation)
+                return [*runs, Run(candidates, spectrum)]
+            except UnresolvedError as error:
+                least = alphas == alphas.min()
+                runs.append(self.failed(candidates[least], str(error)))
+                candidates, alphas = candidates[~least], alphas[~least]
+        return runs
+
+    def failed(self, candidates: Ints, cause: str) -> Run:
+        self.failures.update(dict.fromkeys(candidates.tolist(), cause))
+        shape = len(self.discrete), len(candidates), self.data.y.shape[1]
+        return Run(candidates, Spectrum.failed(*shape))
 
     def threads(self) -> AbstractContextManager[None]:
         return reserved_threads() if self.basis.width < 1_000 else super().threads()
@@ -260,12 +285,13 @@ class LinearPath(Path):
             return out
 
         unsafe: list[int] = []
+        fitted = ~np.isin(np.arange(len(self.candidates)), list(self.failures))
         spans = list(blocks(count, self.basis.width, least_block))
         for start in range(0, len(spans), 16):
             some = spans[start : start + 16]
             for block, residuals in zip(some, self._map(residuals_of, some), strict=True):
                 rows = np.arange(block.start, block.stop)
-                bad = np.isnan(residuals.sum(axis=(1, 2)))
+                bad = np.isnan((residuals[:, fitted] if self.failures else residuals).sum((1, 2)))
                 unsafe += rows[bad].tolist()
                 yield HeldOut(0, rows[~bad], residuals[~bad] if bad.any() else residuals)
         for row, train, _ in self.without_each(np.array(unsafe, dtype=int)):

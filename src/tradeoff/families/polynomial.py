@@ -23,7 +23,7 @@ from tradeoff.search.space import Space
 
 MOST_TERMS = 3_000
 DEGREE = Hyper("degree", most=100, integer=True, points=101)
-_OVERFLOW = "The powers of these features overflow. Use standardize=True, or a lower degree."
+_OVERFLOW = "the powers of these features overflow. Use standardize=True, or a lower degree."
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,10 +133,12 @@ class PolynomialPath(LinearPath):
             runs += [Run(unpenalised[solved], spectrum)] if solved.any() else []
         for size in np.unique(self.sizes[left]):
             chosen = np.flatnonzero(left & (self.sizes == size))
-            rotation, penalty = self._penalty(size)
-            runs.append(
-                Run(chosen, summary.penalised(penalty, alphas[chosen], self.discrete, rotation))
-            )
+            try:
+                rotation, penalty = self._penalty(size)
+            except OverflowError:
+                runs.append(self.failed(chosen, _OVERFLOW))
+            else:
+                runs += self.penalised(summary, chosen, penalty, alphas[chosen], rotation)
         return runs
 
     def fit_stack(self, X: Floats, y: Floats, at: Dataset) -> Stack:
@@ -157,7 +159,7 @@ class PolynomialPath(LinearPath):
             with np.errstate(over="ignore", divide="ignore"):
                 penalty = np.append([0.0] * self.free, scales**-2.0)
             if not (np.isfinite(penalty).all() and penalty[held].all()):
-                raise TradeoffError(_OVERFLOW)
+                raise OverflowError
             rotation = np.eye(self.basis.width, size)
             rotation[held, held] = turn
             self._penalties[size] = rotation, penalty
@@ -177,7 +179,7 @@ class PolynomialPath(LinearPath):
             sums = powers_in_newton(basis.terms[:size], basis.nodes, basis.steps, centres, scales)
         monomials = as_matrix(sums, basis.terms)
         if not np.isfinite(monomials).all():
-            raise TradeoffError(_OVERFLOW)
+            raise OverflowError
         if self.family.standardize:
             summary = self.whole.transformed(monomials)
             squares = summary.variances() if self.free else summary.squares()

@@ -144,10 +144,9 @@ class RidgePath(DifferentiablePath):
     def solve(self, summary: Summary) -> list[Run]:
         penalty, order = self.unit_penalty(), np.arange(len(self.candidates))
         if self.family.penalty.name in self.candidates[0]:
-            return [Run(order, summary.penalised(penalty, self.alphas(), self.discrete))]
+            return self.penalised(summary, order, penalty, self.alphas())
         return [
-            Run(
-                index, summary.penalised(penalty * self.column_alphas(c), np.ones(1), self.discrete)
-            )
+            run
             for index, c in zip(order[:, None], self.candidates, strict=True)
+            for run in self.penalised(summary, index, penalty * self.column_alphas(c), np.ones(1))
         ]

@@ -208,10 +208,9 @@ class SplinePath(DifferentiablePath):
         order = np.arange(len(self.candidates))
         if len(self.names) < 2:
             alphas = self._penalties[:, 0] if self.names else np.ones(len(order))
-            return [Run(order, summary.penalised(self.owners + 1.0, alphas, self.discrete))]
+            return self.penalised(summary, order, self.owners + 1.0, alphas)
         return [
-            Run(
-                index, summary.penalised(np.append(each, 0)[self.owners], np.ones(1), self.discrete)
-            )
+            run
             for index, each in zip(order[:, None], self._penalties, strict=True)
+            for run in self.penalised(summary, index, np.append(each, 0)[self.owners], np.ones(1))
         ]

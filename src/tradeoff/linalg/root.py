@@ -14,6 +14,10 @@ from tradeoff.linalg.svd import graded_svd, svd
 RANK_CUTOFF = 1e-12
 
 
+class UnresolvedError(TradeoffError):
+    """Even this route cannot give the fit with the least of the penalties."""
+
+
 @dataclass(frozen=True)
 class Root:
     """A few rows [Φ y] that stand for many: the R of their QR factorisation.
@@ -171,8 +175,8 @@ def _scaled_svd(
         return left, values, (inner / lengths) @ turn * values / units[:, None]
     right = right * scales[:, None]
     if np.abs(design @ right / values - left).max(initial=0) > 1e-5:
-        raise TradeoffError(
-            "Some columns depend on each other, and their sizes differ too much to penalise their "
-            "raw coefficients accurately. Use standardize=True, or a lower degree."
+        raise UnresolvedError(
+            "its terms are too nearly dependent, and too unlike in size, to be fitted accurately. "
+            "Take the logarithm of a very skewed feature, or use a simpler or standardized model."
         )
     return left, values, right

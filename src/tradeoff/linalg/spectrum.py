@@ -20,6 +20,12 @@ class Spectrum:
     free: int  # the leading directions, which no penalty touches
     missing: Floats  # for each candidate, the coefficients that nothing determines
 
+    @classmethod
+    def failed(cls, columns: int, candidates: int, targets: int) -> "Spectrum":
+        """One from which everything reads as NaN."""
+        gains = np.full((1, candidates), np.nan)
+        return cls(np.zeros((columns, 1)), gains, np.zeros((1, targets)), 1, np.zeros(candidates))
+
     def coefficients(self) -> Floats:
         """(columns, candidates, targets)."""
         return np.asarray(np.tensordot(self.directions, self.scores(), 1))
