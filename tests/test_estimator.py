@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pytest
 from samples import EXAMPLES, sine
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -40,3 +41,11 @@ def test_a_result_in_a_notebook_keeps_names_as_text():
     x, y = sine()
     assert "&lt;b&gt;" in select(x, pd.Series(y, name="<b>"), Ridge())._repr_html_()
     assert validate(x, y, Ridge()).plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_a_series_keeps_its_name_and_its_index_is_checked():
+    X = pd.DataFrame({"x": range(20)}, index=[f"r{k}" for k in range(20)])
+    y = (2.0 * X.x).rename("mass")
+    assert AutoRegressor("ridge").fit(X, y).selection_.to_dict()["targets"] == ["mass"]
+    with pytest.raises(ValueError, match="different orders"):
+        AutoRegressor("ridge").fit(X, y.sample(frac=1, random_state=0))

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -50,7 +51,8 @@ class AutoRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         if y is None:
             raise ValueError("AutoRegressor requires y to be passed, but the target y is None.")
-        X, y = self._checked(X, fitting=True), check_array(y, ensure_2d=False, input_name="y")
+        X, numbers = self._checked(X, fitting=True), check_array(y, ensure_2d=False, input_name="y")
+        y = y if isinstance(y, pd.Series | pd.DataFrame) else numbers  # its name and index count
         if sample_weight is not None and not np.asarray(sample_weight).any():
             raise ValueError("Sample weights must contain at least one non-zero number.")
         options = {"groups": groups, "time": time, "weights": sample_weight, "progress": False}

@@ -5,10 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from command import run
 from numpy.testing import assert_allclose
 from samples import EXAMPLES
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import tradeoff
 
@@ -78,3 +82,48 @@ def test_a_command_imports_only_what_it_needs(arguments, heavy):
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "tradeoff" in imported
     assert not set(heavy) & set(imported)
+
+
+OWN_CELLS = {
+    "integers": (pd.Categorical([1, 2, 3]), ["1", "2.0", "3"]),
+    "fractions": (pd.Categorical([0.5, 1.0, 2.0]), ["0.50", "1", "2.0"]),
+    "booleans": (pd.Categorical([True, False]), ["TRUE", "false"]),
+    "padded": (["a ", "b ", " c"], ["a ", "B", "c"]),
+    "a word for empty": (["EU", "NA", "AS"], ["EU", "NA", "AS"]),
+    "dates as text": (["2020-01-01", "2021-01-01"], ["2020-01-01", "2021-01-01"]),
+}
+
+
+@pytest.mark.parametrize("name", OWN_CELLS)
+@pytest.mark.parametrize("own", [True, False])
+def test_a_category_from_a_file_is_the_one_that_was_trained_on(name, own, tmp_path):
+    trained, written = OWN_CELLS[name]
+    X = pd.DataFrame({"kind": trained}).sample(30, replace=True, random_state=0)
+    pipeline = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LinearRegression())
+    tradeoff.fit(X, 10.0 * X.index, pipeline if own else tradeoff.Ridge(0)).save(tmp_path / "m")
+    (tmp_path / "new.csv").write_text("id,kind\n" + "".join(f"7,{cell}\n" for cell in written))
+    out = run("predict", tmp_path / "m", tmp_path / "new.csv", "--trust").out
+    table = pd.read_csv(io.StringIO(out), dtype={"kind": str}, keep_default_na=False)
+    assert_allclose(table.prediction, 10 * np.arange(len(written)), atol=1e-4)
+    assert (table.kind.tolist(), table.extrapolated.any()) == (written, False)
+
+
+def test_an_own_estimator_gets_polars_categories_as_it_knew_them():
+    pipeline = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LinearRegression())
+    model = tradeoff.fit(pl.DataFrame({"kind": ["a", "b", "c"] * 4}), [0, 10, 20] * 4, pipeline)
+    assert_allclose(model.predict(pl.DataFrame({"kind": ["A", "c "]})), [0, 20], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("x,rate,note\n12%,1.50,NA\n50%,n/a,b\n", ["12%,1.50,NA,", "50%,n/a,b,"]),
+        ("x;rate;note\n0,12;1.234,5;a,b\n0,5;NA;c\n", ['0.12,1234.5,"a,b",', "0.5,NA,c,"]),
+    ],
+)
+def test_cells_come_back_as_written_with_one_decimal_mark(given, kept, tmp_path):
+    tradeoff.fit(pd.DataFrame({"x": [0, 1]}), [0, 100], tradeoff.Ridge(0)).save(tmp_path / "m")
+    (tmp_path / "new.csv").write_text(given)
+    out = run("predict", tmp_path / "m", tmp_path / "new.csv").out
+    assert all(map(str.startswith, out.splitlines()[1:], kept))
+    assert_allclose(pd.read_csv(io.StringIO(out)).prediction, [12, 50])

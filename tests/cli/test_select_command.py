@@ -46,3 +46,19 @@ def test_bad_input_exits_with_status_2_and_its_cause(arguments, cause):
     status, out, err = run(*arguments)
     assert (status, out) == (2, "")
     assert cause in err
+
+
+def test_the_excel_formula_reads_the_cells_of_the_users_own_sheet(tmp_path):
+    rows = "".join(f",{2 * k + k % 3},{k}\n" for k in range(20))
+    (tmp_path / "d.csv").write_text(f"A title\n\n,y,x\n{rows}")
+    options = ["--families", "ridge", "--report", tmp_path / "r.html"]
+    assert run("select", tmp_path / "d.csv", "--target", "y", *options).status == 0
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert ("With x in C4." in page, "*C4" in page, "*A2" in page) == (True, True, False)
+
+
+@pytest.mark.parametrize("option", ["--time", "--group"])
+def test_the_target_cannot_decide_the_splits(option):
+    data = EXAMPLES / "penguins.csv"
+    status, _, err = run("select", data, "--target", "year", option, "year")
+    assert (status, "is the target" in err) == (2, True)

@@ -202,3 +202,9 @@ def test_a_row_taken_from_a_frame_is_one_row(penguins):
     X, y = penguins
     model = fit(X, y, Ridge(1))
     assert_allclose([model.predict(X.iloc[row])[0] for row in range(5)], model.predict(X.head()))
+
+
+def test_repeated_dates_as_text_are_dates_too():
+    X = pd.DataFrame({"day": ["2020-01-01", "2020-01-02", "2020-01-03"] * 5})
+    model = fit(X, [0, 1, 2] * 5, Polynomial(1))
+    assert model.predict({"day": ["2020-01-11"]}) == pytest.approx([10])

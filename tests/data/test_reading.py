@@ -172,3 +172,25 @@ def test_a_large_file_reads_as_a_small_one_does(read):
     table = read(f"A title\n{header}\n" + body * 100_000)
     assert len(table) == 400_000
     assert_frame_equal(table.tail(4).reset_index(drop=True), CLEAN)
+
+
+def test_utf_8_is_never_taken_for_another_encoding(read):
+    assert list(read("Δt,y\n1,2\n3,4\n5,6\n").columns) == ["Δt", "y"]
+
+
+ROWS = "".join(f"{name},{k},{k * k + 0.5}\n" for k, name in enumerate("abcdef", 1))
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [",21,94", ",,94", "Summe,21,94", ",3.5,94", "Average,3.5,15.67", ",21,94\nMittel,3.5,15.67"],
+)
+def test_a_summary_row_is_no_observation(tail, read):
+    with pytest.raises(TradeoffError, match="Line 8 is a row of"):
+        read(f"name,x,y\n{ROWS}{tail}\n")
+
+
+def test_rows_that_only_resemble_a_summary_are_kept(read):
+    assert len(read(f"name,x,y\n{ROWS}g,21,50\n")) == 7
+    assert len(read(f"name,x,y\n{ROWS}centre,3.5,15.67\n")) == 7
+    assert len(read("x,y\n" + "".join(f"{2**k},{3 * 2**k}\n" for k in range(14)))) == 14

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,20 @@ from samples import plane, wave
 from scipy.stats import linregress
 
 from tradeoff import Polynomial, Ridge, Spline, TradeoffError, fit, select
+
+EXCEL = {
+    "IF": lambda test, a, b: a if test else b,
+    "ISBLANK": pd.isna,
+    "ISNUMBER": lambda cell: type(cell) in (int, float),
+    "ISLOGICAL": lambda cell: type(cell) is bool,
+    "EXACT": lambda a, b: str(a) == b,
+    "NOT": np.logical_not,
+    "OR": lambda *tests: any(tests),
+    "NA": lambda: np.nan,
+    "TRIM": lambda cell: str(cell).strip(),
+    "TRUE": True,
+    "FALSE": False,
+}
 
 
 def evaluated(model, style, row):
@@ -17,8 +33,10 @@ def evaluated(model, style, row):
     if style == "text":
         return eval(text.splitlines()[0].partition(" = ")[2].replace("^", "**"), dict(row))
     scope = {f"{letter}2": value for letter, value in zip("ABCDE", row.values(), strict=False)}
-    scope |= {"IF": lambda test, a, b: a if test else b, "ISBLANK": pd.isna, "EXACT": str.__eq__}
-    return eval(text.removeprefix("=").replace("^", "**").replace('""', r"\""), scope)
+    scope = {cell: 0 if pd.isna(value) else value for cell, value in scope.items()} | {"_": scope}
+    text = re.sub(r"ISBLANK\((\w+)\)", r"ISBLANK(_['\1'])", text.removeprefix("="))
+    text = re.sub(r"(?<=[A-E]2)=", "==", text.replace("^", "**").replace('""', r"\""))
+    return eval(text, scope | EXCEL)
 
 
 @pytest.mark.parametrize("style", ["text", "python", "excel"])
@@ -70,3 +88,32 @@ def test_a_formula_that_cannot_be_given_is_refused():
     X = np.random.default_rng(0).normal(size=(10, 500))
     with pytest.raises(TradeoffError, match="Excel takes 8,192"):
         fit(X, X[:, 0], Ridge(1)).formula("excel")
+
+
+@pytest.mark.parametrize("style", ["python", "excel"])
+@pytest.mark.parametrize(
+    ("trained", "cells"),
+    [
+        (pd.Categorical([True, False]), [True, False]),
+        (pd.Categorical([0, 2, 5]), [0, 2.0, "5"]),
+        (pd.Categorical(["1.0", "2.5"]), [1, 2.5]),
+        (["a ", "b ", None], ["a ", "b", None]),
+    ],
+    ids=str,
+)
+def test_a_formula_knows_each_category_in_the_form_of_its_cells(style, trained, cells):
+    X = pd.DataFrame({"kind": trained}).sample(30, replace=True, random_state=0)
+    model = fit(X, 10.0 * X.index, Polynomial(1))
+    found = [evaluated(model, style, {"kind": cell}) for cell in cells]
+    assert_allclose(found, 10 * np.arange(len(cells)), atol=1e-9)
+
+
+@pytest.mark.parametrize("row", [(1, "new"), (1, None), (np.nan, "b")], ids=str)
+def test_a_formula_gives_no_number_for_a_cell_that_it_does_not_cover(row):
+    X = pd.DataFrame({"x": range(6), "kind": list("ababab")})
+    model, cells = fit(X, [1, 5, 2, 7, 3, 8], Polynomial(1)), dict(zip(X, row, strict=True))
+    assert np.isnan(evaluated(model, "excel", cells))
+    if row[0] == 1:
+        with pytest.raises(ValueError, match="unknown kind"):
+            evaluated(model, "python", cells)
+    assert "kind must be one of 'a', 'b'." in model.formula()

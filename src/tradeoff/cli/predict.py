@@ -8,7 +8,7 @@ from typer import Argument, Option
 import tradeoff
 from tradeoff.base.errors import counted, listing
 from tradeoff.base.files import write_atomically
-from tradeoff.base.names import same_name
+from tradeoff.base.names import matching, same_name
 from tradeoff.cli import reading
 from tradeoff.cli.outputs import check_outputs
 
@@ -37,18 +37,32 @@ def predict(
 
     check_outputs({"--output": output}, [model, data])
     fitted = tradeoff.load(model, trusted=trust)
-    quantities = [column.name for column in fitted._schema.columns if column.kind != "category"]
+    columns, own = fitted._schema.columns, not fitted._encoder
+    quantities = [c.name for c in columns if c.kind != "category" and not (own and c.as_text)]
 
     def verbatim(name: str) -> bool:
         return fitted._schema.named and not any(same_name(name, each) for each in quantities)
 
     options = sheet, encoding, delimiter, header, decimal, date_order, missing
-    table = read(data, reading.reading_options(verbatim, *options), every_row=True)
-    content = as_csv(table, _results(fitted, table, interval)).encode()
+    table, cells, mark, _ = read(data, reading.reading_options(verbatim, *options), every_row=True)
+    rows = _with_levels(table, cells, columns).reset_index(drop=True)
+    content = as_csv(cells, table, mark, _results(fitted, rows, interval)).encode()
     if output:
         write_atomically(output, content)
     else:
         print(content.decode(), end="")
+
+
+def _with_levels(table: Any, cells: Any, columns: Any) -> Any:
+    """NA is no empty cell where the model knows a category of that name."""
+    from tradeoff.data.reading.options import MISSING
+
+    kept = {}
+    for column in columns:
+        words = [word for word in MISSING if word and word in (*column.levels, *column.pooled)]
+        if words and (name := matching(column.name, list(table.columns))):
+            kept[name] = table[name].mask(cells[name].isin(words), cells[name])
+    return table.assign(**kept)
 
 
 def _results(model: Any, table: Any, level: float | None) -> dict[str, Any]:

@@ -69,6 +69,7 @@ def select(
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
     from tradeoff.data.reading.table import read, source_name
+    from tradeoff.model.notations import address
 
     check_outputs({"--report": report, "--save": save, "--checkpoint": checkpoint}, [data])
     if noise_sd is not None:
@@ -81,7 +82,10 @@ def select(
         return _among(name, categories) or bool(unused and not wanted)
 
     options = sheet, encoding, delimiter, header, decimal, date_order, missing
-    table, data = read(data, reading.reading_options(verbatim, *options)), source_name(data)
+    file = read(data, reading.reading_options(verbatim, *options))
+    table, data = file.table.reset_index(drop=True), source_name(data)
+    addresses = {name: address(place, file.table.index[0]) for name, place in file.places.items()}
+    del file  # its untyped cells may be large
     columns = list(table.columns)
     table = table.astype(dict.fromkeys(find_columns(categories or "", columns, data), "category"))
     targets = find_columns(target, columns, data)
@@ -112,7 +116,8 @@ def select(
     if report:
         from tradeoff.selection.report import write_report
 
-        write_report(chosen, report, {"command": shlex.join(["tradeoff", *sys.argv[1:]])})
+        command = shlex.join(["tradeoff", *sys.argv[1:]])
+        write_report(chosen, report, {"command": command}, addresses)
 
 
 def _among(name: str, *lists: Text) -> bool:
@@ -130,6 +135,9 @@ def _features(
     """Groups and weights are no features unless asked for. Time is one: it carries the trend."""
     if not targets:
         raise TradeoffError("--target names no column. Give the one to predict.")
+    for option, role in (("--group", "groups"), ("--time", "time")):
+        if roles.get(role) in targets:
+            raise TradeoffError(f"'{roles[role]}' is the target, so it cannot be the {option}.")
     if features:
         used = find_columns(features, columns, source)
         if leaked := [name for name in used if name in targets]:

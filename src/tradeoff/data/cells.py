@@ -99,6 +99,12 @@ def label(cell: object) -> str:
     return str(cell).strip()
 
 
+def is_plain(cell: object) -> bool:
+    """Whether it is text, a finite number or a truth value, as a file's cell can be."""
+    number = isinstance(cell, int | float | np.integer | np.floating | np.bool_)
+    return isinstance(cell, str) or (number and bool(abs(cell) < np.inf))  # type: ignore[arg-type]
+
+
 def labelled(cells: pd.Series) -> tuple[Ints, Sequence[str]]:
     """Codes into the sorted distinct labels. An empty cell has the label ''."""
     try:

@@ -11,8 +11,8 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.types import Bools, Floats, Ints
 from tradeoff.data import cells as cell
 from tradeoff.data.dataset import Dataset
+from tradeoff.data.describing import describe
 from tradeoff.data.frames import as_frame, as_table, copy_table, is_polars
-from tradeoff.data.schema import describe
 
 
 def intake(

@@ -1,24 +1,45 @@
-"""A table as CSV that is safe to open in a spreadsheet."""
+"""A table that was read, as CSV that is safe to open in a spreadsheet."""
 
 from typing import Any
 
 import pandas as pd
 
 from tradeoff.data.cells import kind_of
-from tradeoff.data.reading.numbers import is_number
+from tradeoff.data.reading.columns import cell_text
+from tradeoff.data.reading.numbers import is_number, with_point
+from tradeoff.data.reading.options import MISSING, MISSING_QUANTITY
 
 
 def _inert(texts: pd.Series) -> pd.Series:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
-    texts = texts.astype(object).where(texts.notna(), "").astype(str)
     live = texts.str.match(r"\s*[-=+@＝＋－＠]|[\t\r]").to_numpy(dtype=bool, copy=True)
-    live[live] = ~is_number(texts[live]).to_numpy(dtype=bool)
+    live[live] = ~is_number(texts[live].str.rstrip()).to_numpy(dtype=bool)
     return texts.mask(live, "'" + texts)
 
 
-def as_csv(table: pd.DataFrame, added: dict[str, Any]) -> str:
-    """With columns added at the end, under another name if the table has theirs already."""
-    columns = {n: _inert(c) if kind_of(c) == "category" else c for n, c in table.items()}
+def _written(cells: pd.Series, read: pd.Series, mark: str | None) -> pd.Series:
+    """As they stood, but with a decimal point, so that the whole output has one mark."""
+    if kind_of(cells) != "category" and cells.dtype != object:
+        return cells
+    if cells.dtype == object:
+        texts = cells.map(lambda cell: cell if isinstance(cell, str) else cell_text(cell))
+    else:
+        texts = cells.astype(object).where(cells.notna(), "")
+    texts = texts.astype(str)
+    if mark == ",":
+        typed = texts[[isinstance(cell, str) for cell in cells]].str.strip()
+        typed = typed[~(typed.isin(MISSING) | typed.str.lower().isin(MISSING_QUANTITY))]
+        numeric = is_number(typed, mark)
+        if numeric.all() or kind_of(read) == "number":
+            texts[typed.index[numeric]] = with_point(typed[numeric], mark)
+    return _inert(texts)
+
+
+def as_csv(
+    cells: pd.DataFrame, table: pd.DataFrame, mark: str | None, added: dict[str, Any]
+) -> str:
+    """The `cells` that were read as `table`, and columns added under names not yet taken."""
+    columns = {name: _written(cells[name], table[name], mark) for name in cells}
     for name, values in added.items():
         numbered = (f"{name}_{number}" for number in range(2, len(columns) + 3))
         columns[next(each for each in (name, *numbered) if each not in columns)] = values

@@ -98,7 +98,7 @@ class LinearPath(Path):
         rotation: Floats | None = None,
     ) -> list[Run]:
         """These candidates, one for each alpha. One that cannot be fitted fails on its own."""
-        runs = []
+        runs: list[Run] = []
         while len(candidates):
             try:
                 spectrum = summary.penalised(penalty, alphas, self.discrete, rotation)

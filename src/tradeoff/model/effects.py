@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.types import Floats
+from tradeoff.data.column import Column
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.frames import with_column
-from tradeoff.data.schema import Column, Schema
+from tradeoff.data.schema import Schema
 from tradeoff.model.extent import Extent
 from tradeoff.runtime.seeds import stream
 from tradeoff.views.effect import Effect

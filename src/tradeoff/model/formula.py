@@ -1,8 +1,6 @@
 """A polynomial or ridge model written out, in the data's own units."""
 
-import keyword
 import math
-import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +13,14 @@ from tradeoff.data.encoding import EMPTY, VALUE, Encoder
 from tradeoff.families.basis import LinearPredictor
 from tradeoff.model.coefficients import Expansion, expand, term_name
 from tradeoff.model.extent import Extent
+from tradeoff.model.notations import (
+    default_addresses,
+    excel_test,
+    identifiers,
+    numeral,
+    python_spellings,
+    quoted,
+)
 from tradeoff.views.text import printable
 
 STYLES = ("text", "python", "excel")
@@ -89,7 +95,7 @@ class Formula:
             for term, value in zip(self.printed.terms, values.tolist(), strict=True):
                 factors = (variables[f] + f"{power}{n}" * (n > 1) for f, n in Counter(term).items())
                 sign = ("- " if value < 0 else "+ ") if parts else "-" * (value < 0)
-                parts.append(sign + "*".join([_number(abs(value), digits), *factors]))
+                parts.append(sign + "*".join([numeral(abs(value), digits), *factors]))
             sums.append(parts or ["0"])
         return sums
 
@@ -108,25 +114,32 @@ class Formula:
             if role == VALUE:
                 text = value(source, float(encoder.fills[index]) if source in marked else None)
                 if centre := float(self.centres[index]):
-                    text = f"({text} {'+' if centre < 0 else '-'} {_number(abs(centre))})"
+                    text = f"({text} {'+' if centre < 0 else '-'} {numeral(abs(centre))})"
                 scale = float(self.scales[index])
-                written.append(text if scale == 1 else f"({text}/{_number(scale)})")
+                written.append(text if scale == 1 else f"({text}/{numeral(scale)})")
             elif role == EMPTY or not (level := encoder.schema.columns[source].levels[role]):
                 written.append(empty(source))
             else:
                 written.append(equals(source, level))
         return written
 
+    def _levels(self) -> dict[int, list[str]]:
+        """Those that a formula holds for, by column."""
+        return {k: list(c.levels) for k, c in enumerate(self.encoder.schema.columns) if c.levels}
+
     def _notes(self, names: list[str]) -> list[str]:
-        meanings = {"date": "counts days from 1970-01-01", "duration": "is in days"}
+        meanings = {
+            "date": "counts days from 1970-01-01 (in UTC, if it has a time zone)",
+            "duration": "is in days",
+        }
         columns = zip(names, self.encoder.schema.columns, strict=True)
         return [f"{name} {meanings[c.kind]}." for name, c in columns if c.kind in meanings]
 
     def text(self) -> str:
-        names = [_quoted(name) for name in self.encoder.schema.names]
+        names = [quoted(name) for name in self.encoder.schema.names]
         variables = self._variables(
             lambda c, fill: (
-                names[c] if fill is None else f"({names[c]}, or {_number(fill)} if empty)"
+                names[c] if fill is None else f"({names[c]}, or {numeral(fill)} if empty)"
             ),
             lambda c: f"({names[c]} is empty)",
             lambda c, level: f"({names[c]} == {level!r})",
@@ -135,8 +148,12 @@ class Formula:
         for target, parts in zip(
             self.targets, self._sums(variables, "^", self.digits), strict=True
         ):
-            lines.append(f"{_quoted(target)} = {' '.join(parts)}")
-        if notes := self._notes(names):
+            lines.append(f"{quoted(target)} = {' '.join(parts)}")
+        notes = self._notes(names) + [
+            f"{names[c]} must be one of {', '.join(repr(k) if k else 'empty' for k in levels)}."
+            for c, levels in self._levels().items()
+        ]
+        if notes:
             lines += ["", *notes]
         return printable("\n".join(lines + self._standard_errors()))
 
@@ -160,22 +177,23 @@ class Formula:
         return lines
 
     def python(self) -> str:
-        names = _identifiers(self.encoder.schema.names)
+        names, columns = identifiers(self.encoder.schema.names), self.encoder.schema.columns
 
         def empty(column: int) -> str:
             name = names[column]
-            return f"({name} is None or {name} != {name})"
+            blank = 'in (None, "")' if columns[column].levels else "is None"
+            return f"({name} {blank} or {name} != {name})"
+
+        def among(column: int, *levels: str) -> str:
+            known = tuple(s for level in levels for s in python_spellings(columns[column], level))
+            return f"({names[column]} {f'== {known[0]!r}' if len(known) == 1 else f'in {known}'})"
 
         variables = self._variables(
             lambda c, fill: (
                 names[c] if fill is None else f"({fill!r} if {empty(c)} else {names[c]})"
             ),
             empty,
-            lambda c, level: (
-                f"({names[c]} == {level!r})"
-                if not _is_numeral(level)
-                else f"({names[c]} in ({level!r}, {float(level)!r}))"
-            ),
+            among,
         )
         # A sum of thousands of terms would overflow Python's parser, so long ones are a list.
         bodies = [
@@ -185,59 +203,37 @@ class Formula:
             for parts in self._sums(variables, "**")
         ]
         notes = "".join(f"    # {note}\n" for note in self._notes(names))
+        for c, levels in self._levels().items():
+            known = among(c, *filter(None, levels)) + f" and not {empty(c)}" * ("" in levels)
+            notes += f'    if not {known}:\n        raise ValueError("unknown {names[c]}")\n'
         return f"def predict({', '.join(names)}):\n{notes}    return {', '.join(bodies)}\n"
 
-    def excel(self) -> str:
-        schema = self.encoder.schema
-        cells = [excel_cell(schema.given.index(name)) for name in schema.names]
+    def excel(self, addresses: dict[str, str] | None = None) -> str:
+        """A sheet would take a blank for 0 and a new category for the first, so both give #N/A."""
+        schema, encoder = self.encoder.schema, self.encoder
+        addresses = addresses or default_addresses(schema)
+        cells = [addresses[name] for name in schema.names]
 
         def value(column: int, fill: float | None) -> str:
             cell = cells[column]
             read = f"({cell}-{_EXCEL_1970})" if schema.columns[column].kind == "date" else cell
-            return read if fill is None else f"IF(ISBLANK({cell}),{_number(fill)},{read})"
+            return read if fill is None else f"IF(ISBLANK({cell}),{numeral(fill)},{read})"
 
-        variables = self._variables(
-            value,
-            lambda c: f"ISBLANK({cells[c]})",
-            lambda c, level: (
-                f'EXACT({cells[c]},"{printable(level).replace(chr(34), 2 * chr(34))}")'
-            ),
-        )
-        lines = ["=" + " ".join(parts) for parts in self._sums(variables, "^")]
+        def equals(c: int, level: str) -> str:
+            return excel_test(cells[c], schema.columns[c], level) if level else blank(c)
+
+        def blank(column: int) -> str:
+            return f"ISBLANK({cells[column]})"
+
+        levels, marked = self._levels(), encoder.sources[encoder.roles == EMPTY]
+        several = range(len(cells)) if len(cells) > 1 else []  # a lone blank is plain to see
+        faults = [blank(c) for c in several if c not in levels and c not in marked]
+        faults += [f"NOT(OR({','.join(equals(c, k) for k in levels[c])}))" for c in levels]
+        sums = [" ".join(parts) for parts in self._sums(self._variables(value, blank, equals), "^")]
+        lines = [f"=IF({'+'.join(faults)},NA(),{each})" if faults else f"={each}" for each in sums]
         if (length := max(map(len, lines))) > EXCEL_CHARACTERS:
             raise TradeoffError(
                 f"The formula has {length:,} characters, and Excel takes {EXCEL_CHARACTERS:,}. "
                 "Use the Python formula, or tradeoff predict."
             )
         return "\n".join(lines)
-
-
-def excel_cell(place: int) -> str:
-    """The cell in row 2 of the column at this place."""
-    letters = ""
-    while place >= 0:
-        letters, place = chr(ord("A") + place % 26) + letters, place // 26 - 1
-    return f"{letters}2"
-
-
-def _number(value: float, digits: int = 0) -> str:
-    return f"{value:.{digits}g}" if digits else repr(value).removesuffix(".0")
-
-
-def _is_numeral(text: str) -> bool:
-    return re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+)?", text) is not None
-
-
-def _quoted(name: str) -> str:
-    return name if name.isidentifier() else f"`{name}`"
-
-
-def _identifiers(names: list[str]) -> list[str]:
-    found: list[str] = []
-    for name in names:
-        word = re.sub("[^0-9A-Za-z_]+", "_", name).strip("_") or "x"
-        word = f"x_{word}" if word[0].isdigit() else word
-        while keyword.iskeyword(word) or word in ("sum", *found):
-            word += "_"
-        found.append(word)
-    return found

@@ -149,11 +149,14 @@ class Model(Shown):
         """A polynomial or ridge model as "text", as a "python" function, or for "excel".
 
         The text adds the coefficients' standard errors if there is no penalty. The Excel formula
-        reads row 2, with the columns of X in order from A.
+        reads row 2, with the columns of X in order from A. A category that the model never saw
+        raises an error in Python and gives #N/A in Excel.
         """
         one_of("style", style, STYLES)
-        written = Formula.of(*self._polynomial(), self._extent, self._expansion, self._targets)
-        return str(getattr(written, style)())
+        return str(getattr(self._formula(), style)())
+
+    def _formula(self) -> Formula:
+        return Formula.of(*self._polynomial(), self._extent, self._expansion, self._targets)
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, for `load`. A failure leaves an earlier file whole."""

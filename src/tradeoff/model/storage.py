@@ -19,8 +19,9 @@ from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.files import PathLike, write_atomically
 from tradeoff.base.findings import Finding
 from tradeoff.base.types import Floats
+from tradeoff.data.column import Column
 from tradeoff.data.encoding import Encoder
-from tradeoff.data.schema import Column, Schema
+from tradeoff.data.schema import Schema
 from tradeoff.families.basis import LinearPredictor
 from tradeoff.families.estimator import EstimatorPredictor
 from tradeoff.families.gaussian_basis import BumpBasis

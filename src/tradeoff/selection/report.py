@@ -10,7 +10,7 @@ from tradeoff.base.files import PathLike
 from tradeoff.base.types import Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.model.effects import MOST_TRIED, effect_of, some_rows, strongest, sweep
-from tradeoff.model.formula import excel_cell
+from tradeoff.model.notations import default_addresses
 from tradeoff.risk.ladder import ladder
 from tradeoff.runtime.runner import Runner
 from tradeoff.selection import pictures
@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from tradeoff.selection.result import Selection
 
 
-def write_report(chosen: "Selection", path: PathLike, extra: dict[str, Any]) -> None:
-    """`extra` adds to the settings."""
+def write_report(
+    chosen: "Selection", path: PathLike, extra: dict[str, Any], addresses: dict[str, str]
+) -> None:
+    """`extra` adds to the settings, and `addresses` are those of the first row in its file."""
     data, model = chosen._data, chosen.model
     tried = _likely_columns(data)
     effects = strongest(
@@ -56,7 +58,7 @@ def write_report(chosen: "Selection", path: PathLike, extra: dict[str, Any]) -> 
         ],
         learning=[image(diagnosis._panels(kind)[0]) for kind in kinds] if diagnosis else [],
         settings=extra | _settings(chosen),
-        **_formulas(chosen),
+        **_formulas(chosen, addresses),
     )
 
 
@@ -96,14 +98,16 @@ def _slider(chosen: "Selection", effects: list[Effect]) -> dict[str, Any] | None
     return slider(line, place, errors, effect, list(curves))
 
 
-def _formulas(chosen: "Selection") -> dict[str, Any]:
+def _formulas(chosen: "Selection", addresses: dict[str, str]) -> dict[str, Any]:
     formulas, cause, schema = {}, "", chosen._data.schema
+    addresses = addresses or default_addresses(schema)
     try:
-        for style in ("text", "python", "excel"):
-            formulas[style.capitalize()] = chosen.model.formula(style)
+        written = chosen.model._formula()
+        formulas = {"Text": written.text(), "Python": written.python()}
+        formulas["Excel"] = written.excel(addresses)
     except TradeoffError as error:
         cause = str(error)
-    cells = (f"{name} in {excel_cell(schema.given.index(name))}" for name in schema.names)
+    cells = (f"{name} in {addresses[name]}" for name in schema.names)
     return {"formulas": formulas, "no_formula": cause, "cells": f"With {', '.join(cells)}."}
 
 

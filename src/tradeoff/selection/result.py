@@ -166,7 +166,7 @@ class Selection(Shown):
         from tradeoff.selection.report import write_report
 
         check_writable(path)
-        write_report(self._with_diagnosis(), path, {})
+        write_report(self._with_diagnosis(), path, {}, {})
 
     def __str__(self) -> str:
         return selection_text(self.to_dict())

@@ -45,7 +45,7 @@ def error_lines(facts: Facts) -> list[str]:
     if (r2 := facts["r2"]) is not None:
         places = 2 if r2 < 0.99 else min(2 - math.floor(math.log10(max(1 - r2, 1e-9))), 9)
         lines.append(
-            f"R² {r2:.{places}f} against predicting the mean, which has RMSE "
+            f"R² {r2:z.{places}f} against predicting the mean, which has RMSE "
             f"{number(facts['baseline_rmse'])}."
         )
     return lines

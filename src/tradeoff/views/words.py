@@ -33,4 +33,6 @@ def model_name(family: str, params: Mapping[str, Any], digits: int = 3) -> str:
 
 
 def percent(share: float) -> str:
+    if 0 < share < 0.0005:
+        return "under 0.1%"
     return f"{share:.1%}" if 0 < abs(share) < 0.0995 else f"{share:,.0%}"

@@ -31,7 +31,7 @@ class _Column:
         if cells.dtype == object:
             real = [isinstance(cell, Real) and not isinstance(cell, bool) for cell in distinct]
             stored[real] = distinct[real].astype(float)
-            distinct = pd.Index([_text(cell) for cell in distinct])
+            distinct = pd.Index([cell_text(cell) for cell in distinct])
         texts = pd.Series(distinct, name=cells.name).fillna("").astype(str).str.strip()
         absent = texts.isin([*MISSING, *missing]).to_numpy()
         return cls(cells.index, codes, texts, stored.mask(absent), absent)
@@ -97,14 +97,14 @@ class _Column:
         return self.spread(self.texts[~self.absent])
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         return cell.date().isoformat()
     return "" if pd.isna(cell) else label(cell)
 
 
-def typed(table: pd.DataFrame, options: Options) -> pd.DataFrame:
-    """The index holds line numbers, for messages."""
+def typed(table: pd.DataFrame, options: Options) -> tuple[pd.DataFrame, str | None]:
+    """The table, and its decimal mark if known. The index holds line numbers, for messages."""
     loose = [
         name
         for name, cells in table.items()
@@ -141,6 +141,5 @@ def typed(table: pd.DataFrame, options: Options) -> pd.DataFrame:
             )
         else:
             converted[name] = column.as_text()
-    return pd.DataFrame(
-        {name: converted.get(name, cells) for name, cells in table.items()}, copy=False
-    )
+    every = {name: converted.get(name, cells) for name, cells in table.items()}
+    return pd.DataFrame(every, copy=False), mark

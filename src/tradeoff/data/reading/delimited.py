@@ -26,7 +26,9 @@ def decode(content: bytes, encoding: str | None) -> str:
         except (UnicodeError, LookupError) as error:
             raise TradeoffError(f"It cannot be read as {encoding}: {error}.") from error
     known = ["utf_8", "utf_16", "cp1252"]
-    best = charset_normalizer.from_bytes(content, cp_isolation=known, threshold=1.0).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=known, threshold=1.0)
+    # Its own ranking takes "Δt" for Windows-1252, though bytes are never valid UTF-8 by chance.
+    best = max(matches, key=lambda match: "utf_8" in match.could_be_from_charset, default=None)
     if best is None:
         raise TradeoffError(
             "It is not text in UTF-8, UTF-16 or Windows-1252. Give its encoding (--encoding)."

@@ -36,14 +36,15 @@ def is_number(texts: pd.Series, mark: str | None = None) -> pd.Series:
     return bare(texts).str.fullmatch(_NUMBER[mark] if mark else f"(?:{'|'.join(_NUMBER.values())})")
 
 
+def with_point(texts: pd.Series, mark: str) -> pd.Series:
+    """With a decimal point, and no other mark between thousands."""
+    ungrouped = texts.str.replace("," if mark == "." else ".", "", regex=False)
+    return ungrouped.str.replace(",", ".", regex=False)
+
+
 def as_numbers(texts: pd.Series, mark: str) -> pd.Series:
     """Of texts that are all numbers. 12% is 0.12, as in a workbook."""
-    other = "[,]" if mark == "." else "[.]"
-    digits = (
-        bare(texts)
-        .str.replace(f"{other}|{_GAP}", "", regex=True)
-        .str.replace(",", ".", regex=False)
-    )
+    digits = with_point(bare(texts), mark).str.replace(_GAP, "", regex=True)
     numbers = pd.to_numeric(digits.astype(object))
     return numbers / 100 if texts.str.endswith("%").all() and len(texts) else numbers
 

@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,17 @@ from tradeoff.data.cells import is_blank
 from tradeoff.data.reading.columns import typed
 from tradeoff.data.reading.delimited import read_delimited
 from tradeoff.data.reading.options import Options
+from tradeoff.data.reading.totals import refuse_totals
 from tradeoff.data.reading.workbook import read_workbook
+
+
+class Reading(NamedTuple):
+    """The `table`, and its `cells` before they had types. Both are indexed by line."""
+
+    table: pd.DataFrame
+    cells: pd.DataFrame
+    decimal: str | None
+    places: dict[str, int]  # of the columns, as a spreadsheet shows the file; none for Parquet
 
 
 def read_table(
@@ -51,7 +62,7 @@ def read_table(
         _several(missing),
         lambda name: any(same_name(name, label) for label in labels),
     )
-    table = read(path, options)
+    table = read(path, options).table.reset_index(drop=True)
     found = [find_column(label, list(table.columns), source_name(path)) for label in labels]
     return table.astype(dict.fromkeys(found, "category")) if found else table
 
@@ -64,13 +75,13 @@ def source_name(path: PathLike) -> str:
     return "standard input" if path == "-" else os.fspath(path)
 
 
-def read(path: PathLike, options: Options, every_row: bool = False) -> pd.DataFrame:
-    """With `every_row`, a row or column of nothing but NA is kept, as only its spelling shows."""
+def read(path: PathLike, options: Options, every_row: bool = False) -> Reading:
+    """With `every_row`, the cells keep their spelling, and a row of NA or of totals stays."""
     if not isinstance(path, str | os.PathLike):
         raise TradeoffError(f"read_table takes a file's name, not a {type(path).__name__}.")
     try:
         content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        return _parsed(content, options, every_row).reset_index(drop=True)
+        return _parsed(content, options, every_row)
     except OSError as error:
         raise TradeoffError(
             f"Cannot read {source_name(path)}: {error.strerror or error}."
@@ -79,7 +90,7 @@ def read(path: PathLike, options: Options, every_row: bool = False) -> pd.DataFr
         raise TradeoffError(f"Cannot read {source_name(path)}. {str(error).strip()}") from error
 
 
-def _parsed(content: bytes, options: Options, every_row: bool) -> pd.DataFrame:
+def _parsed(content: bytes, options: Options, every_row: bool) -> Reading:
     workbook = content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
     if options.sheet is not None and not workbook:
         raise TradeoffError("It is no workbook, so it has no sheets.")
@@ -88,7 +99,8 @@ def _parsed(content: bytes, options: Options, every_row: bool) -> pd.DataFrame:
         table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
         table.index += 1
         texts = [name for name in table if pd.api.types.infer_dtype(table[name]) == "string"]
-        return table.assign(**typed(table[texts], options)) if texts else table
+        converted, mark = typed(table[texts], options)
+        return Reading(table.assign(**converted), table, mark, {})
     if workbook:
         table = read_workbook(content, options)
     else:
@@ -96,9 +108,11 @@ def _parsed(content: bytes, options: Options, every_row: bool) -> pd.DataFrame:
             warnings.simplefilter("error", pd.errors.ParserWarning)  # it would lose cells
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             table, options = read_delimited(content, options, every_row)
-    table = typed(_trimmed(table, every_row), options)
-    _refuse_totals(table)
-    return table
+    cells = _trimmed(table, every_row)
+    converted, mark = typed(cells, options)
+    if not every_row:
+        refuse_totals(converted)
+    return Reading(converted, cells, mark, {name: k for k, name in enumerate(table.columns)})
 
 
 def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
@@ -118,14 +132,3 @@ def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
     return table.astype(
         dict.fromkeys(floats.columns[((floats % 1 == 0) & (floats.abs() < 2**53)).all()], int)
     )
-
-
-def _refuse_totals(table: pd.DataFrame) -> None:
-    last = [cell.lower().rstrip(":") for cell in table.iloc[-1] if isinstance(cell, str)]
-    if len(table) < 3 or not {"total", "totals", "grand total", "sum"} & set(last):
-        return
-    for _, cells in table.select_dtypes("number").items():
-        if cells.iloc[-1] != 0 and np.isclose(cells.iloc[-1], cells.iloc[:-1].sum(), rtol=1e-3):
-            raise TradeoffError(
-                f"Line {table.index[-1]} is a row of totals, not an observation. Delete it."
-            )
