@@ -111,6 +111,7 @@ def test_two_digit_years_run_from_1970_to_2039(read):
 def test_a_single_column_and_numeric_names(read):
     assert read("dose\n1,5\n2,25\n10,0\n").dose.tolist() == [1.5, 2.25, 10]
     assert list(read("fat,850,852\n1,2,3\n4,5,6\n").columns) == ["fat", "850", "852"]
+    assert read(",dose\n0,1.5\n1,2.5\n2,4\n").dose.tolist() == [1.5, 2.5, 4]
     assert read("ok,n\nTRUE,1\nfalse,2\n").ok.tolist() == [True, False]
 
 

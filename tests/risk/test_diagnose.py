@@ -169,3 +169,10 @@ def test_a_tuned_model_is_not_told_to_regularise():
     for result in (diagnose(x, y, Neighbors([1, 2])), select(x, y, Neighbors([1, 2])).diagnose()):
         assert result.verdict == "variance"
         assert "already tuned" in result.to_dict()["advice"]
+
+
+def test_an_exact_fit_is_promised_nothing_from_more_rows():
+    x = np.linspace(0, 1, 40)
+    found = diagnose(x, 0.3 * x + 0.1, Polynomial(1))
+    assert found.forecast(4).value == 1
+    assert "no error to split" in str(found)

@@ -202,3 +202,25 @@ def test_trees_are_dropped_early_on_a_smooth_truth_and_win_on_steps():
     assert "boosting and forest (clearly beaten after 2 of 5 folds)" in smooth.findings[-1].message
     steps = select(X.round(1), (X.round(1) > 0.5).all(axis=1) + noise, outer=None, cv=5)
     assert steps.family in ("boosting", "forest")
+
+
+def test_a_row_that_makes_up_the_error_is_named_and_does_not_hide_the_signal():
+    x = np.linspace(0, 1, 60)
+    y = x + 0.1 * np.random.default_rng(0).normal(size=60)
+    assert codes(select(x, y, Polynomial(1))) == []
+    x[17] = 500
+    [finding] = select(x, y, Polynomial(1)).findings
+    assert (finding.code, finding.message[:12]) == ("heavy-tails", "Row 18 alone")
+
+
+def test_a_degree_that_uses_every_distinct_value_is_no_edge():
+    x = np.repeat([0.0, 1, 2], 10)
+    y = x**2 + 0.01 * np.random.default_rng(0).normal(size=30)
+    assert "edge-of-range" not in codes(select(x, y, Polynomial()))
+    assert "edge-of-range" in codes(select(x, y, Polynomial([0, 1])))
+
+
+def test_a_target_that_hardly_counts_is_named():
+    Z, y = plane()
+    assert "unlike-targets" in codes(select(Z, np.column_stack([y, y / 50]), "ridge"))
+    assert "unlike-targets" not in codes(select(Z, np.column_stack([y, y / 5]), "ridge"))

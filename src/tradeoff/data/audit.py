@@ -1,4 +1,4 @@
-"""Signs that a validation error will flatter: leaks, row numbers and copied rows."""
+"""Signs that a validation error will flatter: leaks, row numbers, copies and unlike targets."""
 
 import re
 
@@ -15,7 +15,7 @@ _ID_NAME = re.compile(r"(^|[\W_])(id|index|row|rownames?|unnamed)($|[\W_\d])", r
 
 
 def audit(data: Dataset) -> list[Finding]:
-    return [*_stand_ins(data), *_row_numbers(data), *_copies(data)]
+    return [*_stand_ins(data), *_row_numbers(data), *_copies(data), *_unlike_targets(data)]
 
 
 def _rank_correlations(data: Dataset, columns: list[int], most: int) -> Floats:
@@ -93,3 +93,18 @@ def _copies(data: Dataset) -> list[Finding]:
         "both sides of a split make the error look smaller; drop any that are not real repeats."
     )
     return [Finding("duplicate-rows", message)]
+
+
+def _unlike_targets(data: Dataset) -> list[Finding]:
+    if len(data.targets) < 2:
+        return []
+    spreads = data.spread(data.y)
+    least, most = np.where(spreads > 0, spreads, np.inf).argmin(), spreads.argmax()
+    if spreads[most] <= 10 * spreads[least]:
+        return []
+    message = (
+        f"Target '{data.targets[most]}' varies {spreads[most] / spreads[least]:,.0f} times as much "
+        f"as '{data.targets[least]}', which thus hardly counts in the choice or the error. Put "
+        "them on one scale, or treat each on its own."
+    )
+    return [Finding("unlike-targets", message)]

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from tradeoff.families.linear import LinearPath, Run, Summary
 from tradeoff.families.monomials import NewtonBasis
 from tradeoff.families.path import Setting, Stack
 from tradeoff.families.penalty import ALPHA, ALPHA_PER_ROW, Penalised
-from tradeoff.families.scaling import middle
+from tradeoff.families.scaling import count_distinct, middle
 from tradeoff.linalg.newton import Term, as_matrix, leja, powers_in_newton
 from tradeoff.linalg.stacked import nested_fits
 from tradeoff.linalg.svd import graded_svd
@@ -52,6 +52,7 @@ class Polynomial(Penalised):
                 f"Degree {top} in {len(data.encoder.sources):,} columns has {terms:,} terms, past "
                 f"the limit of {MOST_TERMS:,}. Lower the degree, or use Ridge or KernelRidge."
             )
+        space["degree"] = replace(space["degree"], limits=(0, _saturating_degree(data, top + 1)))
         value = getattr(self, self.penalty.name)
         return space if value is None else space | self.penalty.space(value)
 
@@ -72,6 +73,15 @@ def count_terms(data: Dataset, degree: int) -> int:
     return math.comb(curved + degree, degree) + (len(data.encoder.sources) - curved) * (degree > 0)
 
 
+def _saturating_degree(data: Dataset, enough: int) -> int:
+    """The degree beyond which the fit cannot change, unless that is more than `enough`."""
+    total = 0
+    for index in np.flatnonzero(data.encoder.continuous):
+        if total < enough:
+            total += count_distinct(data.matrix[:, index], enough + 1) - 1
+    return min(max(total, 1), int(DEGREE.most))
+
+
 def _degrees(data: Dataset) -> range:
     """As far as the rows and the distinct values of the features can carry."""
     top = int(count_terms(data, 1) <= MOST_TERMS)
@@ -80,7 +90,7 @@ def _degrees(data: Dataset) -> range:
     distinct = 2
     for index in np.flatnonzero(data.encoder.continuous):
         if distinct <= top:
-            distinct = max(distinct, len(np.unique(data.matrix[:, index])))
+            distinct = max(distinct, count_distinct(data.matrix[:, index], top + 1))
     return range(min(top + 1, distinct))
 
 

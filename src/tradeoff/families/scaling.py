@@ -29,3 +29,8 @@ def middle(values: Floats) -> Floats:
     """A central value of each column, from a few rows. Unlike the mean, one wild cell leaves it."""
     sample = np.sort(values[:: max(1, len(values) // 63)], axis=0)
     return np.asarray(sample[len(sample) // 2])
+
+
+def count_distinct(x: Floats, enough: int) -> int:
+    found = len(np.unique(x[: 4 * enough]))
+    return found if found >= enough else len(np.unique(x))

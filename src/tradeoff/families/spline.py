@@ -17,6 +17,7 @@ from tradeoff.families.hyper import FeatureValues, Hyper
 from tradeoff.families.linear import Run, Summary
 from tradeoff.families.path import Setting, by_name
 from tradeoff.families.penalty_gradient import DifferentiablePath
+from tradeoff.families.scaling import count_distinct
 from tradeoff.families.spline_basis import SplineBasis, place_knots
 from tradeoff.linalg.gram import Gram
 from tradeoff.linalg.splines import penalty_for, unit_roughness
@@ -60,7 +61,7 @@ class Spline(Family):
 
     def dimensions(self, data: Dataset) -> Space:
         count, curved = self.knot_count(data), np.flatnonzero(data.encoder.continuous)
-        distinct = [_count_distinct(data.matrix[:, index], count + 1) for index in curved]
+        distinct = [count_distinct(data.matrix[:, index], count + 1) for index in curved]
         if (total := sum(min(number, count) for number in distinct)) > MOST_KNOTS:
             raise TradeoffError(
                 f"These splines need {total:,} knots in all, past the limit of {MOST_KNOTS:,}. "
@@ -94,11 +95,6 @@ class Spline(Family):
 
     def path(self, data: Dataset, candidates: list[Params], setting: Setting) -> "SplinePath":
         return SplinePath(self, data, candidates, setting)
-
-
-def _count_distinct(x: Floats, enough: int) -> int:
-    found = len(np.unique(x[: 4 * enough]))
-    return found if found >= enough else len(np.unique(x))
 
 
 class SplinePath(DifferentiablePath):

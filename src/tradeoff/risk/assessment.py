@@ -35,8 +35,11 @@ class Assessment:
     parts: Parts
     measured: dict[float, Estimate]  # the error, by the share of the data trained on
     findings: list[Finding]
+    exact: bool  # the error is all rounding
 
     def forecast(self, k: float) -> Estimate:
+        if self.exact:
+            return Estimate(1.0, 1.0, 1.0)
         ratios = self.parts.ratio(k)
         value, change = float(ratios[0]), abs(np.log(ratios[0]))
         spread = np.sqrt(np.log(ratios[1:]).var() + (0.1 * change) ** 2 + (0.002 * np.log(k)) ** 2)
@@ -88,18 +91,21 @@ def assess(
     variance = _holding(variance_now, variance.low, min(variance.high, risk.high))
     if data.time is not None:
         variance = _holding(variance_now, 0, risk.high)
-    noise_range = _holding(noise_now, noise.low, min(noise.high, risk.high))
-    bias2 = _holding(
-        bias2_now,
-        risk.low - variance.high - noise_range.high,
-        risk.high - variance.low - noise_range.low,
-    )
+    noise_range = _holding(noise_now, noise.low, min(noise.high, risk.high - variance.low))
+    least = risk.low - variance.high - noise_range.high
+    if data.time is None:
+        # The risk and the noise are measured on the same rows, so their gap is surer than either.
+        least = max(
+            least, bias2_now - REACH * resampler.error(means["whole"] - plausible - noise.means)
+        )
+    bias2 = _holding(bias2_now, least, risk.high - variance.low - noise_range.low)
     better = better_reference(found, loss, resampler) if total > floor else None
     verdict = "unclear"
     if data.time is None and total > floor:
         findings += _doubts(means, estimates[:, 0], loss * data.weights, resampler)
         verdict = _verdict(parts, resampler, better is not None)
-        if resampler.units < FEW_UNITS and bias2.low <= variance.high:
+        few = resampler.units < FEW_UNITS and bias2.low <= variance.high
+        if few or (verdict == "bias" and bias2.low <= variance.low):
             verdict = "unclear"
 
     sizes = {"quarter": 0.25, "half": 0.5, "whole": 1.0}
@@ -114,7 +120,17 @@ def assess(
         else noise.method
     )
     return Assessment(
-        risk, bias2, variance, noise_range, verdict, method, better, parts, measured, findings
+        risk,
+        bias2,
+        variance,
+        noise_range,
+        verdict,
+        method,
+        better,
+        parts,
+        measured,
+        findings,
+        total <= floor,
     )
 
 

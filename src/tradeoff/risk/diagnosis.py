@@ -80,6 +80,7 @@ class Diagnosis(Shown):
             "units": {"count": units, "name": unit, "few": units < FEW_UNITS},
             **{name: getattr(self, name) for name in ("risk", "bias2", "variance", "noise")},
             "verdict": self.verdict,
+            "exact": found.exact,
             "noise_method": found.noise_method,
             "better": found.better and {"family": found.better[0], "mse_ratio": found.better[1]},
             "forecast": None if timed else {str(k): self.forecast(k) for k in (2, 4)},

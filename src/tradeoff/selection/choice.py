@@ -62,10 +62,12 @@ class Choice:
     def candidate(self) -> Params:
         return self.scores.candidates[self.chosen]
 
-    def findings(self) -> list[Finding]:
+    def findings(self, default: bool = False) -> list[Finding]:
+        """The `default` grids reach past what the rows can carry, so some failures are no news."""
         findings = []
         for tuned in self.tuned:
-            findings += failed_candidates(tuned.strategy.family.name, tuned.scores)
+            if not default or np.isnan(tuned.scores.cv_mse).mean() > 0.8:
+                findings += failed_candidates(tuned.strategy.family.name, tuned.scores)
         winner = self.winner
         if winner.strategy.method != "evidence":
             best = winner.scores.candidates[np.nanargmin(winner.scores.cv_mse)]

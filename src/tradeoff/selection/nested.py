@@ -37,6 +37,8 @@ class Nested:
     predictions: Floats
     mse: Estimate
     baseline: float  # the same error for predicting the training mean
+    worst: int  # the row with the largest loss
+    worst_share: float
 
 
 @dataclass(frozen=True)
@@ -122,10 +124,12 @@ def nested_error(data: Dataset, folds: Folds, outcomes: list[OuterFold]) -> Nest
 
     units = make_units(data, folds)
     weights, total = data.weights[rows], units.weights.sum()
-    sums = units.sums(rows, weights * np.square(data.y[rows] - predictions).sum(axis=1))
+    losses = weights * np.square(data.y[rows] - predictions).sum(axis=1)
+    sums, by_row = units.sums(rows, losses), np.bincount(rows, losses)
     baseline = weights @ np.square(data.y[rows] - data.y[0] - guesses).sum(axis=1) / total
     value = float(sums.sum() / total)
     # A single unit shows no spread, but one squared error is about as uncertain as it is large.
     several = np.count_nonzero(units.weights) > 1
     error = float(mean_error(sums / (value or 1), units.weights)) * value if several else value
-    return Nested(folds, outcomes, rows, predictions, around(value, error), float(baseline))
+    worst = int(by_row.argmax()), float(by_row.max() / (by_row.sum() or 1))
+    return Nested(folds, outcomes, rows, predictions, around(value, error), float(baseline), *worst)

@@ -19,6 +19,7 @@ from tradeoff.selection.choice import Choice, Plan
 from tradeoff.selection.identity import identity
 from tradeoff.selection.nested import Nested, choose_and_test, make_stages, nested_error
 from tradeoff.selection.result import Selection
+from tradeoff.tuning.rules import rounding_floor
 from tradeoff.validation.splits import units_of
 
 FEW_UNITS = 15
@@ -74,7 +75,7 @@ def _table(choice: Choice) -> pd.DataFrame:
 
 
 def _search(choice: Choice, plan: Plan) -> list[Finding]:
-    findings = choice.findings()
+    findings = choice.findings(plan.default)
     if left_out := plan.skipped | choice.dropped:
         by_reason = {why: [f for f in left_out if left_out[f] == why] for why in left_out.values()}
         reasons = "; ".join(f"{' and '.join(names)} ({why})" for why, names in by_reason.items())
@@ -87,11 +88,13 @@ def _signal(data: Dataset, choice: Choice, nested: Nested | None) -> list[Findin
     findings = []
     errors, edf = choice.scores.cv_mse, choice.scores.edf[choice.chosen]
     constant = edf < 1.05 and getattr(choice.family, "intercept", "free") == "free"
+    wild = _wild_row(data, nested) if nested else []
+    beaten = nested and nested.mse.value * (1 - nested.worst_share * bool(wild)) >= nested.baseline
     if not np.ptp(data.y, axis=0).any():
         findings.append(
             Finding("no-signal", "The target is constant: there is nothing to predict.")
         )
-    elif (constant and len(errors) > 1) or (nested and nested.mse.value >= nested.baseline):
+    elif (constant and len(errors) > 1) or beaten:
         message = (
             "No model predicts clearly better than the mean of the target. The features may say "
             "nothing about it, or there may be too few rows to tell."
@@ -104,4 +107,19 @@ def _signal(data: Dataset, choice: Choice, nested: Nested | None) -> list[Findin
             "may lie outside the range."
         )
         findings.append(Finding("few-rows", message))
-    return findings
+    return findings + wild
+
+
+def _wild_row(data: Dataset, nested: Nested) -> list[Finding]:
+    """Among a few rows, or in an error that is all rounding, one often stands out by chance."""
+    tested, share = len(np.unique(nested.rows)), nested.worst_share
+    if tested < FEW_UNITS or share < max(0.4, 12 / tested):
+        return []
+    if nested.mse.value <= rounding_floor(data.y):
+        return []
+    message = (
+        f"Row {data.positions[nested.worst] + 1:,} alone makes up {min(share, 0.99):.0%}"
+        f"{' or more' * (share > 0.99)} of the squared error, so the RMSE and its range are rough. "
+        "Check it for a slip. If it lies far out in a feature, try that feature's logarithm."
+    )
+    return [Finding("heavy-tails", message)]

@@ -119,7 +119,9 @@ class Selection(Shown):
             diagnosis = self.diagnose(noise_sd=noise_sd, progress=progress)
         except TradeoffError as error:
             return replace(self, findings=(*self.findings, Finding("no-diagnosis", str(error))))
-        return replace(self, findings=self.findings + diagnosis.findings, _diagnosis=diagnosis)
+        said = {finding.code for finding in self.findings}
+        new = tuple(finding for finding in diagnosis.findings if finding.code not in said)
+        return replace(self, findings=self.findings + new, _diagnosis=diagnosis)
 
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types."""

@@ -57,6 +57,8 @@ def forecast_sentence(facts: Facts) -> str:
 
 def verdict_sentence(facts: Facts) -> str:
     units = facts["units"]
+    if facts["exact"]:
+        return "The model is exact on held-out rows, up to rounding: there is no error to split."
     if facts["verdict"] == "unclear":
         if not facts["forecast"]:
             return "Unclear: over time, drift cannot be told from bias, variance or noise."
@@ -71,6 +73,8 @@ def verdict_sentence(facts: Facts) -> str:
 
 
 def advice(facts: Facts, tuned: bool) -> str:
+    if facts["exact"]:
+        return "Check that the target is not computed from the features."
     steps, verdict = [], facts["verdict"]
     _, least, most = _gain(facts) if facts["forecast"] else (0, 0, 1)
     more = f"{facts['units']['name']}s"
@@ -100,7 +104,7 @@ def advice(facts: Facts, tuned: bool) -> str:
 
 def diagnosis_sections(facts: Facts) -> list[Section]:
     """In shares only, so that a selection's summary has a single figure for the error."""
-    if not facts["forecast"]:  # under time, the shares mean little
+    if facts["exact"] or not facts["forecast"]:  # then, as under time, the shares mean little
         return [("Diagnosis", [verdict_sentence(facts)]), ("Next", [facts["advice"]])]
     return [
         ("Diagnosis", [verdict_sentence(facts), shares_sentence(facts), noise_sentence(facts)]),

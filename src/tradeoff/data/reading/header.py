@@ -53,6 +53,8 @@ def find_header(top: Sequence[Sequence[str]]) -> int:
         if (titled and is_note(row)) or apart or (is_note(row) and not names_numbers(row)):
             continue
         if numeric.any() and not words[row, numeric].any():
+            if width == 2 and row and words[row - 1].any() and len(top[row - 1]) > 1:
+                return row - 1  # one of two columns has no name, as a table's index has none
             raise TradeoffError(
                 f"Line {row + 1} holds numbers where the column names should be. Add a row of "
                 f"names or, if these are the names, give header={row + 1} (--header)."
