@@ -25,8 +25,13 @@ def noise_sentence(facts: Facts) -> str:
 
 
 def shares(facts: Facts) -> dict[str, dict[str, float]]:
+    """They add up to 1, so none can take more than the others must leave."""
     risk = facts["risk"]["value"] or 1
-    return {name: {end: min(v / risk, 1) for end, v in facts[name].items()} for name in PARTS}
+    found = {name: {end: v / risk for end, v in facts[name].items()} for name in PARTS}
+    least = sum(share["low"] for share in found.values())
+    for share in found.values():
+        share["high"] = max(share["value"], min(share["high"], 1 - least + share["low"]))
+    return found
 
 
 def shares_sentence(facts: Facts) -> str:
