@@ -82,5 +82,5 @@ def as_dates(texts: pd.Series, order: str) -> pd.Series:
             f"^([^:]*[^0-9:])([7-9][0-9]{_TIME})$", r"\g<1>19\2", regex=True
         )
         lenient = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
-        dates[rest] = lenient.dt.as_unit("us")
+        dates = dates.fillna(lenient.dt.as_unit("us"))
     return dates.dt.tz_localize(None)
