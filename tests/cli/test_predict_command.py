@@ -90,6 +90,7 @@ OWN_CELLS = {
     "booleans": (pd.Categorical([True, False]), ["TRUE", "false"]),
     "padded": (["a ", "b ", " c"], ["a ", "B", "c"]),
     "a word for empty": (["EU", "NA", "AS"], ["EU", "NA", "AS"]),
+    "empty text": (["a", "", "b"], ["a", "", "b"]),
     "dates as text": (["2020-01-01", "2021-01-01"], ["2020-01-01", "2021-01-01"]),
 }
 
@@ -119,6 +120,7 @@ def test_an_own_estimator_gets_polars_categories_as_it_knew_them():
     [
         ("x,rate,note\n12%,1.50,NA\n50%,n/a,b\n", ["12%,1.50,NA,", "50%,n/a,b,"]),
         ("x;rate;note\n0,12;1.234,5;a,b\n0,5;NA;c\n", ['0.12,1234.5,"a,b",', "0.5,NA,c,"]),
+        ("x;code\n0,12;10.100.200.123\n0,5;1.200\n", ["0.12,10.100.200.123,", "0.5,1.200,"]),
     ],
 )
 def test_cells_come_back_as_written_with_one_decimal_mark(given, kept, tmp_path):
@@ -127,3 +129,21 @@ def test_cells_come_back_as_written_with_one_decimal_mark(given, kept, tmp_path)
     out = run("predict", tmp_path / "m", tmp_path / "new.csv").out
     assert all(map(str.startswith, out.splitlines()[1:], kept))
     assert_allclose(pd.read_csv(io.StringIO(out)).prediction, [12, 50])
+
+
+def test_parquet_cells_come_back_whole(tmp_path):
+    tradeoff.fit(pd.DataFrame({"x": [0, 1]}), [0, 100], tradeoff.Ridge(0)).save(tmp_path / "m")
+    cells = {"x": [0.5, 1.0], "id": [2**60 + 1, None], "tags": [[1, 2], None]}
+    pl.DataFrame(cells).write_parquet(tmp_path / "new.parquet")
+    lines = run("predict", tmp_path / "m", tmp_path / "new.parquet").out.splitlines()
+    assert lines[1].startswith(f'0.5,{2**60 + 1},"[1, 2]",')
+    assert lines[2].startswith("1.0,,,")
+
+
+def test_text_never_passes_for_the_objects_that_an_estimator_knew():
+    X = pd.DataFrame({"band": pd.cut(np.arange(12), [-1, 5, 11])})
+    pipeline = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LinearRegression())
+    model = tradeoff.fit(X, [0] * 6 + [10] * 6, pipeline)
+    assert_allclose(model.predict(X.iloc[[0, -1]]), [0, 10], atol=1e-4)
+    with pytest.raises(tradeoff.TradeoffError, match="fitted on objects in column 'band'"):
+        model.predict(X.astype(str))

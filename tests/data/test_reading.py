@@ -195,3 +195,18 @@ def test_rows_that_only_resemble_a_summary_are_kept(read):
     assert len(read(f"name,x,y\n{ROWS}g,21,50\n")) == 7
     assert len(read(f"name,x,y\n{ROWS}centre,3.5,15.67\n")) == 7
     assert len(read("x,y\n" + "".join(f"{2**k},{3 * 2**k}\n" for k in range(14)))) == 14
+    assert len(read("name,won\n" + "a,0\n" * 6 + "b,1\nc,0\nd,1\n")) == 9
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["new york", "los angeles", "san jose"], ["new york", "los angeles", "san jose"]),
+        (["1,5", "NA", "2,5", "3,5"], [1.5, 2.5, 3.5]),
+        (["2021-03-04 10:00"] * 3, [pd.Timestamp("2021-03-04 10:00")] * 3),
+        (["1981 Q1", "1981Q2", "1981-Q4"], pd.to_datetime(["1981-01", "1981-04", "1981-10"])),
+        (["2002 Jan", "2002 March", "2002-Dec"], pd.to_datetime(["2002-01", "2002-03", "2002-12"])),
+    ],
+)
+def test_a_lone_column_is_not_split(cells, expected, read):
+    assert read("\n".join(["x", *cells, ""])).x.dropna().tolist() == list(expected)

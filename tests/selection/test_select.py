@@ -224,3 +224,31 @@ def test_a_target_that_hardly_counts_is_named():
     Z, y = plane()
     assert "unlike-targets" in codes(select(Z, np.column_stack([y, y / 50]), "ridge"))
     assert "unlike-targets" not in codes(select(Z, np.column_stack([y, y / 5]), "ridge"))
+
+
+def standards():
+    """Doubling concentrations, each measured many times, on a curve that levels off."""
+    x = np.repeat(12.5 / 2.0 ** np.arange(8), 20)
+    return x, 2 * x / (2 + x) + np.random.default_rng(0).normal(0, 0.02, len(x))
+
+
+@pytest.mark.parametrize("families", [None, "polynomial"])
+def test_a_default_fit_holds_between_repeated_values(families):
+    chosen, between = select(*standards(), families), np.linspace(0.1, 12.5, 200)
+    worst = np.abs(chosen.model.predict(between) - 2 * between / (2 + between)).max()
+    assert worst < (0.3 if families else 0.05)
+    assert not {"swings-in-gap", "edge-of-range"} & {each.code for each in chosen.findings}
+
+
+def test_a_swing_between_values_is_reported():
+    [finding] = select(*standards(), Polynomial(7)).findings
+    assert finding.code == "swings-in-gap"
+    assert "between 6.25 and 12.5" in finding.message
+
+
+def test_the_time_is_no_row_number():
+    X = pd.DataFrame({"year": np.arange(1990, 2030), "x": np.random.default_rng(0).random(40)})
+    y = np.random.default_rng(1).random(40)
+    for time, suspect in ((None, True), (X.year, False)):
+        codes = [each.code for each in select(X, y, "ridge", time=time).findings]
+        assert ("possible-leak" in codes) == suspect

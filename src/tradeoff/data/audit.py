@@ -58,6 +58,8 @@ def _row_numbers(data: Dataset) -> list[Finding]:
         column, cells = data.schema.columns[index], data.values[:, index]
         if column.kind != "number" or len(np.unique(head[:, index])) < 10:
             continue
+        if data.time is not None and (np.argsort(cells) == np.argsort(data.time)).all():
+            continue  # it is the time, and every split runs forward in it
         offset = cells - data.positions
         counts_rows = (offset == offset[0]).all() or (
             cells.min() in (0, 1) and (np.diff(np.sort(cells)) == 1).all()

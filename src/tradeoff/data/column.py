@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tradeoff.base.errors import TradeoffError
 from tradeoff.base.types import Floats, Ints
 from tradeoff.data import cells as cell
 
@@ -27,15 +28,17 @@ class Column:
     """A category's values are indices into `levels`; the `pooled` ones share the next index.
 
     The user's own estimator needs cells as it was trained on them. `originals` holds a category's
-    cells unless they were just its labels, and `as_text` says that dates were text.
+    cells unless they were just its labels, with None if both NaN and blank text were among them.
+    `opaque` labels stand for cells that no file can hold, and `as_text` says that dates were text.
     """
 
     name: str
     kind: str
     levels: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
-    originals: tuple[str | float, ...] = ()
+    originals: tuple[str | float | None, ...] = ()
     as_text: bool = False
+    opaque: tuple[str, ...] = ()
 
     def read(self, cells: pd.Series) -> Floats:
         if self.kind != "category":
@@ -55,15 +58,20 @@ class Column:
         if foreign or getattr(cells.dtype, "na_value", None) is pd.NA or cells.isna().all():
             cells = cells.astype(object).where(cells.notna(), np.nan)
         labels = (*self.levels, *self.pooled)
-        trained = {*(self.originals or filter(None, labels))}
-        original = {cell.label(each): each for each in self.originals or filter(None, labels)}
-        odd = [c for c in cells.dropna().unique() if cell.is_plain(c) and c not in trained]
+        trained = self.originals or [name for name in labels if name and name not in self.opaque]
+        original = {cell.label(each): each for each in trained if each is not None}
+        if "" in original and None not in trained and cells.hasnans:
+            cells = cells.astype(object).where(cells.notna(), original[""])
+        known = set(trained)
+        odd = [c for c in cells.dropna().unique() if cell.is_plain(c) and c not in known]
         places = self._places([cell.label(each) for each in odd])
-        meant = {
-            each: original.get(labels[place], np.nan)
-            for each, place in zip(odd, places, strict=True)
-            if place != UNSEEN
-        }
+        names = {each: labels[at] for each, at in zip(odd, places, strict=True) if at != UNSEEN}
+        if lost := [name for name in names.values() if name in self.opaque]:
+            raise TradeoffError(
+                f"Your estimator was fitted on objects in column '{self.name}', and the text "
+                f"'{lost[0]}' is not one of them. Pass such objects, or fit it on .astype(str)."
+            )
+        meant = {each: original.get(name, np.nan) for each, name in names.items()}
         return cells.astype(object).map(lambda each: meant.get(each, each)) if meant else cells
 
     def cells(self, values: Floats) -> Any:

@@ -117,11 +117,15 @@ def _describe_column(cells: pd.Series, findings: list[Finding]) -> Column | None
         )
         findings.append(Finding("categories-pooled", message))
     texts = np.array(labels, dtype=object)
-    return Column(name, kind, tuple(texts[common]), tuple(texts[~common]), _originals(cells))
+    opaque = tuple(cell.label(each) for each in cells.dropna().unique() if not cell.is_plain(each))
+    levels, pooled = tuple(texts[common]), tuple(texts[~common])
+    return Column(name, kind, levels, pooled, _originals(cells), opaque=opaque)
 
 
 def _originals(cells: pd.Series) -> tuple[Any, ...]:
     distinct = [each for each in cells.dropna().unique() if cell.is_plain(each)]
     if all(each == cell.label(each) != "" for each in distinct):
         return ()
+    if cells.hasnans and "" in map(cell.label, distinct):
+        distinct.append(None)
     return tuple(each.item() if isinstance(each, np.generic) else each for each in distinct)

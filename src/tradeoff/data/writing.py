@@ -30,7 +30,8 @@ def _written(cells: pd.Series, read: pd.Series, mark: str | None) -> pd.Series:
         typed = texts[[isinstance(cell, str) for cell in cells]].str.strip()
         typed = typed[~(typed.isin(MISSING) | typed.str.lower().isin(MISSING_QUANTITY))]
         numeric = is_number(typed, mark)
-        if numeric.all() or kind_of(read) == "number":
+        fractions = numeric.all() and typed.str.contains(",").any()  # 10.100.200.123 is a label
+        if fractions or kind_of(read) == "number":
             texts[typed.index[numeric]] = with_point(typed[numeric], mark)
     return _inert(texts)
 

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from numpy.polynomial.legendre import legvander
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.types import Floats, Params
@@ -23,6 +24,7 @@ from tradeoff.search.space import Space
 
 MOST_TERMS = 3_000
 DEGREE = Hyper("degree", most=100, integer=True, points=101)
+_MOST_GAIN = 4  # how much a fit may magnify, between the values of a feature, an error at them
 _OVERFLOW = "the powers of these features overflow. Use standardize=True, or a lower degree."
 
 
@@ -45,14 +47,16 @@ class Polynomial(Penalised):
     standardize: bool = True
 
     def dimensions(self, data: Dataset) -> Space:
-        space = DEGREE.space(self.degree, None if self.degree is not None else _degrees(data))
+        degrees, steady = (None, DEGREE.most) if self.degree is not None else _degrees(data)
+        space = DEGREE.space(self.degree, degrees)
         top = max(space["degree"].grid)
         if (terms := count_terms(data, top)) > MOST_TERMS:
             raise TradeoffError(
                 f"Degree {top} in {len(data.encoder.sources):,} columns has {terms:,} terms, past "
                 f"the limit of {MOST_TERMS:,}. Lower the degree, or use Ridge or KernelRidge."
             )
-        space["degree"] = replace(space["degree"], limits=(0, _saturating_degree(data, top + 1)))
+        most = min(steady, _saturating_degree(data, top + 1))
+        space["degree"] = replace(space["degree"], limits=(0, most))
         value = getattr(self, self.penalty.name)
         return space if value is None else space | self.penalty.space(value)
 
@@ -82,16 +86,38 @@ def _saturating_degree(data: Dataset, enough: int) -> int:
     return min(max(total, 1), int(DEGREE.most))
 
 
-def _degrees(data: Dataset) -> range:
-    """As far as the rows and the distinct values of the features can carry."""
+def _degrees(data: Dataset) -> tuple[range, float]:
+    """As far as the rows and the features' values can carry, and the limit that the values set."""
     top = int(count_terms(data, 1) <= MOST_TERMS)
     while top < 14 and count_terms(data, top + 1) <= min(len(data) / 2, 300):
         top += 1
-    distinct = 2
+    steady = 1
     for index in np.flatnonzero(data.encoder.continuous):
-        if distinct <= top:
-            distinct = max(distinct, count_distinct(data.matrix[:, index], top + 1))
-    return range(min(top + 1, distinct))
+        if steady <= top:
+            steady = max(steady, _steady_degree(data.matrix[:, index], top + 1))
+    return range(min(top, steady) + 1), steady if steady <= top else DEGREE.most
+
+
+def _steady_degree(x: Floats, enough: int) -> int:
+    """The highest degree, up to `enough`, whose fit is held in place between repeated values.
+
+    A held-out row leaves its twins in training, so validation never tests those gaps.
+    """
+    levels, counts = np.unique(x, return_counts=True)
+    top = min(enough, len(levels) - 1)
+    untested = (counts[1:] > 1) & (counts[:-1] > 1)
+    if top < 2 or not untested.any():
+        return top
+    scaled = 2 * (levels - levels[0]) / np.ptp(levels) - 1
+    middles = legvander((scaled[1:] + scaled[:-1])[untested] / 2, top)
+    root = np.asarray(np.linalg.qr(legvander(scaled, top), mode="r"))
+    for degree in range(top + 1):  # orthonormalises the basis at the levels, a degree at a time
+        with np.errstate(all="ignore"):
+            middles[:, degree] -= middles[:, :degree] @ root[:degree, degree]
+            middles[:, degree] /= root[degree, degree]
+            if not np.linalg.norm(middles[:, : degree + 1], axis=1).max() <= _MOST_GAIN:
+                return degree - 1
+    return top
 
 
 class PolynomialPath(LinearPath):

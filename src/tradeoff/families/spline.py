@@ -68,7 +68,10 @@ class Spline(Family):
                 "Give fewer knots, or use fewer features."
             )
         most = min(count, max(distinct, default=2))
-        top = max(2.0, min(0.7 * most, 2 + 0.5 * len(data) / max(len(curved), 1), 50))
+        # Through the mean at each value is a fair fit, if the values are few and repeated.
+        repeated = len(curved) == 1 and most < min(count, len(data) / 2)
+        reach = most if repeated else 0.7 * most
+        top = max(2.0, min(reach, 2 + 0.5 * len(data) / max(len(curved), 1), 50))
         default = Range(2, top, log=True)
         if by_feature(self, DF):
             names = [data.schema.names[source] for source in data.encoder.sources[curved]]
@@ -77,6 +80,8 @@ class Spline(Family):
             space = Hyper("df", least=2, points=10).space(None, default)
         else:
             space = DF.space(self.df, default)
+            if repeated:
+                space["df"] = replace(space["df"], limits=(2, most))
         asked = max((max(dimension.grid) for dimension in space.values()), default=2)
         if asked > count and max(distinct, default=0) > count:
             raise TradeoffError(f"df {asked:g} needs more than {count} knots. Raise knots.")

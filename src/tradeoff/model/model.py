@@ -79,7 +79,7 @@ class Model(Shown):
             return np.empty((0, len(self._targets)))
         try:
             return self._predictor.predict(self._schema.arranged(table))
-        except (ValueError, KeyError, TypeError) as error:
+        except Exception as error:  # the user's estimator may raise anything
             raise TradeoffError(f"{self.family} cannot predict these rows: {error}") from error
 
     def _predict_rows(self, rows: Dataset) -> Floats:

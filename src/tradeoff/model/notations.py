@@ -58,9 +58,9 @@ def python_spellings(column: Column, level: str) -> tuple[object, ...]:
 
 
 def excel_test(cell: str, column: Column, level: str) -> str:
-    padded = any(isinstance(each, str) and each != each.strip() for each in column.originals)
     text = printable(level).replace('"', '""')
-    test = f'EXACT({f"TRIM({cell})" if padded else cell},"{text}")'
+    trimmed = cell if "  " in level else f"TRIM({cell})"  # TRIM also closes up inner spaces
+    test = f'EXACT({trimmed},"{text}")'
     value = _value(column, level)
     if isinstance(value, bool):
         return f"IF(ISLOGICAL({cell}),{cell}={str(value).upper()},{test})"

@@ -9,6 +9,7 @@ from tradeoff.families.forest import Forest
 from tradeoff.families.kernel_ridge import KernelRidge
 from tradeoff.families.polynomial import Polynomial
 from tradeoff.families.ridge import Ridge
+from tradeoff.families.scaling import count_distinct
 from tradeoff.families.spline import Spline
 
 
@@ -20,10 +21,13 @@ def default_families(data: Dataset, cv: Any, search: str) -> tuple[list[Family],
     few_columns = curved <= 22 and columns <= min(rows / 2, 1_000)
 
     no_gradient = search == "gradient" and "no gradient"
+    # Trees would only draw steps through the same means that the spline joins smoothly.
+    few_values = features == curved == 1 and count_distinct(data.matrix[:, 0], 15) < 15
     trees = [
         no_gradient,
         cv in ("loo", "gcv") and f"no shortcut for {cv}",
         rows < 50 and "under 50 rows",
+        few_values and "one feature with under 15 values",
         columns > 1_000 and "over 1,000 columns",
     ]
     obstacles: list[tuple[Family, list[Any]]] = [

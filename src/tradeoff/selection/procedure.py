@@ -19,6 +19,7 @@ from tradeoff.selection.choice import Choice, Plan
 from tradeoff.selection.identity import identity
 from tradeoff.selection.nested import Nested, choose_and_test, make_stages, nested_error
 from tradeoff.selection.result import Selection
+from tradeoff.selection.swings import swings
 from tradeoff.tuning.rules import rounding_floor
 from tradeoff.validation.splits import units_of
 
@@ -60,7 +61,8 @@ def run_selection(
         model = replace(
             model, _calibration=InnerCalibration(stages[0], choice.family, choice.candidate)
         )
-    findings = [*_signal(data, choice, nested), *findings, *model.findings, *_search(choice, plan)]
+    findings = [*_signal(data, choice, nested), *swings(data, model), *findings]
+    findings += [*model.findings, *_search(choice, plan)]
     return Selection(
         _table(choice), model, tuple(findings), data, choice, nested, plan, stages[0], runner.n_jobs
     )

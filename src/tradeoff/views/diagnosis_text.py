@@ -38,8 +38,7 @@ def shares_sentence(facts: Facts) -> str:
     parts = []
     for name, share in shares(facts).items():
         low, high = (round(100 * share[end]) for end in ("low", "high"))
-        telling = low != high and (low, high) != (0, 100)
-        parts.append(f"{PARTS[name]} {share['value']:.0%}" + f" ({low} to {high}%)" * telling)
+        parts.append(f"{PARTS[name]} {share['value']:.0%}" + f" ({low} to {high}%)" * (low < high))
     return f"Of the squared error: {', '.join(parts)}."
 
 
@@ -98,7 +97,9 @@ def advice(facts: Facts, tuned: bool) -> str:
     if better := facts["better"]:
         lower = 1 - math.sqrt(better["mse_ratio"])
         steps.append(f"A {better['family']} model had {lower:.0%} lower RMSE on these rows.")
-    if least > _WORTH_HAVING:
+    if facts["forecast"] and any(f["code"] == "unstable-diagnosis" for f in facts["findings"]):
+        steps.append(f"More {more} may help, but the forecast is rough.")
+    elif least > _WORTH_HAVING:
         steps.append(f"More {more} would help.")
     elif most < _WORTH_HAVING:
         steps.append(f"More {more} would do little for this model.")

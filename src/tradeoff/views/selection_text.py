@@ -48,6 +48,10 @@ def error_lines(facts: Facts) -> list[str]:
             f"R² {r2:z.{places}f} against predicting the mean, which has RMSE "
             f"{number(facts['baseline_rmse'])}."
         )
+        if r2 < -0.5 and len(facts["wins"]) > 1:
+            lines.append(
+                "The outer folds chose differently; one bad choice can make such an error."
+            )
     return lines
 
 

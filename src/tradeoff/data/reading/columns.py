@@ -100,6 +100,8 @@ class _Column:
 def cell_text(cell: object) -> str:
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         return cell.date().isoformat()
+    if isinstance(cell, np.ndarray | list):  # Parquet has them
+        return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)
     return "" if pd.isna(cell) else label(cell)
 
 

@@ -1,5 +1,6 @@
 """Dates written as text, with one order of day and month for the whole file."""
 
+import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -16,10 +17,11 @@ _NAMED = (
     f"(?:[a-zA-Z]{{3,9}},? )?(?:(?:{_DAY}[- /]?{_MONTH}|{_MONTH}[- /]{_DAY}),?[- /]?{_YEAR}{_TIME}"
     f"|{_MONTH}[- ][0-9]{{4}})"
 )
+_PERIOD = f"([0-9]{{4}})[- ]?(?:[Qq]([1-4])|({_MONTH}))"
 
 
 def is_date(texts: pd.Series) -> pd.Series:
-    return texts.str.fullmatch(f"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED})")
+    return texts.str.fullmatch(f"(?:{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_PERIOD})")
 
 
 def _year_last(texts: pd.Series) -> pd.DataFrame:
@@ -56,6 +58,11 @@ def date_order(columns: Iterable[pd.Series]) -> str:
     return next(iter(proof), "dmy")
 
 
+def _first_day(period: re.Match[str]) -> str:
+    year, quarter, month = period.groups()
+    return f"{year}-{3 * int(quarter) - 2:02}-01" if quarter else f"1 {month} {year}"
+
+
 def as_dates(texts: pd.Series, order: str) -> pd.Series:
     """NaT for a date that does not exist. Times with a zone become UTC."""
     short = texts[
@@ -66,7 +73,7 @@ def as_dates(texts: pd.Series, order: str) -> pd.Series:
             f"'{short.iloc[0]}' in column '{texts.name}' does not say which century. Write its "
             "years with four digits."
         )
-    parts, texts = _year_last(texts), texts.copy()
+    parts, texts = _year_last(texts), texts.str.replace(f"^{_PERIOD}$", _first_day, regex=True)
     day, month = (parts["first"], parts["second"])[:: 1 if order == "dmy" else -1]
     year = parts["year"].astype(int)
     year = year.where(year > 99, year + 1900 + 100 * (year < 70)).astype(str)

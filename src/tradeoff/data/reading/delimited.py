@@ -12,9 +12,10 @@ from typing import Any
 import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
+from tradeoff.data.reading.dates import is_date
 from tradeoff.data.reading.header import TOP_ROWS, column_names, find_header, squared
-from tradeoff.data.reading.numbers import decimal_mark, is_number
-from tradeoff.data.reading.options import MISSING, Options
+from tradeoff.data.reading.numbers import are_measures, decimal_mark, is_number
+from tradeoff.data.reading.options import MISSING, MISSING_QUANTITY, Options
 
 
 def decode(content: bytes, encoding: str | None) -> str:
@@ -45,18 +46,25 @@ def _delimiter(text: str) -> str:
         re.sub(" *([,;\t|]) *", r"\1", re.sub(" +", " ", line.strip(" "))) for line in lines
     )
     rows = pd.Series(list(filter(None, squeezed)), dtype=str)
-    words = rows[~is_number(rows)]
-    if (
-        0 < len(words) < len(rows) / 2
-        and not re.search("[,;\t|]", words.iloc[-1])
-        and words.index[-1] < 9
-    ):
-        spaced = rows[words.index[-1] + 1 :].str.contains(" ").all()
-        if not (spaced and " " in words.iloc[-1]):
-            return "\t"  # one column, whose commas are decimal marks
+    if _one_column(rows):
+        return "\t"
     sample = "\n".join([*rows, ""])[:6_000].rpartition("\n")[0] or "\n".join(rows[:5])
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=",;\t| ")
     return (dialect and dialect.delimiter) or "\t"
+
+
+def _one_column(rows: pd.Series) -> bool:
+    """Whether the commas and spaces in these lines all stand inside cells."""
+    rows = rows[~(rows.isin(MISSING) | rows.str.lower().isin(MISSING_QUANTITY))]
+    if len(rows) and not re.search("[,;\t| ]", rows.iloc[0]):
+        body = rows.iloc[1:]
+        if are_measures(body) or not body.str.contains("[0-9,;\t|]").any():
+            return True
+    words = rows[~(is_number(rows) | is_date(rows) & ~rows.str.contains(":.*[,;\t| ][-+.0-9]"))]
+    if not 0 < len(words) < len(rows) / 2 or words.index[-1] >= 9:
+        return False
+    name, cells = words.iloc[-1], rows.loc[words.index[-1] + 1 :]
+    return not (re.search("[,;\t|]", name) or (" " in name and cells.str.contains(" ").all()))
 
 
 def _top(text: str, delimiter: str) -> tuple[list[list[str]], list[int]]:

@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -95,12 +95,12 @@ def _parsed(content: bytes, options: Options, every_row: bool) -> Reading:
     if options.sheet is not None and not workbook:
         raise TradeoffError("It is no workbook, so it has no sheets.")
     if content.startswith(b"PAR1") and b"\0" in content[:1000]:
-        table = pd.read_parquet(io.BytesIO(content))
-        table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
-        table.index += 1
+        table = _parquet(content)
         texts = [name for name in table if pd.api.types.infer_dtype(table[name]) == "string"]
         converted, mark = typed(table[texts], options)
-        return Reading(table.assign(**converted), table, mark, {})
+        # Whole numbers with an empty cell among them would come back as rounded floats.
+        cells = _parquet(content, dtype_backend="numpy_nullable") if every_row else table
+        return Reading(table.assign(**converted), cells, mark, {})
     if workbook:
         table = read_workbook(content, options)
     else:
@@ -113,6 +113,12 @@ def _parsed(content: bytes, options: Options, every_row: bool) -> Reading:
     if not every_row:
         refuse_totals(converted)
     return Reading(converted, cells, mark, {name: k for k, name in enumerate(table.columns)})
+
+
+def _parquet(content: bytes, **settings: Any) -> pd.DataFrame:
+    table = pd.read_parquet(io.BytesIO(content), **settings)
+    table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
+    return table.set_axis(table.index + 1)
 
 
 def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:

@@ -17,6 +17,7 @@ def refuse_totals(table: pd.DataFrame) -> None:
     tail = numbers.tail(_LAST_ROWS).to_numpy(dtype=float, na_value=np.nan)
     head = numbers.iloc[: len(table) - len(tail)]
     sums, counts = head.sum().to_numpy(dtype=float), head.count().to_numpy()
+    terms = (numbers.abs() > 0).sum().to_numpy() - 1  # a sum of few may match by chance
     doubling = False  # in a series that doubles, every row is about the sum of those above
     if len(head):
         previous = head.iloc[-1].to_numpy(dtype=float, na_value=np.nan)
@@ -25,7 +26,8 @@ def refuse_totals(table: pd.DataFrame) -> None:
         filled = np.isfinite(row)
         words = {c.lower().rstrip(":") for c in table.iloc[place] if isinstance(c, str)}
         total, mean = _near(row, sums, 1e-3), _near(row, sums / np.maximum(counts, 1), 1e-2)
-        unlabelled = place >= 5 and not doubling and (total | mean | (row == 0))[filled].all()
+        telling = place >= 5 and not doubling and (total & (terms >= 4)).any()
+        unlabelled = telling and (total | mean | (row == 0))[filled].all()
         if place >= 2 and (
             (total.any() and (unlabelled or words & _TOTALS))
             or (words & _AVERAGES and filled.any() and mean[filled].all())
