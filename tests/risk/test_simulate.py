@@ -164,6 +164,18 @@ def test_heavy_tails_get_a_finding_and_quantiles():
     json.dumps(result.to_dict(), allow_nan=False)
 
 
+def test_a_risk_too_large_to_square_loses_its_standard_error_and_nothing_else():
+    def skewed(rng, n):
+        return rng.lognormal(0, 5, n)
+
+    result = simulate(np.sin, Polynomial([0, 14]), n=20, design=skewed, replicates=100)
+    tame, wild = result.table.itertuples()
+    assert 0 < tame.risk_se < 0.1
+    assert 1e160 < wild.risk < np.inf
+    assert not np.isfinite(wild.risk_se)
+    assert "heavy-tails" in codes(result)
+
+
 def test_the_regularization_experiment_has_its_known_minimum():
     table = preset("regularization")[0].table
     best = table.loc[table.risk.idxmin()]

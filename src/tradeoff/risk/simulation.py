@@ -78,7 +78,8 @@ class Simulation(Shown):
         if experiment.at_sampled:
             parts = self._completed(moments.pointwise, self._noise)
             for name in ("bias2", "variance", "risk"):
-                sampling = parts[name].std(axis=1) / np.sqrt(len(experiment.at))
+                with np.errstate(over="ignore", invalid="ignore"):  # past 1e154 it is infinite
+                    sampling = parts[name].std(axis=1) / np.sqrt(len(experiment.at))
                 columns[f"{name}_se"] = np.hypot(columns[f"{name}_se"], sampling)
         if moments.excess is not None:
             quantiles = np.quantile(moments.excess, [0.5, 0.05, 0.95], axis=1) + noise
