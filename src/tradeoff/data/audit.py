@@ -58,14 +58,14 @@ def _row_numbers(data: Dataset) -> list[Finding]:
         column, cells = data.schema.columns[index], data.values[:, index]
         if column.kind != "number" or len(np.unique(head[:, index])) < 10:
             continue
-        if data.time is not None and (np.argsort(cells) == np.argsort(data.time)).all():
-            continue  # it is the time, and every split runs forward in it
         offset = cells - data.positions
         counts_rows = (offset == offset[0]).all() or (
             cells.min() in (0, 1) and (np.diff(np.sort(cells)) == 1).all()
         )
         named_so = _ID_NAME.search(column.name) and len(np.unique(cells)) == len(cells)
         if named_so or (counts_rows and len(data.schema.columns) > 1):
+            if data.time is not None and (np.argsort(cells) == np.argsort(data.time)).all():
+                continue  # it is the time, and every split runs forward in it
             message = (
                 f"Column '{column.name}' looks like a row number. It was kept, but if the rows are "
                 "sorted it gives the target away. Leave it out unless it is a real quantity."

@@ -117,15 +117,16 @@ def _describe_column(cells: pd.Series, findings: list[Finding]) -> Column | None
         )
         findings.append(Finding("categories-pooled", message))
     texts = np.array(labels, dtype=object)
-    opaque = tuple(cell.label(each) for each in cells.dropna().unique() if not cell.is_plain(each))
+    found = cells.dropna().unique()
+    originals = _originals([each for each in found if cell.is_plain(each)], cells.hasnans)
+    opaque = tuple(cell.label(each) for each in found if not cell.is_plain(each))
     levels, pooled = tuple(texts[common]), tuple(texts[~common])
-    return Column(name, kind, levels, pooled, _originals(cells), opaque=opaque)
+    return Column(name, kind, levels, pooled, originals, opaque=opaque)
 
 
-def _originals(cells: pd.Series) -> tuple[Any, ...]:
-    distinct = [each for each in cells.dropna().unique() if cell.is_plain(each)]
+def _originals(distinct: list[Any], has_nan: bool) -> tuple[Any, ...]:
     if all(each == cell.label(each) != "" for each in distinct):
         return ()
-    if cells.hasnans and "" in map(cell.label, distinct):
-        distinct.append(None)
+    if has_nan and "" in map(cell.label, distinct):
+        distinct = [*distinct, None]
     return tuple(each.item() if isinstance(each, np.generic) else each for each in distinct)

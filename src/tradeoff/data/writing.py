@@ -7,7 +7,7 @@ import pandas as pd
 from tradeoff.data.cells import kind_of
 from tradeoff.data.reading.columns import cell_text
 from tradeoff.data.reading.numbers import is_number, with_point
-from tradeoff.data.reading.options import MISSING, MISSING_QUANTITY
+from tradeoff.data.reading.options import without_missing
 
 
 def _inert(texts: pd.Series) -> pd.Series:
@@ -27,8 +27,7 @@ def _written(cells: pd.Series, read: pd.Series, mark: str | None) -> pd.Series:
         texts = cells.astype(object).where(cells.notna(), "")
     texts = texts.astype(str)
     if mark == ",":
-        typed = texts[[isinstance(cell, str) for cell in cells]].str.strip()
-        typed = typed[~(typed.isin(MISSING) | typed.str.lower().isin(MISSING_QUANTITY))]
+        typed = without_missing(texts[[isinstance(cell, str) for cell in cells]].str.strip())
         numeric = is_number(typed, mark)
         fractions = numeric.all() and typed.str.contains(",").any()  # 10.100.200.123 is a label
         if fractions or kind_of(read) == "number":

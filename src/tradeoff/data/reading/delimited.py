@@ -15,7 +15,7 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.data.reading.dates import is_date
 from tradeoff.data.reading.header import TOP_ROWS, column_names, find_header, squared
 from tradeoff.data.reading.numbers import are_measures, decimal_mark, is_number
-from tradeoff.data.reading.options import MISSING, MISSING_QUANTITY, Options
+from tradeoff.data.reading.options import MISSING, Options, without_missing
 
 
 def decode(content: bytes, encoding: str | None) -> str:
@@ -55,7 +55,7 @@ def _delimiter(text: str) -> str:
 
 def _one_column(rows: pd.Series) -> bool:
     """Whether the commas and spaces in these lines all stand inside cells."""
-    rows = rows[~(rows.isin(MISSING) | rows.str.lower().isin(MISSING_QUANTITY))]
+    rows = without_missing(rows)
     if len(rows) and not re.search("[,;\t| ]", rows.iloc[0]):
         body = rows.iloc[1:]
         if are_measures(body) or not body.str.contains("[0-9,;\t|]").any():

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import pandas as pd
+
 from tradeoff.base.errors import TradeoffError, one_of, whole_number
 
 # Missing in any column. Further spellings count only among numbers and dates, where they cannot be
@@ -35,6 +37,10 @@ MISSING_QUANTITY = frozenset(
         "#n/a",
     ]
 )
+
+
+def without_missing(quantities: pd.Series) -> pd.Series:
+    return quantities[~(quantities.isin(MISSING) | quantities.str.lower().isin(MISSING_QUANTITY))]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ def refuse_totals(table: pd.DataFrame) -> None:
     tail = numbers.tail(_LAST_ROWS).to_numpy(dtype=float, na_value=np.nan)
     head = numbers.iloc[: len(table) - len(tail)]
     sums, counts = head.sum().to_numpy(dtype=float), head.count().to_numpy()
-    terms = (numbers.abs() > 0).sum().to_numpy() - 1  # a sum of few may match by chance
     doubling = False  # in a series that doubles, every row is about the sum of those above
     if len(head):
         previous = head.iloc[-1].to_numpy(dtype=float, na_value=np.nan)
@@ -26,7 +25,7 @@ def refuse_totals(table: pd.DataFrame) -> None:
         filled = np.isfinite(row)
         words = {c.lower().rstrip(":") for c in table.iloc[place] if isinstance(c, str)}
         total, mean = _near(row, sums, 1e-3), _near(row, sums / np.maximum(counts, 1), 1e-2)
-        telling = place >= 5 and not doubling and (total & (terms >= 4)).any()
+        telling = place >= 5 and not doubling and _long_sum(numbers, total)
         unlabelled = telling and (total | mean | (row == 0))[filled].all()
         if place >= 2 and (
             (total.any() and (unlabelled or words & _TOTALS))
@@ -38,6 +37,11 @@ def refuse_totals(table: pd.DataFrame) -> None:
             )
         doubling = bool(_near(row, sums, 0.1).any())
         sums, counts = sums + np.where(filled, row, 0), counts + filled
+
+
+def _long_sum(numbers: pd.DataFrame, columns: Bools) -> bool:
+    """Whether one of these has four terms besides its total. A sum of few may match by chance."""
+    return bool(((numbers.loc[:, columns].abs() > 0).sum() > 4).any())
 
 
 def _near(row: Floats, others: Floats, share: float) -> Bools:
