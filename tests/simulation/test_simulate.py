@@ -234,3 +234,32 @@ def test_rounding_is_no_bias_but_a_tiny_bias_is():
     x = np.linspace(0, 1, 30)
     missed = x**3 - np.polyval(np.polyfit(x, x**3, 2), x)
     assert_allclose(bias2, [1e-18 * np.mean(missed**2), 0, 0], rtol=1e-3)
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+@pytest.mark.parametrize(
+    ("design", "method"),
+    [("fixed", "exact"), ("random", "designs"), ("fixed", "monte-carlo")],
+)
+def test_exact_fits_have_no_error_and_the_first_of_them_is_best(design, method, offset):
+    def truth(x):
+        return offset + 3 + 2 * x - x**2
+
+    options = {"n": 30, "noise_sd": 0, "design": design, "method": method, "replicates": 40}
+    result = simulate(truth, Polynomial([1, 2, 3, 6]), **options)
+    assert not result.table.drop(columns="degree")[1:].any(axis=None)
+    assert result.table.bias2[0] > 0.005
+    assert (result.to_dict()["best"], result.to_dict()["best_resolved"]) == ({"degree": 2}, True)
+
+
+def test_an_unbiased_fit_on_random_designs_has_a_bias_of_exactly_zero():
+    result = simulate(lambda x: 3 + 2 * x - x**2, Polynomial([2, 3]), n=30, replicates=200)
+    assert not result.table.bias2.any()
+    assert not result.pointwise.bias2.any()
+
+
+@pytest.mark.parametrize("design", ["fixed", "random"])
+def test_an_interpolant_has_a_training_error_of_exactly_zero(design):
+    table = simulate(wave, Polynomial([3, 4]), n=5, noise_sd=0.3, design=design, replicates=9).table
+    assert table.train_mse[0] > 0.01
+    assert table.train_mse[1] == 0

@@ -20,7 +20,7 @@ from tradeoff.families.path import FitOptions
 from tradeoff.families.predicting import fit_and_predict
 from tradeoff.runtime.run import Run
 from tradeoff.runtime.threads import one_thread
-from tradeoff.simulation.exact import noise_probes
+from tradeoff.simulation.exact import CANCELLED, noise_probes
 from tradeoff.simulation.experiment import Experiment
 from tradeoff.simulation.moments import Moments, as_coefficients, corners
 from tradeoff.simulation.monte_carlo import combined, concatenated, group_sizes, tallied
@@ -196,7 +196,8 @@ class DesignFitter:
         missed, noisy = values[:rows, :, :targets] - truth[:, None], values[:rows, :, targets:]
         # For a smoother S, E‖Se − e‖² is E‖e‖² plus the sum of Sz·(Sz − 2z).
         noise = sd @ sd + np.einsum("rcz,rcz->c", noisy, noisy - 2 * probes[:, None])
-        train = (np.square(missed).sum(axis=(0, 2)) + targets * np.maximum(noise, 0)) / rows
+        noise[noise < CANCELLED * (sd @ sd)] = 0
+        train = (np.square(missed).sum(axis=(0, 2)) + targets * noise) / rows
         values = values[rows:]
         if self.linear:
             values, at_corners = np.split(values, [-X.shape[1] - 1])

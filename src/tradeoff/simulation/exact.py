@@ -17,7 +17,8 @@ from tradeoff.families.predicting import fit_and_predict
 from tradeoff.simulation.experiment import Experiment
 from tradeoff.simulation.moments import Moments, as_coefficients, corners
 
-_ROUNDING = 2e-14  # of the truth's largest value; a smaller bias is rounding, and becomes 0
+# An interpolant's training error is the noise less itself. Up to this share of it is left over.
+CANCELLED = 1e-12
 _BLOCK_SCALE = 64  # each block of probes costs a whole fit, so blocks are this many times the usual
 
 
@@ -34,10 +35,7 @@ def exact_moments(
     mean, variance, train_mse, coefficient_mean, covariance = (
         np.concatenate(arrays)[order] for arrays in zip(*parts, strict=True)
     )
-    truth = experiment.mean(experiment.at)
-    bias = mean - truth
-    bias[abs(bias) < _ROUNDING * abs(truth).max(axis=0)] = 0
-    bias2 = np.square(bias).sum(axis=2)
+    bias2 = np.square(mean - experiment.mean(experiment.at)).sum(axis=2)
     pointwise = {"bias2": bias2, "variance": variance}
     pointwise |= dict.fromkeys(["bias2_se", "variance_se", "risk_se"], np.zeros_like(bias2))
     averaged = {name: values @ experiment.at_weights for name, values in pointwise.items()}
@@ -85,7 +83,7 @@ def _sweep_moments(
             variance += targets * np.square(at).sum(axis=2)
             covariance += np.einsum("icz,jcz->cij", coefficients, coefficients, optimize=True)
     by_target = np.repeat(covariance[..., None], targets, axis=3)
-    train_mse = np.maximum(train_sse, 0) / rows
+    train_mse = np.where(train_sse < CANCELLED * targets * (sd @ sd), 0, train_sse) / rows
     return mean.swapaxes(0, 1), variance.T, train_mse, coefficient_mean.swapaxes(0, 1), by_target
 
 

@@ -1,6 +1,6 @@
 """What every decomposition, exact or Monte Carlo, arrives at."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -27,6 +27,23 @@ class Moments:
     # Each replicate's mean loss from the truth, (candidates, replicates); None if exact
     excess: Floats | None = None
     failures: dict[int, str] = field(default_factory=dict)  # the cause, by candidate's index
+
+    def without_rounding(self, floor: float) -> "Moments":
+        """With 0 for each mean loss under `floor`.
+
+        Rounding repeats from fit to fit, so standard errors would take it for a real bias, and
+        rank exact fits by it.
+        """
+
+        def cleared(losses: Floats) -> Floats:
+            return np.where(abs(losses) < floor, 0.0, losses)
+
+        return replace(
+            self,
+            averaged={name: cleared(values) for name, values in self.averaged.items()},
+            pointwise={name: cleared(values) for name, values in self.pointwise.items()},
+            excess=None if self.excess is None else cleared(self.excess),
+        )
 
 
 def corners(experiment: Experiment) -> Floats:

@@ -165,6 +165,7 @@ def _run(plan: _Plan, run: Run) -> Cell:
         moments = bregman_moments(experiment, family, candidates, plan.replicates, run)
     else:
         moments = monte_carlo_moments(experiment, family, candidates, linear, plan.replicates, run)
+    moments = moments.without_rounding(experiment.pilot.rounding_floor())
     return Cell(experiment, family, candidates, plan.method, moments)
 
 
