@@ -7,7 +7,7 @@ package is instant.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "AutoClassifier": "estimator",

@@ -36,7 +36,7 @@ from tradeoff.model.intervals import ErrorSizes, Factor
 from tradeoff.model.skewed import SkewedErrors, Variance
 from tradeoff.model.support import Support
 
-FORMAT = 2  # the newest that this release reads
+FORMAT = 3  # the newest that this release reads
 
 
 class StoredType(NamedTuple):
