@@ -132,3 +132,10 @@ def numbers(name):
         truth = t.simulate(np.exp, family, n=25, noise_sd=0.3, design="fixed", replicates=12)
         found["simulate"] = truth.table[["bias2", "variance", "risk"]].to_numpy().tolist()
     return found
+
+
+def assert_intervals_agree(found, expected):
+    """To 2% of the width. Each is (lows, highs)."""
+    found, expected = np.array(found), np.array(expected)
+    assert found.shape == expected.shape
+    assert (abs(found - expected) <= 0.02 * (expected[1] - expected[0])).all(), (found, expected)

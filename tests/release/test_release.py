@@ -1,27 +1,44 @@
-"""A program written against release 5c69b6f keeps working. Later releases may only add."""
+"""A program written against an earlier release keeps working. Later releases may only add."""
 
+import functools
 import json
 from pathlib import Path
 
 import pytest
 from numpy.testing import assert_allclose
-from release import observed
+from release import added, observed
 
 import tradeoff
 
-PINNED = json.loads(Path(__file__).with_name("5c69b6f.json").read_text("utf-8"))
+FIRST, SECOND = "5c69b6f", "8b2f54b"  # 0.1.0 and 0.2.0
+PINNED = {
+    release: json.loads(Path(__file__).with_name(f"{release}.json").read_text("utf-8"))
+    for release in (FIRST, SECOND)
+}
 # New defaults under which every old call still works. `families` may stand in for `family`, and
 # Monte Carlo still draws 200 replicates.
 WIDENED = {("simulate", "family"): "None", ("simulate", "replicates"): "None"}
 
-
-def test_every_name_is_still_exported():
-    assert set(PINNED["names"]) <= set(tradeoff.__all__)
+second_numbers = functools.cache(added.numbers)
 
 
-@pytest.mark.parametrize("name", PINNED["signatures"])
-def test_a_call_takes_its_old_arguments_and_needs_no_new_one(name):
-    old, new = PINNED["signatures"][name], observed.signature(name)
+def of_both(part):
+    return [(release, name) for release in PINNED for name in PINNED[release][part]]
+
+
+def assert_numbers_agree(found, expected, rtol):
+    for what, numbers in expected.items():
+        assert_allclose(found[what], numbers, rtol=rtol, atol=1e-10, err_msg=what)
+
+
+@pytest.mark.parametrize("release", PINNED)
+def test_every_name_is_still_exported(release):
+    assert set(PINNED[release]["names"]) <= set(tradeoff.__all__)
+
+
+@pytest.mark.parametrize(("release", "name"), of_both("signatures"))
+def test_a_call_takes_its_old_arguments_and_needs_no_new_one(release, name):
+    old, new = PINNED[release]["signatures"][name], observed.signature(name)
     old = [[*each[:2], WIDENED.get((name, each[0]), each[2])] for each in old]
     positional = [each for each in old if each[1] != "KEYWORD_ONLY"]
     assert new[: len(positional)] == positional
@@ -29,23 +46,43 @@ def test_a_call_takes_its_old_arguments_and_needs_no_new_one(name):
     assert [each for each in new if each not in old and each[2] is None] == []
 
 
-@pytest.mark.parametrize("command", PINNED["flags"])
-def test_a_command_takes_its_old_flags_and_needs_no_new_one(command):
-    old, new = PINNED["flags"][command], observed.flags()[command]
+@pytest.mark.parametrize(("release", "command"), of_both("flags"))
+def test_a_command_takes_its_old_flags_and_needs_no_new_one(release, command):
+    old, new = PINNED[release]["flags"][command], observed.flags()[command]
     assert {flag: new.get(flag) for flag in old} == old
     assert [flag for flag, (_, required) in new.items() if required and flag not in old] == []
 
 
-def test_results_keep_their_keys_and_their_columns_in_order():
-    shapes = observed.shapes()
-    for name, old in PINNED["shapes"].items():
+@pytest.mark.parametrize(("release", "program"), [(FIRST, observed), (SECOND, added)])
+def test_results_keep_their_keys_and_their_columns_in_order(release, program):
+    shapes = program.shapes()
+    for name, old in PINNED[release]["shapes"].items():
         for part, entries in old.items():
             assert [each for each in shapes[name][part] if each in entries] == entries, name
 
 
 # Boosting has another engine, whose trees differ. Its stored models are pinned in tests/model.
-@pytest.mark.parametrize("name", [name for name in PINNED["numbers"] if name != "boosting"])
-def test_a_named_family_with_fixed_values_gives_the_same_numbers(name):
-    found = observed.numbers(name)
-    for what, expected in PINNED["numbers"][name].items():
-        assert_allclose(found[what], expected, rtol=1e-6, atol=1e-10, err_msg=what)
+FIRST_FAMILIES = [name for name in PINNED[FIRST]["numbers"] if name != "boosting"]
+
+
+@pytest.mark.parametrize("name", FIRST_FAMILIES)
+def test_a_first_family_with_fixed_values_gives_the_same_numbers(name):
+    assert_numbers_agree(observed.numbers(name), PINNED[FIRST]["numbers"][name], rtol=1e-6)
+
+
+# Most of these are fitted by iteration, which stops at a tolerance.
+@pytest.mark.parametrize("name", PINNED[SECOND]["numbers"])
+def test_a_later_family_or_loss_with_fixed_values_gives_the_same_numbers(name):
+    assert_numbers_agree(second_numbers(name)[0], PINNED[SECOND]["numbers"][name], rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", PINNED[SECOND]["intervals"])
+def test_a_later_family_or_loss_with_fixed_values_gives_the_same_intervals(name):
+    for what, expected in PINNED[SECOND]["intervals"][name].items():
+        observed.assert_intervals_agree(second_numbers(name)[1][what], expected)
+
+
+@pytest.mark.parametrize("name", PINNED[SECOND]["frames"])
+def test_a_seeded_simulation_or_a_criterion_gives_the_same_table(name):
+    found = added.listed(added.FRAMES[name]())
+    assert_numbers_agree(found, PINNED[SECOND]["frames"][name], rtol=1e-4)

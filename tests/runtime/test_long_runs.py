@@ -107,6 +107,20 @@ def test_a_stored_checkpoint_opens_and_stays_whole(tmp_path):
     assert (after == before) == (tradeoff.__version__ == "0.1.0")
 
 
+def test_a_checkpoint_of_format_2_opens_and_a_later_release_does_its_work_again(tmp_path):
+    """Release 8b2f54b wrote the file. Its results are spoilt here, so that using one would show."""
+    path = shutil.copy(Path(__file__).with_name("format-2.checkpoint"), tmp_path / "run")
+    with closing(sqlite3.connect(path)) as store, store:
+        assert store.execute("UPDATE results SET arrays = x''").rowcount == 5
+    before, x = stored_results(path), np.arange(12.0)
+    X, options = pd.DataFrame({"x": x, "kind": list("ab" * 6)}), {"cv": 2, "outer": 2}
+    with pytest.raises(TradeoffError, match="other data"):
+        select(X, x**3, Ridge([0.1, 1]), checkpoint=path, **options)
+    resumed = select(X, x**2, Ridge([0.1, 1]), checkpoint=path, **options)
+    assert resumed.to_dict() == select(X, x**2, Ridge([0.1, 1]), **options).to_dict()
+    assert before.items() < stored_results(path).items()
+
+
 def stored_identity(path):
     with closing(sqlite3.connect(path)) as store:
         [(version,)] = store.execute("PRAGMA user_version")
