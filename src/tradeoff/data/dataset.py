@@ -132,12 +132,19 @@ class Dataset:
 
     def rounding_floor(self) -> float:
         """Mean losses on these rows that are closer than this differ only by rounding."""
-        return self.target.loss.rounding_floor(self.y)
+        return self.target.loss.rounding_floor(self.exposed(self.y))
 
     def constant_loss(self) -> float:
         """The mean loss of the best constant, which a model must beat to explain anything."""
         loss = self.target.loss
-        return float(self.mean(loss.of(self.y, loss.best_constant(self.y, self.weights))))
+        return float(self.mean_loss(loss.of(self.y, loss.best_constant(self.y, self.weights))))
+
+    def mean_loss(self, losses: Floats, rows: Ints | slice = slice(None)) -> Floats:
+        """The error on some `rows`, from their `losses` against `y`, (rows, ...).
+
+        With an exposure `y` holds rates, and this is still the mean loss of the counts or amounts.
+        """
+        return np.asarray(self.weights[rows] @ losses / self.given_weights()[rows].sum())
 
     def as_given(self) -> Any:
         """These rows of the caller's table, in its own type."""

@@ -83,7 +83,7 @@ class Units:
     """Rows, groups or blocks of time: whatever can be taken as independent of the rest."""
 
     of_row: Ints  # each row's unit, (rows,)
-    weights: Floats  # each unit's held-out weight
+    weights: Floats  # each unit's held-out weight, by which an error divides the summed losses
 
     def sums(self, rows: Ints, values: Floats) -> Floats:
         """Each unit's total, (units,), of `values`, which has one number for each of `rows`."""
@@ -100,7 +100,7 @@ def make_units(data: Dataset, folds: Folds) -> Units:
         codes = np.arange(len(data))
     if codes.max() >= MOST_UNITS:
         codes = _pooled(codes, folds)
-    weights = data.weights[tested]
+    weights = data.given_weights()[tested]
     if data.precision:  # weighted losses are then alike in size, so every row tells as much
         weights = np.full(len(tested), weights.mean())
     return Units(codes, np.bincount(codes[tested], weights, codes.max() + 1))

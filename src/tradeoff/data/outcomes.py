@@ -125,7 +125,6 @@ def with_exposure(data: Dataset, cells: pd.Series) -> Dataset:
         )
     exposure = read_exposure(cells.iloc[data.positions])
     weights = data.weights * exposure ** (2 - loss.power)
-    loss = replace(loss, per_row=float(weights.sum() / data.weights.sum()))
     return replace(
         data,
         y=data.y / exposure[:, None],
@@ -133,7 +132,6 @@ def with_exposure(data: Dataset, cells: pd.Series) -> Dataset:
         weighted=data.weighted or bool((weights != 1).any()),
         exposure=exposure,
         exposure_name=str(cells.name),
-        target=replace(data.target, loss=loss),
     )
 
 

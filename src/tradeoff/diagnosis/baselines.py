@@ -56,7 +56,7 @@ def over_time(data: Dataset, losses: Floats, seed: int) -> OverTime | None:
         return None
     splits = [split for split in make_splits(data, seed)[0] if len(split.test)]
     steps = np.unique(data.time, return_inverse=True)[1]
-    weights = np.array([data.weights[split.test].sum() for split in splits])
+    weights = np.array([data.given_weights()[split.test].sum() for split in splits])
     floor = data.rounding_floor() * weights  # so that two exact forecasts tie
     own = np.array([data.weights[split.test] @ losses[split.test] for split in splits])
     baselines = []
@@ -152,12 +152,12 @@ def _horizon(data: Dataset, steps: Ints, losses: Floats, splits: list[Split]) ->
     losses = np.maximum(losses, data.rounding_floor())
     totals, furthest = [], 0
     for split in splits:
-        ahead, weights = steps[split.test] - steps[split.train].max(), data.weights[split.test]
+        ahead = steps[split.test] - steps[split.train].max()
         far = ahead > (ahead.min() + ahead.max()) / 2
         furthest = max(furthest, int(ahead.max()))
         if far.any():
-            means = [np.average(losses[split.test][k], weights=weights[k]) for k in (far, ~far)]
-            totals.append(weights.sum() * np.array([*means, 1]))
+            means = [data.mean_loss(losses[k], k) for k in (split.test[far], split.test[~far])]
+            totals.append(data.given_weights()[split.test].sum() * np.array([*means, 1]))
     if len(totals) < 2:
         return None
     far_totals, near_totals, split_weights = np.transpose(totals)

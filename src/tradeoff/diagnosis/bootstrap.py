@@ -22,7 +22,7 @@ class Bootstrap:
         """`loss` is the model's held-out loss, (rows,), with NaN for a row never held out."""
         rows = np.flatnonzero(np.isfinite(loss))
         self._units = make_units(data, Folds(len(data), [rows], [rows], ""))
-        self._weights, self._loss = data.weights, loss
+        self._weights, self._given, self._loss = data.weights, data.given_weights(), loss
         self._evened = evened(self._units.weights)
         self._count = int(np.count_nonzero(self._units.weights))
         self.widening = self._evened.widening  # for giants; `error` includes it, resamples do not
@@ -34,12 +34,13 @@ class Bootstrap:
         self._unit_weights[0] = 1
 
     def mean(self, values: Floats) -> Floats:
-        """The weighted mean of `values`, (rows,), and its resamples: (1 + RESAMPLES,)."""
+        """The `Dataset.mean_loss` of `values`, (rows,), and its resamples: (1 + RESAMPLES,)."""
         rows = np.flatnonzero(np.isfinite(values))
         if not len(rows):
             return np.full(RESAMPLES + 1, np.nan)
         weights = self._weights[rows]
-        sums, totals = (self._units.sums(rows, each) for each in (weights * values[rows], weights))
+        sums = self._units.sums(rows, weights * values[rows])
+        totals = self._units.sums(rows, self._given[rows])
         scales = self._evened.scales
         means = self._unit_weights @ (scales * sums) / (self._unit_weights @ (scales * totals))
         if self.widening == 1:

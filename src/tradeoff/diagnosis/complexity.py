@@ -78,7 +78,7 @@ def parts_along(data: Dataset, steps: list[Params], refits: Refits, noise: float
     """Bias², variance, noise and risk, in a row for each of the `steps`, given one `noise`."""
     means = {}
     for name, values in refits.columns.items():
-        weights = data.weights @ np.isfinite(values)
+        weights = data.given_weights() @ np.isfinite(values)
         means[name] = data.weights @ np.nan_to_num(values) / np.where(weights, weights, np.nan)
     variance = np.median(variance_estimates(means, refits.trained, refits.swap), axis=0)
     variance = np.minimum(variance, np.maximum(means["whole"] - noise, 0))

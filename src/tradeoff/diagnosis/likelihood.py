@@ -15,7 +15,6 @@ from tradeoff.diagnosis.refits import disagreement, training_sets
 from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.path import FitOptions
 from tradeoff.families.predicting import fit_and_predict
-from tradeoff.losses.catalogue import as_loss
 from tradeoff.runtime.seeds import stream
 
 CENTRES = 400  # rows from which the kernel's leading directions are found
@@ -34,7 +33,7 @@ def penalty_unit(data: Dataset) -> float:
 
     It is the best constant's mean loss as fitting counts it, with no rescaling for exposure.
     """
-    loss = as_loss(data.target.loss.name)
+    loss = data.target.loss
     return float(data.mean(loss.of(data.y, loss.best_constant(data.y, data.weights)))) or 1.0
 
 

@@ -201,8 +201,8 @@ def _cause(
 
     # The fits to halves show where the variance lies, and the diagnosis how much there is.
     scatter = refits.columns["halves"][:, 0]
-    tested = np.isfinite(scatter)
-    overall = np.average(scatter[tested], weights=data.weights[tested])
+    tested = np.flatnonzero(np.isfinite(scatter))
+    overall = data.mean_loss(scatter[tested], tested)
     variances = scatter[rows] * factors * (variance / overall if overall > 0 else 0.0)
 
     known = finding.rows[segment.holds(data.values[finding.rows, segment.column])]

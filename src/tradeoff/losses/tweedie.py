@@ -19,7 +19,7 @@ class Tweedie(Loss):
 
     With an exposure e, the deviance of y from e·rate is e^(2 − power) times that of y/e from the
     rate. So a dataset holds y/e as its target and that factor in its weights, and no family needs
-    to know. `per_row` is the factor's mean, which keeps a mean loss a deviance for each row.
+    to know. An error divides by the weights without it: see `Dataset.mean_loss`.
     """
 
     name: ClassVar[str] = "tweedie"
@@ -28,11 +28,9 @@ class Tweedie(Loss):
     linked: ClassVar[bool] = True
     power: ClassVar[float] = 1.5  # the usual one for costs that are often 0
 
-    per_row: float = 1.0
-
     def of(self, y: Floats, predictions: Floats) -> Floats:
         halves = self.half_deviance(y, np.maximum(predictions, _LEAST_MEAN))
-        return 2 * self.per_row * np.maximum(halves, 0).sum(axis=-1)
+        return 2 * np.maximum(halves, 0).sum(axis=-1)
 
     def half_deviance(self, y: Floats, means: Floats) -> Floats:
         """Of each target on its own. This form, for the power 1.5, cancels no digits."""
@@ -57,7 +55,7 @@ class Tweedie(Loss):
         return np.exp(np.clip(sums, -_LARGEST_LOG, _LARGEST_LOG))
 
     def rounding_floor(self, y: Floats) -> float:
-        return float(1e-13 * self.per_row * (y.max(axis=0) ** (2 - self.power)).sum())
+        return float(1e-13 * (y.max(axis=0) ** (2 - self.power)).sum())
 
 
 @dataclass(frozen=True)

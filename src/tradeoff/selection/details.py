@@ -75,7 +75,7 @@ class SelectionDetails:
             return None
         places = data.positions[nested.rows]
         tests = np.bincount(places, minlength=data.given_rows)
-        columns = nested.exposed.predictions.T
+        columns = nested.tested.predictions.T
         sums = [np.bincount(places, column, data.given_rows) for column in columns]
         return np.asarray(np.column_stack(sums) / np.where(tests, tests, np.nan)[:, None])
 

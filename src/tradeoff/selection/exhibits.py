@@ -135,7 +135,7 @@ def outcomes_of(details: SelectionDetails, model: Model) -> Outcomes:
     target = data.target.names[0]
     names = f"log({target})" if data.target.log else target, tuple(map(str, data.target.classes))
     if details.nested:
-        tested = details.nested.exposed
+        tested = details.nested.tested
         return Outcomes(*names, tested.predictions, tested.y, tested.weights, held_out=True)
     predicted, observed = data.exposed(model.details.predict_rows(data)), data.exposed(data.y)
     return Outcomes(*names, predicted, observed, data.given_weights(), held_out=False)

@@ -78,7 +78,9 @@ def importance_table(
     data: Dataset, folds: Folds, swaps: Sequence[Swaps], rises: Sequence[Floats]
 ) -> pd.DataFrame:
     """The mean rise of each of the caller's columns with its 90% range, the largest first."""
-    units, stacked = make_units(data, folds).of_row, np.vstack(rises)
+    units, tested = make_units(data, folds).of_row, np.concatenate(folds.tests)
+    # Swaps are drawn by the weights, so their plain mean lacks only the allowance for exposure.
+    stacked = np.vstack(rises) * data.mean_loss(np.ones(len(tested)), tested)
     takers = units[np.concatenate([each.rows for each in swaps])]
     givers = units[np.concatenate([each.donors for each in swaps])]
     stacked[:, np.abs(stacked).mean(axis=0) <= data.rounding_floor()] = 0

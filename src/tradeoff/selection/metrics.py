@@ -26,7 +26,7 @@ def _rmse(data: Dataset, nested: Nested) -> Estimate | None:
 
 
 def _mae(data: Dataset, nested: Nested) -> Estimate:
-    tested = nested.exposed
+    tested = nested.tested
     return tested.mean_loss(np.abs(tested.y - tested.predictions).sum(axis=1))[0]
 
 
@@ -42,7 +42,7 @@ def _explained(tested: Tested, loss: Loss, error: OuterError | None) -> Estimate
 
 
 def _r2(data: Dataset, nested: Nested) -> Estimate | None:
-    return _explained(nested.exposed, SQUARED, nested.squared)
+    return _explained(nested.tested, SQUARED, nested.squared)
 
 
 def _deviance(data: Dataset, nested: Nested) -> Estimate | None:
@@ -61,7 +61,7 @@ def _median_percent_error(data: Dataset, nested: Nested) -> Estimate | None:
     Under a deviance zeros are ordinary outcomes, and a figure without them would mislead.
     Precision weights say how noisy a row is and not how much it matters, so here all count alike.
     """
-    tested = nested.exposed
+    tested = nested.tested
     y, predictions = map(data.target.in_own_units, (tested.y, tested.predictions))
     if not y.any() or (data.target.linked and not y.all()):
         return None

@@ -38,7 +38,7 @@ def misses(details: SelectionDetails) -> Misses | None:
     """None for classes, for several targets, and without outer folds."""
     if not details.nested or details.data.y.shape[1] > 1:
         return None
-    tested = details.nested.exposed
+    tested = details.nested.tested
     sizes = np.abs(tested.y - tested.predictions)[:, 0]
     # Weights by a rule say how noisy a row is, and not how much it matters.
     weights = None if details.data.precision else tested.weights
@@ -54,7 +54,7 @@ def worst_rows(details: SelectionDetails) -> WorstRows | None:
     data, nested, held_out = details.data, details.nested, details.out_of_fold()
     if nested is None or held_out is None or nested.error.estimate.value <= data.rounding_floor():
         return None
-    tested = nested.exposed
+    tested = nested.tested
     losses = details.loss.of(tested.y, tested.predictions)
     weighted = tested.weights * losses
     tests = np.bincount(tested.rows, minlength=len(data))

@@ -63,18 +63,14 @@ class OuterError(NamedTuple):
 class Nested:
     folds: Folds
     outcomes: list[OuterFold]
-    tested: Tested  # as the dataset holds them, which with an exposure is as rates
-    exposed: Tested  # in the target's own units
+    predictions: Floats  # of the tested `rows`; with an exposure, as rates
+    tested: Tested
     error: OuterError  # under the target's own loss
     squared: OuterError | None  # in the target's own units; None for classes
 
     @property
     def rows(self) -> Ints:
         return self.tested.rows
-
-    @property
-    def predictions(self) -> Floats:
-        return self.tested.predictions
 
 
 @dataclass(frozen=True)
@@ -271,12 +267,13 @@ def spared_folds(data: Dataset, plan: Plan, nested: Nested, run: Run) -> list[tu
 
 
 def nested_error(data: Dataset, folds: Folds, outcomes: list[OuterFold]) -> Nested:
-    tested = Tested.of(data, folds, np.vstack([outcome.predictions for outcome in outcomes]))
-    error, exposed = _outer_error(tested, data.target.loss), tested.exposed(data)
+    predictions = np.vstack([outcome.predictions for outcome in outcomes])
+    tested = Tested.of(data, folds, predictions)
+    error = _outer_error(tested, data.target.loss)
     squared: OuterError | None = error
     if not data.target.squared:
-        squared = None if data.target.classes else _outer_error(exposed, SQUARED)
-    return Nested(folds, outcomes, tested, exposed, error, squared)
+        squared = None if data.target.classes else _outer_error(tested, SQUARED)
+    return Nested(folds, outcomes, predictions, tested, error, squared)
 
 
 def _outer_error(tested: Tested, loss: Loss) -> OuterError:

@@ -12,7 +12,7 @@ from tradeoff.data.folds import Folds, Units, make_units
 
 @dataclass(frozen=True, eq=False)
 class Tested:
-    """Each array has an entry for every time that a row was tested."""
+    """Each array has an entry for every time that a row was tested, at the row's own exposure."""
 
     rows: Ints
     y: Floats
@@ -23,23 +23,16 @@ class Tested:
 
     @classmethod
     def of(cls, data: Dataset, folds: Folds, predictions: Floats) -> "Tested":
+        """From the `predictions` of `data.y`, which with an exposure holds rates."""
         rows, loss = np.concatenate(folds.tests), data.target.loss
         trains = map(folds.train, range(len(folds)))
         best = [loss.best_constant(data.y[train], data.weights[train]) for train in trains]
         constants = np.repeat(best, [len(test) for test in folds.tests], axis=0)
-        units = make_units(data, folds)
-        return cls(rows, data.y[rows], predictions, constants, data.weights[rows], units)
-
-    def exposed(self, data: Dataset) -> "Tested":
-        """In the target's own units and with the caller's weights, where these are rates."""
-        if data.exposure is None:
-            return self
-        rows, weights = self.rows, data.given_weights()[self.rows]
         y, predictions, constants = (
-            data.exposed(rates, rows) for rates in (self.y, self.predictions, self.constants)
+            data.exposed(each, rows) for each in (data.y[rows], predictions, constants)
         )
-        units = Units(self.units.of_row, self.units.sums(rows, weights))
-        return Tested(rows, y, predictions, constants, weights, units)
+        weights = data.given_weights()[rows]
+        return cls(rows, y, predictions, constants, weights, make_units(data, folds))
 
     def sums(self, values: Floats) -> Floats:
         """Each unit's weighted total."""

@@ -38,8 +38,8 @@ def wild_cell(data: Dataset, nested: Nested) -> WildCell | None:
         return None
     if _took_logarithm(nested):
         return None
-    weights = data.weights[nested.rows]
-    losses = data.target.loss.of(data.y[nested.rows], nested.predictions)
+    weights = nested.tested.weights
+    losses = data.target.loss.of(nested.tested.y, nested.tested.predictions)
     sums, totals = (np.bincount(nested.rows, w, len(data)) for w in (weights * losses, weights))
     means = sums / np.where(totals > 0, totals, 1)  # a heavy weight does not make a row wild
     order = np.argsort(-means)

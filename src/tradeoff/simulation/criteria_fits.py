@@ -89,8 +89,9 @@ class PlainFits:
                 losses = self.experiment.loss.of(self.truth[rows, None, None], by_set)
                 found[0][:, sweep] += np.tensordot(self.at_weights[rows], losses, 1).T
             for rows, fitted in path.predict_in_blocks(fits, data, np.arange(len(data))):
-                found[1][:, sweep] += _total_loss(data, rows, fitted, count) / data.weights.sum()
+                found[1][:, sweep] += _total_loss(data, rows, fitted, count)
             found[2][:, sweep] = edf_of(path)
+        found[1] /= data.given_weights().sum()
         return found
 
     def held_out(self, sets: Sets, splitter: Splitter) -> Floats:
@@ -102,7 +103,7 @@ class PlainFits:
             every_fold = path.held_out if isinstance(path, SharesFolds) else path.refit_folds
             for _, rows, predictions in every_fold(folds):
                 totals[:, sweep] += _total_loss(data, rows, predictions, len(sets.y))
-        return totals / data.weights[folds.tested()].sum()
+        return totals / data.given_weights()[folds.tested()].sum()
 
     def _dataset(self, sets: Sets) -> Dataset:
         return self.experiment.dataset(sets.X[0], np.hstack(list(sets.y)))

@@ -165,7 +165,7 @@ class Fitter:
             data = self.experiment.dataset(X, y)
             at, fitted = self._predict(data)
             predictions.append(at.swapaxes(0, 1))
-            train.append(data.mean(data.target.loss.by_candidate(data.y, fitted)))
+            train.append(data.mean_loss(data.target.loss.by_candidate(data.y, fitted)))
         return Fitted(draw.group, np.array(predictions), np.array(train))
 
     def _fit_each(self, draw: Draw) -> Fitted:

@@ -76,7 +76,7 @@ class Deviance(ABC):
     @cached_property
     def scale(self) -> float:
         """The size against which a change in the cost is judged: that of the best constant."""
-        misfit = self.weights @ type(self.loss)().of(self.y, self.constant) / 2
+        misfit = self.weights @ self.loss.of(self.y, self.constant) / 2
         return float(max(misfit, self.rounding))
 
     @cached_property

@@ -138,7 +138,7 @@ def _scored(resampling: Resampling, rows: Dataset, leader: Tuned, held_out: Floa
     """
     loss, units = rows.target.loss, resampling.units
     gains = rows.weights * (loss.of(rows.y, _honest(leader, rows)) - loss.of(rows.y, held_out))
-    scale = units.weights.sum() / rows.weights.sum()
+    scale = units.weights.sum() / rows.given_weights().sum()
     own = leader.corrected.take([leader.corrected.best])
     losses = own.losses[0] - scale * units.sums(resampling.kept, gains)
     unknown = np.full(1, np.nan)

@@ -47,6 +47,12 @@ class Resampling:
     def weights(self) -> Floats:
         return self.whole.weights if self.rows is None else self.whole.weights[self.rows]
 
+    @property
+    def given_weights(self) -> Floats:
+        """Those by which an error divides: see `Dataset.mean_loss`."""
+        weights = self.whole.given_weights()
+        return weights if self.rows is None else weights[self.rows]
+
     @cached_property
     def units(self) -> Units:
         return make_units(self.data(), self.folds)

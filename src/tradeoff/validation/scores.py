@@ -135,7 +135,7 @@ def assembled(
 
     Only so many leading candidates were `reached`.
     """
-    folds, weights, count = resampling.folds, resampling.weights, len(sweep)
+    folds, weights, count = resampling.folds, resampling.given_weights, len(sweep)
     held = [result for result in results if "errors" in result]
     errors = np.vstack([result["errors"] for result in held])
     losses = np.zeros((0, count))

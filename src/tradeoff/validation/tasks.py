@@ -45,7 +45,7 @@ class Score:
         with np.errstate(over="ignore", invalid="ignore"), path.threads():
             result = self._held_out(path, resampling) if self.held_out else {}
             if resampling.rows is None:
-                result["training"] = _training_totals(path) / path.data.weights.sum()
+                result["training"] = _training_totals(path) / path.data.given_weights().sum()
             if isinstance(path, Smoother | Iterative):
                 result["edf"], result["deficient"] = edf_of(path), path.deficient()
         return result | _described(path)
@@ -167,7 +167,7 @@ def _rough_training_error(path: Path, fits: Fits, train: Ints | None) -> Floats:
     train = np.arange(len(path.data)) if train is None else train
     rows = _spaced(train, max(_TRAINING_ROWS, len(train) // 10))
     totals = _totals(path, path.predict_in_blocks(fits, path.data, rows))
-    return totals / path.data.weights[rows].sum()
+    return totals / path.data.given_weights()[rows].sum()
 
 
 def fold_tasks(

@@ -120,7 +120,7 @@ class MonotonePath(Path):
 
         def deviance(w: Floats) -> float:
             losses = loss.of(observed, loss.inverse_link(columns @ w[:, None]))
-            factor = 2 if classes else 1 / getattr(loss, "per_row", 1)
+            factor = 2 if classes else 1
             return float(factor * weights @ losses + charged @ w**2)
 
         w = np.zeros(len(penalty))
