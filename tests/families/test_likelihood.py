@@ -90,6 +90,17 @@ def test_ridge_matches_scikit_learn(kind, columns):
     assert "standard error" not in model.formula()
 
 
+def test_many_classes_match_the_plain_fits_of_both_libraries():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(1_500, 2)), rng.uniform(0.5, 2, 1_500)  # over one block of rows
+    y = (X @ rng.normal(size=(2, 30)) / 2 + rng.gumbel(size=(1_500, 30))).argmax(axis=1)
+    model = fit(X, y, Ridge(7, standardize=False), loss="log", weights=weights)
+    peer = LogisticRegression(C=1 / 7, solver="newton-cholesky", tol=1e-12).fit(X, y, weights)
+    assert_allclose(model.predict_proba(X), peer.predict_proba(X), rtol=1e-6)
+    errors = sm.MNLogit(y, sm.add_constant(X)).fit(disp=0).bse  # which test the Hessian itself
+    assert_allclose(fit(X, y, Polynomial(1), loss="log").standard_errors, errors, rtol=1e-5)
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("ratio", [1, 0.4])
 def test_the_lasso_of_classes_matches_scikit_learn(classes, ratio):

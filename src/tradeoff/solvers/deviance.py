@@ -6,7 +6,6 @@ Coefficients are (fits, sums, columns): several fits to the same rows are evalua
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations_with_replacement
 from typing import Self
 
 import numpy as np
@@ -37,9 +36,9 @@ class Deviance(ABC):
 
     @abstractmethod
     def terms(self, sums: Floats, y: Floats) -> tuple[Floats, Floats]:
-        """Costs (fits, rows) up to a constant, and their slopes by `sums`, (fits, sums, rows).
+        """Costs (fits, rows) up to a constant, and their slopes by `sums`.
 
-        y is (outputs, rows).
+        The sums are the loss's own, (fits, link values, rows), and y is (outputs, rows).
         """
 
     @abstractmethod
@@ -82,7 +81,7 @@ class Deviance(ABC):
     @cached_property
     def rounding(self) -> float:
         """Costs that are closer than this cannot be told apart."""
-        sums = self.to_link @ self.loss.link(self.constant)
+        sums = self.loss.link(self.constant)
         costs, _ = self.terms(np.tile(sums[None, :, None], len(self.y)), self._by_output)
         return float(1e-13 * self.weights @ (abs(costs[0]) + self.information))
 
@@ -101,7 +100,8 @@ class Deviance(ABC):
 
     def evaluate(self, w: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Each fit's cost and its gradient, under its own `weights`, (fits, rows)."""
-        flat = w.reshape(w.shape[0] * w.shape[1], w.shape[2])
+        linked = self.to_link.T @ w  # here and not at each row, where it would cost classes²
+        flat = linked.reshape(len(w) * linked.shape[1], w.shape[2])
         costs, gradients = np.zeros(len(w)), np.zeros(flat.shape)
         for block in self._blocks(flat.shape[1] + len(flat)):
             columns, own = self.columns[block], weights[:, block]
@@ -110,7 +110,7 @@ class Deviance(ABC):
             costs += np.einsum("fr,fr->f", each, own)
             slopes *= own[:, None]
             gradients += slopes.reshape(len(flat), -1) @ columns
-        return costs, gradients.reshape(w.shape)
+        return costs, self.to_link @ gradients.reshape(linked.shape)
 
     def gram(self, weights: Floats) -> Floats:
         """ΦᵀWΦ, for weights that are not negative."""
@@ -156,9 +156,9 @@ class ManyClasses(Deviance):
 
     def _logs(self, sums: Floats) -> tuple[Floats, Floats]:
         """The probabilities' logarithms and the probabilities, each (..., classes, rows)."""
-        logs = self.to_link.T @ sums
-        logs -= logs.max(axis=-2, keepdims=True)
-        shares = np.exp(np.maximum(logs, -_LARGEST_LOG))
+        logs = sums - sums.max(axis=-2, keepdims=True)
+        shares = np.maximum(logs, -_LARGEST_LOG)
+        np.exp(shares, out=shares)
         totals = shares.sum(axis=-2, keepdims=True)
         logs -= np.log(totals)
         shares /= totals
@@ -167,20 +167,26 @@ class ManyClasses(Deviance):
     def terms(self, sums: Floats, y: Floats) -> tuple[Floats, Floats]:
         logs, shares = self._logs(sums)
         shares -= y
-        return -np.einsum("fcr,cr->fr", logs, y), self.to_link @ shares
+        return -np.einsum("fcr,cr->fr", logs, y), shares
 
     def hessian(self, w: Floats) -> Floats:
-        """A sum over pairs of classes, each of which has the weights p·q, so nothing cancels."""
-        shares = _unsaturated(self._logs(w @ self.columns.T)[1], self.y.T)
-        count, width = w.shape
-        firsts, seconds = np.triu_indices(len(shares), 1)
-        pairs = zip(shares[firsts], shares[seconds], strict=True)
-        grams = np.array([self.gram(self.weights * p * q) for p, q in pairs])
-        gaps = self.to_link[:, firsts] - self.to_link[:, seconds]
-        total = np.empty((count, width, count, width))
-        for a, b in combinations_with_replacement(range(count), 2):
-            total[a, :, b] = total[b, :, a] = np.tensordot(gaps[a] * gaps[b], grams, 1)
-        return total.reshape(w.size, w.size)
+        """Between two classes it is minus the Gram matrix under the weights p·q.
+
+        One product gives those of all pairs. A class's own block is the sum of its pairs, so
+        nothing cancels where its probability is near 1.
+        """
+        shares = self._logs(self.to_link.T @ w @ self.columns.T)[1]
+        shares = _unsaturated(shares, self._by_output) * np.sqrt(self.weights)
+        count, width = len(shares), w.shape[1]
+        products = np.zeros((count * width, count * width))
+        for block in self._blocks(count * width):
+            scaled = (shares[:, None, block] * self.columns[block].T).reshape(count * width, -1)
+            products -= scaled @ scaled.T
+        pairs, own = products.reshape(count, width, count, width), np.arange(count)
+        pairs[own, :, own] = 0
+        pairs[own, :, own] = -pairs.sum(axis=2)
+        half = (self.to_link @ pairs.reshape(count, -1)).reshape(w.size, count, width)
+        return np.asarray(self.to_link @ half).reshape(w.size, w.size)
 
 
 class Amounts(Deviance):
