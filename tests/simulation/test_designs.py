@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from samples import codes
+from scipy.stats import chi2
 
 from tradeoff import (
     Forest,
@@ -21,6 +22,8 @@ from tradeoff.simulation.monte_carlo import group_sizes
 from tradeoff.simulation.replicates import draws
 from tradeoff.simulation.spread import SharedBasis
 
+QUANTILES = ["risk_q05", "risk_median", "risk_q95"]
+
 
 def wave(x):
     return 10 + 5 * x**2 * np.sin(2 * np.pi * x)
@@ -36,7 +39,7 @@ def designs_of(result):
     return [X for group in groups for draw in draws(details.experiment, *group) for X in draw.X]
 
 
-@pytest.mark.parametrize(
+EVERY_WAY_OF_FITTING = pytest.mark.parametrize(
     ("family", "options"),
     [
         (Polynomial([4, 0, 2]), {"n": 12}),
@@ -50,6 +53,9 @@ def designs_of(result):
         (KernelRidge([0.5, 2], 0.1), {"n": 12}),
     ],
 )
+
+
+@EVERY_WAY_OF_FITTING
 def test_the_parts_are_the_average_of_each_design_s_exact_answer(family, options):
     at, options = np.linspace(0, 1, 9), {"noise_sd": 0.5} | options
     result = simulate(two_targets, family, at=at, replicates=40, **options)
@@ -69,6 +75,26 @@ def test_the_parts_are_the_average_of_each_design_s_exact_answer(family, options
     for name in ("risk", "train_mse"):
         expected = np.mean([cell.table[name] for cell in each], axis=0)
         assert_allclose(result.table[name], expected, rtol=1e-6, atol=1e-9)
+
+
+@EVERY_WAY_OF_FITTING
+def test_the_quantiles_are_those_of_whole_training_sets(family, options):
+    options = {"noise_sd": 0.5, "at": np.linspace(0, 1, 9), "replicates": 40} | options
+    designs, whole_sets = (
+        simulate(two_targets, family, method=method, **options).table[QUANTILES]
+        for method in ("designs", "monte-carlo")
+    )
+    assert_allclose(designs, whole_sets, rtol=1e-6)
+
+
+def test_the_spread_of_the_risk_includes_the_training_noise():
+    table = simulate(wave, Polynomial(4), n=200, method="designs", replicates=2000).table
+    assert_allclose(table[["risk_q05", "risk_q95"]], [[1.013, 1.065]], atol=0.003)
+
+
+def test_a_line_s_risk_on_a_linear_truth_spreads_as_a_chi_square():
+    table = simulate(LinearTruth([2]), Polynomial(1), n=60, replicates=400).table
+    assert_allclose(60 * (table[QUANTILES] - 1), [chi2(2).ppf([0.05, 0.5, 0.95])], rtol=0.3)
 
 
 def test_the_coefficients_moments_are_those_of_the_textbook_ridge_over_the_designs():

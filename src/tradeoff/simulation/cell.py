@@ -13,9 +13,8 @@ from tradeoff.families.family import Family
 from tradeoff.simulation import evidence
 from tradeoff.simulation.curves import SampleCurves, sample_curves
 from tradeoff.simulation.experiment import Experiment
-from tradeoff.simulation.moments import Method, Moments, as_coefficients, corners
+from tradeoff.simulation.moments import QUANTILES, Method, Moments, as_coefficients, corners
 
-_ROUNDING = 1e-20  # of the mean squared prediction
 _FIRST_COLUMNS = [  # of both tables, in this order
     "bias2",
     "variance",
@@ -53,11 +52,7 @@ class Cell:
     def settled(self) -> Bools:
         if self.moments.excess is None:
             return np.ones(len(self.candidates), dtype=bool)
-        if self.experiment.loss.linked:
-            return evidence.settled(self.moments.excess, self.experiment.pilot.rounding_floor())
-        with np.errstate(over="ignore"):
-            rounding = _ROUNDING * np.square(self.moments.mean).mean(axis=(1, 2))
-        return evidence.settled(self.moments.excess, rounding)
+        return evidence.settled(self.moments.excess, self.experiment.pilot.rounding_floor())
 
     def risks(self) -> list[evidence.Risks]:
         averaged, pointwise = self.moments.averaged, self.moments.pointwise
@@ -120,9 +115,8 @@ class Cell:
             if self.method == "designs":  # no targets are drawn, and their mean loss is the risk
                 columns |= {"test_mse": columns["risk"], "test_mse_se": columns["risk_se"]}
             if moments.excess is not None:
-                quantiles = np.quantile(moments.excess, [0.5, 0.05, 0.95], axis=1) + noise
-                names = ["risk_median", "risk_q05", "risk_q95"]
-                columns |= dict(zip(names, quantiles, strict=True))
+                quantiles = {name: columns.pop(name) + noise for name in QUANTILES}
+                columns |= quantiles  # they come last
         return pd.concat([self._hyperparameters(), pd.DataFrame(columns)], axis=1)
 
     def _hyperparameters(self) -> pd.DataFrame:

@@ -3,6 +3,9 @@
 Given a design, the mean fit Sf and the variance σ²‖row of S‖² that noise adds are exact, as in
 `exact.py`. The variance is the mean of the second over designs, plus the variance of the first.
 The designs are those of Monte Carlo's training sets, in the same groups.
+
+Averaging over the noise sharpens a mean, but would narrow the quantiles of the risk. Those come
+from the fits to the training sets themselves, noise and all.
 """
 
 import itertools
@@ -35,12 +38,13 @@ _FIT_OVERHEAD = 2e6  # multiplications that take as long as setting one fit up
 
 
 class _Piece(NamedTuple):
-    """What is kept of a few designs. All is averaged over the noise."""
+    """What is kept of a few designs. All but `drawn` is averaged over the noise."""
 
     spread: Spread  # of the mean fits
     noise: Floats  # the sum of the variances that noise adds, (candidates, points)
     excess: Floats  # (designs, candidates)
     train: Floats  # (designs, candidates)
+    drawn: Floats  # the excess risk of the fits to the noisy targets, (designs, candidates)
 
 
 class _Fits(NamedTuple):
@@ -49,6 +53,7 @@ class _Fits(NamedTuple):
     mean: Floats  # (candidates, points, targets)
     probes: Floats  # (candidates, points, probes), whose squares add up to a target's variance
     train: Floats  # (candidates,)
+    drawn: Floats  # to the noisy targets, (candidates, points, targets)
 
 
 @dataclass(eq=False)
@@ -141,44 +146,65 @@ class DesignFitter:
 
     def pieces(self, groups: list[tuple[int, int]]) -> Iterator[tuple[int, _Piece]]:
         """Of some groups, each given as (its number, its count of designs). Each has its group."""
-        sets = merged(draw for group in groups for draw in draws(self.experiment, *group, False))
-        if self._stack is None:
-            return ((draw.group, self._piece(draw, None)) for draw in sets)
-        return (
-            (draw.group, self._piece(draw, fits)) for draw, fits in stacks(self._stack[0], sets)
+        noisy, sets = itertools.tee(
+            merged(draw for group in groups for draw in draws(self.experiment, *group))
         )
+        noiseless = map(self._noiseless, sets)
+        fitted: Iterator[tuple[Draw, ManyFits | None]] = (
+            zip(noiseless, itertools.repeat(None))
+            if self._stack is None
+            else stacks(self._stack[0], noiseless)
+        )
+        for drawn, (draw, fits) in zip(noisy, fitted, strict=True):
+            yield draw.group, self._piece(draw, drawn.y - draw.y, fits)
 
-    def _piece(self, draw: Draw, fits: ManyFits | None) -> _Piece:
+    def _noiseless(self, draw: Draw) -> Draw:
+        truth = self.experiment.mean(draw.X.reshape(-1, draw.X.shape[2]))
+        return draw._replace(y=truth.reshape(draw.y.shape))
+
+    def _piece(self, draw: Draw, noise: Floats, fits: ManyFits | None) -> _Piece:
         """Designs that the stack cannot serve are fitted alone."""
         _, designs, truths = draw
         sds = self.experiment.sd(designs.reshape(-1, designs.shape[2])).reshape(designs.shape[:2])
         alone, pieces = np.ones(len(designs), dtype=bool), []
-        if fits is not None and self._stack is not None:
+        if fits is not None:
             alone = ~fits.trusted | (sds != sds[:, :1]).any(axis=1)
             if not alone.any():
-                return self._stacked(self._stack[1], fits, sds[:, 0])
-            if not alone.all():
-                pieces.append(self._stacked(self._stack[1], fits.take(~alone), sds[~alone, 0]))
-        lone = map(self._fit, designs[alone], truths[alone], sds[alone])
+                return self._stacked(fits, designs, noise, sds[:, 0])
+            if (kept := ~alone).any():
+                pieces = [self._stacked(fits.take(kept), designs[kept], noise[kept], sds[kept, 0])]
+        lone = map(self._fit, designs[alone], truths[alone], noise[alone], sds[alone])
         if self._lines is None:
             pieces.append(_joined(map(self._at_points, lone)))
         else:
             pieces.append(self._as_lines(self._lines[1], list(lone)))
         # Back in the order of drawing, by which families are paired.
         whole, order = _joined(iter(pieces)), np.argsort(np.argsort(alone, kind="stable"))
-        return whole._replace(excess=whole.excess[order], train=whole.train[order])
+        spread, variance, *by_design = whole
+        return _Piece(spread, variance, *(each[order] for each in by_design))
 
-    def _stacked(self, basis: SharedBasis, fits: ManyFits, sd: Floats) -> _Piece:
-        """Each column that is orthonormal on a design adds its square times σ² to the variance."""
+    def _stacked(self, fits: ManyFits, designs: Floats, drawn_noise: Floats, sd: Floats) -> _Piece:
+        """Each column that is orthonormal on a design adds its square times σ² to the variance.
+
+        To the fit of the noisy targets, it adds itself times its product with their noise.
+        """
+        assert self._stack is not None
+        (path, basis), orthonormal = self._stack, fits.orthonormal()
         rows, targets, lasts = self.experiment.rows, self.truth.shape[1], fits.terms - 1
-        probes = fits.orthonormal() * (sd * np.sqrt(targets))[:, None]
+        probes = orthonormal * (sd * np.sqrt(targets))[:, None]
         noise = basis.squares(probes).cumsum(axis=0)[lasts]
         added = basis.mean_squares(probes).cumsum(axis=0)[lasts].T
         train = (fits.errors + targets * np.outer(np.square(sd), rows - fits.terms)) / rows
         excess = basis.excess(fits.coefficients) + added
-        return _Piece(basis.spread(fits.coefficients), noise, excess, train)
+        columns = path.columns(self.experiment.dataset(designs.reshape(-1, designs.shape[2])))
+        products = drawn_noise.swapaxes(1, 2) @ columns.reshape(len(designs), rows, -1)
+        steps = (
+            np.einsum("ksc,stc->kst", orthonormal, products)[..., None] * orthonormal[:, :, None]
+        )
+        drawn = basis.excess(fits.coefficients + steps.cumsum(axis=0)[lasts].swapaxes(0, 1))
+        return _Piece(basis.spread(fits.coefficients), noise, excess, train, drawn)
 
-    def _fit(self, X: Floats, truth: Floats, sd: Floats) -> _Fits:
+    def _fit(self, X: Floats, truth: Floats, drawn_noise: Floats, sd: Floats) -> _Fits:
         experiment, (rows, targets) = self.experiment, truth.shape
         probes = np.diag(sd)
         if self._finds_probes:
@@ -188,11 +214,12 @@ class DesignFitter:
         values, failures = fit_and_predict(
             self.family,
             self.candidates,
-            experiment.dataset(X, np.hstack([truth, probes])),
+            experiment.dataset(X, np.hstack([truth + drawn_noise, truth, probes])),
             experiment.dataset(np.vstack([X, self._points])),
             FitOptions(experiment.seed),
         )
         self.failures |= failures
+        drawn, values = values[rows:, :, :targets], values[:, :, targets:]
         missed, noisy = values[:rows, :, :targets] - truth[:, None], values[:rows, :, targets:]
         # For a smoother S, E‖Se − e‖² is E‖e‖² plus the sum of Sz·(Sz − 2z).
         noise = sd @ sd + np.einsum("rcz,rcz->c", noisy, noisy - 2 * probes[:, None])
@@ -204,29 +231,27 @@ class DesignFitter:
             theta = as_coefficients(at_corners).swapaxes(0, 1)
             scatter = theta[:, :, targets:]
             self.theta.append((theta[:, :, :targets].copy(), scatter @ scatter.swapaxes(1, 2)))
-        values = values.swapaxes(0, 1)
-        return _Fits(values[:, :, :targets], values[:, :, targets:], train)
+        values, drawn = values.swapaxes(0, 1), drawn[: len(values)].swapaxes(0, 1)
+        return _Fits(values[:, :, :targets], values[:, :, targets:], train, drawn)
 
     def _at_points(self, fits: _Fits) -> _Piece:
         errors = fits.mean - self.truth
         noise = self.truth.shape[1] * np.einsum("cpz,cpz->cp", fits.probes, fits.probes)
         excess = (np.square(errors).sum(axis=2) + noise) @ self.experiment.at_weights
-        return _Piece(spread_of(errors[None]), noise, excess[None], fits.train[None])
+        drawn = np.square(fits.drawn - self.truth).sum(axis=2) @ self.experiment.at_weights
+        return _Piece(spread_of(errors[None]), noise, excess[None], fits.train[None], drawn[None])
 
     def _as_lines(self, basis: SharedBasis, fits: list[_Fits]) -> _Piece:
         """From predictions at the anchors."""
         targets = self.truth.shape[1]
-        means = as_coefficients(np.array([each.mean for each in fits]).transpose(2, 0, 1, 3))
-        means = np.moveaxis(means, 0, -1)
-        probes = [
-            np.moveaxis(as_coefficients(each.probes.swapaxes(0, 1)), 0, -1) for each in fits
-        ]  # each (candidates, probes, width)
+        means = _lines_through(np.array([each.mean for each in fits]))
+        drawn = _lines_through(np.array([each.drawn for each in fits]))
+        probes = [_lines_through(each.probes) for each in fits]
         added = np.array([basis.mean_squares(each).sum(axis=1) for each in probes])
         noise = basis.squares(np.concatenate(probes, axis=1))
         train = np.array([each.train for each in fits])
-        return _Piece(
-            basis.spread(means), targets * noise, basis.excess(means) + targets * added, train
-        )
+        excess = basis.excess(means) + targets * added
+        return _Piece(basis.spread(means), targets * noise, excess, train, basis.excess(drawn))
 
     def theta_sums(self, count: int) -> Arrays:
         """Of the next `count` designs that were fitted, as Monte Carlo tallies them."""
@@ -243,6 +268,11 @@ class DesignFitter:
         }
 
 
+def _lines_through(at_anchors: Floats) -> Floats:
+    """From predictions (..., anchors, columns) to coefficients (..., columns, width)."""
+    return np.moveaxis(as_coefficients(np.moveaxis(at_anchors, -2, 0)), 0, -1)
+
+
 def _joined(pieces: Iterator[_Piece]) -> _Piece:
     whole = next(pieces)
     for piece in pieces:
@@ -251,6 +281,7 @@ def _joined(pieces: Iterator[_Piece]) -> _Piece:
             whole.noise + piece.noise,
             np.concatenate([whole.excess, piece.excess]),
             np.concatenate([whole.train, piece.train]),
+            np.concatenate([whole.drawn, piece.drawn]),
         )
     return whole
 
@@ -270,8 +301,10 @@ class _TallyGroups:
         tallies = []
         with np.errstate(over="ignore", invalid="ignore"), one_thread():
             for _, own in itertools.groupby(fitter.pieces(self.groups), lambda each: each[0]):
-                (count, bias, squares), noise, excess, train = _joined(piece for _, piece in own)
-                tally = {"count": np.array([count]), "excess": excess, "train": train}
+                spread, noise, excess, train, drawn = _joined(piece for _, piece in own)
+                count, bias, squares = spread
+                tally = {"excess": excess, "train": train, "drawn": drawn}
+                tally["count"] = np.array([count])
                 tally |= {"bias": bias[None], "squares": squares[None], "noise": noise[None]}
                 tallies.append(tally | fitter.theta_sums(count))
         causes = [fitter.failures.get(index, "") for index in range(len(self.candidates))]

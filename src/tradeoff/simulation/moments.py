@@ -9,6 +9,7 @@ from tradeoff.base.arrays import Arrays, Floats
 from tradeoff.simulation.experiment import Experiment
 
 Method = Literal["exact", "designs", "monte-carlo"]
+QUANTILES = {"risk_median": 0.5, "risk_q05": 0.05, "risk_q95": 0.95}  # over training sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,7 @@ class Moments:
     """The first axis of every array runs over candidates.
 
     `averaged` and `pointwise` hold the columns of the two tables that are not sums of others.
+    The `QUANTILES` among them still lack the noise.
     """
 
     mean: Floats  # the central prediction, (candidates, points, targets)

@@ -19,7 +19,7 @@ from tradeoff.runtime.run import Run
 from tradeoff.runtime.seeds import stream
 from tradeoff.runtime.threads import one_thread
 from tradeoff.simulation.experiment import Experiment
-from tradeoff.simulation.moments import Moments, as_coefficients, corners
+from tradeoff.simulation.moments import QUANTILES, Moments, as_coefficients, corners
 from tradeoff.simulation.replicates import Draw, Fitted, Fitter, draws, stacking_path, stacks
 from tradeoff.simulation.spread import SharedBasis, Spread, pooled, spread_of
 
@@ -195,7 +195,11 @@ def tallied(
 
 
 def over_replicates(experiment: Experiment, tally: Arrays) -> Arrays:
-    """The columns of the table that come from each replicate's mean losses."""
+    """The columns of the table that come from each replicate's mean losses.
+
+    The quantiles are of the excess risk of single fits. Where `excess` is averaged over the noise,
+    `drawn` holds theirs.
+    """
     column, root = experiment.loss.column, np.sqrt(len(tally["excess"]))
     columns = {
         "risk_se": tally["excess"].std(axis=0, ddof=1) / root,
@@ -204,7 +208,8 @@ def over_replicates(experiment: Experiment, tally: Arrays) -> Arrays:
     if "test" in tally:
         columns[f"test_{column}"] = tally["test"].mean(axis=0)
         columns[f"test_{column}_se"] = tally["test"].std(axis=0, ddof=1) / root
-    return columns
+    quantiles = np.quantile(tally.get("drawn", tally["excess"]), [*QUANTILES.values()], axis=0)
+    return columns | dict(zip(QUANTILES, quantiles, strict=True))
 
 
 def failures_in(tally: Arrays) -> dict[int, str]:

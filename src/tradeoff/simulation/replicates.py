@@ -40,13 +40,10 @@ class Fitted(NamedTuple):
     train: Floats  # the mean loss on the training rows, (replicates, candidates)
 
 
-def draws(experiment: Experiment, group: int, count: int, noisy: bool = True) -> Iterator[Draw]:
-    """A group's `count` training sets. They do not depend on the family, so all see the same.
-
-    Unless `noisy`, they have the same inputs, and the truth for their targets.
-    """
+def draws(experiment: Experiment, group: int, count: int) -> Iterator[Draw]:
+    """A group's `count` training sets. They do not depend on the family, so all see the same."""
     edges = [0, *experiment.smaller, experiment.rows]
-    layers = [_layer(experiment, group, count, *rows, noisy) for rows in itertools.pairwise(edges)]
+    layers = [_layer(experiment, group, count, *rows) for rows in itertools.pairwise(edges)]
     if len(layers) == 1:
         yield from layers[0]
         return
@@ -58,20 +55,13 @@ def draws(experiment: Experiment, group: int, count: int, noisy: bool = True) ->
         yield Draw(group, np.concatenate(X, axis=1), np.concatenate(y, axis=1))
 
 
-def _layer(
-    experiment: Experiment, group: int, count: int, start: int, stop: int, noisy: bool
-) -> Iterator[Draw]:
+def _layer(experiment: Experiment, group: int, count: int, start: int, stop: int) -> Iterator[Draw]:
     """The rows from `start` to `stop` of a group's training sets."""
     rng = stream(experiment.seed, "replicates", group, *([start] if start else []))
     step = min(max(_ROWS_A_DRAW // max(stop, len(experiment.at)), 1), _MOST_REPLICATES_A_DRAW)
     for done in range(0, count, step):
         X = experiment.inputs(rng, min(step, count - done), stop - start)
-        if noisy:
-            yield Draw(group, X, experiment.targets(rng, X))
-            continue
-        truth = experiment.mean(X.reshape(-1, X.shape[2])).reshape(*X.shape[:2], -1)
-        experiment.noise(rng, truth.shape)  # so that the next inputs are those of the noisy sets
-        yield Draw(group, X, truth)
+        yield Draw(group, X, experiment.targets(rng, X))
 
 
 def stacking_path(experiment: Experiment, family: Family, candidates: list[Params]) -> FitsMany:
