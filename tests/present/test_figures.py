@@ -168,6 +168,7 @@ def test_titles_typeset_the_truth_and_keep_a_familys_name_as_text():
     assert figure.axes[0].get_title("left").splitlines()[1:] == [
         "$x^{2}$",
         r"\$\bad{\$ on 20 fixed points, σ² = 0.09",
+        "risk over the training inputs",
     ]
     assert rendered(figure, "svg")
 

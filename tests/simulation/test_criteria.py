@@ -173,7 +173,7 @@ def test_a_mean_that_a_few_wild_fits_make_is_marked():
     options = {"criteria": ["training"], "n": 20, "replicates": 300}
     wild = simulate_selection(wave, Polynomial([1, 9]), **options)
     assert [finding.code for finding in wild.findings] == ["heavy-tails"]
-    assert "? marks a mean that has not settled" in str(wild)
+    assert "A mean is unknown where a few wild fits make all of it" in str(wild)
     assert wild.table.risk[0] > 10 * wild.table.risk_median[0]
     assert not simulate_selection(wave, Polynomial([1, 9]), design="fixed", **options).findings
 

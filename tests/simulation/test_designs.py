@@ -173,7 +173,7 @@ def test_monte_carlo_shows_no_wild_bias_and_names_no_lucky_best():
     assert 1 in result.details.best.contenders
     assert "Not resolved" in text
     assert "<- best" not in text
-    assert text.splitlines()[17].split()[:2] == ["14", "~0"]
+    assert text.splitlines()[18].split()[:2] == ["14", "unknown"]
     assert codes(result) == ["heavy-tails"]
 
 

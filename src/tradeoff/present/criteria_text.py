@@ -5,7 +5,13 @@ import math
 from tradeoff.base.estimate import NORMAL_95
 from tradeoff.base.words import model_name, number, percent, setting
 from tradeoff.losses.catalogue import as_loss
-from tradeoff.present.simulation_text import UNSETTLED, UNSETTLED_NOTE, could_favour
+from tradeoff.present.simulation_text import (
+    could_favour,
+    marked_mean,
+    mean_known,
+    mean_notes,
+    where_sentence,
+)
 from tradeoff.present.text import Facts, findings_section, loss_name, page
 
 _NAMES = {"gcv": "GCV", "aic": "AIC", "bic": "BIC", "cp": "Cp", "loo": "leave-one-out"}
@@ -23,7 +29,8 @@ def criteria_title(facts: Facts) -> str:
     count = len(facts["curves"]) // len(facts["table"])
     return (
         f"{subject}choosing among {count:,} {facts['family']} candidates on {facts['rows']:,} "
-        f"{facts['design']} points{under}, in {facts['replicates']:,} replicates."
+        f"{facts['design']} points{under}, in {facts['replicates']:,} replicates. "
+        + where_sentence(facts["averaged_over"])
     )
 
 
@@ -44,8 +51,9 @@ def table_rows(facts: Facts) -> list[dict[str, str]]:
     rows = []
     for row in facts["table"]:
         figures = {name: number(row[name]) for name in _FIGURES}
-        if not row["settled"]:
-            figures |= {name: figures[name] + UNSETTLED for name in ("risk", "regret")}
+        figures |= {name: marked_mean(figures[name], row) for name in ("risk", "regret")}
+        if not mean_known(row):
+            figures["regret_se"] = number(None)
         usual = _usual_pick(facts, row["criterion"])
         rows.append({"criterion": row["criterion"], **figures, "picks most": usual})
     return rows
@@ -103,8 +111,6 @@ def verdict(facts: Facts) -> list[str]:
 
 
 def criteria_text(facts: Facts) -> str:
-    table = _table(facts)
-    if not all(row["settled"] for row in facts["table"]):
-        table += f"\n{UNSETTLED_NOTE}"
+    table = "\n".join([_table(facts), *mean_notes(facts["table"])])
     sections = [("Choice", verdict(facts)), ("Against", benchmark(facts))]
     return page(criteria_title(facts), [*sections, findings_section(facts)], table)

@@ -14,10 +14,11 @@ from tradeoff.base.errors import counted
 from tradeoff.base.plain import plain
 from tradeoff.base.words import number, percent, setting
 from tradeoff.present import criteria_text
-from tradeoff.present.simulation_text import ABOUT_ZERO, shown_value, table_notes
+from tradeoff.present.simulation_text import shown_value, table_notes, where_sentence
 from tradeoff.present.text import findings_section, page, table_text
 
 if TYPE_CHECKING:
+    from tradeoff.simulation.bagging import Bagging
     from tradeoff.simulation.criteria_result import SelectionSimulation
     from tradeoff.simulation.presets import Preset
     from tradeoff.simulation.result import Simulation
@@ -44,8 +45,9 @@ def _degrees(preset: "Preset") -> list[str]:
     fixed, random = preset
     mean, median = lowest(random.details.table), lowest(random.table, "risk_median")
     sentences = [
-        f"On evenly spaced inputs the risk is lowest {_best(fixed, 'degree')}: "
-        f"{number(lowest(fixed.table).risk)}. On random inputs the mean risk is lowest "
+        f"Both designs are judged at the same {fixed.details.experiment.averaged_over}. "
+        f"Trained on those, the risk is lowest {_best(fixed, 'degree')}: "
+        f"{number(lowest(fixed.table).risk)}. Trained on random inputs, the mean risk is lowest "
         f"{_best(random, 'degree')}: {shown_value(mean, 'risk', 3)}. The median is lowest at "
         f"degree {median.degree:g}: {number(median.risk_median)}."
     ]
@@ -232,16 +234,20 @@ def lesson(preset: "Preset") -> list[str]:
     return LESSONS[preset.name].answer(preset)
 
 
+def _where(preset: "Preset") -> str:
+    return where_sentence(preset[0].details.cells[0].experiment.averaged_over)
+
+
 def _bagging_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
     settings, table = preset.details.settings, preset.table
     title = (
         f"Bagged trees on {settings['n']:,} random points, from {settings['replicates']:,} "
-        "replicates."
+        f"replicates. {where_sentence(cast('Bagging', preset.details.study).averaged_over)}"
     )
     columns = ["trees", "bias2", "variance", "noise", "risk", "risk_se", "member_risk", "diversity"]
-    if (table.bias2 < table.bias2_se).all():
-        title += f" {ABOUT_ZERO} is a bias² that cannot be told from zero."
-        table = table.assign(bias2=ABOUT_ZERO)
+    rows = plain(table.assign(settled=True))
+    title = " ".join([title, *table_notes({"table": rows, "loss": "squared"})])
+    table = table.assign(bias2=[shown_value(row, "bias2") for row in rows])
     return title, table.loc[table.trees.isin(_PRINTED_TREES), columns]
 
 
@@ -259,12 +265,10 @@ def _double_descent_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
     settings, table = preset.details.settings, preset.table
     title = (
         f"Least squares on {settings['n']:,} rows of standard normal features, from "
-        f"{settings['replicates']:,} replicates. An infinite mean is left out."
+        f"{settings['replicates']:,} replicates. {_where(preset)}"
     )
-    means = table[["risk", "risk_se", "closed_form"]]
-    means = means.astype(object).where(np.isfinite(table.closed_form), None, axis=0)
-    shown = pd.concat([table.features, means, table[["risk_median", "ridge_risk"]]], axis=1)
-    return title, shown
+    shown = table[["features", "risk", "risk_se", "closed_form", "risk_median", "ridge_risk"]]
+    return title, shown.astype(object).replace({np.inf: "infinite", np.nan: None})
 
 
 def _sparsity_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
@@ -282,7 +286,7 @@ def _sparsity_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
         f"from {settings['replicates']:,} replicates."
     )
     notes = table_notes({"table": bests, "loss": "squared"})
-    return " ".join([title, *notes]), pd.DataFrame(rows)
+    return " ".join([title, _where(preset), *notes]), pd.DataFrame(rows)
 
 
 def _criteria_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
@@ -292,7 +296,8 @@ def _criteria_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
 
 def _learning_curves_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
     risks = preset.table.pivot_table("risk", "n", "family", sort=False).reset_index()
-    return "The exact risk of three polynomials on n evenly spaced points.", risks
+    title = "The exact risk of three polynomials on n evenly spaced points."
+    return f"{title} {_where(preset)}", risks
 
 
 # A title and a short table, for the presets that print these in place of their simulations.

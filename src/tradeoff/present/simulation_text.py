@@ -1,5 +1,6 @@
 """The summary of a simulation."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ from tradeoff.present.text import (
 
 ABOUT_ZERO, UNSETTLED = "~0", "?"  # in a table: for a bias, and after a mean
 UNSETTLED_NOTE = f"{UNSETTLED} marks a mean that has not settled: read the median beside it."
+UNKNOWN = "unknown"
+_NO_DIGITS = 0.25  # an unsettled mean whose standard error is over this share of it is unknown
 _MOST_NAMED = 4  # contenders in a sentence
 
 
@@ -60,13 +63,19 @@ def _how(facts: Facts) -> str:
     return " or ".join(ways)
 
 
+def where_sentence(averaged_over: str) -> str:
+    """The same fit has another risk between its inputs than at them, so every heading says."""
+    return f"The risk is averaged over {averaged_over}."
+
+
 def simulation_title(facts: Facts) -> str:
     how, sizes = _how(facts), _listed(facts["rows"])
     if loss_of(facts).linked:
         how = f"under {loss_name(loss_of(facts))}, {how}"
     subject = f"{facts['label']}: " if facts["label"] else ""
     families = ", ".join(_listed(facts["family"]))
-    return f"{subject}{families} on {span(sizes)} {facts['design']} points, {how}."
+    what = f"{subject}{families} on {span(sizes)} {facts['design']} points, {how}"
+    return f"{what}. {where_sentence(facts['averaged_over'])}"
 
 
 def best_row(facts: Facts) -> int:
@@ -80,30 +89,61 @@ def candidate_name(facts: Facts, index: int) -> str:
     return model_name(family, facts["candidates"][index])
 
 
+def mean_known(row: Facts) -> bool:
+    """Whether a row's mean risk has a digit worth showing."""
+    return bool(row["settled"] or (row["risk_se"] or math.inf) <= _NO_DIGITS * row["risk"])
+
+
+def marked_mean(text: str, row: Facts) -> str:
+    """A mean over the training sets, with what is to be said of it if it has not settled."""
+    if row["settled"]:
+        return text
+    return text + UNSETTLED if mean_known(row) else UNKNOWN
+
+
+def mean_notes(rows: Sequence[Facts]) -> list[str]:
+    """What the marks of `marked_mean` in these rows stand for."""
+    known, notes = {mean_known(row) for row in rows if not row["settled"]}, []
+    if True in known:
+        notes.append(UNSETTLED_NOTE)
+    if False in known:
+        notes.append(
+            f"A mean is {UNKNOWN} where a few wild fits make all of it, and may be infinite: read "
+            "the median."
+        )
+    return notes
+
+
 def shown_value(row: Facts, column: str, digits: int = 4) -> str:
     """A cell of the table as text, with the marks that `table_notes` explains."""
     text = setting(row[column], digits)
     if row["risk"] is None:
         return text
     if column == "bias2" and not row["bias2_resolved"]:
-        return ABOUT_ZERO
-    return text + UNSETTLED if column in ("variance", "risk") and not row["settled"] else text
+        return ABOUT_ZERO if row["bias2_known"] else UNKNOWN
+    if column == "risk_se" and not mean_known(row):
+        return setting(None)
+    return marked_mean(text, row) if column in ("variance", "risk") else text
 
 
 def table_notes(facts: Facts) -> list[str]:
     rows, notes = [row for row in facts["table"] if row["risk"] is not None], []
-    if not all(row["bias2_resolved"] for row in rows):
-        bias = bias_name(loss_of(facts))
-        notes.append(f"{ABOUT_ZERO} is a {bias} that cannot be told from zero.")
-    if not all(row["settled"] for row in rows):
-        notes.append(UNSETTLED_NOTE)
-    return notes
+    known = {row["bias2_known"] for row in rows if not row["bias2_resolved"]}
+    bias = bias_name(loss_of(facts))
+    if True in known:
+        notes.append(f"{ABOUT_ZERO} is a small {bias} that cannot be told from zero.")
+    if False in known:
+        notes.append(f"A {bias} is {UNKNOWN} where the fits scatter enough to hide a large one.")
+    return notes + mean_notes(rows)
 
 
 def best_sentence(facts: Facts, best: Facts | None = None) -> str:
     """Of one of `facts["bests"]`; by default that of the largest n."""
     best = best or facts["bests"][-1]
     row, name = facts["table"][best["row"]], candidate_name(facts, best["row"])
+    if best["resolved"] and not mean_known(row):
+        median = shown_value(row, "risk_median")
+        return f"{name}. Its mean risk is {UNKNOWN}, and its median is {median}."
     if best["resolved"]:
         return (
             f"{name}, with risk {shown_value(row, 'risk')} = {bias_name(loss_of(facts))} "
@@ -111,10 +151,8 @@ def best_sentence(facts: Facts, best: Facts | None = None) -> str:
             f"+ noise {shown_value(row, 'noise')}."
         )
     rivals = [candidate_name(facts, index) for index in best["contenders"] if index != best["row"]]
-    return (
-        f"Not resolved. {name} has the lowest mean risk here, {shown_value(row, 'risk')}, but "
-        f"{could_favour(rivals)}."
-    )
+    risk = f", {shown_value(row, 'risk')}" if mean_known(row) else ""
+    return f"Not resolved. {name} has the lowest mean risk here{risk}, but {could_favour(rivals)}."
 
 
 def could_favour(rivals: list[str]) -> str:

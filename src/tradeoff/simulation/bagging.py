@@ -15,7 +15,7 @@ from tradeoff.families.path import FitOptions
 from tradeoff.families.predicting import fit_and_predict
 from tradeoff.families.trees.forest import Forest
 from tradeoff.runtime.seeds import stream
-from tradeoff.simulation.evidence import STANDARD_ERRORS
+from tradeoff.simulation.evidence import STANDARD_ERRORS, bias_known
 from tradeoff.simulation.experiment import Experiment
 
 TREES = 25  # an average of this many has 96% of the diversity that any number could have
@@ -30,6 +30,7 @@ class Bagging:
     """`table` has a row for each number of trees. The rest shows the first training set."""
 
     table: pd.DataFrame
+    averaged_over: str
     x: Floats  # (points,)
     truth: Floats  # (points,)
     members: Floats  # (trees, points)
@@ -54,7 +55,8 @@ def run_bagging(experiment: Experiment, replicates: int) -> Bagging:
     truth = experiment.mean(experiment.at)[:, 0]
     noise = float(experiment.noise_at @ experiment.at_weights)
     table = ensemble_table(members - truth, experiment.at_weights, noise)
-    return Bagging(table, experiment.at[:, 0], truth, members[0], X[0, :, 0], y[0, :, 0])
+    first_set = experiment.at[:, 0], truth, members[0], X[0, :, 0], y[0, :, 0]
+    return Bagging(table, experiment.averaged_over, *first_set)
 
 
 def tree_fits(experiment: Experiment, X: Floats, y: Floats, seed: int) -> Floats:
@@ -90,18 +92,21 @@ def ensemble_table(errors: Floats, weights: Floats, noise: float) -> pd.DataFram
     diversity = member_excess - excess
     # Every size has the same mean fit, which all the members together measure best.
     estimate, bias2_se = _squared_bias(averaged[:, -1], weights)
-    bias2 = estimate if estimate >= STANDARD_ERRORS * bias2_se else 0.0
+    resolved = estimate >= STANDARD_ERRORS * bias2_se
+    bias2, risk = estimate if resolved else 0.0, excess.mean(axis=0) + noise
     return pd.DataFrame(
         {
             "trees": sizes,
             "bias2": bias2,
             "variance": excess.mean(axis=0) - bias2,
             "noise": noise,
-            "risk": excess.mean(axis=0) + noise,
+            "risk": risk,
             "bias2_se": bias2_se,
             "risk_se": excess.std(axis=0, ddof=1) / np.sqrt(replicates),
             "member_risk": member_excess.mean(axis=0) + noise,
             "diversity": diversity.mean(axis=0),
             "diversity_se": diversity.std(axis=0, ddof=1) / np.sqrt(replicates),
+            "bias2_resolved": resolved,
+            "bias2_known": bool(bias_known(estimate, bias2_se, risk.min())),
         }
     )

@@ -49,6 +49,13 @@ class Cell:
         return evidence.told_from_zero(self.moments.averaged)
 
     @cached_property
+    def bias_known(self) -> Bools:
+        """A risk that has not settled sets no scale. If none has, the noise does."""
+        averaged, risks = self.moments.averaged, self.table.risk[self.settled].dropna()
+        lowest = risks.min() if len(risks) else self.table.noise[0]
+        return evidence.bias_known(averaged["bias2"], averaged["bias2_se"], lowest)
+
+    @cached_property
     def settled(self) -> Bools:
         if self.moments.excess is None:
             return np.ones(len(self.candidates), dtype=bool)
@@ -162,6 +169,7 @@ class Cell:
             "replicates": self.replicates,
             "design": "random" if self.experiment.fixed is None else "fixed",
             "rows": self.experiment.rows,
+            "averaged_over": self.experiment.averaged_over,
             "seed": self.experiment.seed,
         }
 

@@ -26,6 +26,7 @@ from tradeoff.simulation.experiment import (
     Inputs,
     NoiseScale,
     Sizes,
+    interval_text,
     make_experiment,
     named,
     sizes_of,
@@ -61,9 +62,11 @@ def _curve(
     seed: int,
     design: Inputs = "random",
     at: Floats | None = None,
+    over: str = interval_text(0, 1),
 ) -> Experiment:
-    """An experiment on a formula in x, from 0 to 1."""
-    return make_experiment(Expression(truth), n, noise_sd, None, design, (0, 1), at, seed)
+    """An experiment on a formula in x, from 0 to 1. `over` says what `at` stands for."""
+    experiment = make_experiment(Expression(truth), n, noise_sd, None, design, (0, 1), at, seed)
+    return experiment if at is None else replace(experiment, averaged_over=over)
 
 
 def _standard_normal(features: int, rng: np.random.Generator, rows: int) -> Floats:
@@ -81,7 +84,8 @@ def _plane(theta: Floats, n: int, noise_sd: NoiseScale, seed: int) -> Experiment
     noise_sd = real_number("noise_sd", noise_sd, 0)
     axes = math.sqrt(len(theta)) * np.eye(len(theta))
     design, at = partial(_standard_normal, len(theta)), np.vstack([axes, -axes])
-    return make_experiment(LinearTruth(theta), n, noise_sd, None, design, (0, 1), at, seed)
+    experiment = make_experiment(LinearTruth(theta), n, noise_sd, None, design, (0, 1), at, seed)
+    return replace(experiment, averaged_over="new inputs from the design")
 
 
 def _simulated(
@@ -115,7 +119,12 @@ def _outcome(*simulations: Simulation) -> Outcome:
 def degrees(
     seed: int, n: int = 20, noise_sd: NoiseScale = 1, replicates: int | None = None
 ) -> Outcome:
-    fixed, random = (_curve(_WAVE, n, noise_sd, seed, design) for design in ("fixed", "random"))
+    """Both designs are measured at the fixed one's inputs, where its variance has a closed form."""
+    inputs = _curve(_WAVE, n, noise_sd, seed, "fixed").at
+    fixed, random = (
+        _curve(_WAVE, n, noise_sd, seed, design, inputs, f"{len(inputs):,} evenly spaced points")
+        for design in ("fixed", "random")
+    )
     family = Polynomial(range(min(15, fixed.rows)))  # n rows determine no degree above n - 1
     run = partial(_simulated, family=family, replicates=replicates, shown=(1, 4, 10))
     return _outcome(run(fixed), run(random))
@@ -198,6 +207,10 @@ def double_descent(
         closed_form=[least_norm_risk(theta, count, rows, noise) for count in counts],
         ridge_risk=penalised.table.risk,
     )
+    # Where the mean is infinite the replicates' average estimates nothing, and has no error.
+    infinite = np.isinf(table.closed_form)
+    table.loc[infinite, ["variance", "excess_risk", "risk", "test_mse"]] = np.inf
+    table.loc[infinite, ["bias2", *table.filter(like="_se")]] = np.nan
     return replace(_outcome(least, penalised), table=table)
 
 

@@ -201,6 +201,7 @@ class SelectionSimulation(Shown):
             "replicates": len(trials.picks),
             "design": "random" if experiment.fixed is None else "fixed",
             "rows": experiment.rows,
+            "averaged_over": experiment.averaged_over,
             "seed": experiment.seed,
             "hyperparameters": list(trials.candidates[0]),
             "noise": trials.noise,

@@ -14,12 +14,19 @@ _MOST_SD_OVER_MEAN, _MOST_MEAN_OVER_MEDIAN = 2.5, 6
 _SETTLED = 0.04  # a standard error under this share of the mean settles even a heavy tail
 # Shares of the largest values that are cut down in turn, in search of a steady lower bound.
 _CUT_SHARES = np.array([0, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3])
+_NEGLIGIBLE = 0.1  # of the lowest risk: a bias that is surely below this may be called about 0
 _TIE = 1e-9  # relative; candidates that differ by less in every replicate are the same fit
 
 
 def told_from_zero(averaged: Arrays) -> Bools:
     """Whether each candidate's bias is measured. An exact one is, even if it is 0."""
     return averaged["bias2"] >= STANDARD_ERRORS * averaged["bias2_se"]
+
+
+def bias_known(bias2: Floats | float, error: Floats | float, lowest_risk: float) -> Bools:
+    """Whether the bias is told from zero, or is surely small. Wild fits can hide a large one."""
+    margin = STANDARD_ERRORS * np.asarray(error)
+    return (bias2 >= margin) | (np.maximum(bias2, 0) + margin <= _NEGLIGIBLE * lowest_risk)
 
 
 def settled(excess: Floats, rounding: Floats | float) -> Bools:

@@ -59,6 +59,7 @@ class Experiment:
     at: Floats  # where errors are measured, (points, features)
     at_weights: Floats  # they add up to 1
     at_sampled: bool  # whether `at` is itself a random sample, whose error counts
+    averaged_over: str  # what `at` stands for, in words for a heading
     seed: int
     # In a sweep over n, the smaller n. A training set then starts with the rows of those.
     smaller: tuple[int, ...] = ()
@@ -199,6 +200,17 @@ def point_text(point: Floats) -> str:
     return ", ".join(f"{value:g}" for value in point)
 
 
+def interval_text(low: float, high: float) -> str:
+    return f"the interval from {low:g} to {high:g}"
+
+
+def _given_points_text(points: Floats) -> str:
+    if len(points) == 1:
+        return f"the one point x = {point_text(points[0])}"
+    reach = f" from {points.min():g} to {points.max():g}" if points.shape[1] == 1 else ""
+    return f"{len(points):,} given points{reach}"
+
+
 def call_checked(what: str, function: Callable[[Floats], ArrayLike], X: Floats) -> Floats:
     """A user's function at X, as (rows,) or (rows, targets). It gets a copy, which it may alter."""
     inputs = np.array(X[:, 0] if X.shape[1] == 1 else X)
@@ -322,7 +334,7 @@ def make_experiment(
     fixed = None if sampler or isinstance(design, str) else _as_points("design", design)
     rows = _training_rows(n, fixed)
 
-    weights = None
+    weights, over = None, "the training inputs" if sampler is None else "new inputs from the design"
     if isinstance(design, str):
         bounds = _bounds(domain, truth)
         if one_of("design", design, ("fixed", "random")) == "fixed":
@@ -330,6 +342,7 @@ def make_experiment(
         elif at is None:
             unit, weights = _quadrature(len(bounds))
             points = unit * np.diff(bounds).T + bounds[:, 0]
+            over = interval_text(*bounds[0]) if len(bounds) == 1 else "the whole domain"
     else:
         if callable(design):
             points = _sampled(design, stream(seed, "at"), _POINTS)
@@ -343,6 +356,7 @@ def make_experiment(
             raise TradeoffError(
                 f"at has {points.shape[1]} columns, but the design has {len(bounds)} features."
             )
+        over = _given_points_text(points)
     weights = np.full(len(points), 1 / len(points)) if weights is None else weights
     return Experiment(
         truth=truth,
@@ -355,5 +369,6 @@ def make_experiment(
         at=points,
         at_weights=weights,
         at_sampled=sampler is not None and at is None,
+        averaged_over=over,
         seed=seed,
     )

@@ -52,6 +52,8 @@ class _LeadingPath(Path):
 def _ridge(X: Floats, y: Floats, alpha: float) -> Floats:
     """By the smaller of the two Gram matrices, which is the invertible one if `alpha` is 0."""
     rows, features = X.shape
+    if features == rows and not alpha:  # nearly singular, so a Gram matrix would lose the digits
+        return np.linalg.solve(X, y)
     if features < rows:
         return np.linalg.solve(X.T @ X + alpha * np.eye(features), X.T @ y)
     return X.T @ np.linalg.solve(X @ X.T + alpha * np.eye(rows), y)

@@ -73,9 +73,10 @@ class SimulationDetails:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """The public table, with three columns of booleans.
+        """The public table, with four columns of booleans.
 
         - `bias2_resolved`: False where the bias cannot be told from zero. `bias2` is then 0.
+        - `bias2_known`: False where such a bias may still be large, and is not to be shown as 0.
         - `settled`: False where a few replicates make up the mean risk and variance. Show
           `risk_median` beside them.
         - `contender`: the row is among the `contenders` at its n.
@@ -83,6 +84,7 @@ class SimulationDetails:
         rows = [row for best in self.bests for row in best.contenders]
         return self.numbers.assign(
             bias2_resolved=np.concatenate([cell.bias_resolved for cell in self.cells]),
+            bias2_known=np.concatenate([cell.bias_known for cell in self.cells]),
             settled=np.concatenate([cell.settled for cell in self.cells]),
             contender=self.numbers.index.isin(rows),
         )
@@ -175,9 +177,10 @@ class Simulation(Shown):
         """A row for each candidate, averaged over the inputs.
 
         Sampling adds `test_mse`, the loss on fresh targets, which should match `risk`; and the
-        median and the 5% and 95% quantiles of the risk over replicates. A `bias2` within two
-        standard errors of 0 is given as 0. Another loss puts its own name in place of `mse`, and
-        its bias, which is no square, in `bias2`.
+        median and the 5% and 95% quantiles of the risk over training sets. A `bias2` within two
+        standard errors of 0 is given as 0, so that the parts add up; with a large `bias2_se` it is
+        unknown, and prints so. Another loss puts its own name in place of `mse`, and its bias,
+        which is no square, in `bias2`.
 
         Examples
         --------

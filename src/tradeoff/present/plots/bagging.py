@@ -41,6 +41,7 @@ def draw_diversity(axes: Any, bagging: "Bagging") -> None:
 
 
 def draw_ensemble_parts(axes: Any, bagging: "Bagging") -> None:
+    table = bagging.table.assign(bias2=bagging.table.bias2.where(bagging.table.bias2_known))
     for name in ("risk", "bias2", "variance"):
-        axes.plot(bagging.table.trees, bagging.table[name], clip_on=False, **style.LINES[name])
+        axes.plot(table.trees, table[name], clip_on=False, **style.LINES[name])
     _against_trees(axes, bagging, "Averaging lowers only the variance")

@@ -17,7 +17,6 @@ from tradeoff.search.profile import Profile, Role
 _FEW = 16  # up to so many candidates get a dot each
 _SAMPLED = "risk", "variance"  # the means that a few wild fits can unsettle
 _UNSETTLED_REACH = 2.5  # times the lowest risk: how far such means may stretch an axis
-_VISIBLE = 0.1  # of the lowest risk: a standard error that would show in the plot
 
 
 def axis_name(name: str, role: Role) -> str:
@@ -108,13 +107,9 @@ def _median_look(rows: pd.DataFrame) -> dict[str, dict[str, Any]]:
 def draw_parts(
     axes: Any, line: Profile, best: int, title: str = "", word: str = "best", loss: Loss = SQUARED
 ) -> None:
-    """Where the replicates can say nothing of bias², it is not drawn."""
-    rows = line.rows
-    if "bias2_resolved" in rows:
-        unknown = ~rows.bias2_resolved & (rows.bias2_se > _VISIBLE * rows.risk.loc[best])
-        line = line._replace(rows=rows.assign(bias2=rows.bias2.mask(unknown)))
+    looks = part_looks(loss) | _median_look(line.rows)
     title = title or f"Risk = {bias_name(loss)} + variance + noise"
-    _against_complexity(axes, line, best, part_looks(loss) | _median_look(rows), title, loss, word)
+    _against_complexity(axes, line, best, looks, title, loss, word)
 
 
 def draw_errors(axes: Any, line: Profile, best: int, loss: Loss, word: str = "best") -> None:

@@ -66,8 +66,9 @@ def _alone(scene: Scene, kind: str) -> list[Panel]:
 
 
 def _head(figure: Any, title: list[style.Typeset], columns: int) -> None:
-    text = (";  " if columns > 1 else "\n").join(title)
-    figure.suptitle(text, x=0.01, ha="left", fontsize=10 + columns)
+    *subject, where = title
+    text = (";  " if columns > 1 else "\n").join(subject)
+    figure.suptitle(f"{text}\n{where}", x=0.01, ha="left", fontsize=10 + columns)
 
 
 def _sweep_figure(simulation: "Simulation", kind: str, ax: Any) -> Figure:

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -29,12 +28,11 @@ _PEAK_SHOWN = 2.5  # times the lowest risk: the top of an axis that a peak or a 
 
 
 def _draw_descent(axes: Any, table: pd.DataFrame, rows: int) -> None:
-    """The closed form and the mean are infinite near the threshold, and are left out there."""
-    finite = table.where(np.isfinite(table.closed_form))
+    """The closed form and the mean are infinite near the threshold, so the lines break there."""
     x, top = table.features, _PEAK_SHOWN * table.risk.min()
-    axes.plot(x, finite.closed_form, **(style.LINES["risk"] | {"label": "closed form"}))
+    axes.plot(x, table.closed_form, **(style.LINES["risk"] | {"label": "closed form"}))
     dots = {"fmt": "o", "color": style.ORANGE, "markersize": 4, "zorder": 3}
-    axes.errorbar(x, finite.risk, 2 * finite.risk_se, label="simulated ± 2 SE", **dots)
+    axes.errorbar(x, table.risk, 2 * table.risk_se, label="simulated ± 2 SE", **dots)
     ridge = {"color": style.BLUE, "linestyle": "-.", "linewidth": 1.8}
     axes.plot(x, table.ridge_risk, label="with a ridge penalty", **ridge)
     axes.plot(x, table.train_mse, clip_on=False, **style.LINES["train_mse"])
@@ -42,10 +40,8 @@ def _draw_descent(axes: Any, table: pd.DataFrame, rows: int) -> None:
 
 
 def _draw_descent_parts(axes: Any, table: pd.DataFrame, rows: int) -> None:
-    finite = table.where(np.isfinite(table.closed_form))
-    for name in ("risk", "bias2", "variance"):
-        axes.plot(table.features, finite[name], **style.LINES[name])
-    axes.plot(table.features, table.noise, **style.LINES["noise"])
+    for name in ("risk", "bias2", "variance", "noise"):
+        axes.plot(table.features, table[name], **style.LINES[name])
     _against_features(axes, rows, _PEAK_SHOWN * table.risk.min(), "The peak is variance")
 
 

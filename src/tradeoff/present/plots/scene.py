@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
@@ -38,9 +39,11 @@ class Scene:
     def details(self) -> "SimulationDetails":
         return self.simulation.details
 
-    @property
+    @cached_property
     def table(self) -> pd.DataFrame:
-        return self.details.table
+        """A bias that is unknown is empty, so that no chart draws it."""
+        table = self.details.table
+        return table.assign(bias2=table.bias2.where(table.bias2_known))
 
     @property
     def best(self) -> int:
@@ -128,6 +131,8 @@ class Scene:
         experiment = self.details.experiment
         points, [x] = len(experiment.at), experiment.names
         rows = self.details.cell.pointwise.iloc[index * points : (index + 1) * points]
+        if not self.table.bias2_known[index]:
+            rows = rows.assign(bias2=np.nan)
         title = f"The parts along {x}: {self.name(index)}"
         return partial(draw_along, rows=rows, x=x, loss=self.loss, title=title)
 
@@ -146,7 +151,7 @@ def _showcase(line: Profile, best: int) -> list[int]:
 
 
 def captions(details: "SimulationDetails") -> list[style.Typeset]:
-    """What was simulated: the truth, if it has a name or a formula, and then the setting."""
+    """What was simulated: the truth if it has a name or formula, the setting, where the risk is."""
     experiment = details.cells[0].experiment
     formula = getattr(experiment.truth, "text", "")
     truth: list[str] = [style.literal(details.label, 36)] if details.label != formula else []
@@ -160,4 +165,5 @@ def captions(details: "SimulationDetails") -> list[style.Typeset]:
     )
     if len({cell.family.name for cell in details.cells}) == 1:
         how = f"{style.literal(details.cells[0].family.name, 20)} on {how}"
-    return [style.Typeset(text) for text in (": ".join(filter(None, truth)), how) if text]
+    lines = ": ".join(filter(None, truth)), how, f"risk over {experiment.averaged_over}"
+    return [style.Typeset(text) for text in lines if text]

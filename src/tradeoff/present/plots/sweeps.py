@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib import colormaps, ticker
 
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.plain import plain
 from tradeoff.base.words import number
 from tradeoff.losses.loss import Loss
 from tradeoff.present.plots import style
@@ -23,7 +24,7 @@ from tradeoff.present.plots.curves import (
 )
 from tradeoff.present.plots.layout import Panel, subtitled
 from tradeoff.present.plots.scene import Scene
-from tradeoff.present.simulation_text import UNSETTLED, best_word
+from tradeoff.present.simulation_text import best_word, marked_mean, mean_known
 from tradeoff.present.text import mean_loss_name
 
 if TYPE_CHECKING:
@@ -221,17 +222,21 @@ def draw_families(axes: Any, sweep: Sweep) -> None:
 
 
 def draw_bests(axes: Any, sweep: Sweep) -> None:
-    """A bar for each family's candidate of lowest mean risk."""
+    """A bar for each family's candidate of lowest mean risk, if its parts are known."""
     scenes = [scene for [scene] in sweep.families.values()]
     rows = pd.concat([scene.table.loc[[scene.best]] for scene in scenes], ignore_index=True)
-    looks, left = part_looks(sweep.loss), np.zeros(len(rows))
+    looks, left, records = part_looks(sweep.loss), np.zeros(len(rows)), plain(rows)
+    known = [row["bias2_known"] and mean_known(row) for row in records]
     for column, hatch in (("noise", ""), ("bias2", "//"), ("variance", "")):
         look = {"color": looks[column]["color"], "label": looks[column]["label"], "hatch": hatch}
-        bars = axes.barh(rows.index, rows[column], 0.6, left, edgecolor="white", **look)
-        left = left + rows[column].to_numpy()
+        widths = np.where(known, rows[column], 0)
+        bars = axes.barh(rows.index, widths, 0.6, left, edgecolor="white", **look)
+        left = left + widths
     totals = [
-        number(risk) + ("" if settled else UNSETTLED)
-        for risk, settled in zip(rows.risk, rows.settled, strict=True)
+        marked_mean(number(row["risk"]), row)
+        if drawn
+        else f"parts unknown; median risk {number(row['risk_median'])}"
+        for row, drawn in zip(records, known, strict=True)
     ]
     axes.bar_label(bars, totals, padding=3, fontsize=9)
     names = [
@@ -240,6 +245,6 @@ def draw_bests(axes: Any, sweep: Sweep) -> None:
         for family, scene in zip(sweep.families, scenes, strict=True)
     ]
     axes.set_yticks(rows.index, names)
-    axes.set(xlim=(0, _ROOM_FOR_TOTALS * rows.risk.max() or 1), ylim=(len(rows) - 0.4, -0.6))
+    axes.set(xlim=(0, _ROOM_FOR_TOTALS * left.max() or 1), ylim=(len(rows) - 0.4, -0.6))
     style.dress(axes, "Each family at its lowest risk", mean_loss_name(sweep.loss), "")
     axes.grid(visible=False, axis="y")

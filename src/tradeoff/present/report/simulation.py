@@ -13,7 +13,7 @@ from tradeoff.present.plots.scene import Scene
 from tradeoff.present.plots.sweeps import Sweep
 from tradeoff.present.report.page import image, write_page
 from tradeoff.present.report.slider import slider
-from tradeoff.present.simulation_text import central_name, shown_value, span
+from tradeoff.present.simulation_text import central_name, shown_value
 from tradeoff.present.text import bias_name, mean_loss_name, part_names
 from tradeoff.search.profile import thinned
 
@@ -97,7 +97,7 @@ def _settings(simulation: "Simulation") -> dict[str, Any]:
     return {
         **experiment.described(),
         "design": f"{design}, {sizes} rows in {experiment.domain.tolist()}",
-        "measured at": f"{span(sorted(len(cell.experiment.at) for cell in cells))} points",
+        "risk averaged over": experiment.averaged_over,
         "family": "; ".join(dict.fromkeys(repr(cell.family) for cell in cells)),
         "method": "; ".join(dict.fromkeys(methods)),
         "seed": experiment.seed,
