@@ -73,7 +73,12 @@ def test_a_first_family_with_fixed_values_gives_the_same_numbers(name):
 # Most of these are fitted by iteration, which stops at a tolerance.
 @pytest.mark.parametrize("name", PINNED[SECOND]["numbers"])
 def test_a_later_family_or_loss_with_fixed_values_gives_the_same_numbers(name):
-    assert_numbers_agree(second_numbers(name)[0], PINNED[SECOND]["numbers"][name], rtol=1e-4)
+    found, expected = second_numbers(name)[0], PINNED[SECOND]["numbers"][name]
+    if "exposure" in added.TABLES[added.CASES[name][0]][2]:
+        # That release scaled each fold by the exposure of all rows, which misstated the spread of
+        # the error. Its value is still pinned, as `deviance`.
+        expected = {what: expected[what] for what in expected.keys() - {"cv_se", "error"}}
+    assert_numbers_agree(found, expected, rtol=1e-4)
 
 
 @pytest.mark.parametrize("name", PINNED[SECOND]["intervals"])
