@@ -144,7 +144,6 @@ def test_every_family_is_selected_first_and_then_diagnosed(name):
 def test_the_parts_against_complexity_cross_as_in_the_textbook():
     chosen = select(*sample(80), Polynomial(range(9)))
     found = chosen.diagnose()
-    assert found.risk == diagnose(*sample(80), chosen.best).risk
     lines = {line.get_label(): line.get_ydata() for line in found.plot("complexity").axes[0].lines}
     assert lines["bias²"][0] > 10 * lines["variance"][0]
     assert lines["bias²"][-1] < lines["variance"][-1]

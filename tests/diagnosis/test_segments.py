@@ -9,7 +9,8 @@ import pytest
 import tradeoff
 from tradeoff import Polynomial, Ridge, diagnose
 from tradeoff.data.intake import intake
-from tradeoff.diagnosis.refits import Refits
+from tradeoff.diagnosis.out_of_fold import OutOfFold
+from tradeoff.diagnosis.refits import Refits, Split
 from tradeoff.diagnosis.segments import COLUMNS, find_segments
 
 ROWS = 600
@@ -24,10 +25,11 @@ def table(rows=ROWS, seed=0):
 def from_residuals(X, residuals, **roles):
     """The segments of a model that predicts 0 and has no variance."""
     data = intake(X, residuals, **roles)[0]
-    columns = {"whole": data.y**2, "halves": np.zeros_like(data.y)}
-    blank = Refits(**dict.fromkeys(Refits._fields))
-    refits = blank._replace(columns=columns, wholes=np.zeros((1, len(data), 1, 1)))
-    return find_segments(data, refits, [], 0.0, seed=0)
+    zeros, rows = np.zeros_like(data.y), np.arange(len(data))
+    refits = Refits(**dict.fromkeys(Refits._fields))._replace(columns={"halves": zeros})
+    splits = [Split(0, rows, part) for part in np.array_split(rows, 5)]
+    held_out = OutOfFold(data, splits, [zeros[split.test] for split in splits])
+    return find_segments(held_out, refits, [], 0.0, seed=0)
 
 
 def test_a_noisy_range_has_the_planted_figures():

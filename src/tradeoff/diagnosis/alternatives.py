@@ -12,6 +12,7 @@ from tradeoff.base.words import setting
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.bootstrap import Bootstrap
 from tradeoff.diagnosis.complexity import neighbours
+from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.references import Reference
 from tradeoff.diagnosis.refits import Refits, Split, make_splits
 from tradeoff.families.blend import Blend
@@ -133,6 +134,7 @@ def measure_changes(
     candidate: Params,
     compared: Compared,
     fitted: tuple[Refits, list[Reference], Nearby],
+    held_out: OutOfFold,
     biased: bool,
     seed: int,
 ) -> list[Change]:
@@ -145,7 +147,8 @@ def measure_changes(
     loss = refits.columns["whole"][:, 0]
     bootstrap = Bootstrap(data, loss, seed)
     own = _own_alternatives(data, family, candidate, refits, nearby)
-    others = _other_families(references, loss, compared, family.is_line(candidate), biased)
+    line = family.is_line(candidate)
+    others = _other_families(references, held_out.losses, compared, line, biased)
     best = best_change(own + others, bootstrap)
     if best is None:
         return []

@@ -1,5 +1,6 @@
 """One model's refits and the references, weighed into estimates with ranges and a verdict."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,7 +13,8 @@ from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.bootstrap import Bootstrap
 from tradeoff.diagnosis.noise import GIVEN, OWN, Noise, better_reference, estimate_noise, with_given
-from tradeoff.diagnosis.parts import Parts, split_risk, variance_estimates
+from tradeoff.diagnosis.out_of_fold import OutOfFold
+from tradeoff.diagnosis.parts import Parts, parts_of_nested, split_risk, variance_estimates
 from tradeoff.diagnosis.references import Reference
 from tradeoff.diagnosis.refits import Refits
 from tradeoff.diagnosis.replicates import replicates
@@ -56,7 +58,7 @@ class Assessment:
     verdict: Verdict
     noise_method: str  # a reference's name, GIVEN or OWN
     better: tuple[str, float] | None  # a reference that did better, and its error over the model's
-    parts: Parts  # the estimate first, then its resamples, which give the forecast its range
+    parts: Parts  # of the one model, for the forecast: the estimate first, then its resamples
     measured: dict[float, Estimate]  # the error, by the share of the data trained on
     findings: list[Finding]
     exact: bool  # the error is all rounding
@@ -64,11 +66,17 @@ class Assessment:
 
 
 def assess(
-    data: Dataset, refits: Refits, found: list[Reference], noise_variance: float | None, seed: int
+    data: Dataset,
+    refits: Refits,
+    found: list[Reference],
+    noise_variance: float | None,
+    seed: int,
+    outer: OutOfFold | None = None,
 ) -> Assessment:
     """Split the risk of the one candidate in `refits`. Nothing is fitted here.
 
     `found` holds the references' estimates of the noise, and `noise_variance` the user's, if any.
+    If the candidate was chosen, the risk is the error of the `outer` folds that tested the choice.
     Every mean is a vector, as in `Bootstrap`: the data's own value, then one for each resample.
     """
     _require_halves(refits)
@@ -92,13 +100,21 @@ def assess(
     variance_error = _variance_error(estimates[:, 0], refits.by_split[:, 0], risk_error, apart)
     draws = np.append(0, stream(seed, "variance").normal(size=len(variances) - 1))
     variances = variances[0] * np.exp(min(variance_error, _MOST_LOG_VARIANCE_SD) * draws)
-    parts = split_risk(means, variances, noise.means, refits.trained, noise.method == GIVEN)
+    known = noise.method == GIVEN
+    parts = own_parts = split_risk(means, variances, noise.means, refits.trained, known)
 
     in_time = data.time is not None
     bias2_error = bootstrap.error(risks - variances - noise.means)
     risk, bias2, variance, noise_range = _ranges(
         parts, noise, risk_error, variance_error, bias2_error, bootstrap.skew, in_time
     )
+    method, growth = _noise_method(noise, noise_range.value), 1.0
+    if outer and (error := outer.nested_error):
+        level = _level(outer, loss, bootstrap)
+        parts = parts_of_nested(parts, error.value, level, known)
+        growth = error.value / risk.value if risk.value > 0 else 1.0
+        risk = error
+        bias2, variance, noise_range = _moved((bias2, variance, noise_range), parts, risk)
     # Where halves vary by more than the whole risk, the variance rests on a few wild fits and may
     # be far too low. What it leaves of the risk then proves no bias.
     halves = float(means["halves"][0])
@@ -109,7 +125,7 @@ def assess(
     better = None
     verdict: Verdict = "unclear"
     if risk.value > floor:
-        better = better_reference(found, loss, bootstrap)
+        better = better_reference(found, outer.losses if outer else loss, bootstrap)
         if not in_time:
             findings += _doubts(means, estimates[:, 0], apart, loss, data.weights, bootstrap)
             saved = (1 - better[1]) * risk.value if better else 0.0
@@ -121,10 +137,10 @@ def assess(
         variance=variance,
         noise=noise_range,
         verdict=verdict,
-        noise_method=_noise_method(noise, noise_range.value),
+        noise_method=method,
         better=better,
-        parts=parts,
-        measured=_learning_curve(means, refits.trained, bootstrap),
+        parts=own_parts,
+        measured=_learning_curve(means, refits.trained, bootstrap, growth),
         findings=findings,
         exact=risk.value <= floor,
         widening=bootstrap.widening,
@@ -195,6 +211,34 @@ def _ranges(
     return risk, bias2, variance, noise_range
 
 
+def _level(outer: OutOfFold, loss: Floats, bootstrap: Bootstrap) -> float:
+    """How much harder the outer folds' rows are than the refits', whose `loss` is (rows,).
+
+    It is 1 where both tested the same rows. Rows that both tested link the one set to the other.
+    """
+    both = np.isfinite(outer.losses) & np.isfinite(loss)
+
+    def over_both(losses: Floats) -> float:
+        shared = bootstrap.mean(np.where(both, losses, np.nan))[0]
+        return float(bootstrap.mean(losses)[0] / shared) if shared > 0 else math.nan
+
+    level = over_both(outer.losses) / over_both(loss)
+    return level if level > 0 else 1.0
+
+
+def _moved(ranges: tuple[Estimate, ...], parts: Parts, risk: Estimate) -> list[Estimate]:
+    """The `ranges` of bias², variance and noise, about the values in `parts`.
+
+    A part that grew may have done so by the luck of the folds, so its lower end stays.
+    """
+    moved = []
+    for old, values in zip(ranges, parts.at(1), strict=True):
+        value = float(values[0])
+        low = old.low * value / old.value if value < old.value else old.low
+        moved.append(_bounded(value, low, min(old.high + value - old.value, risk.high)))
+    return moved
+
+
 def _bounded(value: float, low: float, high: float) -> Estimate:
     """An estimate whose bounds are widened to include its value, and cut off at zero."""
     return Estimate(float(value), float(max(0, min(low, value))), float(max(high, value)))
@@ -207,13 +251,19 @@ def _noise_method(noise: Noise, reported: float) -> str:
     return noise.method
 
 
-def _learning_curve(means: Arrays, trained: float, bootstrap: Bootstrap) -> dict[float, Estimate]:
-    """The measured error, by the share of the data that the fits were trained on."""
+def _learning_curve(
+    means: Arrays, trained: float, bootstrap: Bootstrap, growth: float
+) -> dict[float, Estimate]:
+    """The measured error, by the share of the data that the fits were trained on.
+
+    `growth` is the risk over that of the one model, and sets the curve's level.
+    """
     shares = {"quarter": 0.25, "half": 0.5, "whole": 1.0}
+    errors = {share * trained: growth * means[name] for name, share in shares.items()}
     return {
-        share * trained: around(means[name][0], bootstrap.error(means[name]), bootstrap.skew)
-        for name, share in shares.items()
-        if np.isfinite(means[name][0])
+        share: around(error[0], bootstrap.error(error), bootstrap.skew)
+        for share, error in errors.items()
+        if np.isfinite(error[0])
     }
 
 

@@ -15,7 +15,8 @@ from tradeoff.base.estimate import Estimate, ratio
 from tradeoff.base.findings import Finding
 from tradeoff.base.words import baseline_name, number
 from tradeoff.data.dataset import Dataset
-from tradeoff.diagnosis.refits import Split, make_splits
+from tradeoff.diagnosis.out_of_fold import OutOfFold
+from tradeoff.diagnosis.refits import Split
 from tradeoff.diagnosis.season import period_of
 from tradeoff.losses.loss import ABSENT_ROWS
 
@@ -50,15 +51,16 @@ class _Series(NamedTuple):
     codes: Ints  # each row's series
 
 
-def over_time(data: Dataset, losses: Floats, seed: int) -> OverTime | None:
-    """From the model's loss on each row of the diagnosis's forward splits. None without time."""
+def over_time(held_out: OutOfFold) -> OverTime | None:
+    """On the splits that tested the model. None without time."""
+    data, splits = held_out.data, held_out.splits
     if data.time is None:
         return None
-    splits = [split for split in make_splits(data, seed)[0] if len(split.test)]
     steps = np.unique(data.time, return_inverse=True)[1]
     weights = np.array([data.given_weights()[split.test].sum() for split in splits])
     floor = data.rounding_floor() * weights  # so that two exact forecasts tie
-    own = np.array([data.weights[split.test] @ losses[split.test] for split in splits])
+    pairs = zip(splits, held_out.losses_by_split, strict=True)
+    own = np.array([data.weights[split.test] @ losses for split, losses in pairs])
     baselines = []
     for series in _series(data, steps):
         season = _season(data, steps, series, _past(steps, series, splits[0]))
@@ -73,7 +75,7 @@ def over_time(data: Dataset, losses: Floats, seed: int) -> OverTime | None:
                     ratio(np.maximum(own, floor), np.maximum(totals, floor), weights),
                 )
             )
-    return OverTime(baselines, _horizon(data, steps, losses, splits))
+    return OverTime(baselines, _horizon(held_out, steps))
 
 
 def _series(data: Dataset, steps: Ints) -> list[_Series]:
@@ -148,15 +150,15 @@ def _possible(data: Dataset, past: Ints, means: Floats, counts: Ints) -> Floats:
     return np.where(means > 0, means, np.minimum(usual, ABSENT_ROWS * least))
 
 
-def _horizon(data: Dataset, steps: Ints, losses: Floats, splits: list[Split]) -> Horizon | None:
-    losses = np.maximum(losses, data.rounding_floor())
-    totals, furthest = [], 0
-    for split in splits:
+def _horizon(held_out: OutOfFold, steps: Ints) -> Horizon | None:
+    data, totals, furthest = held_out.data, [], 0
+    for split, own in zip(held_out.splits, held_out.losses_by_split, strict=True):
+        losses = np.maximum(own, data.rounding_floor())
         ahead = steps[split.test] - steps[split.train].max()
         far = ahead > (ahead.min() + ahead.max()) / 2
         furthest = max(furthest, int(ahead.max()))
         if far.any():
-            means = [data.mean_loss(losses[k], k) for k in (split.test[far], split.test[~far])]
+            means = [data.mean_loss(losses[half], split.test[half]) for half in (far, ~far)]
             totals.append(data.given_weights()[split.test].sum() * np.array([*means, 1]))
     if len(totals) < 2:
         return None

@@ -59,7 +59,7 @@ class Forecast:
         # Replicates prove a part of the noise, and that part cannot fall.
         open_share = 1 - found.noise.low / found.noise.value if falls else 0.0
         rate = _NOISE_RATE_SHARE * _fall_for_doubling(found) * open_share
-        own = None if found.exact else parts
+        own = None if found.exact or parts.risk()[0] <= data.rounding_floor() else parts
         doubt = explained * open_share
         return cls(scope, found.risk.value, own, grows, rate, doubt, found.widening)
 

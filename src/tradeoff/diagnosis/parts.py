@@ -48,6 +48,28 @@ class Parts(NamedTuple):
         return (self.risk(k) + _TINY) / (self.risk() + _TINY)
 
 
+def parts_of_nested(parts: Parts, error: float, level: float, known: bool) -> Parts:
+    """The chosen model's `parts`, made to add up to the nested `error` of choosing it.
+
+    The rows of the outer folds are `level` times as hard as those of the refits. What the error has
+    beyond that comes from choosing and fitting on other rows, which is variance. A `known` noise
+    stays as it is, even where the error happens to fall below it.
+    """
+    bias2, variance, noise = parts.at(1)
+    risk = parts.risk()
+    kept = noise if known else np.zeros_like(noise)
+    free = np.maximum(risk - kept, _TINY)
+    # The resamples keep their scatter about the estimate.
+    room = np.maximum(error * (risk + _TINY) / (risk[0] + _TINY) - kept, 0)
+    factor = np.minimum(level * free, room) / free
+    return parts._replace(
+        bias2=factor * bias2,
+        variance=factor * variance + np.maximum(room - level * free, 0),
+        noise=noise if known else factor * noise,
+        trained=1.0,
+    )
+
+
 def _log2_ratio(above: Floats, below: Floats) -> Floats:
     return np.log2(np.maximum(above, _TINY)) - np.log2(np.maximum(below, _TINY))
 

@@ -60,6 +60,7 @@ class Refits(NamedTuple):
     failure: str  # the cause of the first failed fit, or empty
     wholes: Floats  # held-out predictions, (repeats, rows, candidates, targets); NaN if not made
     mean_of_halves: Floats  # the same for the mean of the two fits to halves
+    splits: list[Split]
 
 
 def disagreement(loss: Loss, first: Floats, second: Floats) -> Floats:
@@ -197,4 +198,6 @@ def refit(data: Dataset, family: Family, candidates: list[Params], seed: int) ->
     swap = float(np.mean([result["swap"] for result in results]))
     failure = next((str(cause) for result in results for cause in result["causes"]), "")
     fits = _FITS_PER_SPLIT * len(splits)
-    return Refits(columns, np.array(by_split), trained, swap, fits, failure, wholes, averaged)
+    return Refits(
+        columns, np.array(by_split), trained, swap, fits, failure, wholes, averaged, splits
+    )

@@ -22,7 +22,9 @@ from tradeoff.diagnosis.alternatives import Change, Compared, fit_nearby, measur
 from tradeoff.diagnosis.assessment import FEW_UNITS, Assessment, assess
 from tradeoff.diagnosis.baselines import OverTime, baseline_findings, over_time
 from tradeoff.diagnosis.complexity import complexity_steps, parts_along
+from tradeoff.diagnosis.drift import drift_findings
 from tradeoff.diagnosis.forecast import FORECAST_RANGE, Forecast, Scope
+from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.references import references
 from tradeoff.diagnosis.refits import refit
 from tradeoff.diagnosis.segment_names import segment_facts
@@ -52,6 +54,7 @@ class Subject:
     candidate: Params
     tuned: bool  # whether validation chose it among others of its family
     compared: Compared = field(default_factory=Compared)  # empty if nothing was chosen
+    outer: OutOfFold | None = None  # the folds that tested the choice, if any did
 
     @property
     def scope(self) -> Scope:
@@ -142,7 +145,7 @@ class DiagnosisDetails:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diagnosis(Shown):
-    """One fixed model's `risk` on new rows, as `bias2` + `variance` + `noise`.
+    """A model's `risk` on new rows, as `bias2` + `variance` + `noise`.
 
     `diagnose` and `Selection.diagnose` return it. Printing it gives a summary in words.
 
@@ -150,6 +153,7 @@ class Diagnosis(Shown):
     ----------
     risk : Estimate
         The mean loss on new rows (by default the mean squared error), with a 90% interval.
+        That of a selection is its `error`.
     bias2 : Estimate
         The part due to structure that the model misses. Its range is a pair of bounds, since
         structure that no reference model can learn looks like noise. It is a square only under
@@ -165,7 +169,8 @@ class Diagnosis(Shown):
     segments : pandas.DataFrame
         Up to three ranges or categories where the error concentrates; no rows if it is even. Each
         has its `segment` in words, `row_share`, `error_share`, the `ratio` of its mean loss to the
-        other rows', and the `cause` of the excess: "bias", "variance", "noise" or "unclear".
+        other rows', and the `cause` of the excess: "bias", "variance", "noise", "unclear" or,
+        under time, "drift".
 
     Examples
     --------
@@ -263,6 +268,7 @@ class Diagnosis(Shown):
             "weighted": subject.data.weighted,
             "units": {"count": units, "name": unit, "few": units < FEW_UNITS},
             **{name: getattr(self, name) for name in ("risk", "bias2", "variance", "noise")},
+            "flattered": bool(subject.compared.families) and not subject.outer,
             "verdict": self.verdict,
             "exact": found.exact,
             "noise_method": found.noise_method,
@@ -346,7 +352,8 @@ def run_diagnosis(
     jobs: list[Job[Any]] = [refit(data, family, [candidate], seed), references(data, seed)]
     jobs.append(fit_nearby(data, family, candidate, subject.compared, seed))
     refits, found, nearby = run.perform(together(jobs), data, heavy=subject.heavy)
-    result = assess(data, refits, found, known, seed)
+    result = assess(data, refits, found, known, seed, subject.outer)
+    held_out = subject.outer or OutOfFold.of_refits(data, refits)
     outlook = Forecast.of(data, family, result, subject.scope)
     if result.verdict == "noise" and outlook.ratio(4).value < _NOISE_FORECAST:
         shrinkable = result.variance.value > result.bias2.value
@@ -358,11 +365,12 @@ def run_diagnosis(
             "and may drift, so its parts are only rough, and there is no verdict or forecast."
         )
         findings.append(Finding("time-ordered", message))
-    timed = over_time(data, refits.columns["whole"][:, 0], seed)
-    findings += baseline_findings(data, timed)
-    segments = find_segments(data, refits, found, result.variance.value, seed)
+    timed = over_time(held_out)
+    findings += baseline_findings(data, timed) + drift_findings(held_out)
+    segments = find_segments(held_out, refits, found, result.variance.value, seed)
     parts = result.risk, result.bias2, result.variance, result.noise
     fitted, biased = (refits, found, nearby), result.bias2.value > result.variance.value
-    changes = measure_changes(data, family, candidate, subject.compared, fitted, biased, seed)
+    compared = subject.compared
+    changes = measure_changes(data, family, candidate, compared, fitted, held_out, biased, seed)
     details = DiagnosisDetails(result, outlook, subject, Run(seed, run.n_jobs), changes, timed)
     return Diagnosis(*parts, result.verdict, tuple(findings), segments, details)

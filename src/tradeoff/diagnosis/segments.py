@@ -11,13 +11,15 @@ from scipy.special import stdtrit
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.estimate import Estimate, around
 from tradeoff.data.dataset import Dataset
+from tradeoff.diagnosis.drift import find_drift
+from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.references import Reference
-from tradeoff.diagnosis.refits import Refits, make_splits
+from tradeoff.diagnosis.refits import Refits
 from tradeoff.diagnosis.segment_names import describe
 from tradeoff.diagnosis.segment_search import Segment, propose
 from tradeoff.runtime.seeds import stream
 
-Cause = Literal["bias", "variance", "noise", "unclear"]
+Cause = Literal["bias", "variance", "noise", "drift", "unclear"]
 
 COLUMNS = [
     *("segment", "column", "low", "high", "levels", "blank"),
@@ -88,12 +90,11 @@ class _Half:
 
 
 def find_segments(
-    data: Dataset, refits: Refits, found: list[Reference], variance: float, seed: int
+    held_out: OutOfFold, refits: Refits, found: list[Reference], variance: float, seed: int
 ) -> pd.DataFrame:
     """A row for each confirmed segment, with COLUMNS. `variance` is that of the whole diagnosis."""
-    losses = refits.columns["whole"][:, 0]
-    halves = _halves(data, refits, seed)
-    if halves is None or not np.nanmean(losses) > data.rounding_floor():
+    data, halves = held_out.data, _halves(held_out, seed)
+    if halves is None or not np.nanmean(held_out.losses) > data.rounding_floor():
         return pd.DataFrame(columns=COLUMNS)
     finding, judging = halves
     most = max(_FEWEST_SEARCHED, _MOST_CELLS // max(len(data.schema.columns), 1))
@@ -113,7 +114,7 @@ def find_segments(
             "ratio": ratio.value,
             "ratio_low": ratio.low,
             "ratio_high": ratio.high,
-            "cause": _cause(data, refits, found, variance, segment, halves),
+            "cause": _cause(held_out, refits, found, variance, segment, halves),
         }
         records.append(describe(data, segment) | figures)
     table = pd.DataFrame(records, columns=COLUMNS)
@@ -127,17 +128,17 @@ def _exposure_factors(data: Dataset) -> Floats:
     return data.weights / data.given_weights()
 
 
-def _errors_last(data: Dataset, refits: Refits, rows: Ints, steps: Ints) -> bool:
+def _errors_last(held_out: OutOfFold, rows: Ints, steps: Ints) -> bool:
     """Whether a miss at one time carries over to the next, as it does in a random walk."""
-    residuals = pd.DataFrame(data.y[rows] - refits.wholes[0, rows, 0])
+    residuals = pd.DataFrame(held_out.data.y[rows] - held_out.predictions[rows])
     by_step = residuals.groupby(steps).mean().to_numpy()
     return bool(np.sum(by_step[1:] * by_step[:-1]) > _LASTING * np.sum(by_step**2))
 
 
-def _halves(data: Dataset, refits: Refits, seed: int) -> tuple[_Half, _Half] | None:
+def _halves(held_out: OutOfFold, seed: int) -> tuple[_Half, _Half] | None:
     """Rows or groups dealt at random, or alternate blocks of time. None if there are too few."""
-    rng, losses = stream(seed, "segments"), refits.columns["whole"][:, 0]
-    rows = rng.permutation(np.flatnonzero(np.isfinite(losses)))
+    data, rng = held_out.data, stream(seed, "segments")
+    rows = rng.permutation(held_out.rows)
     lasting = False
     if data.groups is not None:
         labels, codes = np.unique(data.groups[rows], return_inverse=True)
@@ -145,7 +146,7 @@ def _halves(data: Dataset, refits: Refits, seed: int) -> tuple[_Half, _Half] | N
     elif data.time is not None:  # about √T blocks for each half
         times, steps = np.unique(data.time[rows], return_inverse=True)
         units = steps * min(len(times), 2 * math.isqrt(len(times))) // len(times)
-        lasting = _errors_last(data, refits, rows, steps)
+        lasting = _errors_last(held_out, rows, steps)
     else:
         units = np.arange(len(rows))
     if units.max() + 1 < 2 * _FEWEST_UNITS:
@@ -154,9 +155,9 @@ def _halves(data: Dataset, refits: Refits, seed: int) -> tuple[_Half, _Half] | N
     if lasting:
         assert data.time is not None
         # A split's blocks share their error, so the tests count splits and compare within them.
-        starts = [data.time[split.test].min() for split in make_splits(data, seed)[0]]
+        starts = sorted(data.time[split.test].min() for split in held_out.splits)
         units = np.searchsorted(starts, data.time[rows], side="right")
-    weights, per_row = data.given_weights(), losses * _exposure_factors(data)
+    weights, per_row = data.given_weights(), held_out.losses * _exposure_factors(data)
 
     def half(side: int) -> _Half:
         own = np.flatnonzero(sides == side)[:_MOST_ROWS]
@@ -184,7 +185,7 @@ def _confirmed(half: _Half, inside: Bools, left: Bools, level: float) -> bool:
 
 
 def _cause(
-    data: Dataset,
+    held_out: OutOfFold,
     refits: Refits,
     found: list[Reference],
     variance: float,
@@ -192,7 +193,7 @@ def _cause(
     halves: tuple[_Half, _Half],
 ) -> Cause:
     """What makes up the segment's error beyond that of the other rows."""
-    finding, judging = halves
+    data, (finding, judging) = held_out.data, halves
     rows, factors = judging.rows, _exposure_factors(data)[judging.rows]
     inside = segment.holds(data.values[rows, segment.column])
 
@@ -201,12 +202,12 @@ def _cause(
 
     # The fits to halves show where the variance lies, and the diagnosis how much there is.
     scatter = refits.columns["halves"][:, 0]
-    tested = np.flatnonzero(np.isfinite(scatter))
-    overall = data.mean_loss(scatter[tested], tested)
+    refitted = np.flatnonzero(np.isfinite(scatter))
+    overall = data.mean_loss(scatter[refitted], refitted)
     variances = scatter[rows] * factors * (variance / overall if overall > 0 else 0.0)
 
     known = finding.rows[segment.holds(data.values[finding.rows, segment.column])]
-    gains = [np.where(inside, _gain_from_shift(data, refits, known, rows) * factors, 0)]
+    gains = [np.where(inside, _gain_from_shift(held_out, known, rows) * factors, 0)]
     gains += [judging.losses - variances - each.noise[rows] * factors for each in found]
     # A reference that does better everywhere counts only for how much more it gains here.
     gains = [gain - max(judging.mean(gain, ~inside), 0) for gain in gains]
@@ -215,15 +216,23 @@ def _cause(
     shown = max((bias for bias, sure in zip(biases, clear, strict=True) if sure), default=0.0)
 
     enough, from_variance = _LEAST_PART * excess(judging.losses), excess(variances)
-    if max(shown, from_variance) >= enough:
-        return "bias" if shown > from_variance else "variance"
+    if shown >= enough and shown > from_variance:
+        return "bias"
+    tested = held_out.rows
+    if find_drift(held_out, tested[segment.holds(data.values[tested, segment.column])]):
+        return "drift"
+    if from_variance >= enough:
+        return "variance"
+    if judging.paired:  # errors that carry over from one time to the next are not plain noise
+        return "unclear"
     return "noise" if max(*biases, 0) + max(from_variance, 0) < enough else "unclear"
 
 
-def _gain_from_shift(data: Dataset, refits: Refits, known: Ints, rows: Ints) -> Floats:
+def _gain_from_shift(held_out: OutOfFold, known: Ints, rows: Ints) -> Floats:
     """The fall in loss at `rows` if predictions move, on the link, by the mean miss of `known`."""
+    data = held_out.data
     loss, weights = data.target.loss, data.weights[known]
-    there, here = (np.nanmean(refits.wholes[:, some, 0], axis=0) for some in (known, rows))
+    there, here = held_out.predictions[known], held_out.predictions[rows]
     actual = loss.best_constant(data.y[known], weights)
     shift = loss.link(actual) - loss.link(np.average(there, axis=0, weights=weights))
     shifted = loss.inverse_link(loss.link(here) + shift)

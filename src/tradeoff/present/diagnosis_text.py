@@ -118,14 +118,18 @@ def diagnosis_sections(facts: Facts) -> list[Section]:
     ]
 
 
-def diagnosis_text(facts: Facts) -> str:
+def risk_sentence(facts: Facts) -> str:
     value, low, high = (facts["risk"][end] for end in ("value", "low", "high"))
     loss = as_loss(facts["loss"])
     rmse = "" if loss.linked else f", or RMSE {number(math.sqrt(value))}"
-    risk = (
-        f"Mean {loss_name(loss)} {number(value)} on new data (90% range "
+    rows = "the rows that chose this model, which flatter it" if facts["flattered"] else "new data"
+    return (
+        f"Mean {loss_name(loss)} {number(value)} on {rows} (90% range "
         f"{number(low)} to {number(high)}){rmse}."
     )
+
+
+def diagnosis_text(facts: Facts) -> str:
     title = f"{model_name(facts['family'], facts['params'])} on {counted(facts['rows'], 'row')}."
-    sections = [("Risk", [risk]), *diagnosis_sections(facts), *segment_sections(facts)]
-    return page(title, [*sections, findings_section(facts)])
+    sections = [("Risk", [risk_sentence(facts)]), *diagnosis_sections(facts)]
+    return page(title, [*sections, *segment_sections(facts), findings_section(facts)])

@@ -9,6 +9,7 @@ _CAUSES = {
     "bias": "The excess is bias: the model misses something there.",
     "variance": "The excess is variance: the fit is unsteady there.",
     "noise": "The excess looks like noise: nothing tried did much better there.",
+    "drift": "The excess is drift: the forecasts there miss on one side for a long time.",
     "unclear": "The cause of the excess is unclear.",
 }
 
@@ -37,6 +38,8 @@ def time_lines(facts: Facts) -> list[str]:
         for each in facts["baselines"]
     ]
     lines = [f"The model's {mean_loss_name(as_loss(facts['loss']))} is {', and '.join(against)}."]
+    if facts["flattered"]:
+        lines[0] += " These splits also chose the model, so it will do worse than this."
     if horizon := facts["horizon"]:
         lines.append(
             f"It {'grows' if horizon['grows'] else 'shows no clear growth'} with the horizon: "

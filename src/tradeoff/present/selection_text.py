@@ -32,8 +32,6 @@ _MOST_LOG = 700  # whose exponential is still a float
 
 _MOST_NAMED_COLUMNS = 5  # in the summary
 
-# A diagnosis whose risk is this many times the error without a wild cell's row is ruled by it.
-_RULED_BY_WILD_CELL = 2
 _MEASURED = "measured on rows that took no part in the choice"
 MEND_WILD_CELL = "Correct or empty that cell, and run this again."
 
@@ -113,32 +111,17 @@ def wild_cell_lines(facts: Facts, loss: Loss) -> list[str]:
     ]
 
 
-def diagnosis_is_void(facts: Facts) -> bool:
-    """Whether a wild cell rules the diagnosis, which then says nothing of the other rows."""
-    cell, diagnosis = facts["wild_cell"], facts["diagnosis"]
-    if not (cell and diagnosis):
-        return False
-    return bool(diagnosis["risk"]["value"] > _RULED_BY_WILD_CELL * cell["error_without"])
-
-
-def diagnosis_scope(facts: Facts) -> str:
-    """Which of the two errors the diagnosis splits. Needs a wild cell."""
-    if diagnosis_is_void(facts):
-        return f"None: a split of the error would describe little but {_wild_rows(facts)}."
-    return (
-        f"The chosen model predicts {_wild_rows(facts)} far better than the outer folds did, so "
-        "this splits the smaller error."
-    )
+def why_no_split(facts: Facts) -> str:
+    """Needs a wild cell."""
+    return f"None: a split of the error would describe little but {_wild_rows(facts)}."
 
 
 def _diagnosis_sections(facts: Facts) -> list[Section]:
-    if not facts["diagnosis"]:
+    if not (diagnosis := facts["diagnosis"]):
         return []
-    sections = diagnosis_sections(facts["diagnosis"])
-    if not facts["wild_cell"]:
-        return sections + segment_sections(facts["diagnosis"])
-    split = [] if diagnosis_is_void(facts) else dict(sections)["Diagnosis"]
-    return [("Diagnosis", [diagnosis_scope(facts), *split]), ("Next", [MEND_WILD_CELL])]
+    if facts["wild_cell"]:
+        return [("Diagnosis", [why_no_split(facts)]), ("Next", [MEND_WILD_CELL])]
+    return diagnosis_sections(diagnosis) + segment_sections(diagnosis)
 
 
 def headline(facts: Facts, loss: Loss) -> str:

@@ -13,7 +13,8 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import Estimate
 from tradeoff.base.words import model_name
 from tradeoff.data.dataset import Dataset
-from tradeoff.diagnosis.result import Diagnosis
+from tradeoff.diagnosis.alternatives import Compared
+from tradeoff.diagnosis.result import Diagnosis, Subject
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.run import Run
@@ -67,6 +68,15 @@ class SelectionDetails:
     @cached_property
     def finalists(self) -> Finalists:
         return Finalists(self.resampling, self.choice, self.plan.skipped)
+
+    def subject(self) -> Subject:
+        """The chosen model as a diagnosis takes it, with its rivals and the outer folds."""
+        choice = self.choice
+        tuned = len(choice.winner.scores.candidates) > 1
+        rivals = [each.family for each in choice.tuned if len(choice.scores.candidates) > 1]
+        compared = Compared(tuple(rivals), everything=self.plan.default)
+        outer = self.nested.out_of_fold(self.data) if self.nested else None
+        return Subject(self.data, choice.family, choice.candidate, tuned, compared, outer)
 
     def out_of_fold(self) -> Floats | None:
         """(given rows, outputs): each row's mean outer prediction in its own units, or NaN."""

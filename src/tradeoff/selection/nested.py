@@ -14,6 +14,8 @@ from tradeoff.data import standards
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.data.splits import HOLD_OUT_ROWS, Splitting, criterion_in, make_folds, units_of
+from tradeoff.diagnosis.out_of_fold import OutOfFold
+from tradeoff.diagnosis.refits import Split
 from tradeoff.families.abilities import SharesFolds
 from tradeoff.families.family import Family
 from tradeoff.families.path import FitOptions
@@ -71,6 +73,13 @@ class Nested:
     @property
     def rows(self) -> Ints:
         return self.tested.rows
+
+    def out_of_fold(self, data: Dataset) -> OutOfFold:
+        """As a diagnosis reads it."""
+        some = [k for k, test in enumerate(self.folds.tests) if len(test)]
+        splits = [Split(0, self.folds.train(k), self.folds.tests[k]) for k in some]
+        predictions = [self.outcomes[k].predictions for k in some]
+        return OutOfFold(data, splits, predictions, self.error.estimate)
 
 
 @dataclass(frozen=True)

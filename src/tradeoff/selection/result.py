@@ -15,8 +15,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import NoiseSD, PerRow, Table
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
-from tradeoff.diagnosis.alternatives import Compared
-from tradeoff.diagnosis.result import Diagnosis, Subject, run_diagnosis
+from tradeoff.diagnosis.result import Diagnosis, run_diagnosis
 from tradeoff.families.family import Family
 from tradeoff.model.model import Model, curve_facts
 from tradeoff.runtime.progress import Progress
@@ -238,21 +237,16 @@ class Selection(Shown):
         Returns
         -------
         Diagnosis
-            Its `risk` is that of this one model, whereas `mse` includes the cost of choosing it.
+            Its `risk` is `error`, and what choosing the model costs counts as variance.
             Its forecast is for choosing again with more rows.
             It is kept, so asking again costs nothing.
         """
         details, key = self.details, repr(noise_sd)
         if key not in details.diagnoses:
-            choice = details.choice
-            tuned = len(choice.winner.scores.candidates) > 1
-            rivals = [each.family for each in choice.tuned if len(choice.scores.candidates) > 1]
-            compared = Compared(tuple(rivals), everything=details.plan.default)
-            subject = Subject(details.data, choice.family, choice.candidate, tuned, compared)
             with Progress("Diagnosing", progress) as shown:
                 run = Run(details.resampling.options.seed, details.n_jobs, shown)
                 known = [wild_cell_finding(details.wild_cell)] if details.wild_cell else []
-                details.diagnoses[key] = run_diagnosis(subject, noise_sd, run, known)
+                details.diagnoses[key] = run_diagnosis(details.subject(), noise_sd, run, known)
         return details.diagnoses[key]
 
     def to_dict(self) -> dict[str, Any]:

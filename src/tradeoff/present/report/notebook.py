@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from tradeoff.base.errors import counted
-from tradeoff.base.words import model_name, number, setting
-from tradeoff.losses.catalogue import as_loss
+from tradeoff.base.words import model_name, setting
 from tradeoff.losses.loss import Loss
 from tradeoff.present import criteria_text as criteria
 from tradeoff.present import curve_text, diagnosis_text, selection_text, simulation_text
@@ -24,7 +23,6 @@ from tradeoff.present.text import (
     MOST_ROWS,
     Facts,
     Section,
-    loss_name,
     mean_loss_name,
     scale_words,
     target_words,
@@ -105,15 +103,9 @@ def selection_html(facts: Facts, loss: Loss) -> str:
 
 
 def diagnosis_html(facts: Facts) -> str:
-    risk, loss = facts["risk"], as_loss(facts["loss"])
-    error = (
-        f"Mean {loss_name(loss)} {number(risk['value'])} on new data (90% range "
-        f"{number(risk['low'])} to {number(risk['high'])})"
-    )
-    if not loss.linked:
-        error += f", or {loss.label} {number(loss.reported(risk['value']))}"
     (label, [verdict, *rest]), advice = diagnosis_text.diagnosis_sections(facts)
-    sections = [("Risk", [f"{error}."]), (label, rest), advice, *segment_sections(facts)]
+    risk = "Risk", [diagnosis_text.risk_sentence(facts)]
+    sections = [risk, (label, rest), advice, *segment_sections(facts)]
     title = f"{model_name(facts['family'], facts['params'])} on {counted(facts['rows'], 'row')}."
     return _fragment(title, facts, sections, verdict, shares=_shares(facts))
 
