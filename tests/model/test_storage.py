@@ -140,11 +140,11 @@ def test_a_failed_save_leaves_the_earlier_file(failure, tmp_path, monkeypatch):
     def fail(_):
         raise failure
 
-    (tmp_path / "m").write_text("earlier")
+    (tmp_path / "m").write_bytes(earlier := (STORED / "forest.tradeoff").read_bytes())
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(TradeoffError if isinstance(failure, OSError) else KeyboardInterrupt):
         load(STORED / "ridge.tradeoff").save(tmp_path / "m")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [earlier]
 
 
 def document_of(path):

@@ -1,13 +1,27 @@
-"""Writing a file so that a failure leaves the earlier one whole."""
+"""Writing a file so that it replaces only one of its own kind, and a failure leaves that whole."""
 
 import os
+import re
 import shutil
 import uuid
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from tradeoff.base.errors import TradeoffError
 
 PathLike = str | os.PathLike[str]
+
+# Each kind of output, by how its content starts.
+MODEL, REPORT, PREDICTIONS = "model", "report", "table of predictions"
+PICTURES = {".png": "PNG picture", ".svg": "SVG picture", ".pdf": "PDF plot"}
+_STARTS = {
+    MODEL: rb"PK\x03\x04.{26}model\.json",
+    REPORT: rb"<!doctype html>.{,500}default-src 'none'; img-src data:",
+    PICTURES[".png"]: rb"\x89PNG",
+    PICTURES[".svg"]: rb"(<\?xml.{,500})?<svg",
+    PICTURES[".pdf"]: rb"%PDF-.*/Creator \(Matplotlib",
+    PREDICTIONS: rb"[^\n]*,extrapolated(_\d+)?\r?\n",
+}
 
 
 def _beside(path: Path) -> Path:
@@ -27,8 +41,8 @@ def refuse_other_format(path: PathLike, written: str) -> None:
         )
 
 
-def check_writable(path: PathLike) -> None:
-    """Fail now, not after the long work."""
+def check_writable(path: PathLike, kind: str | None = None) -> None:
+    """Fail now, not after the long work. An earlier file must be empty, or of this `kind`."""
     target = Path(os.path.realpath(path))
     try:
         if target.is_dir():
@@ -37,6 +51,13 @@ def check_writable(path: PathLike) -> None:
             raise TradeoffError(f"Cannot write {path}: there is no folder {Path(path).parent}.")
         if target.exists() and not os.access(target, os.W_OK):
             raise TradeoffError(f"Cannot write {path}: it is read-only. Give another name.")
+        if kind and target.is_file() and target.stat().st_size:
+            with target.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as earlier:
+                if not re.match(_STARTS[kind], earlier, re.DOTALL):
+                    raise TradeoffError(
+                        f"Writing {path} would overwrite a file that is no {kind}. Give another "
+                        "name, or delete that file first."
+                    )
         if not _is_stream(path):
             trial = _beside(target)
             trial.touch()
@@ -51,7 +72,8 @@ def _is_stream(path: PathLike) -> bool:
 
 
 def write_atomically(path: PathLike, content: bytes) -> None:
-    check_writable(path)
+    kind = next(kind for kind, start in _STARTS.items() if re.match(start, content, re.DOTALL))
+    check_writable(path, kind)
     target = Path(os.path.realpath(path))
     draft = _beside(target)
     try:

@@ -7,9 +7,12 @@ from contextlib import contextmanager, suppress
 from pathlib import PurePath
 from typing import Any, Protocol
 
+from tradeoff.base import files
 from tradeoff.base.errors import TradeoffError
-from tradeoff.base.files import check_writable, refuse_other_format
 from tradeoff.cli.streams import emit
+
+# A checkpoint is told from other files when it is opened.
+_KINDS = {"--save": files.MODEL, "--report": files.REPORT, "--output": files.PREDICTIONS}
 
 
 class Result(Protocol):
@@ -20,6 +23,9 @@ class Result(Protocol):
 
 def _same_file(path: str, other: str) -> bool:
     """Real paths also match files that do not exist yet; `samefile` also finds hard links."""
+    if other == "-":
+        with suppress(OSError):
+            return os.path.samestat(os.stat(path), os.fstat(0)) and os.path.isfile(path)
     if os.path.realpath(path) == os.path.realpath(other):
         return True
     return os.path.exists(path) and os.path.exists(other) and os.path.samefile(path, other)
@@ -36,12 +42,13 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[str]) -> None:
             continue
         for other in taken:
             if _same_file(path, other):
-                raise TradeoffError(f"{option} would overwrite {other}. Give another name.")
-        if option == "--plot" and PurePath(path).suffix.lower() not in (".png", ".svg", ".pdf"):
+                raise TradeoffError(f"{option} would overwrite {path}. Give another name.")
+        picture = files.PICTURES.get(PurePath(path).suffix.lower())
+        if option == "--plot" and not picture:
             raise TradeoffError(f"Cannot tell the format of {path}. End it in .png, .svg or .pdf.")
         if option in ("--output", "--report"):
-            refuse_other_format(path, "CSV" if option == "--output" else "HTML")
-        check_writable(path)
+            files.refuse_other_format(path, "CSV" if option == "--output" else "HTML")
+        files.check_writable(path, picture if option == "--plot" else _KINDS.get(option))
         taken.append(path)
 
 
