@@ -3,29 +3,45 @@
 import io
 import os
 import sys
+from contextlib import suppress
 from typing import Any
 
 from tradeoff.base.errors import TradeoffError
 
 
-class _Notes(io.FileIO):
+class _Notes(io.BufferedIOBase):
     """Drops what cannot be written, so that a closed pipe or a full log never ends the work."""
 
+    def __init__(self, raw: io.RawIOBase) -> None:
+        self._raw = raw
+
+    def writable(self) -> bool:
+        return True
+
+    def isatty(self) -> bool:
+        return self._raw.isatty()
+
+    def fileno(self) -> int:
+        return self._raw.fileno()
+
     def write(self, content: Any) -> int:
-        try:
-            return super().write(content)
-        except OSError:
-            return len(content)
+        with suppress(OSError):
+            self._raw.write(content)
+        return len(content)
+
+
+def _raw(stream: Any) -> io.RawIOBase:
+    """The stream's own, which on Windows is the only way to write Unicode to a console."""
+    return getattr(stream.buffer, "raw", stream.buffer) if stream else io.FileIO(os.devnull, "w")
 
 
 def prepare_streams() -> None:
     """Replace the interpreter's own streams, but not any that a caller has put in their place."""
     if sys.stdout is sys.__stdout__:
         # Always buffered: under PYTHONUNBUFFERED, Python ignores a write that is cut short.
-        output = io.FileIO(sys.stdout.fileno() if sys.stdout else os.devnull, "w", not sys.stdout)
-        sys.stdout = io.TextIOWrapper(io.BufferedWriter(output), "utf-8")
+        sys.stdout = io.TextIOWrapper(io.BufferedWriter(_raw(sys.stdout)), "utf-8")
     if sys.stderr is sys.__stderr__:
-        notes = _Notes(sys.stderr.fileno() if sys.stderr else os.devnull, "w", not sys.stderr)
+        notes: Any = _Notes(_raw(sys.stderr))
         encoding = sys.stderr.encoding if sys.stderr else "utf-8"
         sys.stderr = io.TextIOWrapper(notes, encoding, "backslashreplace", line_buffering=True)
 
