@@ -8,7 +8,6 @@ import numpy as np
 
 from tradeoff.base.arrays import Arrays, Floats, Params
 from tradeoff.base.estimate import ERRORS_FOR_90, Estimate
-from tradeoff.base.words import setting
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.bootstrap import Bootstrap
 from tradeoff.diagnosis.complexity import neighbours
@@ -17,20 +16,27 @@ from tradeoff.diagnosis.references import Reference
 from tradeoff.diagnosis.refits import Refits, Split, make_splits
 from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
+from tradeoff.families.kernel.kernel_ridge import KernelRidge
+from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.path import FitOptions
 from tradeoff.families.predicting import fit_and_predict
+from tradeoff.families.trees.boosting import Boosting
+from tradeoff.families.trees.forest import Forest
 from tradeoff.runtime.jobs import Job
 from tradeoff.runtime.seeds import stream
 
 Kind = Literal["flexible", "simpler", "averaged", "different"]
 _OPPOSED = {"flexible", "simpler"}, {"flexible", "averaged"}
 
-# The calls that come nearest to the references, by their names. `select` sets what is open.
-REFERENCE_CALLS = {
-    "ridge": "Ridge()",
-    "kernel-ridge": "KernelRidge(per_feature=True, linear=True)",
-    "forest": "Forest(min_leaf=3)",
-    "boosting": "Boosting(rounds=200)",
+# The families that come nearest to the references, by their names. `select` sets what is open.
+REFERENCE_FAMILIES = {
+    family.kind: family
+    for family in (
+        Ridge(),
+        KernelRidge(per_feature=True, linear=True),
+        Forest(min_leaf=3),
+        Boosting(rounds=200),
+    )
 }
 
 # Neighbours are fitted on this share of the splits, which adds at most a fifth to their cost.
@@ -148,13 +154,11 @@ def measure_changes(
     bootstrap = Bootstrap(data, loss, seed)
     own = _own_alternatives(data, family, candidate, refits, nearby)
     line = family.is_line(candidate)
-    others = _other_families(references, held_out.losses, compared, line, biased)
-    best = best_change(own + others, bootstrap)
+    others = _other_families(references, held_out, compared, line, biased)
+    best = best_change([*own, *others.values()], bootstrap)
     if best is None:
         return []
-    if best.call not in [each.call for each in others] or best.call == REFERENCE_CALLS.get(
-        family.kind
-    ):
+    if best.call not in [each.call for kind, each in others.items() if kind != family.kind]:
         return [best]
     second = best_change(own, bootstrap)
     if second is None or {best.kind, second.kind} in _OPPOSED:
@@ -176,30 +180,32 @@ def _own_alternatives(
     found = [Alternative("averaged", None, words, averaged, refits.columns["whole"][:, 0])]
     for step, losses in zip(nearby.candidates, nearby.losses.T, strict=True):
         simpler = family.flexibility(step) < family.flexibility(candidate)
-        words = f"{name}={setting(step[name])} in place of {setting(candidate[name])}"
-        call = repr(family.fixed(step))
+        words = f"{name}={step[name]:g} in place of {candidate[name]:g}"
+        call = repr(family.fixed(step).as_fitted_to(data))
         found.append(Alternative("simpler" if simpler else "flexible", call, words, losses, first))
     return found
 
 
 def _other_families(
-    found: list[Reference], own: Floats, compared: Compared, line: bool, biased: bool
-) -> list[Alternative]:
-    """The references of families that were not compared. `line`: the model is linear."""
+    found: list[Reference], held_out: OutOfFold, compared: Compared, line: bool, biased: bool
+) -> dict[str, Alternative]:
+    """The references of families that were not compared, by kind. `line`: the model is linear."""
     if compared.everything:
-        return []
-    alternatives = []
+        return {}
+    alternatives = {}
     for reference in found:
-        if reference.name not in REFERENCE_CALLS or compared.of_kind(reference.name):
+        if reference.name not in REFERENCE_FAMILIES or compared.of_kind(reference.name):
             continue
         kind: Kind = "different"
         if reference.name != "ridge" and (line or biased):
             kind = "flexible"
         elif reference.name == "ridge" and not (line or biased):
             kind = "simpler"
-        call = REFERENCE_CALLS[reference.name]
+        call = repr(REFERENCE_FAMILIES[reference.name].as_fitted_to(held_out.data))
         words = f"select with {call}"
-        alternatives.append(Alternative(kind, call, words, reference.error, own))
+        alternatives[reference.name] = Alternative(
+            kind, call, words, reference.error, held_out.losses
+        )
     return alternatives
 
 

@@ -85,6 +85,10 @@ class Family(ABC):
         object.__setattr__(family, "_calendar", True)
         return family
 
+    def as_fitted_to(self, data: Dataset) -> Self:
+        """This family, asking for what these rows were given, so that it fits the same alone."""
+        return self.with_calendar() if data.calendar and data.encoder.has_calendar else self
+
     def traits(self) -> dict[str, Any]:
         """The settings by which a reader can tell it from another family of its class."""
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
@@ -182,13 +186,17 @@ class Family(ABC):
         return self.call() + (".with_calendar()" if self.calendar else "")
 
     def call(self) -> str:
-        """The call that constructs it."""
+        """The call that constructs it, in public names. A class that is not public says how."""
+        return self.call_of(type(self).__name__)
+
+    def call_of(self, constructor: str) -> str:
+        """A call of a public `constructor`, with the fields that are not at their defaults."""
         given = [
             f"{field.name}={getattr(self, field.name)!r}"
             for field in dataclasses.fields(self)
             if getattr(self, field.name) != field.default
         ]
-        return f"{type(self).__name__}({', '.join(given)})"
+        return f"{constructor}({', '.join(given)})"
 
 
 def columns_wanted(families: list[Family]) -> set[object] | None:

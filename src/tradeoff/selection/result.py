@@ -84,9 +84,7 @@ class Selection(Shown):
     def best(self) -> Family:
         """The chosen family with its values fixed, ready for `fit`."""
         choice = self.details.choice
-        family, data = choice.family.fixed(choice.candidate), self.details.data
-        dated = data.calendar and family.encoded and data.encoder.has_calendar
-        return family.with_calendar() if dated else family
+        return choice.family.fixed(choice.candidate).as_fitted_to(self.details.data)
 
     @property
     def error(self) -> Estimate | None:

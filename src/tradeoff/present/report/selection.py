@@ -156,13 +156,15 @@ def _settings(selection: "Selection") -> dict[str, Any]:
         "weights": not np.allclose(data.given_weights(), 1),
         "exposure": data.exposure is not None,
     }
+    families = ", ".join(map(repr, plan.families))
+    if plan.default:
+        families = f"{', '.join(family.name for family in plan.families)} (the default)"
     given = [role for role, was_given in roles.items() if was_given]
     return {
         "rows": f"{len(data):,} of {data.given_rows:,}",
         "features": ", ".join(features),
         "also given": ", ".join(given) or "no groups, time or weights",
-        "families": ", ".join(map(repr, plan.families))
-        + (" (the default)" if plan.default else ""),
+        "families": families,
         **({} if details.loss == SQUARED else {"loss": details.loss.name}),
         **({"weights": data.precision.rule} if data.precision else {}),
         **({"log_x": ", ".join(logged)} if logged else {}),
