@@ -10,7 +10,6 @@ from tradeoff.data.audit import audit
 from tradeoff.data.intake import intake
 from tradeoff.data.logs import LogColumns
 from tradeoff.data.splits import Splitting, make_folds, settled
-from tradeoff.diagnosis.alternatives import Compared
 from tradeoff.diagnosis.result import Diagnosis, Subject, noise_variance, run_diagnosis
 from tradeoff.families.catalogue import Families, FamilyLike, as_families, as_family
 from tradeoff.families.family import columns_wanted
@@ -369,7 +368,8 @@ def diagnose(
     y
         The target, (rows,) or (rows, targets). Rows pair up with X by position.
     family
-        A family, its name, or a scikit-learn regressor. Values left open are selected first.
+        A family, its name, or a scikit-learn regressor. Values left open are selected first,
+        and the risk is then the error that `select` gives.
     noise_sd
         The standard deviation of the measurement noise, if you know it: one, or one a target.
         Only under squared error.
@@ -432,13 +432,12 @@ def diagnose(
     )
     noise_variance(noise_sd, data)
     with run.progress:
-        if tuned := has_choices(family, data):
-            choice, _ = settle(data, family, run)
-            family, candidate = choice.family, choice.candidate
-            findings += choice.findings()
+        if has_choices(family, data):
+            chosen = run_selection(data, with_defaults(Plan([family], outer=5), data), run, [])
+            subject = chosen.details.subject()
+            findings += chosen.details.choice.findings()
         else:
-            candidate = only_candidate(family, data)
-        subject = Subject(data, family, candidate, tuned, Compared((family,) if tuned else ()))
+            subject = Subject(data, family, only_candidate(family, data), tuned=False)
         return run_diagnosis(subject, noise_sd, run, findings + audit(data))
 
 

@@ -41,6 +41,10 @@ def test_what_choosing_costs_is_variance_and_not_noise():
     assert found.verdict == "variance"
 
 
+def test_a_diagnosis_that_chooses_has_the_error_of_that_selection():
+    assert diagnose(*wave(), DEGREES).risk == select(*wave(), DEGREES).error
+
+
 def test_a_given_noise_stays_as_given():
     found = select(*wave(), DEGREES).diagnose(noise_sd=0.28)
     assert found.noise.value == pytest.approx(0.28**2)

@@ -25,6 +25,7 @@ _ROUTINE = {
 # These speak only of columns, models and totals. A page without rows rewords any other.
 _CITE_NO_CELL = (_ROUTINE - {"failed-candidates", "no-diagnosis", "precision-weights"}) | {
     "baseline-as-good",
+    "drift",
     "duplicate-rows",
     "edge-of-range",
     "few-rows",
