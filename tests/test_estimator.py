@@ -65,3 +65,12 @@ def test_the_regressor_takes_a_loss_and_an_exposure():
     assert np.allclose(auto.predict(X, exposure=years), rates * years)
     with pytest.raises(ValueError, match="Use AutoClassifier"):
         AutoRegressor(loss="log").fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "labels", [[" <=50K", " >50K"], ["no ", "yes"], ["cafe\u0301", "ｔｅａ"], ["b", " z"]]
+)
+def test_labels_come_back_as_given(labels):
+    X, y = np.arange(40.0)[:, None], np.repeat(labels, 20)
+    auto = AutoClassifier("ridge").fit(X, y)
+    assert (auto.classes_.tolist(), auto.score(X, y)) == (sorted(labels), 1)

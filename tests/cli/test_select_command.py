@@ -45,7 +45,7 @@ def test_json_is_what_the_library_gives():
     [
         (["select", "nowhere.csv", "--target", "y"], "nowhere.csv"),
         (["select", PENGUINS, "--target", "body_mas"], "Did you mean 'body_mass_g'?"),
-        (["select", PENGUINS, "--target", "species", "--loss", "squared"], "'Adelie' in row 1"),
+        (["select", PENGUINS, "--target", "species", "--loss", "squared"], "'Adelie' in row 2"),
         ([*SELECT, "--cv", "10", "--group", "island"], "--cv 3"),
         ([*SELECT, "--features", "body_mass_g"], "is the target"),
         ([*SELECT, "--families", "splines"], "Did you mean 'spline'?"),

@@ -145,7 +145,6 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(content, cause, opti
     [
         ("", "empty"),
         ("a,b\n", "no rows"),
-        ("a,a\n1,2\n", "named 'a'"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 has 3 cells"),
         ("a,b\n" + "1,2\n" * 300 + "3,4,5\n", "(?i)line 302"),
         ("a  b  c\n1  2  3\n4.25  6.5\n7  8  9\n", "Line 3 has 2 cells"),

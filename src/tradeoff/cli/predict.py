@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,6 +14,12 @@ from tradeoff.base.words import printable
 from tradeoff.cli import reading
 from tradeoff.cli.outputs import check_outputs
 from tradeoff.cli.streams import emit
+
+if TYPE_CHECKING:
+    from tradeoff.cli.source import Rows
+    from tradeoff.data.spelling import Spelling
+    from tradeoff.io.options import Options
+    from tradeoff.io.table import Reading
 
 
 def predict(
@@ -42,6 +48,8 @@ def predict(
     missing: reading.Missing = None,
 ) -> None:
     """Predict new rows with a saved model. Writes the table again as CSV, with the predictions."""
+    from tradeoff.cli.source import Rows
+    from tradeoff.data.spelling import UNKNOWN
     from tradeoff.io.table import source_name
     from tradeoff.io.writing import as_csv
 
@@ -66,20 +74,30 @@ def predict(
         """Whether to keep a column as text, because the model does not use it as a quantity."""
         return schema.named and not any(same_name(name, each) for each in quantities)
 
-    options = sheet, encoding, delimiter, header, decimal, date_order, missing
-    table, cells, mark, *_ = reading.read(
-        data, reading.reading_options(verbatim, *options), every_row=True
-    )
-    rows = _with_levels(table, cells, schema.columns).reset_index(drop=True)
+    spellings = {column.name: column.spelling for column in (*schema.columns, *schema.others)}
+    if exposure:
+        spellings[exposure] = spellings.get(fitted.details.exposure_name, UNKNOWN)
+
+    def spelling(name: str) -> "Spelling":
+        return spellings.get(matching(name, list(spellings)) or "", UNKNOWN)
+
+    settings = sheet, encoding, delimiter, header, decimal, date_order, missing
+    options = reading.reading_options(*settings, verbatim=verbatim, fitted=spelling)
+    file, source = reading.read(data, options, every_row=True), source_name(data)
+    numbering = Rows(file.table.index.to_numpy())
     if invert:
-        results = _inverted(fitted, rows, interval, source_name(data))
+        readings = _readings(fitted, file, options, source)
+        with numbering.in_errors():
+            results = _inverted(fitted, readings, interval, numbering)
     else:
-        column = _exposure_column(fitted, exposure, list(rows.columns), source_name(data))
+        rows = _with_levels(file.table, file.cells, schema.columns).reset_index(drop=True)
+        column = _exposure_column(fitted, exposure, list(rows.columns), source)
         exposures = None if column is None else rows[column]
         if column is not None and not schema.named and len(rows.columns) > len(schema.given):
             rows = rows.drop(columns=column)  # the features are matched by their places
-        results = _predictions(fitted, rows, interval, exposures) | _flags(fitted, rows)
-    content = as_csv(cells, table, mark, results).encode()
+        with numbering.in_errors():
+            results = _predictions(fitted, rows, interval, exposures) | _flags(fitted, rows)
+    content = as_csv(file, results).encode()
     if output:
         write_atomically(output, content)
     else:
@@ -88,7 +106,7 @@ def predict(
 
 def _with_levels(table: Any, cells: Any, columns: Any) -> Any:
     """The table, with words such as NA put back where the model has a category of that name."""
-    from tradeoff.io.options import MISSING
+    from tradeoff.data.spelling import MISSING
 
     kept = {}
     for column in columns:
@@ -134,21 +152,33 @@ def _predictions(
     return results
 
 
-def _inverted(
-    model: "tradeoff.Model", table: Any, level: float | None, source: str
-) -> dict[str, Any]:
-    """The columns of `Model.invert`. The readings are named as the target was, or stand alone."""
-    target, columns = model.details.targets[0], list(table.columns)
-    lone = len(columns) == 1 and not matching(model.details.schema.names[0], columns)
-    if (name := columns[0] if lone else matching(target, columns)) is None:
+def _readings(model: "tradeoff.Model", file: "Reading", options: "Options", source: str) -> Any:
+    """The column that is named as the target was, or stands alone."""
+    from tradeoff.io.columns import typed
+
+    target, columns = model.details.targets[0], list(file.table.columns)
+    if name := matching(target, columns):
+        return file.table[name]
+    if len(columns) > 1 or matching(model.details.schema.names[0], columns):
         raise TradeoffError(
             f"--invert reads the column '{target}', which {source} lacks. It has "
             f"{listing(columns, 12)}: rename the one that holds the readings."
         )
+    if options.header is None:
+        note = f"Note: '{columns[0]}' was taken for the name of the readings, and not for one."
+        print(printable(note), file=sys.stderr)
+    return typed(file.cells.set_axis([target], axis=1), options, "\t", {})[0][target]
+
+
+def _inverted(
+    model: "tradeoff.Model", readings: Any, level: float | None, rows: "Rows"
+) -> dict[str, Any]:
+    """The columns of `Model.invert`."""
+    readings = readings.reset_index(drop=True)
     with warnings.catch_warnings(record=True, action="always") as cautions:
-        found = model.invert(table[name]) if level is None else model.invert(table[name], level)
-    notes = [str(caution.message) for caution in cautions]
-    if empty := int(table[name].isna().sum()):
+        found = model.invert(readings) if level is None else model.invert(readings, level)
+    notes = [rows.message(caution.message) for caution in cautions]
+    if empty := int(readings.isna().sum()):
         notes.append(f"{counted(empty, 'row')} with no reading, and so with no x.")
     if beyond := int(found.extrapolated.sum()):
         notes.append(

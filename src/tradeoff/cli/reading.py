@@ -1,8 +1,7 @@
 """The options for reading a table, which the commands share."""
 
 import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -27,7 +26,6 @@ Missing = Annotated[Text, Option(metavar="A,B", help="Further spellings of an em
 
 
 def reading_options(
-    verbatim: Callable[[str], bool],
     sheet: Text,
     encoding: Text,
     delimiter: Text,
@@ -35,13 +33,14 @@ def reading_options(
     decimal: Text,
     date_order: Text,
     missing: Text,
+    **columns: Any,
 ) -> "Options":
-    """The options as typed, for the reader. `verbatim` says, by name, which columns stay text."""
+    """The options as typed, for the reader. `columns` are what the command knows of those."""
     from tradeoff.io.options import Options
 
     spellings = tuple(word.strip() for word in missing.split(",")) if missing else ()
     return Options(
-        sheet, encoding, delimiter, _line(header), decimal, date_order, spellings, verbatim
+        sheet, encoding, delimiter, _line(header), decimal, date_order, spellings, **columns
     )
 
 

@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+from dataclasses import replace
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 
 from typer import Option
@@ -16,6 +18,7 @@ from tradeoff.cli.outputs import check_outputs, shown_afterwards
 from tradeoff.cli.scales import log_options, weight_rule
 
 if TYPE_CHECKING:
+    from tradeoff.cli.source import Summary
     from tradeoff.selection.plan import Effort
     from tradeoff.selection.result import PlotKind, Selection
     from tradeoff.tuning.rules import Rule
@@ -115,6 +118,7 @@ def select(
     missing: reading.Missing = None,
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
+    from tradeoff.cli.source import Rows, Summary, with_spellings
     from tradeoff.data.row_numbers import with_all_wanted
     from tradeoff.io.table import source_name
     from tradeoff.model.notations import address
@@ -138,11 +142,14 @@ def select(
         wanted = _among(name, target, time, weight, exposure) or _among(name, features)
         return _among(name, categories) or bool(unused and not wanted)
 
-    options = sheet, encoding, delimiter, header, decimal, date_order, missing
-    file = reading.read(data, reading.reading_options(verbatim, *options))
+    settings = sheet, encoding, delimiter, header, decimal, date_order, missing
+    options = reading.reading_options(
+        *settings, verbatim=verbatim, declared=lambda n: _among(n, categories), keeps_units=True
+    )
+    file, command = reading.read(data, options), _command([data, *outputs.values()])
     table, data = file.table.reset_index(drop=True), source_name(data)
     addresses = {name: address(place, file.table.index[0]) for name, place in file.places.items()}
-    epoch, lines = file.epoch, file.table.index.to_numpy()
+    epoch, spellings, rows = file.epoch, file.spellings, Rows(file.table.index.to_numpy())
     del file  # its untyped cells may be large
     columns = list(table.columns)
     table = table.astype(dict.fromkeys(find_columns(categories or "", columns, data), "category"))
@@ -154,7 +161,7 @@ def select(
     used = _features(columns, data, targets, roles, features, exclude)
     given: dict[str, Any] = {"weights": by_rule} | log_options(log, used, targets)
     given |= {role: table[name] for role, name in roles.items()}
-    with cluster(scheduler):
+    with cluster(scheduler), rows.in_errors():
         chosen = tradeoff.select(
             with_all_wanted(table[used]) if features else table[used],
             table[targets[0]] if len(targets) == 1 else table[targets],
@@ -172,31 +179,44 @@ def select(
             progress=True,
             **given,
         )
+        chosen = replace(chosen, model=with_spellings(chosen.model, spellings))
         if save:  # first, so that stopping the diagnosis does not cost the model
-            _save(chosen, save, as_json)
+            _save(Summary(chosen, rows), save, as_json)
         if not no_diagnosis:
             print(choice_note(chosen.to_dict(), chosen.details.loss), file=sys.stderr)
         if importance or report:
             chosen = with_importance(chosen)
         if not no_diagnosis:
             chosen = with_diagnosis(chosen, noise_sd, progress=True)
-    with shown_afterwards(chosen, as_json):
+    with shown_afterwards(Summary(chosen, rows), as_json):
         if plot:
-            _draw(chosen, plot, kind)
+            _draw(replace(chosen, model=rows.model(chosen.model)), plot, kind)
         if report:
             from tradeoff.present.report.selection import TableFile, write_report
 
-            command = shlex.join(["tradeoff", *sys.argv[1:]])
             exhibits = report_exhibits(chosen.details, chosen.model, addresses, epoch, not no_rows)
-            write_report(chosen, exhibits, report, command, TableFile(data, lines))
+            source = TableFile(PurePath(data).name, rows.lines)
+            write_report(chosen, exhibits, report, command, source)
 
 
-def _save(chosen: "Selection", path: str, as_json: bool) -> None:
+def _command(paths: list[Text]) -> str:
+    """The command line for a page that may be shared, and so with the files' names alone."""
+
+    def shown(word: str) -> str:
+        option, _, value = word.partition("=")
+        if word.startswith("--") and value in paths:
+            return f"{option}={PurePath(value).name}"
+        return PurePath(word).name if word in paths else word
+
+    return shlex.join(["tradeoff", *map(shown, sys.argv[1:])])
+
+
+def _save(summary: "Summary", path: str, as_json: bool) -> None:
     """If that fails, the result is still shown."""
     try:
-        chosen.model.save(path)
+        summary.rows.model(summary.selection.model).save(path)
     except (TradeoffError, OSError):
-        with shown_afterwards(chosen, as_json):
+        with shown_afterwards(summary, as_json):
             raise
 
 

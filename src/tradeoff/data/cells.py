@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,15 @@ from pandas.api.types import infer_dtype
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, counted
-from tradeoff.data import times
+from tradeoff.data import dates as written
+from tradeoff.data import numerals, times
+from tradeoff.data.spelling import UNKNOWN, Spelling, parsed, quantities
+from tradeoff.data.spelling import Kind as Kind
 
 # Standard errors of squared losses take fourth powers, which must stay finite and normal.
 LARGEST, SMALLEST = 1e60, 1e-60
 _RESTORED_DIGITS = 13  # significant ones, which a logarithm and its inverse leave intact
 _MOST_CITED, _MOST_CITED_CHARACTERS = 4, 40  # cells quoted in one message, and the length of each
-
-Kind = Literal["number", "boolean", "date", "duration", "category"]
 
 # What pandas' `infer_dtype` calls each kind. Anything else is a category.
 _KINDS: dict[Kind, tuple[str, ...]] = {
@@ -39,7 +40,7 @@ def kind_of(cells: pd.Series) -> Kind:
     return next((kind for kind, names in _KINDS.items() if inferred in names), "category")
 
 
-def as_floats(cells: pd.Series, kind: Kind) -> Floats:
+def as_floats(cells: pd.Series, kind: Kind, spelling: Spelling = UNKNOWN) -> Floats:
     """The cells read as `kind`. A cell that is neither that nor empty is an error."""
     read: Any
     if kind == "number" and cells.dtype == np.float64:
@@ -54,17 +55,18 @@ def as_floats(cells: pd.Series, kind: Kind) -> Floats:
     elif kind_of(cells) in ("date", "duration") and cells.notna().any():
         raise TradeoffError(f"Column '{cells.name}' holds dates or times where numbers are needed.")
     else:
-        read = _as_numbers(cells)
+        read = _as_numbers(cells, spelling)
     values: Floats = read.to_numpy(dtype=float, na_value=np.nan)
     _refuse_unread(cells, np.isnan(values), kind)
     _check_size(values, cells)
     return values
 
 
-def as_dates(cells: pd.Series, zones_may_mix: bool = False) -> pd.Series:
+def as_dates(cells: pd.Series, zones_may_mix: bool = False, order: str = "") -> pd.Series:
     """The cells as pandas' dates, with their zone if they have one.
 
-    With `zones_may_mix`, all are in UTC, which times without a zone are taken to be in.
+    With `zones_may_mix`, all are in UTC, which times without a zone are taken to be in. Text
+    has this `order` of day and month, unless it proves the other.
     """
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object)
@@ -76,7 +78,9 @@ def as_dates(cells: pd.Series, zones_may_mix: bool = False) -> pd.Series:
     if zones_may_mix:
         dates = pd.to_datetime(dates, errors="coerce", utc=True, format="ISO8601")
     elif dates.dtype.kind != "M":
-        dates = _by_text(dates, times.parse_dates)
+        dates = _by_text(
+            dates, lambda texts: written.as_dates(texts, written.date_order(texts, order))
+        )
     _refuse_unread(cells, dates.isna().to_numpy(), "date")
     return dates
 
@@ -105,20 +109,29 @@ def _as_durations(cells: pd.Series) -> pd.Series:
     return _by_text(cells, parse)
 
 
-def _as_numbers(cells: pd.Series) -> pd.Series:
+def _as_numbers(cells: pd.Series, spelling: Spelling) -> pd.Series:
     """A column of True and False as text is read as the booleans are."""
     numbers = pd.to_numeric(cells, errors="coerce")
     if cells.dtype.kind in "biuf" or not numbers.hasnans:
         return numbers
-    truths = _by_text(cells, lambda texts: texts.str.lower().map({"false": 0.0, "true": 1.0}))
-    return truths if truths.count() > numbers.count() else numbers
+
+    def parse(texts: pd.Series) -> pd.Series:
+        if not spelling.unit:
+            return parsed(texts, "boolean", spelling).astype(float)
+        amounts = quantities(texts, unit=True)
+        numerals.unit_of(amounts, spelling.unit)
+        mark = numerals.decimal_mark([amounts], ",", spelling.decimal, {})
+        return parsed(texts, "number", Spelling(decimal=mark, unit=spelling.unit))
+
+    read = _by_text(cells, parse)
+    return read if read.count() > numbers.count() else numbers
 
 
 def _by_text(cells: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """Each cell as `parse` reads its text. Each distinct text is parsed once."""
     codes, texts = pd.factorize(cells.astype(str).where(cells.notna(), ""))
-    parsed = parse(pd.Series(texts, name=cells.name, dtype=str).str.strip())
-    return parsed.take(codes).set_axis(cells.index)
+    values = parse(pd.Series(texts, name=cells.name, dtype=str).str.strip())
+    return values.take(codes).set_axis(cells.index)
 
 
 def _refuse_unread(cells: pd.Series, unread: Bools, kind: Kind) -> None:
@@ -151,12 +164,12 @@ def from_logarithms(logs: Floats) -> Floats:
     return np.asarray((values * up / down).round() * down / up)
 
 
-def cite(cells: pd.Series, rows: Ints) -> str:
-    """These cells by value and row. The index holds each row's position in the whole table."""
+def cite(cells: pd.Series, rows: Ints, where: str = "in row", start: int = 1) -> str:
+    """These cells by value and row. The index, plus `start`, is each row's number."""
     first = cells.iloc[rows[:_MOST_CITED]]
     shown = ", ".join(
-        f"'{str(text)[:_MOST_CITED_CHARACTERS]}' in row {row}"
-        for row, text in zip(first.index + 1, first, strict=True)
+        f"'{str(text)[:_MOST_CITED_CHARACTERS]}' {where} {row}"
+        for row, text in zip(first.index + start, first, strict=True)
     )
     if len(rows) > _MOST_CITED:
         return f"{shown} and {counted(len(rows) - _MOST_CITED, 'more cell')}"
@@ -197,19 +210,19 @@ def normal_form(label: str) -> str:
     return "".join(parts)
 
 
-def usual_spellings(labels: pd.Series, codes: Ints) -> pd.Series:
-    """For each label, the commonest with its `normal_form`. `codes` holds each row's label."""
+def usual_spellings(labels: pd.Series, counts: Ints) -> pd.Series:
+    """For each label, the commonest with its `normal_form`. `counts` holds each label's rows."""
     unusual = labels[labels.str.contains("[^ -~]")]
     if all(unicodedata.is_normalized("NFKC", each) for each in unusual.tolist()):
         return labels
-    ranked = labels.iloc[np.argsort(-np.bincount(codes, minlength=len(labels)), kind="stable")]
+    ranked = labels.iloc[np.argsort(-counts, kind="stable")]
     return ranked.groupby(ranked.map(normal_form)).transform("first").reindex(labels.index)
 
 
 def labelled(cells: pd.Series) -> tuple[Ints, Sequence[str]]:
     """As `spelled`, but labels with one `normal_form` are one label."""
     codes, spellings = spelled(cells)
-    usual = usual_spellings(pd.Series(spellings, dtype=object), codes)
+    usual = usual_spellings(pd.Series(spellings, dtype=object), np.bincount(codes))
     recode, labels = pd.factorize(usual.to_numpy(dtype=object), sort=True)
     return recode[codes], list(labels)
 

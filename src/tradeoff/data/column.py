@@ -14,6 +14,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data import cells as cell
 from tradeoff.data import times
+from tradeoff.data.spelling import UNKNOWN, Spelling
 
 UNSEEN = -1  # the code of a category that no training row had
 _MICROSECONDS_A_DAY = 86_400e6
@@ -41,7 +42,7 @@ class Column:
 
     - `originals`: a category's distinct cells, or nothing if each was just its label. It ends in
       None if the column held both NaN and blank text.
-    - `as_text`: whether dates were given as text.
+    - `as_text`: whether dates, times or measures were given as text.
     - `opaque`: the labels of cells that no file can hold, such as Python objects.
 
     The others say how cells are read:
@@ -51,6 +52,7 @@ class Column:
     - `clock`: whether durations were given as times of day or as text such as 13:45.
     - `variants`: the training labels that are another Unicode form of a level or pooled label.
     - `log`: whether the values are the natural logarithms of the cells, which must be above 0.
+    - `spelling`: how the training rows' text was read.
     """
 
     name: str
@@ -65,13 +67,16 @@ class Column:
     variants: tuple[str, ...] = ()
     pooled_apart: bool = False
     log: bool = False
+    spelling: Spelling = UNKNOWN
 
     def read(self, cells: pd.Series) -> Floats:
         """The cells as floats, (rows,): quantities with NaN for empty, or category codes."""
+        if self.spelling.missing:
+            cells = cells.mask(self.spelling.is_missing(cells))
         if self.kind == "date":
             return cell.days_since_1970(self._dates(cells))
         if self.kind != "category":
-            values = cell.as_floats(cells, self.kind)
+            values = cell.as_floats(cells, self.kind, self.spelling)
             return self._logarithms(cells, values) if self.log else values
         codes, labels = cell.spelled(cells)
         values = self._label_codes(labels).astype(float)[codes]
@@ -90,7 +95,7 @@ class Column:
         return np.minimum(codes, len(self.levels))
 
     def _dates(self, cells: pd.Series) -> pd.Series:
-        dates = cell.as_dates(cells, zones_may_mix=self.zone is None)
+        dates = cell.as_dates(cells, self.zone is None, self.spelling.date_order)
         zone, filled = times.zone_of(dates), np.flatnonzero(dates.notna())
         if self.zone is None or bool(zone) == bool(self.zone) or not len(filled):
             return dates

@@ -12,10 +12,12 @@ from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.data import cells as cell
-from tradeoff.data import times
+from tradeoff.data import dates, numerals, times
 from tradeoff.data.column import Column
 from tradeoff.data.frames import as_frame, default_names
+from tradeoff.data.patterns import match
 from tradeoff.data.schema import Schema, refuse_twins
+from tradeoff.data.spelling import Spelling, kind_spelled
 from tradeoff.runtime.threads import CELLS_A_THREAD, fan_out, reserved_threads
 
 MOST_LEVELS = 100  # each becomes a column of the matrix, so rarer categories share one
@@ -28,13 +30,15 @@ _FEW_LABELS, _FEW_ROWS = 10, 4
 # It is a category all the same if this many rows, and this share of them, have a text that recurs.
 _MANY_REPEATS, _REPEATED_SHARE = 200, 0.25
 _HEAD_ROWS = 64  # the rows in which a clean table is checked for numbers that are too small
-_ISO_DATE = r"\d{4}-(0[1-9]|1[0-2])-[0-3]\d([T ]\d|$)"
 
 
-def describe(table: Any, rows: Ints) -> tuple[Schema, Floats, Ints, list[Finding]]:
+def describe(
+    table: Any, rows: Ints, encoded: bool = True
+) -> tuple[Schema, Floats, Ints, list[Finding]]:
     """These rows' schema, their values (rows, columns), and each column's count of empty cells.
 
-    A whole table of clean floats is not copied.
+    A whole table of clean floats is not copied. Unless a built-in family reads it (`encoded`),
+    text such as '5 mg' stays a category, as the user's own estimator will see it.
     """
     named = not isinstance(table, np.ndarray)
     whole = len(rows) == len(table)
@@ -50,7 +54,7 @@ def describe(table: Any, rows: Ints) -> tuple[Schema, Floats, Ints, list[Finding
         return Schema.of_numbers(names, named), frame.to_numpy(), no_gaps, []
 
     findings: list[Finding] = []
-    described = (_describe_column(frame[name], findings) for name in names)
+    described = (_describe_column(frame[name], findings, encoded) for name in names)
     columns = tuple(column for column in described if column)
     schema = Schema(columns, tuple(names), named)
     values = schema.values(frame)
@@ -77,7 +81,7 @@ def _is_clean(matrix: NDArray[Any]) -> bool:
     return not ((head > 0) & (head < cell.SMALLEST)).any()
 
 
-def _describe_column(cells: pd.Series, findings: list[Finding]) -> Column | None:
+def _describe_column(cells: pd.Series, findings: list[Finding], encoded: bool) -> Column | None:
     """None if the column is left out. What the user should know is added to `findings`."""
     name, kind = str(cells.name), cell.kind_of(cells)
     if cells.isna().all():
@@ -95,12 +99,15 @@ def _describe_column(cells: pd.Series, findings: list[Finding]) -> Column | None
     if not isinstance(cells.dtype, pd.CategoricalDtype):  # a declared category is taken as one
         filled = np.array([bool(text) for text in labels])
         distinct, rows = filled.sum(), counts[filled].sum()
-        texts = pd.Series(labels, dtype=str)[filled]
-        if distinct and texts.str.match(_ISO_DATE).all():
-            return Column(name, "date", as_text=True, zone=times.zone_of(cell.as_dates(cells)))
-        if distinct and times.is_clock(texts).all():
-            return Column(name, "duration", as_text=True, clock=True)
-        numeric = pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").notna().to_numpy()
+        texts = pd.Series(labels, dtype=str, name=name)[filled]
+        kind = kind_spelled(texts, counts[filled])
+        if (
+            distinct
+            and (encoded or kind != "number")
+            and (quantity := _quantity(cells, texts, kind))
+        ):
+            return quantity
+        numeric = match(pd.Series(labels, dtype=str), numerals.NUMBER) & (kind == "number")
         if numeric.sum() > _FEW_NUMBERS and counts[numeric].sum() >= _NUMERIC_SHARE * rows:
             findings.append(_numbers_as_text(cells, is_word=(filled & ~numeric)[codes]))
         varied = distinct > max(_FEW_LABELS, rows / 2) or distinct == rows > _FEW_ROWS
@@ -114,6 +121,29 @@ def _describe_column(cells: pd.Series, findings: list[Finding]) -> Column | None
             return None
     findings += _similar_categories(name, labels)
     return _category(cells, labels, counts, findings)
+
+
+def _quantity(cells: pd.Series, texts: pd.Series, kind: cell.Kind) -> Column | None:
+    """The column, if its different `texts` are all dates, all times or all in one unit."""
+    name = str(cells.name)
+    if kind == "duration" and match(texts, times.CLOCK).all():
+        return Column(name, kind, as_text=True, clock=True)
+    if kind == "number" and numerals.are_measures(texts):
+        if len(units := set(numerals.split(texts)[1]) - {""}) == 1:
+            spelling = Spelling(
+                decimal=max(numerals.marks_shown(texts), default=""), unit=max(units)
+            )
+            return Column(name, kind, as_text=True, spelling=spelling)
+    elif kind == "date" and match(texts, dates.DATE).all():
+        try:
+            zone = times.zone_of(cell.as_dates(cells))
+        except TradeoffError:
+            if texts.str.contains("[0-9]{4}").all():
+                raise
+            return None  # without a century, 10-20-30 may as well be a label
+        spelling = Spelling(date_order=dates.date_order(texts))
+        return Column(name, kind, as_text=True, zone=zone, spelling=spelling)
+    return None
 
 
 def _numbers_as_text(cells: pd.Series, is_word: Bools) -> Finding:

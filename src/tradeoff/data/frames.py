@@ -36,10 +36,12 @@ def as_table(value: Any, what: str) -> Any:
             return _without_arrow(
                 pd.DataFrame(value if any(map(np.ndim, value.values())) else [value])
             )
+        if isinstance(value, list | tuple) and value and isinstance(value[0], Mapping | pd.Series):
+            return pd.DataFrame([dict(row) for row in value])  # records
         array = np.asarray(value)
         if array.dtype.kind in "US" and not isinstance(value, np.ndarray):
             array = np.asarray(value, dtype=object)  # keeps the numbers of a mixed list
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise TradeoffError(f"{what} is no table: give all its rows one length.") from error
     if isinstance(value, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(value), np.nan, array)

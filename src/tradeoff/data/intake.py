@@ -65,7 +65,7 @@ def intake(
     positions = np.flatnonzero(used)
 
     table = copy_table(table) if keep else table
-    schema, values, empty_counts, column_findings = describe(table, positions)
+    schema, values, empty_counts, column_findings = describe(table, positions, encoded)
     schema = replace(schema, polars=is_polars(table))
 
     codes, labels = (
@@ -213,7 +213,5 @@ def _time(cells: pd.Series, used: Bools) -> Floats:
         try:
             cells = pd.Series(cell.as_floats(cells, "date"))
         except TradeoffError as error:
-            raise TradeoffError(
-                f"{error} Only year-first text is read: use pandas.to_datetime."
-            ) from None
+            raise TradeoffError(f"{error} Give dates or numbers as the time.") from None
     return pd.factorize(cells[used], sort=True)[0].astype(float)

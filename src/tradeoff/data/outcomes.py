@@ -99,8 +99,7 @@ def _classes(columns: pd.DataFrame) -> tuple[tuple[Label, ...], Floats]:
     if len(filled) < 2:
         found = f"only the one class {listing(np.array(labels)[filled])}" if rows else "no values"
         raise TradeoffError(f"The target '{cells.name}' has {found}. Give rows of two or more.")
-    firsts = np.unique(codes, return_index=True)[1]
-    classes = [_as_given(cells.iloc[firsts[code]], labels[code]) for code in filled.tolist()]
+    classes = [_as_given(cells[codes == code], labels[code]) for code in filled.tolist()]
     if len({isinstance(each, str) for each in classes}) > 1:  # text and numbers have no order
         classes = [labels[code] for code in filled.tolist()]
     order = np.argsort(classes, kind="stable")
@@ -109,10 +108,11 @@ def _classes(columns: pd.DataFrame) -> tuple[tuple[Label, ...], Floats]:
     return tuple(classes[index] for index in order), indicators
 
 
-def _as_given(value: object, label: str) -> Label:
-    """A class keeps its type if a file can hold it, so that predictions equal the caller's y."""
+def _as_given(cells: pd.Series, label: str) -> Label:
+    """A class stays as it is if a file can hold it, so that predictions equal the caller's y."""
+    value = cells.value_counts().index[0]  # its commonest spelling
     value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, bool | int | float) else label
+    return value if isinstance(value, bool | int | float | str) else label
 
 
 def with_exposure(data: Dataset, cells: pd.Series) -> Dataset:

@@ -1,6 +1,6 @@
 """The feature columns, and reading a table into one matrix by their description."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -13,6 +13,7 @@ from tradeoff.base.inputs import Table
 from tradeoff.base.names import matching
 from tradeoff.data.column import Column
 from tradeoff.data.frames import as_frame, as_table, is_polars
+from tradeoff.data.spelling import Spelling
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Schema:
     given: tuple[str, ...]  # the names of all, with those that were left out
     named: bool  # whether it was a frame; if so, new frames are matched by name, not position
     polars: bool = False  # whether the training table was a Polars frame
+    others: tuple[Column, ...] = ()  # the targets and the exposure, if they came from a file
 
     @classmethod
     def of_numbers(cls, names: list[str], named: bool) -> "Schema":
@@ -41,6 +43,12 @@ class Schema:
     def logged_places(self) -> tuple[int, ...]:
         """The same columns, by their places in the caller's table."""
         return tuple(self.given.index(column.name) for column in self.columns if column.log)
+
+    def spelled(self, spellings: dict[str, Spelling], others: list[str]) -> "Schema":
+        """With the spellings of a file's columns. `others` are its targets and exposure."""
+        columns = tuple(replace(each, spelling=spellings[each.name]) for each in self.columns)
+        rest = tuple(Column(name, "number", spelling=spellings[name]) for name in others)
+        return replace(self, columns=columns, others=rest)
 
     def new_table(self, X: Table) -> Any:
         """As `as_table`, but a series labelled by the columns, like `table.iloc[0]`, is a row."""
@@ -115,6 +123,10 @@ class Schema:
     def table(self, values: Floats) -> Any:
         """The inverse of `read`. Columns that were left out are empty."""
         cells = {c.name: c.cells(own) for c, own in zip(self.columns, values.T, strict=True)}
+        for column in [each for each in self.columns if each.as_text and each.kind == "number"]:
+            cells[column.name] = np.char.add(
+                cells[column.name].astype(str), f" {column.spelling.unit}"
+            )
         frame = pd.DataFrame({name: cells.get(name, [""] * len(values)) for name in self.given})
         return frame if self.named else frame.to_numpy()
 

@@ -29,6 +29,8 @@ _CLOCK = (
     rf"{_DAYS}(?P<minus>-)?(?P<first>[0-9]{{1,5}}):(?P<second>{_SIXTY})(?::(?P<third>{_SIXTY}))?"
     rf"(?:[.,](?P<fraction>[0-9]{{1,9}}))?(?P<half>{_AM_PM})?"
 )
+# Such as 13:45, 1:45 pm, 2 pm, 36:00, 1:02:03.5 or '1 day, 2:00:00'.
+CLOCK = f"{_CLOCK}|[0-9]{{1,2}}{_AM_PM}"
 _WHOLE_HOUR = rf"^([0-9]{{1,2}})({_AM_PM})$"
 
 
@@ -37,9 +39,11 @@ def zone_of(dates: pd.Series) -> str:
     zone = dates.dt.tz
     if zone is None:
         return NO_ZONE
-    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # zoneinfo, pytz
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # the last for pytz
         return str(name)
-    return str(datetime.timezone(zone.utcoffset(None) or datetime.timedelta(0)))
+    return str(
+        datetime.timezone(dates.min().utcoffset() if dates.count() else datetime.timedelta())
+    )
 
 
 def in_utc(dates: pd.Series) -> pd.Series:
@@ -52,7 +56,7 @@ def parse_iso(texts: pd.Series) -> pd.Series:
     return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
 
 
-def parse_dates(texts: pd.Series, parse: Callable[[pd.Series], pd.Series] = parse_iso) -> pd.Series:
+def parse_dates(texts: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """Dates in the zone that they share, in UTC if their zones differ, or without a zone.
 
     `parse` reads the text before the zone. The zone is read here, because general parsers take
@@ -85,11 +89,6 @@ def _offset(zone: str) -> datetime.timedelta:
         return datetime.timedelta(0)
     size = datetime.timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
     return size if found[1] == "+" else -size
-
-
-def is_clock(texts: pd.Series) -> pd.Series:
-    """Which are like 13:45, 1:45 pm, 2 pm, 36:00, 1:02:03.5 or '1 day, 2:00:00'."""
-    return texts.str.fullmatch(f"(?:{_CLOCK}|[0-9]{{1,2}}{_AM_PM})")
 
 
 def parse_clock(texts: pd.Series) -> pd.Series:

@@ -6,85 +6,63 @@ import itertools
 import re
 import tempfile
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from tradeoff.base.errors import TradeoffError
+from tradeoff.data.numerals import UNDER
+from tradeoff.data.spelling import MISSING
+from tradeoff.io import notes
 from tradeoff.io.delimiter import find_delimiter, from_fixed_width, unpadded
-from tradeoff.io.header import TOP_ROWS, column_names, squared
+from tradeoff.io.header import TOP_ROWS, column_names
 from tradeoff.io.layout import Layout, Row, find_layout, rows_of
-from tradeoff.io.notes import (
-    LeftOut,
-    Shape,
-    lines_of,
-    refuse_stray_quote,
-    refuse_title_as_column,
-    title_length,
-    without_closing_words,
-    without_notes,
-)
-from tradeoff.io.numbers import decimal_mark
-from tradeoff.io.options import MISSING, Options
+from tradeoff.io.notes import LeftOut, Shape, lines_of
+from tradeoff.io.options import Options
+from tradeoff.io.sheet import Sheet
 from tradeoff.io.text import as_lines
 
 _SAMPLED_CHARACTERS = 200_000  # for the delimiter
-_SAMPLED_COLUMNS = 200  # for the decimal mark
 _LARGE_FILE = 2**23  # characters, from which parsing on all cores repays a temporary file
 _PIECE = 2**16  # characters written at a time, which spares a copy of the whole text
 _LONGEST_CELL = 2**31 - 1  # the most that the csv module takes on every system
-_NO_MARK = "\1"  # until the decimal mark is known, only whole numbers are safe to convert
 
 
-class Delimited(NamedTuple):
-    cells: pd.DataFrame  # under their names and line numbers
-    options: Options  # with what was found out
-    left_out: LeftOut
-    first_place: int  # of the first column in the file: 1 after row names, else 0
-
-
-def read_delimited(content: bytes, options: Options, as_text: bool) -> Delimited:
+def read_delimited(content: bytes, options: Options, as_text: bool) -> Sheet:
     """Unless `as_text`, pandas converts the columns of plain numbers at its own speed."""
-    with _long_cells():
-        return _read(as_lines(content, options.encoding), options, as_text)
-
-
-@contextmanager
-def _long_cells() -> Iterator[None]:
     usual = csv.field_size_limit(_LONGEST_CELL)
     try:
-        yield
+        return _read(as_lines(content, options.encoding), options, as_text)
     finally:
         csv.field_size_limit(usual)
 
 
-def _read(text: str, options: Options, as_text: bool) -> Delimited:
-    title = options.header - 1 if options.header else title_length(text)
+def _read(text: str, options: Options, as_text: bool) -> Sheet:
+    title = options.header - 1 if options.header else notes.title_length(text)
     opening = list(itertools.islice(lines_of(text), title + TOP_ROWS))
     text = written = _below(text, title)
     if not text or text.isspace():
         raise TradeoffError(f"It has nothing on or below line {options.header}.")
     top = text[:_SAMPLED_CHARACTERS].split("\n")[:TOP_ROWS]
-    delimiter = options.delimiter or find_delimiter(without_closing_words(top))
+    delimiter = options.delimiter or find_delimiter(notes.without_closing_words(top))
     aligned = delimiter == " "
     if aligned:
         text, delimiter = unpadded(text)
     layout = find_layout(text, delimiter, options.header, title)
     first_line = title + layout.lines_above + 1
     shape = Shape.of(layout.rows, len(layout.names), delimiter)
-    body, notes = without_notes(_below(text, layout.lines_above), shape)
+    body, remarks = notes.without_notes(_below(text, layout.lines_above), shape)
     del text
     if shape.width == 1 and not shape.numeric and options.header is None:
-        refuse_title_as_column(body, first_line)
+        notes.refuse_title_as_column(body, first_line)
+    notes.refuse_second_table(rows_of(body, delimiter, first_line), layout.names, shape)
 
     # Between spaces, a short row anywhere would shift its cells, so every line is checked.
-    checked = None if aligned else TOP_ROWS
-    if ragged := _ragged(body, shape, first_line, checked, aligned):
-        refuse_stray_quote(body, shape, first_line)
+    if ragged := _ragged(body, shape, first_line, None if aligned else TOP_ROWS, aligned):
+        notes.refuse_stray_quote(body, shape, first_line)
         fixed = _fixed_width(written, body, layout) if aligned else None
         if fixed is None:
             raise TradeoffError(ragged)
@@ -93,22 +71,19 @@ def _read(text: str, options: Options, as_text: bool) -> Delimited:
 
     rows = [row for row, _ in itertools.islice(rows_of(body, delimiter), TOP_ROWS)]
     names = column_names(layout.names, max(map(len, [layout.names, *rows])))
-    mark = options.decimal or _decimal_mark(rows, names, delimiter, options)
-    options = replace(options, decimal=mark, delimiter=delimiter)
     try:
-        table = _parse(body, names, options, as_text)
-    except pd.errors.ParserError as error:
-        refuse_stray_quote(body, shape, first_line)
-        raise TradeoffError(_cause(error, first_line)) from error
+        table, shown = _parse(body, names, rows, replace(options, delimiter=delimiter), as_text)
+    except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
+        notes.refuse_stray_quote(body, shape, first_line)
+        cause = _ragged(body, shape, first_line, None, aligned)
+        raise TradeoffError(cause or "It has a quote that is not closed. Delete it.") from error
     if '"' in body and len(table) < body.count("\n") + (not body.endswith("\n")):
-        refuse_stray_quote(body, shape, first_line)
+        notes.refuse_stray_quote(body, shape, first_line)
     table.index += first_line
     above = opening[: first_line - 1 if options.header is False else first_line - 2]
     titles = [line.strip() for line in above if re.search(r"\w", line)]
-    left_out = LeftOut([] if options.header else titles, notes)
-    if layout.has_row_names:
-        return Delimited(table.iloc[:, 1:], options, left_out, first_place=1)
-    return Delimited(table, options, left_out, first_place=0)
+    left_out, start = LeftOut([] if options.header else titles, remarks), int(layout.has_row_names)
+    return Sheet(table.iloc[:, start:], left_out, start, delimiter, shown)
 
 
 def _below(text: str, lines: int) -> str:
@@ -119,17 +94,16 @@ def _ragged(
     body: str, shape: Shape, first_line: int, rows: int | None, aligned: bool
 ) -> str | None:
     """A message on the first of so many `rows` whose cells cannot be matched to the names."""
-    for row, line in itertools.islice(rows_of(body, shape.delimiter), rows):
+    for row, line in itertools.islice(rows_of(body, shape.delimiter, first_line), rows):
         if len(row) == shape.width:
             continue
-        if any(cell.strip() for cell in row[shape.width :]) or (
-            aligned and 0 < len(row) < shape.width
-        ):
+        surplus = row[shape.width :]
+        if any(map(str.strip, surplus)) or (aligned and 0 < len(row) < shape.width):
             cause = "Check its separators"
             if aligned:
                 cause = "Between spaces, write NA in an empty cell and quote a cell with a space"
             return (
-                f"Line {first_line + line - 1} has {len(row)} cells under {shape.width} column "
+                f"Line {line} has {len(row)} cells under {shape.width} column "
                 f"names. {cause}, or give the delimiter (--delimiter) or the line of the names "
                 "(--header)."
             )
@@ -145,17 +119,24 @@ def _fixed_width(written: str, body: str, layout: Layout) -> str | None:
     return from_fixed_width([names, *kept], layout.names)
 
 
-def _decimal_mark(rows: list[Row], names: Row, delimiter: str, options: Options) -> str | None:
-    sample = zip(names[:_SAMPLED_COLUMNS], squared(rows, len(names)).T, strict=False)
-    columns = [
-        pd.Series([t for t in map(str.strip, cells) if t not in MISSING], dtype=str, name=name)
-        for name, cells in sample
-        if not options.verbatim(name)
-    ]
-    return decimal_mark(columns, delimiter, last_word=False)
+def _proofs(rows: list[Row], names: Row, mark: str) -> dict[str, str]:
+    """By column, a number of these rows that has this decimal mark and cannot have the other."""
+    own, other = (re.compile(UNDER[each]) for each in (".," if mark == "." else ",."))
+    proofs: dict[str, str] = {}
+    for row in rows:
+        for name, cell in zip(names, map(str.strip, row), strict=False):
+            if name not in proofs and own.fullmatch(cell) and not other.fullmatch(cell):
+                proofs[name] = f"'{cell}' in column '{name}'"
+    return proofs
 
 
-def _parse(body: str, names: Row, options: Options, as_text: bool) -> pd.DataFrame:
+def _parse(
+    body: str, names: Row, rows: list[Row], options: Options, as_text: bool
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The table, and its `Sheet.shown`. The first `rows` say which decimal mark to try."""
+    proofs = {mark: _proofs(rows, names, mark) for mark in ".,"}
+    mark = options.decimal or max(proofs, key=lambda each: len(proofs[each]))
+    texts = {name for name in names if as_text or options.verbatim(name)}
     settings = {
         "sep": options.delimiter,
         "names": names,
@@ -163,20 +144,20 @@ def _parse(body: str, names: Row, options: Options, as_text: bool) -> pd.DataFra
         "skipinitialspace": True,
         "skip_blank_lines": False,
         "keep_default_na": False,
-        "na_values": [] if as_text else [*MISSING, *options.missing],
-        "decimal": options.decimal or _NO_MARK,
+        "decimal": mark,
     }
-    texts = [name for name in names if as_text or options.verbatim(name)]
-    table = _read_csv(body, dtype=dict.fromkeys(texts, str), **settings)
-    # pandas types a long file piece by piece, and so may turn only some of a column's 007 into 7.
-    mixed = [
-        name
-        for name, cells in table.items()
-        if cells.dtype == object and pd.api.types.infer_dtype(cells).startswith("mixed")
-    ]
-    if mixed:
-        return _read_csv(body, dtype=dict.fromkeys(texts + mixed, str), **settings)
-    return table
+    empty = {name: [*MISSING, *options.missing] for name in names if name not in texts}
+    table = _read_csv(body, dtype=dict.fromkeys(texts, str), na_values=empty, **settings)
+    fractions = list(table.select_dtypes(float))
+    # Without a proof of its own, a column's 1,250 may be thousands. And pandas types a long file
+    # piece by piece, and so may turn only some of a column's 007 into 7.
+    sure = options.decimal or (options.delimiter, mark) == (",", ".")
+    again = [name for name in fractions if not sure and name not in proofs[mark]]
+    again += [name for name in names if infer_dtype(table[name]).startswith("mixed")]
+    if again:
+        table[again] = _read_csv(body, dtype=str, **settings)[again]
+    shown = [proofs[mark][name] for name in fractions if name in proofs[mark]]
+    return table, {mark: shown[0]} if shown else {}
 
 
 def _read_csv(body: str, **settings: Any) -> pd.DataFrame:
@@ -190,11 +171,3 @@ def _read_csv(body: str, **settings: Any) -> pd.DataFrame:
                 for start in range(0, len(body), _PIECE):
                     file.write(body[start : start + _PIECE].encode())
             return pd.read_csv(path, **settings)
-
-
-def _cause(error: pd.errors.ParserError, first_line: int) -> str:
-    """What pandas says, with the file's line numbers. It counts lines from 1 and rows from 0."""
-    cause = str(error).rpartition("error: ")[2].strip()
-    cause = re.sub(r"line (\d+)", lambda line: f"line {int(line[1]) + first_line - 1}", cause)
-    cause = re.sub(r"row (\d+)", lambda row: f"line {int(row[1]) + first_line}", cause)
-    return f"{cause}. Check its separators and quotes."

@@ -5,49 +5,31 @@ import re
 
 import pandas as pd
 
-from tradeoff.io.dates import is_date
+from tradeoff.data.numerals import are_measures
+from tradeoff.data.spelling import is_word
 from tradeoff.io.header import COMMENT, TOP_ROWS
-from tradeoff.io.numbers import are_measures, is_number
-from tradeoff.io.options import without_missing
 
 QUOTED = '"[^"\n]*"'
-_DELIMITERS = ",;\t| "
 _PADDING = re.compile(" (?:(?=[,;\t|])|(?<=[,;\t|] ))")  # a space beside a delimiter
-_SNIFFED_CHARACTERS = 6_000  # the sniffer is slow, and learns nothing from more
+_SNIFFED_CHARACTERS = 4_000  # the sniffer is slow, and learns nothing from more
 _FEWEST_SNIFFED_LINES = 5
-_MOST_TITLE_LINES = 9  # above a lone column of numbers
 _PLAIN_NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 
 
 def find_delimiter(top: list[str]) -> str:
     """Of a table with these first lines. A space stands for any run of spaces and tabs."""
+    import clevercsv
+
     lines = [line for line in top if line.strip(" ")]
     lines = [line for line in lines if not COMMENT.match(line)] or lines
     if _mixes_spaces_and_tabs(lines):
         return " "
     # Padding would hide the pattern of the rows.
     rows = [_PADDING.sub("", re.sub(" +", " ", line.strip(" "))) for line in lines]
-    if not rows or _is_one_column(pd.Series(rows, dtype=str)):
+    if _is_one_column(rows):
         return "\t"
-    return _evident(rows) or _sniffed(rows)
-
-
-def _evident(rows: list[str]) -> str | None:
-    """The only mark that every line has, if each has it equally often. Spaces may part words."""
-    rows = [re.sub(QUOTED, "text", row) for row in rows]
-    counts = {mark: {row.count(mark) for row in rows} for mark in _DELIMITERS}
-    match [mark for mark in _DELIMITERS if 0 not in counts[mark]]:
-        case [mark] if mark != " " and len(counts[mark]) == 1:
-            return mark
-    return None
-
-
-def _sniffed(rows: list[str]) -> str:
-    import clevercsv
-
-    whole_lines = "\n".join([*rows, ""])[:_SNIFFED_CHARACTERS].rpartition("\n")[0]
-    sample = whole_lines or "\n".join(rows[:_FEWEST_SNIFFED_LINES])
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=_DELIMITERS)
+    sample = rows[: max(_FEWEST_SNIFFED_LINES, _SNIFFED_CHARACTERS // len(max(rows, key=len)))]
+    dialect = clevercsv.Sniffer().sniff("\n".join(sample), delimiters=",;\t| ")
     return (dialect and dialect.delimiter) or "\t"
 
 
@@ -63,19 +45,19 @@ def _mixes_spaces_and_tabs(lines: list[str]) -> bool:
     return sum(bool(two_numbers.search(line)) for line in lines) >= len(lines) / 2
 
 
-def _is_one_column(rows: pd.Series) -> bool:
+def _is_one_column(rows: list[str]) -> bool:
     """Whether the commas and spaces in these lines all stand inside cells."""
-    rows = without_missing(rows)
-    if len(rows) and not re.search("[,;\t| ]", rows.iloc[0]):
-        body = rows.iloc[1:]
-        if are_measures(body) or not body.str.contains("[0-9,;\t|]").any():
+    if not rows or not re.search("[,;\t| ]", rows[0]):
+        body = pd.Series(rows[1:], dtype=str)
+        if are_measures(body.drop_duplicates()) or not body.str.contains("[0-9,;\t|]").any():
             return True
-    number_after_time = rows.str.contains(":.*[,;\t| ][-+.0-9]")
-    words = rows[~(is_number(rows) | (is_date(rows) & ~number_after_time))]
-    if not 0 < len(words) < len(rows) / 2 or words.index[-1] >= _MOST_TITLE_LINES:
+    words = [
+        k for k, row in enumerate(rows) if is_word(row) or re.search(r":.*[,;\t| ][-+.\d]", row)
+    ]
+    if not 0 < len(words) < len(rows) / 2:
         return False
-    name, cells = words.iloc[-1], rows.loc[words.index[-1] + 1 :]
-    return not (re.search("[,;\t|]", name) or (" " in name and cells.str.contains(" ").all()))
+    name, cells = rows[words[-1]], rows[words[-1] + 1 :]
+    return not (re.search("[,;\t|]", name) or (" " in name and all(" " in cell for cell in cells)))
 
 
 def unpadded(text: str) -> tuple[str, str]:

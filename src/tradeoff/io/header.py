@@ -1,63 +1,56 @@
 """Finding the row of column names below titles and notes."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from itertools import count
 
 import numpy as np
-import pandas as pd
 
-from tradeoff.base.errors import TradeoffError, listing
-from tradeoff.io.dates import is_date
-from tradeoff.io.numbers import is_number
-from tradeoff.io.options import MISSING_QUANTITY
+from tradeoff.base.errors import TradeoffError
+from tradeoff.data.numerals import NUMBER
+from tradeoff.data.spelling import is_value, is_word
 
 TOP_ROWS = 200  # the layout is worked out from these
 # The start of a comment. A spreadsheet's #N/A, a rank such as #1 and "# of rooms" are cells.
 COMMENT = re.compile(r" *(?:#+(?!N/A|[A-Z/0]+[!?]|\d|#| of )|%+(?= |$)|//|[;!](?= [^;]*$|$)) *")
 _FILLED_SHARE = 0.6  # of a usual row's cells; a line with fewer is a title
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
-_BROKEN_NUMBER = re.compile(r"[<>≤≥~]?[-+ .,]*\d[\d .,]*[?*]?")  # such as 0..5, <0.01 or 12?
+# Such as 0..5, O.51, <0.01 or 12?; and what an instrument writes in place of a reading.
+_BROKEN_NUMBER = re.compile(r"[<>≤≥~]?[-+ .,]*(?:[OolI][.,])?\d[\dOol .,]*[?*]?")
+_NO_READING = re.compile(
+    r"(?i)[<>≤≥~#].*|.*\d[.,]\d.*|n[./]?d\.?|b?[lu]?lo[dq]|b[dlq][lq]|saturated|err(or)?|failed"
+    r"|(ove?r|under).?(flo?w|range)?|invalid|trace|(not|below|above|out of) .*"
+)
 _LONGEST_STEP = 10  # between years that are names, as between censuses
 _YEARS_BY_CHANCE = 0.2  # the share of measurements that may look like years
 
 
 class NoNames(TradeoffError):
-    """The table starts with numbers, in `row`, which counts from 0."""
+    """The table starts with its cells, in `row`, which counts from 0."""
 
-    def __init__(self, row: int) -> None:
-        self.row, line = row, row + 1
+    def __init__(self, row: int, cells: str = "numbers") -> None:
+        self.row, self.cells, line = row, cells, row + 1
         super().__init__(
-            f"Line {line} holds numbers where the column names should be. If it has no names, give "
+            f"Line {line} holds {cells} where the column names should be. If it has no names, give "
             f"header=False (--header none). If these are the names, give header={line} (--header)."
         )
-
-
-def squared(rows: Sequence[Sequence[str]], width: int) -> Any:
-    """As an array, with short rows padded."""
-    padded = [[*row, *[""] * (width - len(row))] for row in rows]
-    return np.array(padded, dtype=object).reshape(len(rows), width)
 
 
 class _Cells:
     """What each cell of the first rows is, and which rows and columns make up the table."""
 
     def __init__(self, top: Sequence[Sequence[str]]) -> None:
-        shape = len(top), max(map(len, top), default=0)
-        texts = pd.Series(squared(top, shape[1]).ravel(), dtype=str).str.strip()
-
-        def grid(cells: pd.Series) -> Any:
-            return cells.to_numpy().reshape(shape)
-
-        self.texts, self.filled, self.dates = grid(texts), grid(texts != ""), grid(is_date(texts))
-        self.values = grid(is_number(texts)) | self.dates
-        self.words = self.filled & ~self.values & ~grid(texts.str.lower().isin(MISSING_QUANTITY))
+        width = max(map(len, top), default=0)
+        padded = [[*map(str.strip, row), *[""] * (width - len(row))] for row in top]
+        self.texts = np.array(padded, dtype=object).reshape(len(top), width)
+        self.filled = self.texts != ""
         used = np.flatnonzero(self.filled.any(axis=1))
         if not len(used):
             raise TradeoffError("It is empty.")
-        self.body = used[len(used) // 2 :]  # the lower half is taken to be below any title
-        self.numeric = self.values[self.body].sum(axis=0) > self.words[self.body].sum(axis=0)
-        self.width = np.median(self.filled[self.body].sum(axis=1))
+        self.values, self.words = (np.vectorize(test)(self.texts) for test in (is_value, is_word))
+        body = used[len(used) // 2 :]  # the lower half is taken to be below any title
+        self.numeric = self.values[body].sum(axis=0) > self.words[body].sum(axis=0)
+        self.width = np.median(self.filled[body].sum(axis=1))
         least = min(self.width, max(2, _FILLED_SHARE * self.width))
         self.wide = [int(row) for row in used if self.filled[row].sum() >= least]
 
@@ -74,7 +67,15 @@ class _Cells:
     def is_slip(self, row: int) -> bool:
         """Whether the row's only word above numbers is itself a number, mistyped or a limit."""
         words = self.texts[row, self.numeric & self.words[row]]
-        return len(words) == 1 and bool(_BROKEN_NUMBER.fullmatch(words[0]))
+        slips = [_BROKEN_NUMBER, _NO_READING] if self.width == 1 else [_BROKEN_NUMBER]
+        return len(words) == 1 and any(slip.fullmatch(words[0]) for slip in slips)
+
+    def recurs(self, row: int) -> bool:
+        """Whether the row's words come again in most of those columns whose words repeat."""
+        below = [list(filter(None, cells)) for cells in self.texts[row + 1 :].T]
+        pairs = zip(self.texts[row], below, strict=True)
+        again = [word in cells for word, cells in pairs if len(set(cells)) < len(cells)]
+        return sum(again) > len(again) / 2
 
     def is_title(self, row: int, below: int | None) -> bool:
         """Whether a wide row stands above the names. `below` is the next wide row."""
@@ -89,8 +90,10 @@ class _Cells:
         columns = self.numeric & self.filled[row]
         if columns.sum() < 2:
             return False
-        if self.dates[row, columns].all():
-            return not self.dates[row + 1 :, columns].any()
+        is_number = np.vectorize(lambda text: bool(re.fullmatch(NUMBER, text)))
+        dates = self.values[row:, columns] & ~is_number(self.texts[row:, columns])
+        if dates[0].all():
+            return not dates[1:].any()
         is_year = np.vectorize(lambda text: bool(_YEAR.fullmatch(text)))
         years = is_year(self.texts[row:, columns])
         if len(years) < 2 or not years[0].all() or years[1:].mean() > _YEARS_BY_CHANCE:
@@ -108,6 +111,8 @@ def find_header(top: Sequence[Sequence[str]]) -> int:
             continue
         if cells.is_slip(row):
             raise NoNames(row)
+        if not cells.numeric.any() and cells.width > 1 and cells.recurs(row):
+            raise NoNames(row, "words that recur below it")
         if not cells.numeric.any() or cells.words[row, cells.numeric].any():
             return row
         if cells.names_periods(row):
@@ -124,27 +129,20 @@ def first_row(top: Sequence[Sequence[str]]) -> int:
     return min([cells.wide[0], *np.flatnonzero(cells.values.any(axis=1)).tolist()])
 
 
-def names_and_start(top: Sequence[Sequence[str]], header: int | None) -> tuple[Sequence[str], int]:
-    """The names of a sheet with these first rows, and how many rows stand above its data."""
-    if header is False:
-        return numbered_names(max(map(len, top), default=0)), first_row(top)
-    row = find_header(top) if header is None else header - 1
-    if row >= len(top):
-        raise TradeoffError(f"It has no row {header}.")
-    return top[row], row + 1
-
-
-def numbered_names(width: int) -> list[str]:
-    return [f"c{place}" for place in range(1, width + 1)]
-
-
 def column_names(cells: Sequence[object], width: int) -> list[str]:
+    """A name for each of so many columns, and no two alike."""
     given = [" ".join(str(cell).replace("\ufeff", "").split()) for cell in cells]
-    names = [
-        name or f"unnamed {place}" for place, name in enumerate([*given, *[""] * width][:width], 1)
-    ]
-    index = pd.Index(names)
-    if index.has_duplicates:
-        twins = listing(index[index.duplicated()].unique())
-        raise TradeoffError(f"More than one column is named {twins}. Rename one.")
-    return names
+    padded = [*given, *[""] * width][:width]
+    return numbered(name or f"unnamed {place}" for place, name in enumerate(padded, 1))
+
+
+def numbered(names: Iterable[str]) -> list[str]:
+    """With a second 'charge' as 'charge_2', unless another has that name."""
+    names, found = list(names), dict[str, None]()
+    taken = set(names)
+    for name in names:
+        others = (f"{name}_{number}" for number in count(2))
+        own = next(each for each in others if each not in taken) if name in found else name
+        taken.add(own)
+        found[own] = None
+    return list(found)

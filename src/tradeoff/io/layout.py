@@ -7,11 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import pandas as pd
-
-from tradeoff.io.header import COMMENT, TOP_ROWS, NoNames, find_header, first_row, numbered_names
+from tradeoff.data.spelling import is_value, is_word
+from tradeoff.io.header import COMMENT, TOP_ROWS, NoNames, find_header, first_row
 from tradeoff.io.notes import Shape, lines_of, without_closing_words
-from tradeoff.io.numbers import is_number
 
 Row = list[str]
 
@@ -26,10 +24,10 @@ class Layout:
     has_row_names: bool = False
 
 
-def rows_of(text: str, delimiter: str) -> Iterator[tuple[Row, int]]:
+def rows_of(text: str, delimiter: str, first_line: int = 1) -> Iterator[tuple[Row, int]]:
     """Each row, and the line on which it ends."""
     reader = csv.reader(lines_of(text), delimiter=delimiter, skipinitialspace=True)
-    return ((row, reader.line_num) for row in reader)
+    return ((row, first_line + reader.line_num - 1) for row in reader)
 
 
 def find_layout(text: str, delimiter: str, header: int | None, title: int) -> Layout:
@@ -50,7 +48,7 @@ def find_layout(text: str, delimiter: str, header: int | None, title: int) -> La
 
     if header is False:
         start = first_row(_blanked(top, comments))
-        return Layout(numbered_names(width), top[start:], above[start])
+        return Layout([f"c{k + 1}" for k in range(width)], top[start:], above[start])
     place = 0 if header else comments
     quoted = all(line.startswith('"') for line in lines[above[place] :][:2])
     if _has_row_names(top[place], top[place + 1 :], delimiter, quoted):
@@ -59,7 +57,7 @@ def find_layout(text: str, delimiter: str, header: int | None, title: int) -> La
         try:
             place = _place_of_names(top, comments, width, delimiter)
         except NoNames as error:
-            raise NoNames(title + above[error.row]) from None
+            raise NoNames(title + above[error.row], error.cells) from None
     return Layout(_without_mark(top[place], width, delimiter), top[place + 1 :], above[place + 1])
 
 
@@ -111,15 +109,18 @@ def _could_be_names(comment: Row, width: int, delimiter: str) -> bool:
 def _has_row_names(names: Row, rows: list[Row], delimiter: str, quoted: bool) -> bool:
     """Whether each row starts with a label of its own that has no name above it, as R writes.
 
-    A surplus cell may also be half of a decimal comma or of a name with a space. So the labels
-    must be `quoted`, count the rows, or be words before a tab.
+    A surplus cell may also be half of a decimal comma or of a name with a space. So labels that
+    are not `quoted` must count the rows, or be words that leave neither in doubt.
     """
     rows = [row for row in rows if row]
     if {len(row) for row in rows} != {len(names) + 1} or not any(row[-1] for row in rows):
         return False
-    labels = [row[0] for row in rows]
-    if len(set(labels)) < len(labels) or not is_number(pd.Series(rows[0], dtype=str)).any():
+    labels, seconds = [row[0] for row in rows], [row[1] for row in rows]
+    if len(set(labels)) < len(labels) or not any(map(is_value, rows[0])):
         return False
-    counting = labels == [str(k + 1) for k in range(len(labels))] and delimiter != ","
-    tabbed = delimiter == "\t" and len(names) > 1 and not is_number(pd.Series(labels)).any()
-    return quoted or counting or tabbed
+    if quoted or (labels == [str(k + 1) for k in range(len(labels))] and delimiter != ","):
+        return True
+    halves = all(any(is_value(",".join(pair)) for pair in itertools.pairwise(row)) for row in rows)
+    surnames = all(map(is_word, seconds)) and not all(re.search(r"\d", each) for each in labels)
+    in_doubt = (delimiter == "," and halves) or (delimiter in ", " and surnames)
+    return len(names) > 1 and not any(map(is_value, labels)) and not in_doubt

@@ -11,19 +11,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tradeoff.base.errors import TradeoffError, counted
+from tradeoff.data.spelling import is_value, is_word
 from tradeoff.io.delimiter import QUOTED
 from tradeoff.io.header import COMMENT
-from tradeoff.io.options import MISSING_QUANTITY
 
 _SEARCHED_LINES = 20_000  # for the first rows of numbers
+_SEARCHED_ROWS = 2_000  # for a second table's names; further down, they are words among numbers
 _LONGEST_UNITS = 20  # more lines of words than this above numbers are no units or missing cells
 _SAMPLED_ROWS = 20  # enough to tell a column of numbers
 _CITED_CHARACTERS = 60
 _FENCES = ("```", "~~~")
 _SHORTEST_TABLE = 3  # lines
+_ONE_TABLE = "Delete one, or give the line of the lower one's names (--header)."
 _SENTENCE = 3  # words
-# Loosely, a number or a date: a digit comes first, after any sign.
-_VALUE = re.compile(r"[-+−(.$€£¥]{0,2}\d[-+\d.,:/ eETZ%)$€£]*")
 # How notes start: as a comment, a footnote, a fence, a rule, or a label such as "Source:".
 _MARK = re.compile(rf"{COMMENT.pattern}|\*+ ?[^\W\d]|```|~~~|[-=_+|: ]{{4,}}$|[^\W\d][\w ]*:( |$)")
 _RULE = re.compile(r"[-=+|: \t]*[-=]{3}[-=+|: \t]*$", re.MULTILINE)
@@ -51,20 +51,12 @@ def lines_of(text: str) -> Iterator[str]:
     return (match[0] for match in re.finditer("[^\n]*\n|[^\n]+", text))
 
 
-def _is_value(cell: str) -> bool:
-    return bool(_VALUE.fullmatch(cell.strip()))
-
-
-def _is_word(cell: str) -> bool:
-    return not _is_value(cell) and cell.strip().lower() not in {"", *MISSING_QUANTITY}
-
-
 def _split(line: str, delimiter: str | None) -> list[str]:
     """Roughly, before the delimiter is known. None stands for spaces."""
 
     def unquoted(cell: re.Match[str]) -> str:
         inside = cell[0][1:-1]
-        return "text" if _is_word(inside) else "0" if _is_value(inside) else "NA"
+        return "text" if is_word(inside) else "0" if is_value(inside) else "NA"
 
     return re.sub(QUOTED, unquoted, line).split(delimiter)
 
@@ -79,7 +71,7 @@ def _first_numbers(lines: Iterable[str]) -> tuple[int, str | None] | None:
             needed = 1 if delimiter else len(upper) / 2  # sentences have spaces and numbers too
             if delimiter is None and upper and upper[0].endswith(":"):  # a setting, "gain: 2"
                 continue
-            values = min(sum(map(_is_value, cells)) for cells in (upper, lower))
+            values = min(sum(map(is_value, cells)) for cells in (upper, lower))
             if len(upper) == len(lower) > 1 and values >= needed:
                 return place, delimiter
     return None
@@ -97,8 +89,8 @@ def title_length(text: str) -> int:
     wide = [
         k for k, row in enumerate(rows) if len(row) >= narrowest and not COMMENT.match(lines[k])
     ]
-    numeric = [k for k, cell in enumerate(rows[first]) if _is_value(cell)]
-    wordy = [k for k in wide if all(j < len(rows[k]) and _is_word(rows[k][j]) for j in numeric)]
+    numeric = [k for k, cell in enumerate(rows[first]) if is_value(cell)]
+    wordy = [k for k in wide if all(j < len(rows[k]) and is_word(rows[k][j]) for j in numeric)]
     if len(numeric) > 1 and len(wordy) > _LONGEST_UNITS:
         sentences = delimiter is None and len(rows[wordy[-2]]) != len(rows[first])
         if sentences:  # between spaces, a title's lines are wide too
@@ -108,7 +100,7 @@ def title_length(text: str) -> int:
             f"the names, such as header={wordy[-1] + 1} (--header)."
         )
     start = wide[0]
-    if any(map(_is_value, rows[start])):  # these are no names, so only comments are sure to go
+    if any(map(is_value, rows[start])):  # these are no names, so only comments are sure to go
         comments = list(itertools.takewhile(COMMENT.match, lines))
         return max(0, len(comments) - _LONGEST_UNITS)
     above = "".join(line for line in lines[:start] if not COMMENT.match(line))
@@ -129,22 +121,39 @@ class Shape:
     delimiter: str
     width: int
     numeric: list[int]  # the places of the columns of numbers and dates
+    labels: dict[int, set[str]]  # the words of each other column that has any, by its place
     first_words: int  # the most words in a cell of the first column
     marked: bool  # whether the first column's own cells start as notes do
 
     @classmethod
     def of(cls, rows: list[list[str]], width: int, delimiter: str) -> "Shape":
         full = [row for row in rows if len(row) >= width and any(row[1:] or row)]
-        columns = list(zip(*full[:_SAMPLED_ROWS], strict=False))
+        rows = [row for row in full if any(map(is_value, row))] or full
+        columns = list(zip(*rows[:_SAMPLED_ROWS], strict=False))
         numeric = [
             place
             for place, cells in enumerate(columns)
-            if sum(map(_is_value, cells)) >= max(1, sum(map(_is_word, cells)))
+            if sum(map(is_value, cells)) >= max(1, sum(map(is_word, cells)))
         ]
         firsts = [row[0] for row in full]
         marked = sum(bool(_MARK.match(cell)) for cell in firsts) > len(firsts) / 2
         words = max((len(cell.split()) for cell in firsts), default=0)
-        return cls(delimiter, width, numeric, words, marked)
+        texts = {k: set(map(str.strip, cells)) - {""} for k, cells in enumerate(columns)}
+        labels = {k: own for k, own in texts.items() if own and k not in numeric}
+        return cls(delimiter, width, numeric, labels, words, marked)
+
+    def _cells(self, line: str) -> list[str]:
+        return next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
+
+    def stray_words(self, line: str) -> tuple[int, ...]:
+        """The places of a line's words, if it has no number and they are not a row's labels."""
+        cells = {k: cell.strip() for k, cell in enumerate(self._cells(line)) if cell.strip()}
+        known = all(
+            cell in self.labels.get(k, ()) or not is_word(cell) for k, cell in cells.items()
+        )
+        labelled = len(cells) > 1 and bool(self.labels) and set(self.labels) <= set(cells)
+        is_row = known or labelled or not self.numeric or any(map(is_value, cells.values()))
+        return () if is_row else tuple(cells)
 
     def _in_numeric(self, cells: list[str]) -> list[str]:
         return [cells[place] for place in self.numeric if place < len(cells)]
@@ -157,16 +166,16 @@ class Shape:
             return False
         upper, lower = map(self._in_numeric, rows)
         # An address may well break after a comma, which would look like an empty last cell.
-        return not any(map(_is_word, upper + lower)) and bool(rows[0][-1].strip() or lines[2:])
+        return not any(map(is_word, upper + lower)) and bool(rows[0][-1].strip() or lines[2:])
 
     def is_note(self, line: str, apart: bool) -> bool:
         """`apart` says that an empty line stands between this line and the rows."""
-        cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
+        cells = self._cells(line)
         filled = [cell.strip() for cell in cells if cell.strip()]
         quantities = self._in_numeric(cells)
         full = len(cells) == self.width
         marked = bool(_MARK.match(filled[0])) and not self.marked
-        if full and any(map(_is_value, quantities)):
+        if full and any(map(is_value, quantities)):
             return marked and apart
         if self.width == 1 and not self.numeric:  # any words may be a cell
             return line.startswith(_FENCES)
@@ -174,10 +183,10 @@ class Shape:
         sentence = words > self.first_words and words >= (2 if apart else _SENTENCE)
         if marked or (sentence and not full):
             return not full or apart or len(filled) == 1 or self.delimiter == " "
-        values = sum(map(_is_value, filled))
-        if values >= max(1, len(self.numeric) / 2) or not any(map(_is_word, filled)):
+        values = sum(map(is_value, filled))
+        if values >= max(1, len(self.numeric) / 2) or not any(map(is_word, filled)):
             return False
-        misplaced = any(map(_is_word, quantities))
+        misplaced = any(map(is_word, quantities))
         if full:
             return (apart and misplaced) or (sentence and len(filled) == 1)
         return apart or misplaced or len(filled) == 1
@@ -201,10 +210,7 @@ def without_notes(body: str, shape: Shape) -> tuple[str, list[str]]:
     end = _end_of_rows(body, shape)
     below = body[end:].split("\n")
     if _first_numbers(below):
-        raise TradeoffError(
-            "It has a second table below the first. Delete one, or give the line of the lower "
-            "one's names (--header)."
-        )
+        raise TradeoffError(f"It has a second table below the first. {_ONE_TABLE}")
     below = [line for line in below if not _is_empty(line, shape)]
     if below and not end:
         raise TradeoffError(
@@ -230,6 +236,7 @@ def _is_empty(line: str, shape: Shape) -> bool:
 def _end_of_rows(body: str, shape: Shape) -> int:
     """Where the notes below the table start. The lines are read from the last one up."""
     end = stop = len(body)
+    scattered, doubtful = set(), False  # whether a line below may yet be a row with only a label
     while stop > 0:
         start = body.rfind("\n", 0, stop) + 1
         if body.count('"', start, stop) % 2:  # the end of a cell of several lines
@@ -237,22 +244,49 @@ def _end_of_rows(body: str, shape: Shape) -> int:
             if body.count('"', start, stop) != 2 or not _MARK.match(body, start + 1):
                 break
             end = start
-        elif _is_empty(line := body[start:stop], shape) or shape.is_note(line, apart=False):
-            end = start
+        elif _is_empty(line := body[start:stop], shape):
+            end = end if doubtful else start
+        elif shape.is_note(line, apart=False):
+            end, doubtful = start, False
+        elif places := shape.stray_words(line):  # notes, if beside others or if they are scattered
+            scattered.add(places)
+            if len(scattered) > 1 or re.search(r"\w", body[end:]):
+                end, doubtful = start, False
+            else:
+                doubtful = doubtful or not shape.is_note(line, apart=True)
         elif not shape.is_note(line, apart=True):  # else it is a note if an empty line is above
             break
         stop = start - 1
     return end
 
 
+def refuse_second_table(
+    rows: Iterable[tuple[list[str], int]], names: Sequence[str], shape: Shape
+) -> None:
+    """Among `rows`, each with its line, the same names or others stand between rows of numbers."""
+    names, started, apart, heading = [name.strip() for name in names], False, False, 0
+    for row, line in itertools.islice(rows, _SEARCHED_ROWS):
+        cells = [cell.strip() for cell in row]
+        places = [cells[k] for k in shape.numeric if k < len(cells) and cells[k]]
+        if cells != names and any(map(is_value, places)):
+            if heading:
+                raise TradeoffError(f"It has a second table from line {heading} on. {_ONE_TABLE}")
+            started, apart = True, False
+            continue
+        words = set(filter(is_word, places))
+        if started and (cells == names or len(words) == len(places) > (0 if apart else 1)):
+            heading = line
+        apart = True
+
+
 def refuse_title_as_column(body: str, first_line: int) -> None:
     """A lone column that ends in lines of a kind unknown at its top is a title and a table."""
 
     def kind(line: str) -> tuple[bool, int]:
-        return (True, 0) if _is_value(line) else (False, len(re.findall("[,;\t|]", line)))
+        return (True, 0) if is_value(line) else (False, len(re.findall("[,;\t|]", line)))
 
     lines = body.split("\n")
-    top = [line for line in lines[:_LONGEST_UNITS] if _is_word(line)]
+    top = [line for line in lines[:_LONGEST_UNITS] if is_word(line)]
     last = {kind(line) for line in list(filter(None, lines))[-_SHORTEST_TABLE:]}
     if len(top) == _LONGEST_UNITS and len(last) == 1 and last.isdisjoint(map(kind, top)):
         start = next(k for k, line in enumerate(lines) if kind(line) in last)

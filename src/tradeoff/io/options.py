@@ -1,57 +1,15 @@
 """What the user can say to settle an ambiguous file."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-
-import pandas as pd
+from dataclasses import dataclass, replace
 
 from tradeoff.base.errors import TradeoffError, one_of, whole_number
-
-STARS = tuple("*" * count for count in range(1, 21))  # Fortran fills a field that overflows
-
-# Missing in any column. Further spellings count only among numbers and dates, where they cannot be
-# a category's name.
-MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "NaT")
-MISSING_QUANTITY = frozenset(
-    [
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "null",
-        "none",
-        "nil",
-        "missing",
-        "-",
-        "--",
-        "---",
-        "–",
-        "—",
-        "?",
-        ".",
-        "..",
-        "...",
-        "…",
-        *STARS,
-        "\\n",
-        "#div/0!",
-        "#value!",
-        "#ref!",
-        "#num!",
-        "#name?",
-        "#null!",
-        "#n/a",
-    ]
-)
-
-
-def without_missing(quantities: pd.Series) -> pd.Series:
-    return quantities[~(quantities.isin(MISSING) | quantities.str.lower().isin(MISSING_QUANTITY))]
+from tradeoff.data.spelling import UNKNOWN, Spelling
 
 
 @dataclass(frozen=True)
 class Options:
-    """`header` is False if no line has names. `verbatim` says, by name, which columns stay text.
+    """`header` is False if no line has names.
 
     With `plain_times`, text is typed as `read_table` promises its callers: dates with a zone come
     in UTC without one, and 13:45 stays text. The commands need the zones, to keep a file that has
@@ -65,8 +23,11 @@ class Options:
     decimal: str | None = None
     date_order: str | None = None
     missing: tuple[str, ...] = ()
-    verbatim: Callable[[str], bool] = lambda _: False
+    verbatim: Callable[[str], bool] = lambda _: False  # by name, whether a column stays text
+    declared: Callable[[str], bool] = lambda _: False  # and whether it was named as a category
+    fitted: Callable[[str], Spelling] = lambda _: UNKNOWN  # how a model's training rows had it
     plain_times: bool = False
+    keeps_units: bool = False  # whether a model will remember that 5 stands for '5 mg'
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -79,3 +40,8 @@ class Options:
         if named is not None and (len(named) != 1 or named in '\r\n"'):
             raise TradeoffError(f"A delimiter is one character, 'tab' or 'space', not {named!r}.")
         object.__setattr__(self, "delimiter", named)
+
+    def spelling(self, name: str) -> Spelling:
+        """What is known of a column before it is read."""
+        fitted = self.fitted(name)
+        return replace(fitted, missing=(*fitted.missing, *self.missing))

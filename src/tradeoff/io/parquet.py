@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from tradeoff.base.errors import TradeoffError, listing
+from tradeoff.data.cells import kind_of
+from tradeoff.data.spelling import Spelling
 
 
 def read_parquet(content: bytes, **settings: Any) -> pd.DataFrame:
@@ -21,6 +23,15 @@ def read_parquet(content: bytes, **settings: Any) -> pd.DataFrame:
         ) from error
     table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
     return table.set_axis(table.index + 1)
+
+
+def blanked(cells: pd.Series, spelling: Spelling) -> pd.Series:
+    """A column without the cells that the user calls missing."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        labels = cells.cat.categories
+        return cells.cat.remove_categories(labels[spelling.is_missing(labels.to_series())])
+    decimals = cells.dtype == object and kind_of(cells) == "number"
+    return cells.mask(spelling.is_missing(cells.astype(float) if decimals else cells))
 
 
 def _suspects(content: bytes) -> str:

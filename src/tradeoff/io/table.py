@@ -1,5 +1,6 @@
 """From a file of any supported kind to a clean frame."""
 
+import codecs
 import csv
 import os
 import sys
@@ -15,16 +16,18 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.base.files import PathLike
 from tradeoff.base.names import find_column, same_name
 from tradeoff.data.cells import is_blank
-from tradeoff.io.columns import blanked, typed
+from tradeoff.data.spelling import Spelling
+from tradeoff.io.columns import typed, whole_if_so
 from tradeoff.io.compressed import ZIP, unpacked
 from tradeoff.io.delimited import read_delimited
 from tradeoff.io.notes import LeftOut
 from tradeoff.io.options import Options
-from tradeoff.io.parquet import read_parquet
+from tradeoff.io.parquet import blanked, read_parquet
 from tradeoff.io.totals import refuse_totals
-from tradeoff.io.workbook import day_of_1970, read_workbook
+from tradeoff.io.workbook import read_workbook
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_MARKS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
 class Reading(NamedTuple):
@@ -32,10 +35,11 @@ class Reading(NamedTuple):
 
     table: pd.DataFrame
     cells: pd.DataFrame
-    decimal: str | None
+    spellings: dict[str, Spelling]
     places: dict[str, int]  # of the columns, as a spreadsheet shows the file; none for Parquet
     left_out: LeftOut = LeftOut()
     epoch: str | None = None  # a workbook's number for 1970-01-01
+    marked: bool = False  # whether the text starts with a byte-order mark
 
 
 def read_table(
@@ -61,7 +65,8 @@ def read_table(
         The file, or "-" for standard input. Its kind is told from its content, not its name.
         It may be compressed, or alone in an archive.
     sheet : str or int, optional
-        The workbook's sheet, by name or by position from 0. By default, the only one with a table.
+        The workbook's sheet, by name or by position from 0 among those that are not hidden. By
+        default, the only one of those with a table.
     encoding : str, optional
         The text's encoding. UTF-8, UTF-16 with a byte-order mark and Windows-1252 are detected.
     delimiter : str, optional
@@ -77,7 +82,8 @@ def read_table(
     missing : iterable of str, optional
         Further spellings of an empty cell, besides the usual ones such as "NA" and "null".
     categories : iterable of str, optional
-        Columns that are labels, though they look like numbers or dates.
+        Columns that are labels, though they look like numbers or dates. Among their words, "NA"
+        is a label too.
 
     Returns
     -------
@@ -111,17 +117,12 @@ def read_table(
     2     2   2.5     NaN
     """
     labels = _several(categories)
-    options = Options(
-        sheet,
-        encoding,
-        delimiter,
-        header,
-        decimal,
-        date_order,
-        _several(missing),
-        lambda name: any(same_name(name, label) for label in labels),
-        plain_times=True,
-    )
+
+    def declared(name: str) -> bool:
+        return any(same_name(name, label) for label in labels)
+
+    settings = sheet, encoding, delimiter, header, decimal, date_order, _several(missing)
+    options = Options(*settings, verbatim=declared, declared=declared, plain_times=True)
     file = read(path, options)
     if file.left_out.notes:
         warnings.warn(f"{source_name(path)}: {file.left_out.remark()}", stacklevel=2)
@@ -149,7 +150,7 @@ def read(path: PathLike, options: Options, every_row: bool = False) -> Reading:
         raise TradeoffError(
             f"Cannot read {source_name(path)}: {error.strerror or error}."
         ) from error
-    except (ValueError, csv.Error, pd.errors.ParserWarning) as error:
+    except (ValueError, csv.Error) as error:
         raise TradeoffError(f"Cannot read {source_name(path)}. {str(error).strip()}") from error
 
 
@@ -158,26 +159,27 @@ def _parsed(content: bytes, options: Options, every_row: bool) -> Reading:
     if options.sheet is not None and not workbook:
         raise TradeoffError("It is no workbook, so it has no sheets.")
     if content.startswith(b"PAR1") and b"\0" in content[:1000]:
-        table = blanked(read_parquet(content), options.missing)
+        table = read_parquet(content)
+        spellings = {name: options.spelling(name) for name in table}
+        for name in [name for name in table if spellings[name].missing]:
+            table[name] = blanked(table[name], spellings[name])
         texts = [name for name in table if pd.api.types.infer_dtype(table[name]) == "string"]
-        converted, mark = typed(table[texts], options)
         # Whole numbers with an empty cell among them would come back as rounded floats.
         cells = read_parquet(content, dtype_backend="numpy_nullable") if every_row else table
-        return Reading(table.assign(**converted), cells, mark, {})
-    first_place = 0
-    if workbook:
-        table, left_out = read_workbook(content, options)
-    else:
-        table, options, left_out, first_place = read_delimited(content, options, every_row)
-    cells = _trimmed(table, every_row)
-    converted, mark = typed(cells, options)
+        converted, spelled = typed(table[texts], options, "", {})
+        return Reading(table.assign(**converted), cells, spellings | spelled, {})
+    sheet = (
+        read_workbook(content, options) if workbook else read_delimited(content, options, every_row)
+    )
+    cells = _trimmed(sheet.cells, every_row)
+    converted, spellings = typed(cells, options, sheet.delimiter, sheet.shown)
     if not every_row:
         if converted.iloc[:, 0].hasnans:  # a row of dashes has only now become empty
             converted = _trimmed(converted, every_row)
         refuse_totals(converted)
-    places = {name: k for k, name in enumerate(table.columns, first_place)}
-    epoch = day_of_1970(content) if workbook else None
-    return Reading(converted, cells, mark, places, left_out, epoch)
+    places = {name: k for k, name in enumerate(sheet.cells, sheet.first_place)}
+    marked = content.startswith(_MARKS)
+    return Reading(converted, cells, spellings, places, sheet.left_out, sheet.epoch, marked)
 
 
 def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
@@ -195,7 +197,6 @@ def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
     if not len(empty):
         return table
     table = table.drop(table.index[empty])
-    floats = table.select_dtypes(float)  # whole numbers among them were floats only for those rows
-    return table.astype(
-        dict.fromkeys(floats.columns[((floats % 1 == 0) & (floats.abs() < 2**53)).all()], int)
-    )
+    for name in table.select_dtypes(float):  # whole numbers were floats only for those rows
+        table[name] = whole_if_so(table[name])
+    return table

@@ -8,6 +8,7 @@ import pandas as pd
 from tradeoff.base.errors import TradeoffError
 
 _BYTE_ORDER_MARK, _DOS_END_OF_FILE = "\ufeff", "\x1a"
+_KNOWN = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _ARFF = re.compile(r"(?:%.*\n|\s)*@relation\s", re.IGNORECASE)
 
 
@@ -24,22 +25,21 @@ def as_lines(content: bytes, encoding: str | None) -> str:
 
 
 def _decoded(content: bytes, encoding: str | None) -> str:
-    import charset_normalizer
+    import chardet
 
-    if encoding:
-        try:
-            return content.decode(encoding)
-        except (UnicodeError, LookupError) as error:
-            raise TradeoffError(f"It cannot be read as {encoding}: {error}.") from error
-    known = ["utf_8", "utf_16", "cp1252"]
-    matches = charset_normalizer.from_bytes(content, cp_isolation=known, threshold=1.0)
-    # Its own ranking takes "Δt" for Windows-1252, though bytes are never valid UTF-8 by chance.
-    best = max(matches, key=lambda match: "utf_8" in match.could_be_from_charset, default=None)
-    if best is None:
+    found = (
+        encoding
+        or chardet.detect(content, include_encodings=_KNOWN, max_bytes=len(content) or 1)[
+            "encoding"
+        ]
+    )
+    try:
+        return content.decode(found or "utf-8")  # control characters pass for no text at all
+    except (UnicodeError, LookupError) as error:
+        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise TradeoffError(
-            "It is not text in UTF-8, UTF-16 or Windows-1252. Give its encoding (--encoding)."
-        )
-    return str(best)
+            f"It is not text in {tried}. Give its encoding (--encoding)."
+        ) from error
 
 
 def _from_arff(text: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import Bools, Floats, Ints
+from tradeoff.base.arrays import Bools, Floats
 from tradeoff.base.errors import TradeoffError
 
 _TOTALS = {"total", "totals", "grand total", "sum"}
@@ -20,7 +20,7 @@ def refuse_totals(table: pd.DataFrame) -> None:
     numbers = table.select_dtypes("number", exclude="timedelta")
     tail = numbers.tail(_LAST_ROWS).to_numpy(dtype=float, na_value=np.nan)
     head = numbers.iloc[: len(table) - len(tail)]
-    sums, counts = _sums_and_counts(head)
+    sums, counts = head.sum().to_numpy(dtype=float), head.count().to_numpy()
     doubling = False  # in a series that doubles, every row is about the sum of those above
     if len(head):
         previous = head.iloc[-1].to_numpy(dtype=float, na_value=np.nan)
@@ -47,14 +47,6 @@ def refuse_totals(table: pd.DataFrame) -> None:
             )
         doubling = bool(_near(row, sums, _DOUBLING_TOLERANCE).any())
         sums, counts = sums + np.where(filled, row, 0), counts + filled
-
-
-def _sums_and_counts(numbers: pd.DataFrame) -> tuple[Floats, Ints]:
-    """Of each column's filled cells. Only a column whose plain sum is NaN has any to skip."""
-    sums = numbers.sum(skipna=False).to_numpy(dtype=float, na_value=np.nan, copy=True)
-    counts, gaps = np.full(len(sums), len(numbers)), np.isnan(sums)
-    sums[gaps], counts[gaps] = numbers.loc[:, gaps].sum(), numbers.loc[:, gaps].count()
-    return sums, counts
 
 
 def _has_enough_terms(summed: pd.DataFrame) -> bool:

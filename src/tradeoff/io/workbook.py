@@ -1,5 +1,6 @@
 """One sheet of a workbook."""
 
+import datetime
 import io
 import re
 import zipfile
@@ -7,13 +8,14 @@ from numbers import Real
 from typing import Any
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tradeoff.base.errors import TradeoffError, listing, suggestion
 from tradeoff.data.cells import label
-from tradeoff.io.header import TOP_ROWS, column_names, names_and_start
-from tradeoff.io.notes import LeftOut, Shape, closing_notes
+from tradeoff.io.header import TOP_ROWS, column_names, find_header, first_row
+from tradeoff.io.notes import LeftOut, Shape, closing_notes, refuse_second_table
 from tradeoff.io.options import Options
+from tradeoff.io.sheet import Sheet
 
 _Rows = list[list[Any]]
 _Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, as (row, column)
@@ -22,7 +24,7 @@ _FEWEST_TABLE_ROWS = 3  # a sheet with fewer rows of numbers is taken for notes
 _SETTINGS = "xl/workbook.xml"
 
 
-def read_workbook(content: bytes, options: Options) -> tuple[pd.DataFrame, LeftOut]:
+def read_workbook(content: bytes, options: Options) -> Sheet:
     """The cells under their names and row numbers. An error cell comes as an empty one."""
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
@@ -31,16 +33,44 @@ def read_workbook(content: bytes, options: Options) -> tuple[pd.DataFrame, LeftO
     except CalamineError as error:
         raise TradeoffError(f"It is no readable workbook: {error}.") from error
     top = [[label(cell) for cell in row] for row in rows[: TOP_ROWS + (options.header or 0)]]
-    names, start = names_and_start(top, options.header)
+    if options.header is False:
+        start, names = first_row(top), [f"c{k + 1}" for k in range(len(top[0]))]
+    elif (start := options.header or find_header(top) + 1) <= len(top):
+        names = top[start - 1]
+    else:
+        raise TradeoffError(f"It has no row {start}.")
     _fill_merged(rows, merges or [], start)
-    grid = pd.DataFrame(rows, index=pd.RangeIndex(1, len(rows) + 1), dtype=object)
+    shape, epoch = Shape.of(top[start:], len(names), "\t"), _day_of_1970(content)
     last = [[label(cell) for cell in row] for row in rows[start:][-TOP_ROWS:]]
-    below, notes = closing_notes(last, Shape.of(top[start:], grid.shape[1], "\t"))
-    cells = grid.iloc[start : len(rows) - below]
-    return cells.set_axis(column_names(names, grid.shape[1]), axis=1), LeftOut(notes=notes)
+    below, notes = closing_notes(last, shape)
+    rows = rows[start : len(rows) - below]
+    texts = (([label(cell) for cell in row], line) for line, row in enumerate(rows, start + 1))
+    refuse_second_table(texts, names, shape)
+    lines = pd.RangeIndex(start + 1, start + 1 + len(rows))
+    cells = pd.DataFrame(rows, lines, column_names(names, len(names)), dtype=object)
+    return Sheet(cells.apply(_with_long_times), LeftOut(notes=notes), epoch=epoch)
 
 
-def day_of_1970(content: bytes) -> str:
+def _duration(cell: Any) -> Any:
+    """From 24:00 on, a time comes as one of the workbook's first days, or in .ods as PT24H30M."""
+    if isinstance(cell, str) and re.fullmatch(r"-?PT\d+H\d+M[\d.]*S?", cell):
+        return pd.Timedelta(cell.replace("PT", "").lower()).to_pytimedelta()
+    if isinstance(cell, datetime.date) and cell.year in (1900, 1904):
+        # Day 60 is 29 February 1900, which only spreadsheets have.
+        zero = "1904-01-01" if cell.year == 1904 else f"1899-12-{31 - (cell.month > 2)}"
+        return (pd.Timestamp(cell) - pd.Timestamp(zero)).to_pytimedelta()
+    return cell
+
+
+def _with_long_times(cells: pd.Series) -> pd.Series:
+    """A column with no later date, and with some time of day, holds durations."""
+    read = [_duration(cell) for cell in cells.unique() if not isinstance(cell, Real)]
+    timed = any(isinstance(cell, datetime.time) or getattr(cell, "seconds", 0) for cell in read)
+    dated = any(isinstance(cell, datetime.date) for cell in read)
+    return pd.Series(map(_duration, cells), cells.index, object) if timed and not dated else cells
+
+
+def _day_of_1970(content: bytes) -> str:
     """The number that this workbook gives to 1970-01-01, as a formula writes it.
 
     A workbook counts days from 1900 or from 1904. Where the file does not say which in XML, the
@@ -70,11 +100,13 @@ def _fill_merged(rows: _Rows, merges: list[_Merge], start: int) -> None:
 
 
 def _sheet_name(book: CalamineWorkbook, asked: str | int | None) -> str:
-    """The sheet that was asked for, or else the only one with a table."""
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    """The sheet asked for, or else the only one with a table. A hidden one needs its name."""
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if isinstance(asked, int) and 0 <= asked < len(names):
         return names[asked]
     if asked is not None:
+        names = [sheet.name for sheet in sheets]
         alike = [name for name in names if name.strip().casefold() == str(asked).strip().casefold()]
         if not alike:
             raise TradeoffError(f"It has no sheet '{asked}'. {suggestion(asked, names)}")

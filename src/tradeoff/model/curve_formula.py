@@ -14,8 +14,17 @@ from tradeoff.data.column import Column
 from tradeoff.data.encoding import Encoder
 from tradeoff.families.curve.equation import parsed
 from tradeoff.families.curve.predictor import CurvePredictor
-from tradeoff.model.formula import EXCEL_1970, EXCEL_CHARACTERS, UNIT_NOTES
-from tradeoff.model.notations import default_addresses, identifiers, numeral, quoted
+from tradeoff.model.formula import EXCEL_1970, EXCEL_CHARACTERS
+from tradeoff.model.notations import (
+    default_addresses,
+    excel_amount,
+    excel_empty,
+    identifiers,
+    numeral,
+    python_emptying,
+    quoted,
+    unit_notes,
+)
 from tradeoff.model.parameters import NO_NOISE
 
 _SUM, _PRODUCT, _SIGN, _POWER, _ATOM = range(5)  # how tightly each binds
@@ -48,7 +57,7 @@ _EXCEL_CALLS = {
     "ceil": "(-INT(-({})))",
 }
 _LARGEST_EXPONENT = 700  # Python and Excel stop at e^710, where NumPy goes on with infinity
-_USED_IN_PYTHON = ("math", "abs", "min", "max")
+_USED_IN_PYTHON = ("math", "abs", "min", "max", "float")
 
 
 @dataclass(frozen=True)
@@ -183,8 +192,7 @@ class CurveFormula:
         return False
 
     def _notes(self, names: list[str]) -> list[str]:
-        pairs = zip(names, self._columns, strict=True)
-        notes = [f"{name} {UNIT_NOTES[c.kind]}." for name, c in pairs if c.kind in UNIT_NOTES]
+        notes = unit_notes(names, self._columns)
         return [*notes, "This is the rate: multiply it by the exposure."] if self.exposed else notes
 
     def in_symbols(self) -> str:
@@ -225,6 +233,7 @@ class CurveFormula:
                 body = f"{value!r} if {names[place]} == 0 else {body}"
             bodies.append(body)
         lines = [f"# {note}" for note in self._notes(names)]
+        lines += python_emptying(names, self._columns)
         if any("math." in body for body in bodies):
             lines.append("import math")
         lines.append(f"return {', '.join(bodies)}")
@@ -240,14 +249,15 @@ class CurveFormula:
         addresses = addresses or default_addresses(self.encoder.schema)
         cells = [addresses[column.name] for column in self._columns]
         readings = {"date": f"({{}}-{epoch or EXCEL_1970})", "boolean": "(1*{})"}
-        names = [readings.get(c.kind, "{}").format(addresses[c.name]) for c in self._columns]
+        pairs = list(zip(cells, self._columns, strict=True))
+        names = [readings.get(c.kind, "{}").format(excel_amount(cell, c)) for cell, c in pairs]
         lines = []
         for target in range(len(self.targets)):
             body = self._written(_EXCEL, names, target)
             for place, value in self._at_zero(target):
                 body = f"IF({names[place]}=0,{numeral(value)},{body})"
-            if len(self.encoder.schema.columns) > 1:
-                body = f"IF({'+'.join(f'ISBLANK({cell})' for cell in cells)},NA(),{body})"
+            if len(self.encoder.schema.columns) > 1 or self._columns[0].spelling.missing:
+                body = f"IF({'+'.join(excel_empty(*pair) for pair in pairs)},NA(),{body})"
             lines.append(f"={body}")
         if (length := max(map(len, lines))) > EXCEL_CHARACTERS:
             raise TradeoffError(

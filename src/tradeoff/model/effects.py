@@ -85,7 +85,7 @@ def sweep(data: Dataset, column: int) -> tuple[Floats, Dataset]:
     else:
         kept = np.unique(np.linspace(0, len(grid) - 1, points).round().astype(int))
     grid, donors = grid[kept], data.positions[filled[firsts[kept]]]
-    spaced = described.kind == "number"
+    spaced = described.kind == "number" and not described.as_text
     if spaced:
         grid = np.linspace(grid[0], grid[-1], points)
 

@@ -19,11 +19,15 @@ from tradeoff.model.notations import (
     calendar_excel,
     calendar_python,
     default_addresses,
+    excel_amount,
+    excel_empty,
     excel_test,
     identifiers,
     numeral,
+    python_emptying,
     python_spellings,
     quoted,
+    unit_notes,
 )
 
 STYLES = ("text", "python", "excel")
@@ -32,10 +36,6 @@ _CALENDAR_NOTE = (
     "A weekday, month or hour is 1 when it holds, in local time, and otherwise 0. Yearly sine k is "
     f"sin(2*pi*k*days/{YEAR}), with local days from 1970-01-01; likewise the cosine."
 )
-UNIT_NOTES = {
-    "date": "counts days from 1970-01-01 (in UTC, if it has a time zone)",
-    "duration": "is in days (since midnight, if it is a time of day)",
-}
 EXCEL_1970 = "25569"  # Excel's usual number for 1970-01-01, from which our dates count
 
 # Cancellation is the terms' summed size over the target's spread. Each factor of 10 costs a digit.
@@ -177,8 +177,7 @@ class Formula:
         return {int(self.encoder.sources[f]) for term, row in pairs if row.any() for f in term}
 
     def _notes(self, names: list[str]) -> list[str]:
-        columns = zip(names, self.encoder.schema.columns, strict=True)
-        notes = [f"{name} {UNIT_NOTES[c.kind]}." for name, c in columns if c.kind in UNIT_NOTES]
+        notes = unit_notes(names, self.encoder.schema.columns)
         return [self.link.note, *notes] if self.link else notes
 
     def text(self) -> str:
@@ -258,6 +257,7 @@ class Formula:
             for parts in self._sums(variables, "**")
         ]
         notes = "".join(f"    # {note}\n" for note in self._notes(names))
+        notes += "".join(f"    {line}\n" for line in python_emptying(names, columns))
         if self.encoder.has_calendar:
             notes += "    import datetime as _datetime, math as _math\n"
         for c, levels in self._levels().items():
@@ -280,9 +280,9 @@ class Formula:
         cells = [addresses[name] for name in schema.names]
 
         def value(column: int, fill: float | None) -> str:
-            cell = cells[column]
-            read = f"({cell}-{epoch})" if schema.columns[column].kind == "date" else cell
-            return read if fill is None else f"IF(ISBLANK({cell}),{numeral(fill)},{read})"
+            cell, own = cells[column], schema.columns[column]
+            read = f"({cell}-{epoch})" if own.kind == "date" else excel_amount(cell, own)
+            return read if fill is None else f"IF({blank(column)},{numeral(fill)},{read})"
 
         def equals(c: int, level: str) -> str:
             return excel_test(cells[c], schema.columns[c], level) if level else blank(c)
@@ -292,11 +292,12 @@ class Formula:
             return made if fill is None else f"IF({blank(column)},{numeral(fill)},{made})"
 
         def blank(column: int) -> str:
-            return f"ISBLANK({cells[column]})"
+            return excel_empty(cells[column], schema.columns[column])
 
         levels, marked = self._levels(), encoder.sources[encoder.roles == EMPTY]
         faults, used = [], sorted(self._used())
-        if len(cells) > 1:  # with one column, a blank is plain to see and needs no test
+        # With one column, a blank is plain to see and needs no test.
+        if len(cells) > 1 or schema.columns[0].spelling.missing:
             faults += [blank(c) for c in used if c not in levels and c not in marked]
         faults += [
             f"NOT(OR({','.join(equals(c, k) for k in levels[c])}))" for c in used if c in levels

@@ -2,6 +2,7 @@
 
 import keyword
 import re
+from collections.abc import Iterable
 
 from tradeoff.base.words import printable
 from tradeoff.data.calendar import DAY, FIRST_WEEKDAY, HOUR, YEAR, CalendarTerm
@@ -10,8 +11,12 @@ from tradeoff.data.column import Column, loosely
 from tradeoff.data.schema import Schema
 
 _FIRST_DATA_ROW = 2  # of a sheet, under its header
-_USED_IN_PYTHON = ("sum", "ValueError")  # names in the written function, which no argument may hide
+_USED_IN_PYTHON = ("sum", "float", "ValueError")  # in the written function, so no argument's name
 _EXACT_NUMBER = r"-?[0-9]{1,15}(\.[0-9]+)?"  # a float holds every whole number of 15 digits
+_TIME_UNITS = {
+    "date": "counts days from 1970-01-01 (in UTC, if it has a time zone)",
+    "duration": "is in days (since midnight, if it is a time of day)",
+}
 
 
 def numeral(value: float, digits: int = 0) -> str:
@@ -82,6 +87,42 @@ def excel_test(cell: str, column: Column, level: str) -> str:
     if isinstance(value, bool):
         return f"IF(ISLOGICAL({cell}),{cell}={str(value).upper()},{test})"
     return test if value is None else f"IF(ISNUMBER({cell}),{cell}={numeral(value)},{test})"
+
+
+def excel_empty(cell: str, column: Column) -> str:
+    """An Excel expression that is true if the cell is blank, or holds a code for missing."""
+    tests = [f"{cell}={numeral(code)}" for code in column.spelling.codes]
+    words = [printable(word).replace('"', '""') for word in column.spelling.missing]
+    tests += [f'EXACT(TRIM({cell}),"{word}")' for word in words]
+    return f"OR(ISBLANK({cell}),{','.join(tests)})" if tests else f"ISBLANK({cell})"
+
+
+def excel_amount(cell: str, column: Column) -> str:
+    """The cell's number, also where it is text with a unit, as in 5 mg."""
+    unit = printable(column.spelling.unit).replace('"', '""')
+    if unit in ("", "%"):
+        return cell
+    return f'IF(ISNUMBER({cell}),{cell},VALUE(SUBSTITUTE({cell},"{unit}","")))'
+
+
+def python_emptying(names: list[str], columns: Iterable[Column]) -> list[str]:
+    """Statements that make an argument NaN if it is a code for missing."""
+    return [
+        f'{name} = float("nan") if {name} in {(*own.codes, *own.missing)!r} else {name}'
+        for name, own in zip(names, (column.spelling for column in columns), strict=True)
+        if own.missing
+    ]
+
+
+def unit_notes(names: list[str], columns: Iterable[Column]) -> list[str]:
+    """A sentence on each column whose number is not what its cells show."""
+    notes = []
+    for name, column in zip(names, columns, strict=True):
+        if column.kind in _TIME_UNITS:
+            notes.append(f"{name} {_TIME_UNITS[column.kind]}.")
+        elif unit := printable(column.spelling.unit):
+            notes.append(f"{name} is {'a share: 12% is 0.12' if unit == '%' else f'in {unit}'}.")
+    return notes
 
 
 def calendar_python(term: CalendarTerm, days: str) -> str:

@@ -12,6 +12,7 @@ from tradeoff.data.encoding import Encoder
 from tradeoff.data.level_effects import LevelEffects
 from tradeoff.data.precision import Precision
 from tradeoff.data.schema import Schema
+from tradeoff.data.spelling import Spelling
 from tradeoff.families.blend import BlendPredictor, Encoding
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.foreign.predictors import ClassifierPredictor, PositivePredictor
@@ -88,6 +89,7 @@ TYPES = [
     StoredType("band", Band, since=2),
     StoredType("weighted-spread", WeightedErrors, since=2),
     StoredType("curve", CurvePredictor, since=2),
+    StoredType("spelling", Spelling, since=3),
 ]
 
 # What format 1 has at the top of the document, and under "parts".
@@ -115,6 +117,8 @@ ADDED_FIELDS: dict[tuple[str, str], int] = {
     ("column", "pooled_apart"): 2,
     ("encoder", "derived"): 2,
     ("column", "log"): 2,
+    ("column", "spelling"): 3,
+    ("schema", "others"): 3,
     ("summary", "log_y"): 2,
     ("summary", "weights"): 2,
 }

@@ -1,10 +1,16 @@
-"""A selection's findings as its report shows them: by urgency, and by the reader's row numbers."""
+"""A selection's findings as they are shown: by urgency, and by the reader's row numbers."""
 
 import re
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from tradeoff.present.text import Facts
+
+if TYPE_CHECKING:
+    from tradeoff.model.review import Review
 
 # These say what was done, and ask for nothing. Any other finding stands beside the answer.
 _ROUTINE = {
@@ -60,9 +66,8 @@ _REWORDED = {
 }
 _WITHHELD = "This finding may quote a row, so its words are left out."
 
-# Where messages count rows from 1 in the table: in an opening, or in a list of outliers.
-_CITED_ROW = re.compile(r"(^Row |^The \w+ (?:\S+ )?of row )(\d+(?:,\d{3})*)")
-_CITED_OUTLIER = re.compile(r"([:;] row )([\d,]+)(?= has \S+ at )")
+# Messages count rows from 1 in the table. What stands in quotes is the user's own text.
+_CITED_ROW = re.compile(r"(?<!\w)'[^']*'(?!\w)|\b([Rr]ow )(\d+(?:,\d{3})*)")
 
 
 def split_findings(facts: Facts) -> tuple[list[Facts], list[Facts]]:
@@ -85,20 +90,41 @@ def without_cells(facts: Facts) -> dict[str, Any]:
     return {**facts, "findings": [reworded(each) for each in facts["findings"]], "checks": checks}
 
 
-def renumbered(facts: Facts, number_of: Callable[[int], int]) -> dict[str, Any]:
-    """The facts with each cited row under the `number_of` its position from 0."""
+def renumbered_message(message: str, number_of: Callable[[int], int]) -> str:
+    """The message with each cited row under the `number_of` its position from 0."""
 
     def cited(match: re.Match[str]) -> str:
+        if not match[1]:
+            return match[0]
         return f"{match[1]}{number_of(int(match[2].replace(',', '')) - 1):,}"
 
-    findings = []
-    for each in facts["findings"]:
-        pattern = _CITED_OUTLIER if each["code"] == "outlier" else _CITED_ROW
-        findings.append({**each, "message": pattern.sub(cited, each["message"])})
+    return _CITED_ROW.sub(cited, message)
+
+
+def renumbered_review(review: "Review", number_of: Callable[[int], int]) -> "Review":
+    """Likewise for the checks of a curve."""
+    rows = np.array([number_of(row - 1) for row in review.rows])
+    outliers = review.outliers and tuple(
+        each._replace(row=number_of(each.row - 1)) for each in review.outliers
+    )
+    return replace(review, rows=rows, outliers=outliers)
+
+
+def renumbered(facts: Facts, number_of: Callable[[int], int]) -> dict[str, Any]:
+    """Likewise for all the facts of a selection."""
+
+    def findings(owner: Facts) -> dict[str, Any]:
+        cited = [
+            {**each, "message": renumbered_message(each["message"], number_of)}
+            for each in owner["findings"]
+        ]
+        return {**owner, "findings": cited}
+
     if (checks := facts["checks"]) and checks["outliers"]:
         outliers = [{**each, "row": number_of(each["row"] - 1)} for each in checks["outliers"]]
         checks = {**checks, "outliers": outliers}
     if cell := facts["wild_cell"]:
         first, *others = (number_of(row - 1) for row in [cell["row"], *cell["other_rows"]])
         cell = {**cell, "row": first, "other_rows": others}
-    return {**facts, "findings": findings, "wild_cell": cell, "checks": checks}
+    diagnosis = facts["diagnosis"] and findings(facts["diagnosis"])
+    return findings(facts) | {"wild_cell": cell, "checks": checks, "diagnosis": diagnosis}

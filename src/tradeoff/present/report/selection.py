@@ -1,7 +1,6 @@
 """The report of a selection."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -114,11 +113,8 @@ def _curve_checks(exhibits: ReportExhibits, row_number: Callable[[int], int]) ->
     """With the outliers named by the reader's row numbers."""
     if not exhibits.checks:
         return []
-    review = exhibits.checks.review
-    rows = np.array([row_number(row - 1) for row in review.rows])
-    outliers = tuple(each._replace(row=row_number(each.row - 1)) for each in review.outliers or ())
-    renumbered = exhibits.checks._replace(review=replace(review, rows=rows, outliers=outliers))
-    return list(check_panels(renumbered).values())
+    review = notes.renumbered_review(exhibits.checks.review, row_number)
+    return list(check_panels(exhibits.checks._replace(review=review)).values())
 
 
 def _ranks(facts: Facts) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Dates written as text, with one order of day and month for the whole file."""
+"""Dates written as text, and the order of their day and month."""
 
 import re
 from collections.abc import Iterable
@@ -8,24 +8,21 @@ import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data import times
-from tradeoff.io.patterns import match
+from tradeoff.data.patterns import match
 
-_TIME = "(?:,?[T ] ?[0-9]{1,2}:[0-9]{2}.*)?"
+_TIME = "(?:,?[T ] ?[0-9]{1,2}:[0-9]{2}.*|T[0-9]{2}.*)?"
 _YEAR = "(?:[0-9]{4}|[0-9]{2})"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-zA-Z]{0,6}[.]?"
 _DAY = "[0-9]{1,2}(?:st|nd|rd|th|[.])?"
-_YEAR_FIRST = f"[0-9]{{4}}(?:[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}{_TIME}|[-/][01][0-9])"
+_YEAR_FIRST = f"[0-9]{{4}}(?:[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}{_TIME}|[-/](?:0[1-9]|1[0-2]))"
 _YEAR_LAST = f"([0-9]{{1,2}})([-/.])([0-9]{{1,2}})[-/.]({_YEAR})({_TIME})"
 _NAMED = (
     f"(?:[a-zA-Z]{{3,9}},? )?(?:(?:{_DAY}[- /]?{_MONTH}|{_MONTH}[- /]{_DAY}),?[- /]?{_YEAR}{_TIME}"
     f"|{_MONTH}[- ][0-9]{{4}})"
 )
 _PERIOD = f"([0-9]{{4}})[- ]?(?:[Qq]([1-4])|({_MONTH}))"
+DATE = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_PERIOD}"
 _FIRST_YEAR_OF_1900S = 70  # of years with two digits
-
-
-def is_date(texts: pd.Series) -> pd.Series:
-    return match(texts, f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_PERIOD}")
 
 
 def _year_last(texts: pd.Series) -> pd.DataFrame:
@@ -33,33 +30,37 @@ def _year_last(texts: pd.Series) -> pd.DataFrame:
     return parts.set_axis(["first", "mark", "second", "year", "time"], axis=1)
 
 
-def date_order(columns: Iterable[pd.Series]) -> str:
-    """'dmy' or 'mdy', as a number above 12 proves. Dates with full stops put the day first."""
-    proof: dict[str, str] = {}
-    doubtful = None
-    for texts in columns:
-        parts = _year_last(texts)
-        first, second = parts["first"].astype(int), parts["second"].astype(int)
-        signs = {
-            "dmy": (first > 12) | ((parts["mark"] == ".") & (second <= 12)),
-            "mdy": second > 12,
-        }
-        for order, sign in signs.items():
-            if sign.any():
-                proof.setdefault(order, f"'{texts[sign.idxmax()]}' in column '{texts.name}'")
-        if (first != second).any():
-            doubtful = f"'{texts[(first != second).idxmax()]}' in column '{texts.name}'"
-    if len(proof) == 2:
+def _orders_shown(parts: pd.DataFrame) -> dict[str, int]:
+    """The orders that a number above 12 proves, each with the index of such a date."""
+    signs = {"dmy": parts["first"].astype(int) > 12, "mdy": parts["second"].astype(int) > 12}
+    return {order: sign.idxmax() for order, sign in signs.items() if sign.any()}
+
+
+def date_order(texts: pd.Series, usual: str = "", others: Iterable[pd.Series] = ()) -> str:
+    """'dmy' or 'mdy', or nothing if the order does not matter.
+
+    A column that proves neither has the `usual` order of the training rows. Failing that, dates
+    with full stops have the day first, and any others the one order that the `others` prove.
+    """
+    parts = _year_last(texts)
+    if len(shown := _orders_shown(parts)) == 2:
         raise TradeoffError(
-            f"Its dates disagree on the order of day and month: {proof['dmy']} and {proof['mdy']}. "
-            "Write them one way."
+            f"The dates in column '{texts.name}' disagree on the order of day and month: "
+            f"'{texts[shown['dmy']]}' and '{texts[shown['mdy']]}'. Write them one way."
         )
-    if doubtful and not proof:
+    doubtful = parts[parts["first"].astype(int) != parts["second"].astype(int)]
+    if shown or usual or doubtful.empty:
+        return next(iter(shown), usual)
+    if (doubtful["mark"] == ".").all():
+        return "dmy"
+    alike = [_year_last(each[~each.str.match("[0-9]+[.]")]) for each in others]
+    if len(orders := {order for each in alike for order in _orders_shown(each)}) != 1:
         raise TradeoffError(
-            f"{doubtful} may have the day or the month first. Give date_order='dmy' or 'mdy' "
-            "(--date-order)."
+            f"'{texts[doubtful.index[0]]}' in column '{texts.name}' may have the day or the month "
+            "first. Give date_order='dmy' or 'mdy' (--date-order) for a file, and convert a "
+            "frame's column with pandas.to_datetime."
         )
-    return next(iter(proof), "dmy")
+    return orders.pop()
 
 
 def _first_day(period: re.Match[str]) -> str:
@@ -92,7 +93,7 @@ def _year_first(texts: pd.Series, order: str) -> pd.Series:
     if parts.empty:
         return texts
     first, second = parts["first"].str.zfill(2), parts["second"].str.zfill(2)
-    day, month = (first, second) if order == "dmy" else (second, first)
+    day, month = (second, first) if order == "mdy" else (first, second)
     year = parts["year"].astype(int)
     year = year.where(year > 99, year + np.where(year < _FIRST_YEAR_OF_1900S, 2000, 1900))
     texts[parts.index] = year.astype(str) + "-" + month + "-" + day + parts["time"]
@@ -103,7 +104,7 @@ def _parsed(texts: pd.Series) -> pd.Series:
     """By the fast ISO parser, and what that leaves by the lenient one."""
     dates = times.parse_iso(texts).dt.as_unit("us")
     # The lenient parser would mend an impossible month by swapping it with the day.
-    rest = texts[dates.isna()]
+    rest = texts[dates.isna() & match(texts, DATE)]
     rest = rest[~rest.str.match("[0-9]{4}[-/.](?:1[3-9]|[2-9][0-9])")]
     if rest.empty:
         return dates

@@ -1,0 +1,65 @@
+"""Results in the terms of the file that was read: its row numbers, and its spelling."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from tradeoff.base.arrays import Ints
+from tradeoff.base.errors import TradeoffError
+from tradeoff.data.spelling import Spelling
+from tradeoff.model.model import Model
+from tradeoff.present.report import notes
+
+if TYPE_CHECKING:
+    from tradeoff.selection.result import Selection
+
+
+def with_spellings(model: Model, spellings: dict[str, Spelling]) -> Model:
+    """The model, which now reads new rows as its training file was read."""
+    details = model.details
+    others = [name for name in (*details.targets, details.exposure_name) if name in spellings]
+    schema = details.schema.spelled(spellings, others)
+    encoder = details.encoder and replace(details.encoder, schema=schema)
+    return replace(model, details=replace(details, schema=schema, encoder=encoder))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The library counts rows from 1. The commands number them as a spreadsheet does."""
+
+    lines: Ints
+
+    def number(self, position: int) -> int:
+        return int(self.lines[position])
+
+    def message(self, message: object) -> str:
+        return notes.renumbered_message(str(message), self.number)
+
+    @contextmanager
+    def in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except TradeoffError as error:
+            raise TradeoffError(self.message(error)) from error
+
+    def model(self, model: Model) -> Model:
+        findings = tuple(replace(f, message=self.message(f.message)) for f in model.findings)
+        review = model.details.review and notes.renumbered_review(model.details.review, self.number)
+        return replace(model, findings=findings, details=replace(model.details, review=review))
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A selection as the command prints it."""
+
+    selection: "Selection"
+    rows: Rows
+
+    def to_dict(self) -> dict[str, Any]:
+        return notes.renumbered(self.selection.to_dict(), self.rows.number)
+
+    def __str__(self) -> str:
+        from tradeoff.present.selection_text import selection_text
+
+        return selection_text(self.to_dict(), self.selection.details.loss)

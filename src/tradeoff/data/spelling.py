@@ -1,0 +1,126 @@
+"""What text spells, and how a column spells it. Files and frames share these rules."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tradeoff.base.arrays import Bools, Ints
+from tradeoff.data import dates, numerals, times
+from tradeoff.data.patterns import match
+
+Kind = Literal["number", "boolean", "date", "duration", "category"]
+
+_STARS = tuple("*" * count for count in range(1, 21))  # Fortran fills a field that overflows
+# Empty in a file's column of any kind. The others are so only among quantities, where they cannot
+# be a category's name.
+MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "NaT")
+_NO_QUANTITY = frozenset(
+    {word.lower() for word in MISSING}
+    | {"n.a.", "none", "nil", "missing", "\\n", "?", *_STARS}
+    | {"-", "--", "---", "–", "—", ".", "..", "...", "…"}
+    | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+_VALUE = re.compile(f"{numerals.NUMBER}|{dates.DATE}|{times.CLOCK}")
+_CODE = "[^<>≤≥~]*(?:[A-Z].*[0-9]|[0-9].*[A-Z]).*"  # such as QB 771 or 12B
+# Whole numbers are codes if so many different codes, and this share of all, stand among them.
+_FEWEST_CODES, _CODE_SHARE = 3, 0.05
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a column's text was read, so that new rows are read alike. Empty stands for unknown.
+
+    The fields are part of the model file's format.
+    """
+
+    missing: tuple[str, ...] = ()  # the user's own spellings of an empty cell
+    decimal: str = ""
+    delimiter: str = ""  # of the file that had this decimal mark
+    date_order: str = ""
+    unit: str = ""  # or currency, or %
+
+    @property
+    def codes(self) -> list[float]:
+        """The numbers that stand for an empty cell."""
+        numbers = pd.to_numeric(pd.Series(self.missing, dtype=object), errors="coerce")
+        return [float(number) for number in numbers.dropna()]
+
+    def is_missing(self, cells: pd.Series) -> Bools:
+        """Which cells, of any type, are among `missing`. The code -999 is also -999.0."""
+        if cells.dtype.kind in "iuf":  # in single precision, -999.9 is another number
+            precision = cells.dtype.type if cells.dtype.kind == "f" else float
+            return np.asarray(cells.isin([precision(code) for code in self.codes]), dtype=bool)
+        texts = cells.astype(str).str.strip()
+        bare = texts.str.replace(r"[.,]00?$| 00:00:00$", "", regex=True)
+        whole = [f"{code:.15g}" for code in self.codes]
+        return np.asarray(texts.isin(self.missing) | bare.isin([*self.missing, *whole]))
+
+    def decimal_between(self, delimiter: str) -> str:
+        """The mark to expect in a new file. Saved with other delimiters, it may have the other."""
+        foreign = delimiter != self.delimiter and delimiter == {".": ";", ",": ","}.get(
+            self.decimal
+        )
+        return "" if foreign else self.decimal
+
+
+UNKNOWN = Spelling()
+
+
+def is_value(cell: str) -> bool:
+    """Whether it is a number, a date or a time."""
+    return bool(_VALUE.fullmatch(cell.strip()))
+
+
+def is_word(cell: str) -> bool:
+    """Whether it is neither a value nor a sign that one is missing."""
+    return not is_value(cell) and cell.strip().lower() not in _NO_QUANTITY
+
+
+def is_filled(texts: pd.Series) -> Bools:
+    """Which cells are not empty, if their column holds quantities."""
+    return ~texts.str.lower().isin(_NO_QUANTITY).to_numpy()
+
+
+def kind_spelled(texts: pd.Series, counts: Ints) -> Kind:
+    """What most cells of a column are, given its different texts and the rows of each.
+
+    Booleans, measures and durations need all cells, as 1:10 may be a ratio.
+    """
+    filled = is_filled(texts)
+    if counts @ texts.isin(_STARS) > counts @ filled:
+        return "category"  # ratings or marks of significance, not a few numbers that overflowed
+    texts, counts = texts[filled], counts[filled]
+    if match(texts, "(?i:true|false)").all():
+        return "boolean" if len(texts) else "number"
+    if counts @ (numeric := match(texts, numerals.NUMBER)) > counts.sum() / 2:
+        codes = match(texts[~numeric], _CODE).sum()
+        many = codes >= max(_FEWEST_CODES, _CODE_SHARE * len(texts), (~numeric).sum() / 2)
+        if not (many and match(texts[numeric], "[0-9]+").all()):
+            return "number"
+    elif counts @ match(texts, dates.DATE) > counts.sum() / 2:
+        return "date"
+    elif match(texts, times.CLOCK).all():
+        return "duration"
+    return "number" if numerals.are_measures(texts) else "category"
+
+
+def quantities(texts: pd.Series, unit: bool) -> pd.Series:
+    """Those of the texts that are numbers or, in a column that has a `unit`, measures."""
+    return texts[match(texts, f"{numerals.NUMBER}|{numerals.MEASURE}" if unit else numerals.NUMBER)]
+
+
+def parsed(texts: pd.Series, kind: Kind, spelling: Spelling) -> pd.Series:
+    """The texts as values: NaN for one that is not of this kind, and none for a missing code."""
+    if kind == "number":
+        numbers = quantities(texts, bool(spelling.unit))
+        values = numerals.as_numbers(numbers, spelling.decimal or ".", spelling.codes)
+        return values.reindex(texts.index.difference(numbers.index).union(values.index))
+    if kind == "date":
+        dated = texts[match(texts, dates.DATE)]
+        return dates.as_dates(dated, spelling.date_order).reindex(texts.index)
+    if kind == "duration":
+        return times.parse_clock(texts)
+    return texts.str.lower().map({"false": False, "true": True}).astype("boolean")
