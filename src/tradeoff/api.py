@@ -13,6 +13,7 @@ from tradeoff.data.splits import Splitting, make_folds, settled
 from tradeoff.diagnosis.result import Diagnosis, Subject, noise_variance, run_diagnosis
 from tradeoff.families.catalogue import Families, FamilyLike, as_families, as_family
 from tradeoff.families.family import columns_wanted
+from tradeoff.families.reweighting import with_shared_weights
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.model.fitting import fit_model, only_candidate
 from tradeoff.model.model import Model
@@ -73,7 +74,8 @@ def fit(
     weights
         How much each row counts, in fitting and in scoring. A weight of 0 drops the row.
         For noise that grows along a calibration, give "1/x", "1/x^2", "1/y", "1/y^2", or
-        "replicates" to learn it from repeated rows. Intervals then widen with the noise.
+        "replicates" to learn it from repeated rows. There y is the fitted value, and intervals
+        widen with the noise.
     loss
         "squared" for numbers, "log" for classes, "poisson" for counts, "gamma" for positive
         amounts, "tweedie" for amounts that may be 0. By default text is classes, and all else
@@ -116,7 +118,7 @@ def fit(
         wanted=columns_wanted([family]),
     )
     if is_open_blend(family, data):
-        family = settle(data, family, Run(seed))[0].family
+        family = settle(with_shared_weights(data), family, Run(seed))[0].family
     return fit_model(data, family, only_candidate(family, data), seed, findings)
 
 
@@ -158,7 +160,8 @@ def validate(
     weights
         How much each row counts, in fitting and in scoring. A weight of 0 drops the row.
         For noise that grows along a calibration, give "1/x", "1/x^2", "1/y", "1/y^2", or
-        "replicates" to learn it from repeated rows. Intervals then widen with the noise.
+        "replicates" to learn it from repeated rows. There y is the fitted value, and intervals
+        widen with the noise.
     loss
         "squared" for numbers, "log" for classes, "poisson" for counts, "gamma" for positive
         amounts, "tweedie" for amounts that may be 0. By default text is classes, and all else
@@ -203,6 +206,7 @@ def validate(
         calendar=family.calendar,
         wanted=columns_wanted([family]),
     )
+    data = with_shared_weights(data)
     if is_open_blend(family, data):
         return validate_blend(data, family, settled(cv), run, findings + audit(data))
     folds = make_folds(data, settled(cv), run.seed)
@@ -275,7 +279,8 @@ def select(
     weights
         How much each row counts, in fitting and in scoring. A weight of 0 drops the row.
         For noise that grows along a calibration, give "1/x", "1/x^2", "1/y", "1/y^2", or
-        "replicates" to learn it from repeated rows. Intervals then widen with the noise.
+        "replicates" to learn it from repeated rows. There y is the fitted value, and intervals
+        widen with the noise.
     loss
         "squared" for numbers, "log" for classes, "poisson" for counts, "gamma" for positive
         amounts, "tweedie" for amounts that may be 0. By default text is classes, and all else
@@ -332,6 +337,7 @@ def select(
         wanted=columns_wanted(named or []),
         keep=True,
     )
+    data = with_shared_weights(data)
     cv, outer = settled(cv), settled(outer)
     plan = Plan(named or [], cv, outer, search, budget, rule, one_of("effort", effort, EFFORTS))
     plan = with_defaults(plan, data)
@@ -380,7 +386,8 @@ def diagnose(
     weights
         How much each row counts, in fitting and in scoring. A weight of 0 drops the row.
         For noise that grows along a calibration, give "1/x", "1/x^2", "1/y", "1/y^2", or
-        "replicates" to learn it from repeated rows. Intervals then widen with the noise.
+        "replicates" to learn it from repeated rows. There y is the fitted value, and intervals
+        widen with the noise.
     loss
         "squared" for numbers, "log" for classes, "poisson" for counts, "gamma" for positive
         amounts, "tweedie" for amounts that may be 0. By default text is classes, and all else
@@ -430,6 +437,7 @@ def diagnose(
         wanted=columns_wanted([family]),
         keep=True,
     )
+    data = with_shared_weights(data)
     noise_variance(noise_sd, data)
     with run.progress:
         if has_choices(family, data):

@@ -103,6 +103,33 @@ def test_residuals_and_outliers_are_those_of_statsmodels_by_the_callers_rows():
     ]
 
 
+def test_a_row_that_only_the_linearised_curve_condemns_is_no_outlier():
+    table = public("datasets", "Theoph").query("Subject == 9")
+    curve = Curve("a*(exp(-ke*x)-exp(-ka*x))")
+    assert checks(fit(table.Time, table.conc, curve))["outliers"] == []
+
+
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [
+        (Curve("4pl"), {}),
+        (Curve("a*x/(b + x)"), {"weights": "1/x"}),
+        (Curve("4pl"), {"weights": "1/y^2"}),
+        (Spline(5), {"log_x": True}),
+        (Spline(5, monotone="increasing"), {"log_x": True}),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("slip", [0.1, 1.6])
+def test_the_other_rows_predict_what_a_refit_does(family, options, slip):
+    x = np.repeat(2.0 ** np.arange(8), 2)
+    y = 2 * x / (10 + x) * np.random.default_rng(0).normal(1, 0.02, 16)
+    y[9] *= slip
+    worst = checks(fit(x, y, family, **options))["outliers"][0]
+    without = fit(np.delete(x, 9), np.delete(y, 9), family, **options)
+    assert (worst["row"], worst["fitted"]) == (10, pytest.approx(without.predict(x)[9]))
+
+
 def test_a_slip_in_exact_data_is_the_only_outlier():
     y = 1 + 2 * DOSES
     assert checks(fit(DOSES, y, Polynomial(1)))["outliers"] is None

@@ -1,12 +1,29 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from samples import codes
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold
 
 import tradeoff
-from tradeoff import Polynomial, Ridge, TradeoffError, fit, select
+from tradeoff import (
+    Blend,
+    Curve,
+    Forest,
+    Lasso,
+    Neighbors,
+    Polynomial,
+    Ridge,
+    Spline,
+    TradeoffError,
+    fit,
+    select,
+    validate,
+)
 
 STANDARDS = np.repeat([1.0, 2, 5, 10, 20, 50, 100, 200], 3)
 NEW = np.array([1.0, 3, 70, 200, 300])
@@ -34,13 +51,83 @@ def test_fits_and_intervals_are_those_of_statsmodels(rule, along, power, degree,
     y = 0.5 * x + x ** (power / 2) * noise
     fit(x, y, Polynomial(degree), weights=rule).save(tmp_path / "m")
     model = tradeoff.load(tmp_path / "m")
-    weights = (x if along == "x" else y) ** -power
-    theirs = sm.WLS(y, np.vander(x, degree + 1, increasing=True), weights).fit()
+    columns, levels = np.vander(x, degree + 1, increasing=True), y
+    for _ in range(10):
+        theirs = sm.WLS(y, columns, (x if along == "x" else levels) ** -power).fit()
+        levels = theirs.fittedvalues
     at = np.vander(NEW, degree + 1, increasing=True)
     new_weights = (NEW if along == "x" else theirs.predict(at)) ** -power
     bounds = theirs.get_prediction(at, weights=new_weights).conf_int(obs=True, alpha=0.05)
     assert_allclose(model.coefficients, theirs.params, rtol=1e-8)
     assert_allclose(model.interval(NEW, 0.95), bounds.T, rtol=1e-8)
+
+
+def scattered(rows=1_000):
+    """Each x twice, with a CV of 25%: at the readings, 1/y² would lower a fit by 12%."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 10, rows // 2).repeat(2)
+    return x, 10 * x * rng.gamma(16, 1 / 16, rows)
+
+
+def glm(x, y, errors=sm.families.Gamma):
+    with warnings.catch_warnings(action="ignore"):  # about the link
+        model = sm.GLM(y, sm.add_constant(x), errors(sm.families.links.Identity()))
+    return model.fit(tol=1e-12, tol_criterion="params", scale="X2")
+
+
+@pytest.mark.parametrize("family", [Polynomial(1), Ridge(0), Curve("a + b*x")], ids=repr)
+@pytest.mark.parametrize(
+    ("rule", "errors"), [("1/y", sm.families.Poisson), ("1/y^2", sm.families.Gamma)]
+)
+def test_a_line_is_that_of_the_glm_with_the_same_variance(rule, errors, family):
+    x, y = scattered(100)
+    model, theirs = fit(x, y, family, weights=rule), glm(x, y, errors)
+    assert_allclose(model.coefficients, theirs.params, rtol=1e-7)
+    assert_allclose(model.standard_errors, theirs.bse, rtol=1e-7)
+
+
+@pytest.mark.parametrize("rule", ["1/y", "1/y^2", "replicates"])
+@pytest.mark.parametrize(
+    "family",
+    [
+        Spline(5),
+        Lasso(1e-3),
+        Curve("power"),
+        Neighbors(10),
+        Forest(10, 10),
+        LinearRegression(),
+        Blend([Polynomial(1), Neighbors(10)]),
+    ],
+    ids=repr,
+)
+def test_no_family_is_pulled_down_by_low_readings(family, rule):
+    x, y = scattered()
+    predicted = fit(x, y, family, weights=rule).predict(x)
+    assert np.mean(predicted / x) == pytest.approx(np.mean(y / x), rel=0.01)
+
+
+def test_held_out_scores_favour_the_mean():
+    x, y = scattered()
+    lines = [Curve("a*x", bounds={"a": (slope, slope)}) for slope in (9.5, 10, 10.5)]
+    errors = [validate(x, y, line, weights="1/y^2", cv=2).table.cv_mse[0] for line in lines]
+    assert np.argmin(errors) == 1
+    assert errors[1] == pytest.approx(np.average((y - 10 * x) ** 2, weights=x**-2), rel=0.05)
+
+
+def test_an_outer_fold_is_predicted_by_a_fit_to_the_other_rows_alone():
+    x, y = scattered(200)
+    chosen = select(x, y, Polynomial(1), weights="1/y^2", outer=KFold(2))
+    for train, test in KFold(2).split(x):
+        expected = glm(x[train], y[train]).predict(sm.add_constant(x[test]))
+        assert_allclose(np.ravel(chosen.out_of_fold)[test], expected, rtol=1e-7)
+
+
+def test_the_readings_own_weights_as_numbers_are_used_and_named():
+    x, y = scattered(100)
+    model = fit(x, y, Polynomial(1), weights=5 / y**2)
+    assert_allclose(model.coefficients[::-1], np.polyfit(x, y, 1, w=1 / y))
+    assert "target-in-weights" in codes(model)
+    assert "target-in-weights" not in codes(fit(x, y, Polynomial(1), weights=x**-2))
 
 
 def test_the_same_weights_as_numbers_give_the_same_intervals():

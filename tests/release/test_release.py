@@ -78,7 +78,8 @@ def test_a_later_family_or_loss_with_fixed_values_gives_the_same_numbers(name):
         # That release scaled each fold by the exposure of all rows, which misstated the spread of
         # the error. Its value is still pinned, as `deviance`.
         expected = {what: expected[what] for what in expected.keys() - {"cv_se", "error"}}
-    assert_numbers_agree(found, expected, rtol=1e-4)
+    # That release took these weights at the replicates' means, and not at the fitted values.
+    assert_numbers_agree(found, expected, rtol=2e-2 if name == "weights from replicates" else 1e-4)
 
 
 @pytest.mark.parametrize("name", PINNED[SECOND]["intervals"])

@@ -20,7 +20,7 @@ from tradeoff.data.logs import LogColumns, columns_asked, scale_findings, with_l
 from tradeoff.data.outcomes import read_exposure, read_target, with_exposure
 from tradeoff.data.row_numbers import without_row_numbers
 from tradeoff.data.target_findings import other_loss, rare_classes
-from tradeoff.data.weighting import with_rule
+from tradeoff.data.weighting import target_in_weights, with_rule
 
 _MIN_ROWS = 2  # the fewest that can be split
 
@@ -104,6 +104,8 @@ def intake(
     if rule is not None:
         data, weighting = with_rule(data, rule)
         findings += weighting
+    else:
+        findings += target_in_weights(data)
     return data, findings
 
 

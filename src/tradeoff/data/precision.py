@@ -35,9 +35,13 @@ class Precision:
     power: float
     blank: float  # stands in for the u of an empty cell
 
+    @property
+    def follows_target(self) -> bool:
+        return self.column == RESPONSE
+
     def variances(self, values: Floats, levels: Floats) -> Floats:
         """(rows,), from the rows' features and their observed or predicted targets."""
-        along = levels if self.column == RESPONSE else values[:, self.column]
+        along = levels if self.follows_target else values[:, self.column]
         along = np.exp(along) if self.logged else along
         along = np.where(np.isnan(along), self.blank, along)
         return np.asarray(np.maximum(self.intercept + self.slope * along, self.least) ** self.power)

@@ -1,6 +1,7 @@
 """Weights by a rule, such as 1/x², for noise that grows along a calibration.
 
-They are precision weights: each is the inverse of its row's variance, up to one factor.
+They are precision weights: each is the inverse of its row's variance, up to one factor. Where the
+variance follows the target they are only a start: `families/reweighting.py` takes them from a fit.
 """
 
 import re
@@ -18,6 +19,9 @@ from tradeoff.data.precision import RESPONSE, Precision, smooth_variance
 
 RULES = ("1/x", "1/x^2", "1/y", "1/y^2", "replicates")
 _FEWEST_LEVELS = 3  # with replicates; a variance function has two parameters
+_LEAST_LEVEL = 0.5  # of the lowest reading: a fit may pass below that, but at 0 has no variance
+_ROUNDED = 0.01  # relative; a column of weights may have been kept to three digits
+_LEAST_SPAN = 1.1  # of the readings, as a ratio; over less, even weights would pass for 1/y
 _MOST_RATIO = 1e100  # between weights; the sums of their squares must not overflow
 
 
@@ -44,13 +48,12 @@ def with_rule(data: Dataset, text: str) -> tuple[Dataset, list[Finding]]:
             f"weights='{rule}' differs between the targets {listing(data.target.names)}, but a row "
             "has one weight. Fit one target at a time, or use weights='1/x^2'."
         )
-    levels = data.y[:, 0]
     if rule == "replicates":
-        precision, levels, note = _from_replicates(data)
+        precision, note = _from_replicates(data)
     else:
         precision, note = _along_x(data, rule) if "x" in rule else _along_y(data, rule)
     with np.errstate(divide="ignore", over="ignore"):
-        weights = 1 / precision.variances(data.values, levels)
+        weights = 1 / precision.variances(data.values, data.y[:, 0])
     if not weights.max() <= _MOST_RATIO * weights.min():
         raise TradeoffError(
             f"weights='{rule}' would make row {data.positions[weights.argmax()] + 1:,} count over "
@@ -62,6 +65,23 @@ def with_rule(data: Dataset, text: str) -> tuple[Dataset, list[Finding]]:
     )
     weighted = replace(data, weights=weights, weighted=True, precision=precision)
     return weighted, [Finding("precision-weights", message)]
+
+
+def target_in_weights(data: Dataset) -> list[Finding]:
+    """For weights given as numbers that are 1/y or 1/y², which are used as they are."""
+    y = data.y[:, 0]
+    plain = data.target.squared and not data.target.log and len(data.target.names) == 1
+    if not (plain and data.weighted and 0 < y.min() < y.max() / _LEAST_SPAN):
+        return []
+    for rule, power in ("1/y", 1), ("1/y^2", 2):
+        if np.ptp(np.log(data.weights) + power * np.log(y)) < _ROUNDED:
+            message = (
+                f"The weights are {rule} of the readings themselves. That favours readings that "
+                "are low by chance, and pulls the fit down. If they stand for noise that grows "
+                f"with y, use weights='{rule}' (--weight {rule}), which takes y from the fit."
+            )
+            return [Finding("target-in-weights", message)]
+    return []
 
 
 def _power_law(rule: str, column: int, logged: bool, along: Floats) -> Precision:
@@ -108,11 +128,12 @@ def _along_y(data: Dataset, rule: str) -> tuple[Precision, str]:
             f"weights='{rule}' needs a target above 0, but '{name}' has {cited}. Leave those rows "
             f"out, or use weights='{rule.replace('y', 'x')}' or 'replicates'."
         )
-    return _power_law(rule, RESPONSE, False, y), f"{rule}, where y is the observed '{name}'."
+    precision = _power_law(rule, RESPONSE, False, y)
+    precision = replace(precision, least=_LEAST_LEVEL * precision.least)
+    return precision, f"{rule}, where y is the fitted '{name}'."
 
 
-def _from_replicates(data: Dataset) -> tuple[Precision, Floats, str]:
-    """Also gives each row's level: the mean of its replicates, which is steadier than its own y."""
+def _from_replicates(data: Dataset) -> tuple[Precision, str]:
     y = pd.Series(data.y[:, 0])
     sets = y.groupby(list(data.values.T), dropna=False)
     spread = sets.agg(["mean", "var", "count"]).query("count > 1")
@@ -134,4 +155,4 @@ def _from_replicates(data: Dataset) -> tuple[Precision, Floats, str]:
         f"the spread of {len(spread):,} sets of replicates, smoothed: a standard deviation from "
         f"{low:.2g} at a reading of {first:.3g} to {high:.2g} at {last:.3g}."
     )
-    return precision, sets.transform("mean").to_numpy(), note
+    return precision, note

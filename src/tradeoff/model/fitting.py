@@ -1,5 +1,7 @@
 """Fitting one candidate to all rows."""
 
+from functools import partial
+
 import numpy as np
 
 from tradeoff.base.arrays import Params
@@ -15,13 +17,14 @@ from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LikelihoodPath
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.log_scale import LogScale
-from tradeoff.families.path import FitOptions, Path, Predictor
+from tradeoff.families.path import Path, Predictor
+from tradeoff.families.reweighting import own_path
 from tradeoff.model.classical import classical_bands, own_intervals
 from tradeoff.model.coefficients import LeastSquares
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.extent import Extent
 from tradeoff.model.model import Model
-from tradeoff.model.review import review
+from tradeoff.model.review import SmoothFit, review
 from tradeoff.search.space import grid_points
 
 _TRIAL_ROWS = 100  # predicted after a fit: enough to show one that failed, at little cost
@@ -44,8 +47,8 @@ def fit_model(
     """`findings` are those about the data, which the model passes on."""
     if isinstance(family, LogScale):  # the same model as from `log_x` and `log_y`
         data, family = family.on_logs(data), family.family.named(family.name)
-    path = family.path(data, [candidate], FitOptions(seed))
-    fits = path.fit()
+    path = own_path(data, family, candidate, seed)
+    data, fits = path.data, path.fit()
     params = family.params(candidate)
     name = model_name(family.name, params)
     trial = path.predict(fits, data.take(np.arange(min(len(data), _TRIAL_ROWS))))
@@ -63,7 +66,8 @@ def fit_model(
     if bands := classical_bands(path, predictor):
         predictions = predictor.predict(data.matrix)
         intervals = own_intervals(data, bands, predictions)
-        reviewed = review(data, bands[0], predictions[:, 0]) if len(bands) == 1 else None
+        refit = partial(_smooth_fit, family=family, candidate=candidate, seed=seed)
+        reviewed = review(SmoothFit(data, predictor, bands[0]), refit) if len(bands) == 1 else None
         findings += reviewed.findings() if reviewed else []
     details = ModelDetails(
         predictor=predictor,
@@ -84,6 +88,14 @@ def fit_model(
         review=reviewed,
     )
     return Model(family.name, params, tuple(findings), details)
+
+
+def _smooth_fit(data: Dataset, family: Family, candidate: Params, seed: int) -> SmoothFit | None:
+    path = own_path(data, family, candidate, seed)
+    fits = path.fit()
+    if path.failures or not (bands := classical_bands(path, predictor := fits.predictor(0))):
+        return None
+    return SmoothFit(path.data, predictor, bands[0])
 
 
 def _least_squares(path: Path, fitted: Predictor, candidate: Params) -> LeastSquares | None:

@@ -2,10 +2,13 @@
 
 The tests are exact for least squares with Gaussian noise. For a penalised fit, or a curve that is
 not linear in its parameters, they are those of the linear model that stands for it near the fit.
+That model may be far off once a row is gone, so a real fit without the row must confirm an outlier.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +19,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.words import setting
 from tradeoff.data.cells import from_logarithms
 from tradeoff.data.dataset import Dataset
+from tradeoff.families.path import Predictor
 from tradeoff.model.band import Band
 from tradeoff.model.classical import CLEAR_GAIN, LEAST_FREEDOM, LEAST_SLACK
 from tradeoff.model.intervals import fit_factors, relative_sizes
@@ -23,9 +27,6 @@ from tradeoff.model.intervals import fit_factors, relative_sizes
 MOST_ROWS = 10_000  # the model keeps them
 _SIGNIFICANT = 0.05  # for lack of fit; and the share of clean tables in which an outlier is named
 _MOST_OUTLIERS = 10  # more are no slips, but the nature of the noise
-_BY_READING = "1/y", "1/y^2"  # the rules whose weights a slip changes
-_GROSS = 0.002  # the level of a second test under those rules, which adds few false alarms
-_REWEIGHTINGS = 5  # each takes most of the way that is left
 
 
 class LackOfFit(NamedTuple):
@@ -81,7 +82,8 @@ class Review:
         named = "; ".join(
             f"row {each.row:,} has {setting(each.y, 4)} at {self.feature} = {setting(each.x, 4)}, "
             f"where the other rows predict {setting(each.fitted, 4)}"
-            for each in self.outliers
+            + (f" without the {counted(worse, 'worse outlier')}" if worse else "")
+            for worse, each in enumerate(self.outliers)
         )
         count = counted(len(self.outliers), "row")
         count = f"At least {count}" if len(self.outliers) == _MOST_OUTLIERS else count
@@ -93,35 +95,56 @@ class Review:
         return [Finding("outlier", message)]
 
 
-def review(data: Dataset, band: Band, predictions: Floats) -> Review | None:
-    """Of a fit to one target with this band, and these predictions on the scale of the fit."""
+@dataclass(frozen=True, eq=False)
+class SmoothFit:
+    """A fit to one target, with the rows and the weights that it was fitted to."""
+
+    data: Dataset
+    predictor: Predictor
+    band: Band
+
+    @cached_property
+    def predictions(self) -> Floats:
+        return self.predictor.predict(self.data.matrix)[:, 0]
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Times the roots of the weights. All are 0 if they are only rounding."""
+        data, misses = self.data, self.data.y[:, 0] - self.predictions
+        exact = data.mean(np.square(misses)) <= data.rounding_floor()
+        return np.zeros(len(data)) if exact else np.sqrt(data.weights) * misses
+
+    @cached_property
+    def hat_root(self) -> Floats:
+        """Times its transpose, the matrix that takes weighted targets to weighted predictions."""
+        slopes = self.band.slopes.rows(self.data.values)
+        return np.asarray(np.sqrt(self.data.weights)[:, None] * (slopes @ self.band.root))
+
+    @cached_property
+    def evened(self) -> Floats:
+        """The residuals over √(1 − leverage), so that all have the noise's own variance."""
+        slack = 1 - np.square(self.hat_root).sum(axis=1)
+        return self.residuals / np.sqrt(np.where(slack > LEAST_SLACK, slack, np.nan))
+
+
+Refit = Callable[[Dataset], SmoothFit | None]  # the same model on other rows; None if it fails
+
+
+def review(fit: SmoothFit, refit: Refit) -> Review | None:
+    data, band, predictions = fit.data, fit.band, fit.predictions
     if len(data) > MOST_ROWS:
         return None
-    column, roots = data.schema.columns[0], np.sqrt(data.weights)
-    residuals = data.y[:, 0] - predictions
-    # Times its transpose, the matrix that takes weighted targets to weighted predictions.
-    hat_root = roots[:, None] * (band.slopes.rows(data.values) @ band.root)
-    exact = data.mean(np.square(residuals)) <= data.rounding_floor()
-    given = judged = _Weighted(roots, hat_root, np.zeros(len(data)) if exact else roots * residuals)
-    noise = band.noise
-    if data.precision and data.precision.rule in _BY_READING and not exact:
-        judged = _weighted_by_fit(data, given)
-        noise = math.sqrt(judged.residuals @ judged.residuals / band.freedom)
-    scores = _evened(judged.residuals, judged.hat_root) / (noise or 1)
-
+    column = data.schema.columns[0]
     rows, x = data.positions + 1, column.cells(data.values[:, 0])
     y = from_logarithms(data.y[:, 0]) if data.target.log else data.y[:, 0]
     outliers = None
-    testable = data.groups is None and data.time is None and not exact
+    testable = data.groups is None and data.time is None and fit.residuals.any()
     if testable and band.freedom - 1 >= LEAST_FREEDOM:
-        found = _outliers(data, predictions, judged, band.freedom)
-        if not found and judged is not given:  # a reading far too low may have dragged the fit down
-            found = _outliers(data, predictions, given, band.freedom)
-            found = [each for each in found if each.p < _GROSS]
-        expected = np.array([data.y[k, 0] - miss for k, miss, _, _ in found])
+        found = _outliers(fit, refit)
+        expected = data.target.in_own_units(np.array([each.expected for each in found]))
         outliers = tuple(
             Outlier(int(rows[k]), float(x[k]), float(y[k]), float(fitted), t, p)
-            for (k, _, t, p), fitted in zip(found, data.target.in_own_units(expected), strict=True)
+            for (k, _, t, p), fitted in zip(found, expected, strict=True)
         )
     return Review(
         feature=column.name,
@@ -133,57 +156,24 @@ def review(data: Dataset, band: Band, predictions: Floats) -> Review | None:
         y=y.copy(),
         fitted=data.target.in_own_units(predictions),
         weights=data.weights,
-        scores=scores,
+        scores=fit.evened / (band.noise or 1),
         noise_sd=band.noise,
         df=band.freedom,
-        lack_of_fit=_lack_of_fit(data, residuals, band.freedom) if testable else None,
+        lack_of_fit=_lack_of_fit(fit) if testable else None,
         outliers=outliers,
     )
 
 
-class _Weighted(NamedTuple):
-    """A linearised fit under some weights."""
-
-    roots: Floats  # of the weights
-    hat_root: Floats
-    residuals: Floats  # times the roots
-
-
-def _weighted_by_fit(data: Dataset, given: _Weighted) -> _Weighted:
-    """The linearised fit again, with the weights of its predictions.
-
-    Weighted by its own reading, a row that is far too high weighs too little to stand out.
-    """
-    assert data.precision
-    own, hat_root, residuals = given
-    slopes, misses = hat_root / own[:, None], residuals / own
-    penalty = np.eye(hat_root.shape[1]) - hat_root.T @ hat_root
-    pull, moved = hat_root.T @ residuals, misses  # the pull is that of the penalty, if there is one
-    for _ in range(_REWEIGHTINGS):
-        roots = data.precision.variances(data.values, data.y[:, 0] - moved) ** -0.5
-        rows = roots[:, None] * slopes
-        values, vectors = np.linalg.eigh(rows.T @ rows + penalty)
-        root = vectors / np.sqrt(np.maximum(values, LEAST_SLACK))
-        hat_root = rows @ root
-        moved = misses - slopes @ root @ (hat_root.T @ (roots * misses) - root.T @ pull)
-    return _Weighted(roots, hat_root, roots * moved)
-
-
-def _evened(residuals: Floats, hat_root: Floats) -> Floats:
-    """Each over √(1 − its leverage), so that all have the noise's own variance."""
-    slack = 1 - np.square(hat_root).sum(axis=1)
-    return residuals / np.sqrt(np.where(slack > LEAST_SLACK, slack, np.nan))
-
-
-def _lack_of_fit(data: Dataset, residuals: Floats, freedom: float) -> LackOfFit | None:
+def _lack_of_fit(fit: SmoothFit) -> LackOfFit | None:
     from scipy.special import fdtrc
 
+    data, residuals = fit.data, fit.data.y[:, 0] - fit.predictions
     levels = np.unique(data.values[:, 0], return_inverse=True)[1]
     totals = np.bincount(levels, data.weights)
     misfits = np.bincount(levels, data.weights * residuals) / totals
     scatter = np.square(residuals - misfits[levels])
     pure_df = len(data) - len(totals)
-    df = freedom - pure_df
+    df = fit.band.freedom - pure_df
     if not pure_df or df < LEAST_FREEDOM or data.mean(scatter) <= data.rounding_floor():
         return None
     pure = float(data.weights @ scatter) / pure_df
@@ -201,42 +191,56 @@ def _chance(t: float, freedom: float, count: int) -> float:
 
 class _Suspect(NamedTuple):
     place: int
-    miss: float  # its residual from a fit without it
+    expected: float  # by a fit without it
     t: float
     p: float
 
 
-def _outliers(data: Dataset, predictions: Floats, fit: _Weighted, freedom: float) -> list[_Suspect]:
+def _worst(fit: SmoothFit, refit: Refit) -> tuple[_Suspect, SmoothFit] | None:
+    """The row that is furthest out and the fit without it, if it fails both ways of testing."""
+    data, residuals, freedom = fit.data, fit.residuals, fit.band.freedom - 1
+    floor = data.rounding_floor() * float(data.weights.mean())
+
+    def studentised(size: float, others: Floats) -> float:
+        return size / math.sqrt(max(others @ others / freedom, floor))
+
+    if not (sizes := np.nan_to_num(abs(fit.evened))).any():
+        return None
+    row, count = int(sizes.argmax()), len(data)
+    kept, pulls = np.delete(np.arange(count), row), fit.hat_root @ fit.hat_root[row]
+    t = studentised(sizes[row], (residuals + pulls * residuals[row] / (1 - pulls[row]))[kept])
+    p = _chance(t, freedom, count)
+    if p >= _SIGNIFICANT or not (without := refit(data.take(kept))):
+        return None
+    expected = float(without.predictor.predict(data.matrix[[row]])[0, 0])
+    # The row adds the product of its two residuals to the sum of squares: exactly so in a linear
+    # model, and by the trapezoid rule in any other.
+    added = residuals[row] * math.sqrt(data.weights[row]) * (data.y[row, 0] - expected)
+    if not 0 < added < math.inf:
+        return None
+    if _chance(studentised(math.sqrt(added), without.residuals), freedom, count) >= _SIGNIFICANT:
+        return None
+    return _Suspect(row, expected, math.copysign(t, residuals[row]), p), without
+
+
+def _outliers(whole: SmoothFit, refit: Refit) -> list[_Suspect]:
     """The worst first.
 
-    The worst row is tested by its externally studentised residual. If it fails, the rest are
-    tested against the fit without it, so that a slip does not condemn the rows that it pulled on.
+    The rest are tested against the fit without it, so that a slip does not condemn the rows that
+    it pulled on.
     """
-    roots, hat_root, residuals = fit
+    data, fit = whole.data, whole
     kept, found = np.arange(len(data)), list[_Suspect]()
-    floor = data.rounding_floor() * float(data.weights.mean())
-    scores = _evened(residuals, hat_root)
-    while len(found) < _MOST_OUTLIERS and freedom - 1 >= LEAST_FREEDOM:
-        if np.isnan(scores).all() or np.mean(np.square(residuals)) <= floor:
+    while len(found) < _MOST_OUTLIERS and fit.band.freedom - 1 >= LEAST_FREEDOM:
+        if not (worst := _worst(fit, refit)):
             break
-        worst = int(np.nanargmax(abs(scores)))
-        own = hat_root[worst]
-        slack, pulls = 1 - own @ own, hat_root @ own
-        others = np.delete(residuals + pulls * residuals[worst] / slack, worst)
-        t = float(scores[worst]) / math.sqrt(max(others @ others / (freedom - 1), floor))
-        if (p := _chance(t, freedom - 1, len(kept))) >= _SIGNIFICANT:
-            break
-        place = int(kept[worst])
-        found.append(_Suspect(place, float(residuals[worst] / slack / roots[place]), t, p))
-        # Sherman and Morrison's update for the loss of that row, in the matrix's root.
-        hat_root = hat_root + np.outer(pulls, own) / (slack + math.sqrt(slack))
-        hat_root, kept = np.delete(hat_root, worst, axis=0), np.delete(kept, worst)
-        residuals, freedom = others, freedom - 1
-        scores = _evened(residuals, hat_root)
+        suspect, fit = worst
+        found.append(suspect._replace(place=int(kept[suspect.place])))
+        kept = np.delete(kept, suspect.place)
     if not found:
         return found
-    known = ~np.isnan(scores)
-    sizes = _local_noise(data, predictions, kept[known], scores[known])
+    known, freedom = ~np.isnan(fit.evened), fit.band.freedom
+    sizes = _local_noise(data, whole.predictions, kept[known], fit.evened[known])
     if (sizes == 1).all():
         return found
     rescaled = [each._replace(t=each.t / float(sizes[each.place])) for each in found]

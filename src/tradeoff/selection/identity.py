@@ -33,7 +33,10 @@ def identity(data: Dataset, plan: Plan, seed: int) -> Identity:
     columns = [_column_digest(cells) for _, cells in frame.items()]
     if all_wanted(data.source):  # then a row number is a feature
         columns.append("all wanted")
-    rows = data.positions, data.y, data.weights, data.groups, data.time
+    weights = data.weights
+    if data.precision:  # the readings' own, since fitted ones differ between machines by rounding
+        weights = 1 / data.precision.variances(data.values, data.y[:, 0])
+    rows = data.positions, data.y, weights, data.groups, data.time
     return Identity(
         data=_digest(columns, *rows),
         settings=_digest(_settings(data, plan), seed),

@@ -19,6 +19,7 @@ from tradeoff.diagnosis.refits import Split
 from tradeoff.families.abilities import SharesFolds
 from tradeoff.families.family import Family
 from tradeoff.families.path import FitOptions
+from tradeoff.families.reweighting import own_path
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.jobs import Job, together
@@ -98,7 +99,7 @@ class PredictUnseen:
         resampling = resamplings[self.resampling]
         assert resampling.unseen is not None
         train, test = resampling.data(), resampling.whole.take(resampling.unseen)
-        path = self.family.path(train, [self.candidate], FitOptions(resampling.options.seed))
+        path = own_path(train, self.family, self.candidate, resampling.options.seed)
         with np.errstate(over="ignore", invalid="ignore"):
             fits = path.fit()
             values = path.predict(fits, test)
