@@ -88,6 +88,14 @@ def test_no_chart_or_page_splits_a_risk_that_is_unknown(tmp_path):
     assert axes.texts[0].get_text().startswith("parts unknown")
 
 
+def test_the_slider_s_line_breaks_where_the_bias_is_unknown(tmp_path):
+    preset("double-descent", n=10, replicates=100)[0].report(tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert "risk unknown, bias² unknown" in page
+    assert [page.count(f'<polyline class="{part}"') for part in ("bias2", "noise")] == [2, 1]
+
+
 def test_a_criterion_whose_picks_are_wild_has_no_figure_for_its_mean():
     result = simulate_selection(np.sin, Polynomial(range(13)), n=16, criteria="aic", replicates=100)
     assert printed_row(result, "aic")[1:4] == ["unknown", "unknown", "-"]
+    assert "A mean is unknown" in result._repr_html_()

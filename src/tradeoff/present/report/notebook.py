@@ -171,8 +171,7 @@ def simulation_html(facts: Facts) -> str:
 
 def criteria_html(facts: Facts) -> str:
     sections = [("Choice", criteria.verdict(facts)), ("Against", criteria.benchmark(facts))]
-    settled = all(row["settled"] for row in facts["table"])
-    notes = [] if settled else [simulation_text.UNSETTLED_NOTE]
+    notes = simulation_text.mean_notes(facts["table"])
     table = criteria.table_rows(facts)
     return _fragment(criteria.criteria_title(facts), facts, sections, table=table, notes=notes)
 

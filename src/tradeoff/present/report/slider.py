@@ -53,6 +53,12 @@ def _path(x: Floats, y: Floats) -> str:
     return " ".join(f"{a:g},{b:g}" for a, b in zip(x, y, strict=True) if np.isfinite(b))
 
 
+def _pieces(x: Floats, y: Floats) -> list[str]:
+    """A line that breaks at each empty value, since joining across it would give it a height."""
+    gaps = np.flatnonzero(np.isnan(y))
+    return list(filter(None, map(_path, np.split(x, gaps), np.split(y, gaps))))
+
+
 def _plain_number(row: Mapping[str, Any], column: str) -> str:
     return number(float(row[column]))
 
@@ -103,7 +109,7 @@ def slider(
         "x_label": axis_name(line.name, line.role),
         "y_label": y_label,
         "lines": {
-            column: (words, _path(places, up(rows[column]))) for column, words in errors.items()
+            column: (words, _pieces(places, up(rows[column]))) for column, words in errors.items()
         },
     }
     fit = None
