@@ -38,6 +38,7 @@ _HOMES = {
     "diagnose": "api",
     "fit": "api",
     "load": "model.model",
+    "on_logs": "families.catalogue",
     "preset": "simulation.presets",
     "read_table": "io.table",
     "select": "api",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from tradeoff.estimator import AutoClassifier as AutoClassifier
     from tradeoff.estimator import AutoRegressor as AutoRegressor
     from tradeoff.families.blend import Blend as Blend
+    from tradeoff.families.catalogue import on_logs as on_logs
     from tradeoff.families.curve.curve import Curve as Curve
     from tradeoff.families.estimator import Estimator as Estimator
     from tradeoff.families.kernel.kernel_ridge import KernelRidge as KernelRidge

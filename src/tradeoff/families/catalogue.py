@@ -17,10 +17,13 @@ from tradeoff.families.linear.lasso import Lasso
 from tradeoff.families.linear.polynomial import Polynomial
 from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.linear.spline import Spline
+from tradeoff.families.log_scale import LogScale
+from tradeoff.families.logs import OnLogs
 from tradeoff.families.naming import named_apart
 from tradeoff.families.neighbors import Neighbors
 from tradeoff.families.trees.boosting import Boosting
 from tradeoff.families.trees.forest import Forest
+from tradeoff.families.wrapped import Wrapped
 
 FamilyLike = Family | str | Regressor
 Families = FamilyLike | Sequence[FamilyLike] | Mapping[str, FamilyLike] | None
@@ -57,6 +60,46 @@ def as_family(value: FamilyLike) -> Family:
         name = one_of("family", value.strip().lower(), [*FAMILIES, *NAMED])
         return Curve(name).named(name) if name in NAMED else FAMILIES[name]()
     return Estimator(value)
+
+
+def on_logs(family: FamilyLike, *, x: bool = False, y: bool = False, mean: bool = False) -> Family:
+    """A family that is fitted on logarithms, but scored in the target's own units.
+
+    So it can compete and blend with families on the plain scale, as in the default comparison.
+    To fit and score a whole call on logarithms, use its `log_x` and `log_y` instead.
+
+    Parameters
+    ----------
+    family
+        A built-in family, or its name.
+    x, y
+        Whether to take the logarithm of the feature, and of the target. Without `mean` there must
+        be a single feature, and a fit to the target's logarithm predicts the median.
+    mean
+        With `y` alone, for any features: predict the mean, by Duan's smearing estimate, and stay
+        near the range of the training targets.
+
+    Returns
+    -------
+    Family
+        For `fit`, `validate`, `select`, `diagnose` or a `Blend`.
+
+    Examples
+    --------
+    >>> from tradeoff import Polynomial, fit
+    >>> power_law = on_logs(Polynomial(1), x=True, y=True)
+    >>> fit([1, 2, 3], [1, 8, 27], power_law).predict([10]).round(6)
+    array([1000.])
+    """
+    inner = as_family(family)
+    if not inner.encoded or isinstance(inner, Blend | Wrapped):
+        raise TradeoffError(
+            f"on_logs takes one built-in family, not {inner.name}. Use log_x=True or log_y=True."
+        )
+    if not (x or y) or (mean and (x or not y)):
+        raise TradeoffError("on_logs needs x=True, y=True or both; mean=True goes with y alone.")
+    wrapped = OnLogs(inner) if mean else LogScale(inner, x, y)
+    return wrapped.with_calendar() if inner.calendar else wrapped
 
 
 def as_families(value: Families) -> list[Family]:

@@ -44,10 +44,11 @@ class OnLogs(Wrapped):
         return self.family.cautions(data)
 
     def call(self) -> str:
-        return f"OnLogs({self.family!r})"
+        return f"on_logs(family={self.family!r}, y=True, mean=True)"
 
 
 def _logged(data: Dataset) -> Dataset:
+    data.target.need_squared("A fit to the target's logarithm")
     if not (data.y > 0).all():
         raise TradeoffError(
             "This family is fitted to the logarithm of the target, which must be above 0, but it "

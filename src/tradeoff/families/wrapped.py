@@ -31,5 +31,8 @@ class Wrapped(Family):
     def given(self) -> Params:
         return self.family.given()
 
+    def call(self) -> str:
+        return self.call_of("on_logs")
+
     def with_values(self, values: Params) -> Self:
         return replace(self, family=self.family.with_values(values))

@@ -210,6 +210,10 @@ class CappedSpline(Spline):
         capped = problem.target.linked and not self.monotone
         return _CappedPath if capped else super().path_class(problem)
 
+    def call(self) -> str:
+        """A blend caps its members in the same way."""
+        return f"Blend(families=[{self.call_of('Spline')}], weights=[1])"
+
 
 class _CappedPath(LikelihoodPath):
     def fit(self, rows: Ints | None = None) -> Any:
