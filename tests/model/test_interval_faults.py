@@ -1,0 +1,156 @@
+"""Where prediction intervals are known to be wrong. Each test asserts the right result.
+
+They are strict expected failures, so one that starts to pass must lose its mark.
+"""
+
+import re
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from samples import public
+from scipy.stats import nbinom
+
+from tradeoff import Polynomial, Ridge, Spline, select
+
+LINE = Polynomial(1)
+
+
+def fault(reason):
+    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
+
+
+def covered(model, X, y, **exposure):
+    low, high = model.interval(X, **exposure)
+    return (low <= y) & (y <= high)
+
+
+@fault("a floor of 0, guessed from the training targets, overrules the prediction")
+def test_a_loss_has_an_interval_though_every_training_row_made_a_profit():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"revenue": rng.uniform(80, 120, 200), "cost": rng.uniform(30, 70, 200)})
+    model = select(X, X.revenue - X.cost + rng.normal(size=200), LINE).model
+    [low], [high] = model.interval(pd.DataFrame({"revenue": [55], "cost": [75]}))
+    assert -25 < low < -20 < high < -15
+
+
+@fault("a ceiling of 1, guessed from the training targets, overrules the prediction")
+def test_a_reading_above_1_has_an_interval_though_every_training_reading_was_below():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 8, 60)
+    [low], [high] = select(x, 0.11 * x + 0.01 * rng.normal(size=60), LINE).model.interval([11])
+    assert 1.15 < low < 1.21 < high < 1.27
+
+
+def policies(rng, rows):
+    """A rating factor, the amount claimed and the exposure."""
+    a, years = rng.normal(size=rows), rng.uniform(0.1, 2, rows)
+    claims = rng.poisson(years * np.exp(0.8 * a - 1.6))
+    return a, rng.gamma(2 * claims, 500), years
+
+
+@fault("lower bounds such as 1e-34 leave out 0, the likeliest amount")
+def test_the_interval_of_an_amount_that_is_mostly_zero_starts_at_zero():
+    rng = np.random.default_rng(3)
+    a, amounts, years = policies(rng, 600)
+    model = select(a, amounts, LINE, loss="tweedie", exposure=years).model
+    a, amounts, years = policies(rng, 10_000)
+    safest = model.predict(a, exposure=years).argsort()[:2_000]
+    a, amounts, years = a[safest], amounts[safest], years[safest]
+    assert covered(model, a, amounts, exposure=years).mean() >= 0.87
+    assert model.interval(a, exposure=years)[0].max() == 0
+
+
+@fault("chance overdispersion at small exposures is scaled up to a large one")
+def test_a_count_at_a_large_exposure_is_about_as_wide_as_a_poisson_count():
+    """With its rate unknown, the new count is negative binomial: about 4 to 13."""
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        a, years = rng.normal(size=1000), rng.uniform(0.1, 1, 1000)
+        counts = rng.poisson(0.08 * years)
+        model = select(a, counts, Polynomial(0), loss="poisson", exposure=years).model
+        expected = nbinom(counts.sum(), years.sum() / (years.sum() + 100)).ppf([0.05, 0.95])
+        assert_allclose(np.ravel(model.interval([0], exposure=[100])), expected, atol=3)
+
+
+@fault("the uncertainty of the rate itself is left out")
+def test_a_count_at_a_large_exposure_allows_for_the_error_of_its_rate():
+    """The ends are those of the Poisson regression's covariance, by the delta method."""
+    table = public("MASS", "Insurance")
+    X = table[["District", "Group", "Age"]].astype("category")
+    model = select(X, table.Claims, LINE, loss="poisson", exposure=table.Holders).model
+    riskiest = X[(X.District == 4) & (X.Group == ">2l") & (X.Age == "<25")]
+    assert_allclose(np.ravel(model.interval(riskiest, exposure=[3000])), [900, 1280], rtol=0.05)
+
+
+def unevenly_noisy(rng, rows):
+    a, noisy = rng.normal(size=rows), rng.random(rows) < 0.2
+    return a, a + np.where(noisy, 3, 1) * rng.normal(size=rows), np.where(noisy, 20, 1)
+
+
+@fault("the quantile of the held-out errors ignores the weights")
+def test_intervals_cover_their_level_by_weight():
+    rng = np.random.default_rng(0)
+    a, y, weights = unevenly_noisy(rng, 2_000)
+    model = select(a, y, Ridge(1), weights=weights).model
+    a, y, weights = unevenly_noisy(rng, 20_000)
+    assert np.average(covered(model, a, y), weights=weights) == pytest.approx(0.9, abs=0.04)
+
+
+@fault("the quantile of the held-out errors ignores the weights")
+def test_rows_of_almost_no_weight_have_almost_no_effect_on_an_interval():
+    rng = np.random.default_rng(0)
+    a, wild = rng.normal(size=300), np.arange(300) % 5 == 0
+    y = a + np.where(wild, 50, 0.1) * rng.normal(size=300)
+    none, almost = (
+        np.ptp(select(a, y, Ridge(0.001), weights=np.where(wild, weight, 1)).model.interval([0]))
+        for weight in (0, 1e-9)
+    )
+    assert almost == pytest.approx(none, rel=0.15)
+
+
+@pytest.fixture(scope="module")
+def births():
+    """Of each day of 1978. The folds test up to about two months ahead."""
+    table = public("mosaicData", "Births78")
+    days = pd.DataFrame({"date": pd.to_datetime(table.date)})
+    return select(days, table.births, Spline([2, 5, 10]).with_calendar(), time=days.date)
+
+
+def dates(*texts):
+    return pd.DataFrame({"date": pd.to_datetime(list(texts))})
+
+
+@fault("the page pools the held-out errors, and the model takes those of the last days")
+def test_under_time_the_page_and_the_model_give_one_figure_for_nine_in_ten(births, tmp_path):
+    births.report(tmp_path / "a.html", diagnose=False)
+    page = (tmp_path / "a.html").read_text("utf-8")
+    stated = re.findall(r"±\s?([\d,]+)\D*Nine in ten", page)[0]
+    low, high = births.model.interval(dates(*pd.date_range("1979-01-01", periods=28)))
+    assert np.mean(high - low) / 2 == pytest.approx(float(stated.replace(",", "")), rel=0.1)
+
+
+@fault("every date after the last is flagged")
+def test_under_time_a_row_is_flagged_only_beyond_the_horizon_that_was_tested(births):
+    assert births.model.extrapolated(dates("1979-01-03", "2027-01-06")).tolist() == [False, True]
+
+
+def peak_bytes(levels):
+    """Of a selection on four rows for each level."""
+    rng, codes = np.random.default_rng(0), np.tile(np.arange(levels), 4)
+    X = pd.DataFrame({"a": rng.normal(size=len(codes)), "shop": pd.Categorical(codes)})
+    y = X.a + rng.normal(size=levels)[codes] + rng.normal(size=len(codes))
+    tracemalloc.start()
+    try:
+        select(X, y, Ridge(1), cv=2, outer=2).model.interval(X[:1])
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@fault("the errors' size is smoothed over the levels by a levels × levels matrix")
+def test_memory_grows_linearly_with_the_levels_of_a_category():
+    peak_bytes(120)  # so that no import is counted below
+    assert peak_bytes(1_600) < 5 * peak_bytes(400)
