@@ -67,3 +67,47 @@ def test_a_leaf_may_be_as_small_as_min_leaf_says():
     rare = (np.arange(40) < 3).astype(float)
     assert_allclose(fit(rare, rare, Boosting(1, 1.0, 2, 3)).predict([0, 1]), [0, 1], atol=1e-6)
     assert_allclose(fit(rare, rare, Boosting(1, 1.0, 2, 4)).predict([0, 1]), 3 / 40, atol=1e-6)
+
+
+def test_rounds_that_find_no_split_do_not_count():
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.uniform(0, 10, 300), np.zeros((300, 4))])
+    X[np.arange(8), 1 + np.arange(8) // 2] = 1  # flags too rare to split on
+    y = 10 * (np.floor(X[:, 0]) % 2) + 0.3 * rng.normal(size=300)
+    watched, grid, alone = (
+        validate(X, y, Boosting(rounds), cv=3).table.set_index("rounds").cv_mse
+        for rounds in (None, [5, 21, 40], 21)
+    )
+    assert watched.min() < 2.5
+    assert [watched[21], grid[21]] == pytest.approx([alone[21]] * 2)
+
+
+@pytest.mark.parametrize("family", [Forest(30, 1), Boosting(300, 0.1, 4, 3)], ids=repr)
+@pytest.mark.parametrize("along", ["a number", "a category"])
+def test_light_rows_are_fitted_too(family, along):
+    rng = np.random.default_rng(0)
+    x, new = rng.uniform(0, 3, 300), np.array([0.5, 2, 2.5, 2.9])
+    if along == "a category":
+        x, new = (2 * x).round() / 2, (2 * new).round() / 2
+    y, kind = (
+        10**x * (1 + 0.05 * rng.normal(size=300)),
+        float if along == "a number" else "category",
+    )
+    model = fit(pd.Series(x, dtype=kind, name="x").to_frame(), y, family, weights=y**-2)
+    assert model.predict(pd.DataFrame({"x": new})) == pytest.approx(10**new, rel=0.15)
+
+
+def test_small_counts_beside_huge_ones_are_fitted_too():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 3, 300)
+    model = fit(x, rng.poisson(10 ** (2 * x - 1)), Boosting(300, 0.1, 4, 10), loss="poisson")
+    assert model.predict([0.2])[0] < 1  # the truth is 0.25
+
+
+@pytest.mark.parametrize("family", [Forest(1, 40), Boosting(1, 1, 50, 40)], ids=repr)
+def test_a_heavy_row_gets_no_leaf_of_its_own(family):
+    x, y, weights = np.arange(400.0), np.random.default_rng(0).normal(size=400), np.ones(400)
+    y[::50], weights[::50] = 30, 1e4
+    leaves = pd.Series(fit(x, y, family, weights=weights).predict(x)).value_counts()
+    assert len(leaves) > 1
+    assert leaves[leaves.index > 10].min() >= 40

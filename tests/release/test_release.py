@@ -67,7 +67,10 @@ FIRST_FAMILIES = [name for name in PINNED[FIRST]["numbers"] if name != "boosting
 
 @pytest.mark.parametrize("name", FIRST_FAMILIES)
 def test_a_first_family_with_fixed_values_gives_the_same_numbers(name):
-    assert_numbers_agree(observed.numbers(name), PINNED[FIRST]["numbers"][name], rtol=1e-6)
+    expected = PINNED[FIRST]["numbers"][name]
+    if name == "forest":  # that release drew the rows by their weights, and so missed light ones
+        expected = {what: expected[what] for what in expected.keys() - {"weights", "predict"}}
+    assert_numbers_agree(observed.numbers(name), expected, rtol=1e-6)
 
 
 # Most of these are fitted by iteration, which stops at a tolerance.

@@ -23,6 +23,7 @@ from tradeoff.families.trees.ensemble import (
 )
 from tradeoff.families.trees.lightgbm_engine import LightGBMBooster
 from tradeoff.families.trees.sklearn_engine import SklearnBooster
+from tradeoff.losses.tweedie import Poisson
 from tradeoff.search.space import Space
 
 ROUNDS = Hyperparameter("rounds", least=1, most=100_000, integer=True, points=30)
@@ -53,7 +54,8 @@ class Boosting(Family):
     leaves
         The most leaves in a tree.
     min_leaf
-        The fewest rows in a leaf.
+        The fewest rows in a leaf, as LightGBM infers them from the weights. Where some rows
+        have far less weight than the rest, it is about the fewest between two splits of a column.
 
     Examples
     --------
@@ -143,9 +145,12 @@ class BoostingPath(TreesPath):
         else:  # in units of their mean, so that no result depends on the units
             # LightGBM refuses a target with no event. Given the constant, it grows no tree.
             scaled = np.where(y.any(axis=0), y / constant, 1).T
+            # A count's Hessian is its mean. Rare events would pass for light rows, hence the 1.
+            counts = data.given_weights()[own] * np.maximum(data.exposed(y, own), 1).T
+            hessians = counts if isinstance(loss, Poisson) else [None] * len(scaled)
             boosters = [
-                LightGBMBooster(self, candidate, cells, each, weights, np.zeros(1))
-                for each in scaled
+                LightGBMBooster(self, candidate, cells, each, weights, np.zeros(1), hessian)
+                for each, hessian in zip(scaled, hessians, strict=True)
             ]
         return BoostingFits(self, boosters, start, 1.0)
 

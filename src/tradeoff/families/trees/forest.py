@@ -77,23 +77,32 @@ class ForestPath(TreesPath):
         return np.array(trees) * len(self.data) / self.values_of("min_leaf")
 
     def fit(self, rows: Ints | None = None) -> Fits:
-        from sklearn.ensemble import RandomForestRegressor
-
-        X, y, weights = self.scaled_rows(rows)
         default = COMPARING_SIZE if self.options.comparing else FULL_SIZE
         sizes = [candidate.get("trees", default) for candidate in self.candidates]
-        forest = RandomForestRegressor(
-            max(sizes),
-            min_samples_leaf=self.candidates[0]["min_leaf"],
-            max_features=math.ceil(self.candidates[0]["max_features"] * X.shape[1]),
-            random_state=small_seed(self.options.seed),
-            n_jobs=1,
-        )
-        with self.threads():
-            forest.fit(X, y if y.shape[1] > 1 else y[:, 0], weights)
-        fits = ForestFits(self, [each.tree_ for each in forest.estimators_], np.array(sizes))
+        fits = ForestFits(self, self._grown(rows, max(sizes)), np.array(sizes))
         # Trees overlap, so a forest averages far fewer rows than trees × leaf size.
         return hedged(fits, self.data, rows, np.sqrt(sizes) * self.candidates[0]["min_leaf"] * 4)
+
+    def _grown(self, rows: Ints | None, count: int) -> list[Any]:
+        """Every row is as likely to be drawn, and weights count in the splits and the leaves.
+
+        scikit-learn's own forest draws rows by weight, so its trees never see the light ones.
+        """
+        from sklearn.tree import DecisionTreeRegressor
+
+        X, y, weights = self.scaled_rows(rows)
+        seeds = np.random.RandomState(small_seed(self.options.seed)).randint(2**31 - 1, size=count)
+        trees = []
+        for seed in seeds.tolist():
+            drawn = np.random.RandomState(seed).randint(len(X), size=len(X), dtype=np.int32)
+            counts = np.bincount(drawn, minlength=len(X))
+            tree = DecisionTreeRegressor(
+                min_samples_leaf=self.candidates[0]["min_leaf"],
+                max_features=math.ceil(self.candidates[0]["max_features"] * X.shape[1]),
+                random_state=seed,
+            )
+            trees.append(tree.fit(X, y, counts if weights is None else counts * weights).tree_)
+        return trees
 
 
 @dataclass(frozen=True)

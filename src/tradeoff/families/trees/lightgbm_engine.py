@@ -22,7 +22,12 @@ _WIDE, _WIDE_BINS = 100, 63  # with more columns, most of the time goes to tryin
 _CATEGORIES = {"min_data_per_group": 5, "cat_smooth": 10, "cat_l2": 5}
 
 # Under a link a leaf takes a Newton step, which runs away where its rows hold only one class.
-_STEADY_LEAVES = {"lambda_l2": 2, "max_delta_step": 2}
+_LEAF_PENALTY, _STEADY_LEAVES = 2, {"max_delta_step": 2}
+
+# A stretch of so many rows, with under this share of the mean weight, is light.
+_STRETCH_ROWS, _LIGHT = 10, 0.1
+_NO_HESSIAN = 1e-12
+_MOST_BARREN_ROUNDS = 30  # in a row; chance alone does not hide a split from so many samples
 
 
 @functools.cache
@@ -43,7 +48,7 @@ def _bins(columns: int) -> int:
 
 def _objective(target: Target) -> dict[str, Any]:
     if not target.linked:
-        return {"objective": "l2", "min_sum_hessian_in_leaf": 1e-12}
+        return {"objective": "l2", "min_sum_hessian_in_leaf": _NO_HESSIAN}
     if not isinstance(target.loss, Tweedie):
         count = len(target.classes)
         several = {"objective": "multiclass", "num_class": count}
@@ -53,11 +58,42 @@ def _objective(target: Target) -> dict[str, Any]:
     return _STEADY_LEAVES | exact | {"objective": target.loss.name}
 
 
+def _lightest(cells: Floats, hessians: Floats | None, rows: int) -> float:
+    """The least mean Hessian of so many neighbours along any column, over that of all rows."""
+    if hessians is None or len(hessians) <= rows:
+        return 1.0
+    least = np.inf
+    for column in cells.T:
+        totals = np.append(0, hessians[np.argsort(column, kind="stable")].cumsum())
+        least = min(least, (totals[rows:] - totals[:-rows]).min())
+    return float(least / rows / hessians.mean())
+
+
+def _leaves(min_leaf: int, linked: bool, cells: Floats, hessians: Floats | None) -> dict[str, Any]:
+    """LightGBM does not count the rows of a leaf, but infers them from their Hessians.
+
+    Where a stretch of some column holds only light rows, it would take them for none, and never
+    split there. The least size then holds for the bins between which it splits, which it counts.
+    """
+    lightest = _lightest(cells, hessians, max(min_leaf, _STRETCH_ROWS))
+    penalty = _LEAF_PENALTY if linked else 0
+    if lightest >= _LIGHT:
+        return {"min_data_in_leaf": min_leaf, "min_data_in_bin": 1, "lambda_l2": penalty}
+    return {
+        "min_data_in_leaf": 0,
+        "min_data_in_bin": min_leaf,
+        "lambda_l2": penalty * lightest / _LIGHT,
+        "min_sum_hessian_in_leaf": _NO_HESSIAN,
+        "max_cat_to_onehot": len(cells),  # sets of categories have limits of the same kind
+    }
+
+
 class LightGBMBooster:
     """The trees of one target, which for classes is the number of each row's class.
 
     It reads one column of codes for each category, not its indicators. Under a link, every row
-    starts from the sums `start`, which are no part of the trees.
+    starts from the sums `start`, which are no part of the trees. `hessians` are about what the
+    rows' will be once the trees fit, if not their weights.
     """
 
     def __init__(
@@ -68,25 +104,26 @@ class LightGBMBooster:
         y: Floats,
         weights: Floats | None,
         start: Floats | None = None,
+        hessians: Floats | None = None,
     ) -> None:
         import lightgbm
 
         repeated = [range(each.start + 1, each.stop) for each in path.coded]
         self._columns = np.delete(np.arange(cells.shape[1]), [c for r in repeated for c in r])
         self._levels = {each.start: each.stop - each.start for each in path.coded}
-        self._threads = path.thread_count()
+        self._threads, cells = path.thread_count(), cells[:, self._columns]
+        hessians = weights if hessians is None else hessians
         settings = (
             _CATEGORIES
             | _objective(path.data.target)
+            | _leaves(candidate["min_leaf"], path.data.target.linked, cells, hessians)
             | {
                 "learning_rate": candidate["learning_rate"],
                 "num_leaves": candidate["leaves"],
-                "min_data_in_leaf": candidate["min_leaf"],
                 "bagging_fraction": _ROW_SHARE if len(y) >= _SAMPLED_FROM else 1,
                 "bagging_freq": 1,
                 "feature_fraction": _COLUMN_SHARE if len(self._columns) > 3 else 1,
                 "max_bin": _bins(len(self._columns)),
-                "min_data_in_bin": 1,
                 "use_missing": False,
                 "feature_pre_filter": False,
                 "seed": small_seed(path.options.seed) % 2**31,
@@ -98,7 +135,7 @@ class LightGBMBooster:
         )
         categories = np.searchsorted(self._columns, list(self._levels)).tolist()
         rows = lightgbm.Dataset(
-            cells[:, self._columns],
+            cells,
             y,
             weight=weights,
             categorical_feature=categories,
@@ -106,13 +143,12 @@ class LightGBMBooster:
             params=settings,
         )
         self._booster = lightgbm.Booster(settings, rows)
-        self._rounds, self._sums = 0, self._booster.num_model_per_iteration()
+        self._barren, self._sums = 0, self._booster.num_model_per_iteration()
 
     def grow_to(self, rounds: int) -> None:
         """A round whose sample allows no split adds no tree, and so does not count as one."""
-        for _ in range(rounds - self._rounds):
-            self._booster.update()
-        self._rounds = max(rounds, self._rounds)
+        while self._booster.current_iteration() < rounds and self._barren < _MOST_BARREN_ROUNDS:
+            self._barren = self._barren + 1 if self._booster.update() else 0
 
     def added(self, cells: Floats, rounds: Ints, start: int = 0) -> Floats:
         """The sum of the trees from `start` up to each of the rising `rounds`.
