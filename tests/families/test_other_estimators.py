@@ -8,18 +8,25 @@ import pytest
 from catboost import CatBoostRegressor
 from lightgbm import LGBMRegressor
 from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import (
     TransformedTargetRegressor,
     make_column_selector,
     make_column_transformer,
 )
-from sklearn.ensemble import RandomForestRegressor, StackingRegressor, VotingRegressor
+from sklearn.ensemble import (
+    AdaBoostRegressor,
+    RandomForestRegressor,
+    StackingRegressor,
+    VotingRegressor,
+)
 from sklearn.feature_selection import SelectKBest, f_regression, mutual_info_regression
-from sklearn.linear_model import LinearRegression, Ridge, RidgeCV
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge, RidgeCV
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
+from sklearn.svm import LinearSVC
 from xgboost import XGBRegressor
 
 import tradeoff
@@ -240,3 +247,32 @@ def test_catboost_takes_a_list_of_categories(wrap):
     model = CatBoostRegressor(10, verbose=0, cat_features=["k"], allow_writing_files=False)
     found = fit(table, y, wrap(model), weights=1 + x).predict(table)
     assert found == pytest.approx(model.fit(table, y, sample_weight=1 + x).predict(table))
+
+
+def test_weights_reach_a_pipeline_inside_a_calibrated_classifier(tmp_path):
+    labels = (x > 0.5) ^ (w < 1)  # the light rows say the opposite
+    classifier = CalibratedClassifierCV(make_pipeline(StandardScaler(), LinearSVC()), cv=3)
+    model = fit(X, labels, classifier, weights=w, loss="log")
+    assert np.mean(model.predict(X) == (x > 0.5)) > 0.9
+    [fitted] = model.details.predictor.fitted.regressors
+    assert {type(each.estimator) for each in fitted.calibrated_classifiers_} == {Pipeline}
+    with pytest.raises(TradeoffError, match="KNeighborsClassifier cannot be fitted with weights"):
+        fit(X, labels, CalibratedClassifierCV(KNeighborsClassifier()), weights=w, loss="log")
+
+
+def test_an_ensemble_that_draws_by_weight_needs_no_weighted_member():
+    model = fit(X, spoilt, AdaBoostRegressor(KNeighborsRegressor(), n_estimators=1), weights=w)
+    assert np.sqrt(np.mean((model.predict(X) - y) ** 2)) < 1.5
+
+
+@pytest.mark.parametrize("classes", [True, False])
+def test_seeding_leaves_a_target_encoders_folds_stratified_for_classes(classes):
+    shops = pd.DataFrame({"shop": (7 * x).astype(int).astype(str)})
+    last, target = (
+        (LogisticRegression(), np.where(e > 1, "yes", "no")) if classes else (LinearRegression(), y)
+    )
+    pipeline = make_pipeline(TargetEncoder(), last)
+    first, second = (fit(shops, target, pipeline).details.predictor for _ in range(2))
+    [encoder, _] = (first.fitted if classes else first).regressors[0]
+    assert isinstance(encoder.cv, int | (StratifiedKFold if classes else KFold))
+    assert np.array_equal(first.predict(shops), second.predict(shops))

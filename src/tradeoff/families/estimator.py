@@ -199,9 +199,10 @@ class PlainPath(Path):
         self.failures.setdefault(candidate, f"{type(error).__name__}: {cause}")
 
     def _fit(self, candidate: Params, data: Dataset) -> Predictor:
-        estimator = ready_to_fit(self.family.regressor, candidate, self.options.seed)
+        classes = bool(data.target.classes)
+        estimator = ready_to_fit(self.family.regressor, candidate, self.options.seed, classes)
         fitted: Predictor
-        if data.target.classes:
+        if classes:
             fitted = _classifying(estimator, data)
         else:
             means = _regressing(estimator, data)

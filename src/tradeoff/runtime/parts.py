@@ -12,6 +12,7 @@ from tradeoff.runtime.seeds import small_seed
 def parts(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
     """Every estimator and splitter in `value`, itself included, each once.
 
+    Some fitted parts, such as those of a calibrated classifier, can only predict.
     A frozen estimator is passed over: clones share it with the caller, so it must not be changed.
     """
     seen = set() if seen is None else seen
@@ -24,7 +25,7 @@ def parts(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
     elif isinstance(value, list | tuple):
         inside = list(value)
     elif hasattr(value, "__dict__") and any(
-        hasattr(type(value), n) for n in ("get_params", "split")
+        hasattr(type(value), n) for n in ("get_params", "split", "predict_proba")
     ):
         yield value
         inside = list(vars(value).values())
@@ -32,19 +33,22 @@ def parts(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
         yield from parts(item, seen)
 
 
-def seed_parts(value: Any, seed: int) -> None:
-    """Seed, in place, whatever in this estimator or splitter has no seed of its own."""
+def seed_parts(value: Any, seed: int, classes: bool = False) -> None:
+    """Seed, in place, whatever in this estimator or splitter has no seed of its own.
+
+    `classes` says that the target has them.
+    """
     seed = small_seed(seed)
     for part in parts(value):
         if hasattr(part, "get_params"):
-            if changes := _seeded_parameters(part, seed):
+            if changes := _seeded_parameters(part, seed, classes):
                 part.set_params(**changes)
         elif getattr(part, "random_state", seed) is None:
             part.random_state = seed
 
 
-def _seeded_parameters(estimator: Any, seed: int) -> dict[str, Any]:
-    from sklearn.model_selection import KFold
+def _seeded_parameters(estimator: Any, seed: int, classes: bool) -> dict[str, Any]:
+    from sklearn.model_selection import KFold, StratifiedKFold
     from sklearn.preprocessing import TargetEncoder
 
     given = estimator.get_params(deep=False)
@@ -59,7 +63,10 @@ def _seeded_parameters(estimator: Any, seed: int) -> dict[str, Any]:
         # From scikit-learn 1.9 it still shuffles its folds, but takes a seed only in a splitter.
         own_seed = given.get("random_state", "deprecated") != "deprecated"
         if given.get("shuffle", True) and not own_seed:
-            changes["cv"] = KFold(given["cv"], shuffle=True, random_state=seed)
+            kind = given["target_type"]
+            stratified = classes if kind == "auto" else kind != "continuous"
+            splitter = StratifiedKFold if stratified else KFold
+            changes["cv"] = splitter(given["cv"], shuffle=True, random_state=seed)
     return changes
 
 

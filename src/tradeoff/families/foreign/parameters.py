@@ -90,11 +90,11 @@ def unfitted(value: Any) -> Any:
         return rebuilt
 
 
-def ready_to_fit(regressor: Any, candidate: Params, seed: int) -> Any:
-    """A seeded copy with the candidate's values."""
+def ready_to_fit(regressor: Any, candidate: Params, seed: int, classes: bool) -> Any:
+    """A seeded copy with the candidate's values, for a target of `classes` or of numbers."""
     regressor = unfitted(regressor)
     regressor.set_params(**unfitted(candidate))
-    seed_parts(regressor, seed)
+    seed_parts(regressor, seed, classes)
     for part in parts(regressor):
         # By default every CatBoost fit writes logs to one folder, under the working directory.
         catboost = any(base.__name__ == "CatBoost" for base in type(part).__mro__)

@@ -5,6 +5,7 @@ from typing import Any
 
 from sklearn import get_config
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import BaseEnsemble
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
@@ -58,17 +59,24 @@ def open_to_weights(regressor: Any) -> str:
             for member in members:
                 open_to_weights(member)
             return _WEIGHT
-        if _has_weight(regressor.fit):
-            return _WEIGHT
-        for name in ("regressor", "estimator"):
-            if (wrapped := getattr(regressor, name, None)) is not None:
-                return open_to_weights(wrapped)
-        if isinstance(regressor, TransformedTargetRegressor):  # it wraps least squares by default
-            return _WEIGHT
+        wrapped = _wrapped(regressor)
+        if wrapped is None:
+            # The latter wraps least squares by default.
+            if _has_weight(regressor.fit) or isinstance(regressor, TransformedTargetRegressor):
+                return _WEIGHT
+        elif (inner := open_to_weights(wrapped)) == _WEIGHT or not _has_weight(regressor.fit):
+            return inner  # a wrapper that names the weights passes them on under no other name
     raise TradeoffError(
         f"{type(regressor).__name__} cannot be fitted with weights, which an exposure needs too. "
         "Leave them out, or choose an estimator whose fit takes sample_weight."
     )
+
+
+def _wrapped(wrapper: Any) -> Any:
+    """The estimator that must take the wrapper's weights. Bagging and AdaBoost can draw by them."""
+    inside = (getattr(wrapper, name, None) for name in ("regressor", "estimator"))
+    found = next((each for each in inside if hasattr(each, "fit")), None)
+    return None if isinstance(wrapper, BaseEnsemble) else found
 
 
 def _members(ensemble: Any) -> list[Any]:
