@@ -5,6 +5,7 @@ run on one thread wherever they run, which also keeps workers from oversubscribi
 """
 
 import functools
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -34,6 +35,10 @@ class _BlasLimit:
         self._lock = threading.Lock()
         self._holders = 0
         self._limits: list[Any] = []
+
+    @property
+    def held(self) -> bool:
+        return self._holders > 0
 
     def hold(self, controller: Any) -> None:
         with self._lock:
@@ -65,8 +70,13 @@ def one_thread() -> Iterator[None]:
 
 
 def allowed_threads() -> int:
-    libraries = _controller(len(sys.modules)).select(user_api="blas").lib_controllers
-    return min((library.num_threads for library in libraries), default=1)
+    """As many as BLAS may use. Apple's Accelerate does not say, so there OpenMP's limit counts."""
+    controller = _controller(len(sys.modules))
+    libraries = controller.select(user_api="blas").lib_controllers
+    if not libraries and _BLAS.held:
+        return 1
+    counts = [library.num_threads for library in libraries or controller.lib_controllers]
+    return min(counts, default=os.cpu_count() or 1)
 
 
 _RESERVED: ContextVar[int] = ContextVar("reserved threads", default=1)
