@@ -84,3 +84,22 @@ def test_hours_are_local_through_a_change_of_clocks():
     for style in ("python", "excel"):
         with pytest.raises(TradeoffError, match="zone Europe/Berlin"):
             model.formula(style)
+
+
+@pytest.mark.parametrize("unit", ["weekday", "hour"])
+def test_an_unseen_weekday_or_hour_is_unknown_as_an_unseen_category_is(unit, tmp_path):
+    if unit == "weekday":
+        times = pd.bdate_range("2021-01-04", periods=200)
+        places, new = times.day_of_week, pd.to_datetime(["2021-03-01", "2021-03-06"])
+    else:
+        times = pd.date_range("2021-01-04", periods=960, freq="h")
+        times = times[(times.hour >= 9) & (times.hour < 14)]
+        places, new = times.hour - 9, pd.to_datetime(["2021-01-20 09:00", "2021-01-20 03:00"])
+    y = 10.0 * places + np.random.default_rng(0).normal(size=200)
+    select(pd.DataFrame({"t": times}), y, LINE, n_jobs=1).model.save(tmp_path / "t.model")
+    model, new = load(tmp_path / "t.model"), pd.DataFrame({"t": new})
+    assert model.predict(new) == pytest.approx([0, 20], abs=0.6)
+    assert model.extrapolated(new).tolist() == [False, True]
+    low, high = model.interval(new)
+    assert high[0] - low[0] < 5
+    assert high[1] - low[1] > 35

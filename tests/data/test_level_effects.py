@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tradeoff import Ridge, fit, load, select, validate
+from tradeoff import Polynomial, Ridge, fit, load, select, validate
 from tradeoff.data import level_effects
 from tradeoff.data.intake import intake
 
@@ -81,3 +81,28 @@ def test_text_that_often_recurs_is_no_identifier():
     X, y = shops(3_000, 2)
     assert X.shop.nunique() > 1_500
     assert [finding.code for finding in fit(X, y, Ridge(1)).findings] == ["categories-pooled"]
+
+
+@pytest.mark.parametrize(
+    ("case", "most"), [("line", 0.37), ("related", 0.37), ("bend", 0.4), ("two categories", 0.46)]
+)
+def test_other_columns_do_not_blur_the_effects(case, most):
+    rng = np.random.default_rng(0)
+    (first, second), effects = rng.integers(400, size=(2, 4_000)), rng.normal(size=(2, 400))
+    a = rng.normal(size=4_000) + (effects[0, first] if case == "related" else 0)
+    X = pd.DataFrame({"c": [f"c{code}" for code in first], "a": a})
+    y = effects[0, first] + 5 * (a**2 / 2 if case == "bend" else a) + 0.3 * rng.normal(size=4_000)
+    if case == "two categories":
+        X["d"], y = [f"d{code}" for code in second], y + 2 * effects[1, second]
+    model = fit(X[:2_000], y[:2_000], Polynomial(2, alpha=0.01) if case == "bend" else Ridge(1))
+    assert np.sqrt(np.mean((model.predict(X[2_000:]) - y[2_000:]) ** 2)) < most
+
+
+def test_nor_do_they_under_a_link():
+    rng = np.random.default_rng(0)
+    codes, a = rng.integers(400, size=4_000), rng.normal(size=4_000)
+    X = pd.DataFrame({"c": [f"c{code}" for code in codes], "a": a})
+    logs = rng.normal(0, 0.5, 400)[codes] + 1.5 * a
+    y = np.exp(logs) * rng.gamma(10, 0.1, 4_000)
+    model = fit(X[:2_000], y[:2_000], Ridge(1), loss="gamma")
+    assert np.std(np.log(model.predict(X[2_000:])) - logs[2_000:]) < 0.25  # 0.45 from the raw y

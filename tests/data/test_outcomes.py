@@ -6,7 +6,7 @@ from sklearn.linear_model import PoissonRegressor
 from sklearn.metrics import mean_tweedie_deviance
 from sklearn.model_selection import KFold
 
-from tradeoff import TradeoffError, select
+from tradeoff import Polynomial, TradeoffError, select
 from tradeoff.data.intake import intake
 
 X = np.arange(6.0)
@@ -80,3 +80,15 @@ def test_two_classes_give_rare_levels_the_one_column_that_zeros_and_ones_do():
     classes, numbers = (intake(table, y, loss=loss)[0] for loss in ("log", "squared"))
     assert classes.encoder.has_effects
     assert_allclose(classes.matrix, numbers.matrix)
+
+
+@pytest.mark.parametrize("index", [None, list("pqrstu")])
+def test_new_rows_and_their_exposure_in_another_order_are_refused(index):
+    table = pd.DataFrame({"a": [3.0, 1, 2, 6, 5, 4], "e": [1.0, 2, 3, 4, 5, 6]}, index=index)
+    counts, line = [2, 1, 4, 9, 7, 8], Polynomial(1)
+    model = select(table[["a"]], counts, line, loss="poisson", exposure=table.e, n_jobs=1).model
+    rows = table.sort_values("a")
+    for call in model.predict, model.interval:
+        with pytest.raises(TradeoffError, match=r"exposure.loc\[X.index\]"):
+            call(rows, exposure=table.e)
+    assert_allclose(model.predict(rows, exposure=rows.e), model.predict(rows) * rows.e)

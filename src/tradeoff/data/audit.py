@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import counted
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
@@ -16,11 +15,9 @@ from tradeoff.data.looks_grouped import looks_grouped
 from tradeoff.data.looks_time_ordered import looks_time_ordered
 from tradeoff.data.row_numbers import is_the_time
 from tradeoff.data.sentinels import sentinels
-from tradeoff.data.standards import are_standards
 
 _HEAD_ROWS = 10  # a row number is a different whole number in each of the first rows
 _UNLIKE_SPREADS = 10  # at this ratio the narrower target has a hundredth of the other's variance
-_MIXED_SHARE = 0.05  # of the rows with repeated features; more is no slip in a few copies
 _ID_NAME = re.compile(r"(^|[\W_])(id|index|row|rownames?|unnamed)($|[\W_\d])", re.IGNORECASE)
 
 
@@ -64,46 +61,24 @@ def _row_numbers(data: Dataset) -> dict[int, Finding]:
     return findings
 
 
-def _inputs(data: Dataset) -> list[Floats]:
-    return [*data.values.T] if data.exposure is None else [*data.values.T, data.exposure]
-
-
-def _repeated(count: int, columns: list[Floats]) -> tuple[Ints, Ints]:
-    """The rows that equal another in all these columns, and a key that equal ones share."""
-    rows, key = np.arange(count), np.zeros(count, dtype=np.uint64)
-    # Hash a column at a time, keeping only the rows that still match another. Adding 0.0 turns
-    # -0.0 into 0.0, which would otherwise hash differently.
-    for cells in columns:
-        key = pd.util.hash_array(key) ^ pd.util.hash_array(cells[rows] + 0.0)
-        repeated = pd.Index(key).duplicated(keep=False)
-        rows, key = rows[repeated], key[repeated]
-    return rows, key.view(np.int64)
-
-
-def _repeats_are_natural(data: Dataset) -> bool:
-    """Whether rows with equal features often differ in the target, and so agree by chance."""
-    rows, key = _repeated(len(data), _inputs(data))
-    outcomes = data.y[rows].argmax(axis=1) if data.target.classes else data.y[rows, 0]
-    mixed = pd.Series(outcomes).groupby(key).transform("nunique") > 1
-    return bool(mixed.sum() > _MIXED_SHARE * len(rows))
-
-
 def _duplicate_rows(data: Dataset) -> list[Finding]:
-    """Copies within one group or one time are harmless: no split separates them."""
-    if pd.Index(data.y[:, 0], copy=False).is_unique:
+    """Copies within one group or one time need no word: no split separates them."""
+    if data.copies is None:
         return []
-    coarse = data.target.linked or len(data.schema.columns) == 1
-    if are_standards(data) or (coarse and _repeats_are_natural(data)):
-        return []
-    rows, key = _repeated(len(data), [*data.y.T, *_inputs(data)])
     together = data.groups if data.groups is not None else data.time
-    sides = rows if together is None else together[rows]
-    count = int(pd.DataFrame({"key": key, "side": sides}).drop_duplicates().key.duplicated().sum())
-    if not count:
+    sides = np.arange(len(data)) if together is None else together
+    apart = pd.DataFrame({"copy": data.copies, "side": sides}).drop_duplicates()
+    if not (count := int(apart["copy"].duplicated().sum())):
         return []
+    effect = (
+        "Folds and hold-outs keep copies on one side, so their error is that of rows unlike any "
+        "in the table. Leave-one-out, criteria and your own splits do not, and look too good"
+        if together is None
+        else "They differ in their group or time, so a split can part them and look too good"
+    )
     message = (
-        f"Found {counted(count, 'row')} identical to an earlier one, target included. Copies on "
-        "both sides of a split make the error look smaller; drop any that are not real repeats."
+        f"Found {counted(count, 'row')} identical to an earlier one, target included, which is "
+        f"more than chance explains. {effect}. Drop any that are not real repeats."
     )
     return [Finding("duplicate-rows", message)]
 

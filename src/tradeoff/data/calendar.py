@@ -28,22 +28,25 @@ class CalendarTerm:
     """One column made from a date. The fields are part of the model file's format.
 
     It marks one weekday (Monday is 0), month (January is 1) or hour, or is a wave with `number`
-    cycles a year.
+    cycles a year. A mark knows which values were `seen` in training; empty stands for all.
     """
 
     unit: Unit
     number: int
+    seen: tuple[int, ...] = ()
 
     @property
     def is_wave(self) -> bool:
         return self.unit in _WAVES
 
     def of(self, clock: Clock) -> Floats:
-        """Its values, NaN for an empty date."""
+        """Its values, NaN for an empty date and for an unseen weekday, month or hour."""
         if self.is_wave:
             wave = np.sin if self.unit == "yearly sine" else np.cos
             return np.asarray(wave(2 * np.pi * self.number * clock["years"]))
-        return np.where(np.isnan(clock[self.unit]), np.nan, clock[self.unit] == self.number)
+        shown = clock[self.unit]
+        known = np.isin(shown, self.seen) if self.seen else ~np.isnan(shown)
+        return np.where(known, shown == self.number, np.nan)
 
     def name(self, column: str) -> str:
         if self.unit == "weekday":
@@ -106,7 +109,8 @@ def _patterns(clock: Clock, span: float) -> list[list[list[CalendarTerm]]]:
 
     def marks(unit: Unit) -> list[CalendarTerm]:
         """One for each value but the first, which is the zero of the others."""
-        return [CalendarTerm(unit, int(value)) for value in np.unique(clock[unit])[1:]]
+        seen = tuple(np.unique(clock[unit]).astype(int).tolist())
+        return [CalendarTerm(unit, value, seen) for value in seen[1:]]
 
     waves = [CalendarTerm(unit, cycles) for cycles in range(1, _MOST_WAVES + 1) for unit in _WAVES]
     months = marks("month")

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tradeoff.base.arrays import Floats, Ints
+from tradeoff.base.arrays import Bools, Floats, Ints
+from tradeoff.data.constant import constant_columns
 from tradeoff.data.deriving import Training, cross_fit, with_calendar_terms, with_level_effects
 from tradeoff.data.encoding import Encoder
 from tradeoff.data.frames import take_rows
@@ -40,6 +41,7 @@ class Dataset:
     calendar: bool = False  # whether dates give weekday, season and hour, where `y` shows them
     exposure_name: str = ""  # that of the caller's column
     precision: Precision | None = None  # if a rule set the weights to the inverse variances
+    copies: Ints | None = None  # (rows,), a code that copies of one row share; see `copies.py`
 
     def __len__(self) -> int:
         return len(self.y)
@@ -55,7 +57,13 @@ class Dataset:
             time=None if self.time is None else self.time[rows],
             positions=self.positions[rows],
             exposure=None if self.exposure is None else self.exposure[rows],
+            copies=None if self.copies is None else self.copies[rows],
         )
+
+    @property
+    def clusters(self) -> Ints | None:
+        """A code for the rows that a shuffled split keeps together: a group's, or else copies."""
+        return self.copies if self.groups is None and self.time is None else self.groups
 
     def encode(self, other: "Dataset") -> Floats:
         """Rows to predict, in this encoding. Any that are among these rows are as in `matrix`.
@@ -89,19 +97,34 @@ class Dataset:
     def _training(self) -> Training:
         """Of two classes only the second, since the first would give each column a mirror image."""
         y = self.y[:, 1:] if len(self.target.classes) == 2 else self.y
-        return Training(self.values, y, self.weights)
+        return Training(self.values, y, self.weights, self.target.loss)
 
     def _parts(self) -> Parts:
-        return Parts.of(self.positions, self.groups, self.time)
+        return Parts.of(self.positions, self.clusters, self.time)
 
     @cached_property
     def matrix(self) -> Floats:
-        """The encoded features, (rows, matrix columns). Possibly the caller's array: read only."""
+        """The encoded features, (rows, matrix columns). Possibly the caller's array: read only.
+
+        A spread that is only rounding is taken out, or scaling would make a feature of it.
+        """
         matrix = self.encoder.encode(self.values, self.complete)
         if self.encoder.has_effects:
             rows = self._training()
             cross_fit(matrix, self.encoder, rows, self._parts())
+        if (constant := self.encoder.continuous & ~self.curved).any():
+            matrix = np.where(constant, matrix[0], matrix)
         return matrix
+
+    @cached_property
+    def constant(self) -> Bools:
+        """Which columns of `values` have no spread."""
+        return constant_columns(self.values)
+
+    @property
+    def curved(self) -> Bools:
+        """Which columns of the matrix a fit can bend along: the quantities that vary."""
+        return np.asarray(self.encoder.continuous & ~self.constant[self.encoder.sources])
 
     def exposed(self, rates: Floats, rows: Ints | slice = slice(None)) -> Floats:
         """Targets or predictions of these rows, (rows, outputs), in the caller's units."""

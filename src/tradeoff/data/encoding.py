@@ -138,6 +138,19 @@ class Encoder:
                 made = term.of(clocks[source])
             matrix[:, index] = np.where(np.isnan(made), self.fills[index], made)
 
+    def unseen_times(self, values: Floats) -> Bools:
+        """Which cells of `values` fall on a weekday, month or hour that the calendar lacks."""
+        unseen = np.zeros(values.shape, dtype=bool)
+        marks = {
+            (self.sources[index], term.unit): term
+            for index, term in self.derived_by_index.items()
+            if isinstance(term, CalendarTerm) and term.seen
+        }
+        for (source, _), mark in marks.items():
+            clock = read_clock(self.schema.columns[source], values[:, source])
+            unseen[:, source] |= np.isnan(mark.of(clock)) & ~np.isnan(values[:, source])
+        return unseen
+
     @property
     def names(self) -> list[str]:
         names, derived = [], iter(self.derived)

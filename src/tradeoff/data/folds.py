@@ -92,8 +92,8 @@ class Units:
 
 def make_units(data: Dataset, folds: Folds) -> Units:
     tested = np.arange(len(data)) if folds.trains is None else np.concatenate(folds.tests)
-    if data.groups is not None:
-        codes = np.unique(data.groups, return_inverse=True)[1]
+    if data.clusters is not None:
+        codes = np.unique(data.clusters, return_inverse=True)[1]
     elif data.time is not None:
         codes = _time_blocks(data.time, tested, len(folds))
     else:

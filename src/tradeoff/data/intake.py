@@ -13,6 +13,7 @@ from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import PerRow, Table
 from tradeoff.data import cells as cell
+from tradeoff.data.copies import find_copies
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.describing import describe
 from tradeoff.data.frames import as_frame, as_table, copy_table, is_polars
@@ -106,11 +107,16 @@ def intake(
         findings += weighting
     else:
         findings += target_in_weights(data)
-    return data, findings
+    return replace(data, copies=find_copies(data)), findings
 
 
-def new_exposure(exposure: PerRow | float, rows: int) -> Floats:
-    """The exposure of rows to predict: one for each, or one number for all."""
+def new_exposure(X: Table, exposure: PerRow | float, rows: int) -> Floats:
+    """The exposure of rows to predict: one for each, or one number for all.
+
+    A prediction carries no findings, so even a doubtful order is refused.
+    """
+    if message := _order_problem(X, "exposure", exposure):
+        raise TradeoffError(message)
     given = np.full(rows, exposure) if np.ndim(cast(ArrayLike, exposure)) == 0 else exposure
     return read_exposure(_as_column(given, "exposure", rows))
 
@@ -165,19 +171,26 @@ def _check_index_order(X: Table, **others: PerRow | None) -> list[Finding]:
 
     If either has a default index, its labels may mean nothing, and that is only a finding.
     """
-    frames = pd.DataFrame | pd.Series
     for what, other in others.items():
-        if not (isinstance(X, frames) and isinstance(other, frames)) or X.index.equals(other.index):
-            continue
-        if len(X) == len(other) and X.index.isin(other.index).all():
-            message = (
-                f"X and {what} have the same index in different orders. Pass {what}.loc[X.index] "
-                f"to pair rows by label, or {what}.to_numpy() to pair them by position."
-            )
-            if not any(isinstance(each.index, pd.RangeIndex) for each in (X, other)):
+        if message := _order_problem(X, what, other):
+            if not any(
+                isinstance(cast(pd.Series, each).index, pd.RangeIndex) for each in (X, other)
+            ):
                 raise TradeoffError(message)
             return [Finding("index-order", f"Rows were paired by position. {message}")]
     return []
+
+
+def _order_problem(X: Table, what: str, other: object) -> str | None:
+    frames = pd.DataFrame | pd.Series
+    if not (isinstance(X, frames) and isinstance(other, frames)) or X.index.equals(other.index):
+        return None
+    if len(X) != len(other) or not X.index.isin(other.index).all():
+        return None
+    return (
+        f"X and {what} have the same index in different orders. Pass {what}.loc[X.index] "
+        f"to pair rows by label, or {what}.to_numpy() to pair them by position."
+    )
 
 
 def _weights(cells: pd.Series) -> Floats:

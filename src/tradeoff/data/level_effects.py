@@ -1,4 +1,4 @@
-"""The target's shrunken mean for each of a category's rare levels, which have no indicator.
+"""A shrunken mean of the adjusted target for each of a category's levels that has no indicator.
 
 Common levels get 0. Beside a level's own indicator, the way that its held-out mean varies from row
 to row would give away those rows' targets.
@@ -11,10 +11,12 @@ import numpy as np
 from scipy.special import fdtrc
 
 from tradeoff.base.arrays import Floats, Ints
+from tradeoff.data.adjusting import Working, within
 from tradeoff.data.column import Column
 from tradeoff.runtime.seeds import stream
 
 _PARTS = 20  # a training row's mean then rests on nearly as many rows as a new row's
+_SWEEPS = 8  # of backfitting
 _SIGNIFICANCE = 0.01  # levels that differ no more than chance would make them get no column
 
 
@@ -41,9 +43,13 @@ class _Fit(NamedTuple):
 
 
 def _fit(column: Column, codes: Floats, y: Floats, weights: Floats) -> _Fit:
-    """A one-way random-effects model of the rare levels, by the method of moments."""
+    """Of the rare levels."""
     count, rare = len(column.levels) + len(column.pooled), codes >= len(column.levels)
-    own, y, weights = codes[rare].astype(int), y[rare], weights[rare]
+    return _random_effects(codes[rare].astype(int), count, y[rare], weights[rare])
+
+
+def _random_effects(own: Ints, count: int, y: Floats, weights: Floats) -> _Fit:
+    """A one-way model by the method of moments. `own` is each row's level, of `count`."""
     totals, effects = np.bincount(own, weights, count), np.zeros(count)
     seen = totals > 0
     levels = int(seen.sum())
@@ -62,15 +68,24 @@ def _fit(column: Column, codes: Floats, y: Floats, weights: Floats) -> _Fit:
     return _Fit(effects, float(variance), float(p_value))
 
 
-def shown_effects(column: Column, codes: Floats, y: Floats, weights: Floats) -> list[LevelEffects]:
-    """One for each target in which the rare levels differ."""
-    found = []
-    for target, own in enumerate(y.T):
-        fit = _fit(column, codes, own, weights)
-        if fit.p_value < _SIGNIFICANCE:
-            scale = fit.variance**0.5
-            found.append(LevelEffects(target, fit.effects / scale, scale))
-    return found
+def without_levels(working: Working, own: Ints, crossed: list[Ints]) -> Working:
+    """Less the effects of other categories' levels, as they show within the `own` levels."""
+    y, weights = working
+    effects = np.zeros((len(crossed), len(y)))
+    for _ in range(_SWEEPS):
+        for taken, levels in zip(effects, crossed, strict=True):
+            left = within(own, weights, y - effects.sum(axis=0)) + taken
+            taken[:] = _random_effects(levels, levels.max() + 1, left, weights).effects[levels]
+    return Working(y - effects.sum(axis=0), weights)
+
+
+def shown_effects(
+    target: int, column: Column, codes: Floats, y: Floats, weights: Floats
+) -> LevelEffects | None:
+    """None unless the rare levels differ in this target."""
+    fit = _fit(column, codes, y, weights)
+    scale = fit.variance**0.5
+    return LevelEffects(target, fit.effects / scale, scale) if fit.p_value < _SIGNIFICANCE else None
 
 
 class Parts(NamedTuple):
@@ -100,6 +115,6 @@ def cross_fitted(
         known = parts.of_row < part if parts.ordered else ~own
         if parts.ordered and parts.groups is not None:
             known &= ~np.isin(parts.groups, parts.groups[own])
-        fit = _fit(column, codes[known], y[known, learned.target], weights[known])
+        fit = _fit(column, codes[known], y[known], weights[known])
         values[own] = fit.effects[codes[own].astype(int)] / learned.scale
     return values

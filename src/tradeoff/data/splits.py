@@ -118,13 +118,13 @@ def _ranks(values: Floats) -> Ints:
 
 
 def _assign_folds(data: Dataset, count: int, seed: int, what: str) -> Ints:
-    """Each row's fold. Groups stay whole, the largest first, each going to the smallest fold."""
+    """Each row's fold. Clusters stay whole, the largest first, each going to the smallest fold."""
     rng = stream(seed, what)
     if data.target.classes:
         return strata.folds(data, count, rng)
-    if data.groups is None:
+    if data.clusters is None:
         return rng.permuted(np.arange(len(data)) % count)
-    groups = _ranks(data.groups)
+    groups = _ranks(data.clusters)
     sizes = np.bincount(groups)
     order = rng.permutation(len(sizes))
     order = order[np.argsort(-sizes[order], kind="stable")]
@@ -139,7 +139,9 @@ def units_of(data: Dataset) -> tuple[int, str]:
     """How many things there are to split, and what they are."""
     if data.time is not None:
         return len(np.unique(data.time)), "distinct time"
-    return (len(data), "row") if data.groups is None else (len(np.unique(data.groups)), "group")
+    if data.clusters is None:
+        return len(data), "row"
+    return len(np.unique(data.clusters)), "distinct row" if data.groups is None else "group"
 
 
 def _k_fold(data: Dataset, count: int, seed: int, what: str, lenient: bool) -> Folds:
@@ -176,7 +178,7 @@ def _hold_out(data: Dataset, share: float, seed: int, what: str) -> Folds:
     if data.target.classes:
         test = strata.held_out(data, held, stream(seed, what))
     else:
-        codes = np.arange(len(data)) if data.groups is None else _ranks(data.groups)
+        codes = np.arange(len(data)) if data.clusters is None else _ranks(data.clusters)
         test = stream(seed, what).permutation(units)[codes] < held
     return Folds(len(data), [np.flatnonzero(test)], [np.flatnonzero(~test)], name)
 

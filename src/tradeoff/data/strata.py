@@ -1,4 +1,4 @@
-"""Shuffled splits that give each part its share of every class, and keep groups whole."""
+"""Shuffled splits that give each part its share of every class, and keep clusters whole."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from tradeoff.data.dataset import Dataset
 
 def folds(data: Dataset, count: int, rng: np.random.Generator) -> Ints:
     """Each row's fold. Without groups, a class's counts in two folds differ by at most 1."""
-    if data.groups is None:
+    if data.clusters is None:
         fold_of = np.empty(len(data), dtype=int)
         fold_of[_shuffled_within(data.y.argmax(axis=1), rng)] = np.arange(len(data)) % count
         return fold_of
@@ -26,7 +26,7 @@ def folds(data: Dataset, count: int, rng: np.random.Generator) -> Ints:
 
 def held_out(data: Dataset, held: int, rng: np.random.Generator) -> Bools:
     """Which rows are in `held` of the rows or groups. A group counts under its rarest class."""
-    units, counts = (np.arange(len(data)), data.y) if data.groups is None else _by_group(data)
+    units, counts = (np.arange(len(data)), data.y) if data.clusters is None else _by_group(data)
     rarest = np.where(counts > 0, counts.sum(axis=0), np.inf).argmin(axis=1)
     evenly = ((np.arange(held) + 0.5) * len(counts) / held).astype(int)
     return np.isin(units, _shuffled_within(rarest, rng)[evenly])
@@ -40,6 +40,6 @@ def _shuffled_within(keys: Ints | Floats, rng: np.random.Generator) -> Ints:
 
 def _by_group(data: Dataset) -> tuple[Ints, Floats]:
     """Each row's group, counted from 0, and the rows of each class in it, (groups, classes)."""
-    assert data.groups is not None
-    groups = np.unique(data.groups, return_inverse=True)[1]
+    assert data.clusters is not None
+    groups = np.unique(data.clusters, return_inverse=True)[1]
     return groups, np.column_stack([np.bincount(groups, column) for column in data.y.T])

@@ -19,11 +19,13 @@ class Scaling:
 
     @classmethod
     def of(cls, data: Dataset, standardize: bool = True) -> "Scaling":
-        """Indicators keep their 0 and 1: scaled, a rare category would lie far from all else."""
+        """Indicators keep their 0 and 1: scaled, a rare category would lie far from all else.
+
+        A constant column has an infinite scale, so that it is 0 in new rows too.
+        """
         spreads = data.spread(data.matrix)
-        scaled = standardize & data.encoder.continuous & (spreads > 0)
-        centres = np.where(spreads > 0, data.mean(data.matrix), data.matrix[0])
-        return cls(centres, np.where(scaled, spreads, 1.0))
+        scales = np.where(standardize & data.encoder.continuous, spreads, 1.0)
+        return cls(data.mean(data.matrix), np.where(spreads > 0, scales, np.inf))
 
     def __call__(self, X: Floats) -> Floats:
         scaled = X - self.centres

@@ -109,9 +109,19 @@ class ModelDetails:
             complete = np.isin(columns, self.extent.complete)
         return np.asarray(np.isnan(values) & complete)
 
+    def unseen(self, values: Floats) -> Bools:
+        """Which cells hold a category, weekday, month or hour that no training row had."""
+        categories = np.array([column.kind == "category" for column in self.schema.columns])
+        unseen = categories & (values == UNSEEN)
+        return np.asarray(unseen | self.encoder.unseen_times(values) if self.encoder else unseen)
+
+    def outside(self, values: Floats) -> Bools:
+        """Which cells are unseen, or beyond their column's range."""
+        return self.extent.outside(values) | self.unseen(values)
+
     def extrapolated(self, values: Floats) -> Bools:
         """Which rows have a cell unlike any in training."""
-        return np.asarray((self.extent.outside(values) | self.new_blanks(values)).any(axis=1))
+        return np.asarray((self.outside(values) | self.new_blanks(values)).any(axis=1))
 
     def bounds(
         self, values: Floats, rates: Floats, level: float = 0.9, exposure: Floats | None = None
@@ -143,9 +153,8 @@ class ModelDetails:
         return self._widened(bounds, values, rates * exposure[:, None], level)
 
     def _widened(self, bounds: Floats, values: Floats, means: Floats, level: float) -> Floats:
-        """For the rows that have an empty cell or an unseen category."""
-        categories = np.array([column.kind == "category" for column in self.schema.columns])
-        unknown = np.isnan(values) | (categories & (values == UNSEEN))
+        """For the rows that have an empty cell or an unseen one."""
+        unknown = np.isnan(values) | self.unseen(values)
         if not (unknown.any() and self.blank_sizes and self.error_sizes):
             return bounds
         if self.loss.linked:

@@ -97,7 +97,7 @@ class Model(Shown):
         """
         means = self._means(X)
         if exposure is not None:
-            means = means * self._exposure(exposure, len(means))
+            means = means * self._exposure(X, exposure, len(means))
         return self.classes[means.argmax(axis=1)] if self.details.classes else self._shaped(means)
 
     @property
@@ -127,10 +127,10 @@ class Model(Shown):
         self.classes  # noqa: B018 (refuses a model of numbers)
         return self._means(X)
 
-    def _exposure(self, exposure: PerRow | float, rows: int) -> Floats:
+    def _exposure(self, X: Table, exposure: PerRow | float, rows: int) -> Floats:
         if not self.details.exposed:
             raise TradeoffError("This model was fitted without an exposure, so it takes none.")
-        return new_exposure(exposure, rows)[:, None]
+        return new_exposure(X, exposure, rows)[:, None]
 
     def _means(self, X: Table) -> Floats:
         """(rows, outputs), in the target's units."""
@@ -204,7 +204,7 @@ class Model(Shown):
             )
         _check_level(level)
         rates = self._fitted(X)
-        exposures = None if exposure is None else self._exposure(exposure, len(rates))[:, 0]
+        exposures = None if exposure is None else self._exposure(X, exposure, len(rates))[:, 0]
         bounds = self.details.bounds(self._values(X), rates, level, exposures)
         low, high = self.details.in_own_units(bounds)
         return self._shaped(low), self._shaped(high)
@@ -248,7 +248,8 @@ class Model(Shown):
     def extrapolated(self, X: Table) -> Bools:
         """Which rows have a feature outside its training range, or an unseen category.
 
-        An empty cell counts too, if its column had none in training.
+        An empty cell counts too, if its column had none in training. So does an unseen weekday,
+        month or hour, if the model reads those.
 
         Parameters
         ----------
@@ -337,6 +338,8 @@ class Model(Shown):
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, for `load`.
+
+        It warns if the file holds training rows, as that of a named kernel or of neighbours does.
 
         Parameters
         ----------

@@ -121,4 +121,9 @@ ADDED_FIELDS: dict[tuple[str, str], int] = {
     ("schema", "others"): 3,
     ("summary", "log_y"): 2,
     ("summary", "weights"): 2,
+    ("calendar-term", "seen"): 3,
+    ("kernel-basis", "at_rows"): 3,
+    ("capped", "floor"): 3,
+    ("capped", "trends"): 3,
+    ("capped", "ends"): 3,
 }

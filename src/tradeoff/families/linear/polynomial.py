@@ -104,7 +104,7 @@ class Polynomial(Penalised):
 
 def count_terms(data: Dataset, degree: int) -> int:
     """With the constant."""
-    curved = int(data.encoder.continuous.sum())
+    curved = int(data.curved.sum())
     indicators = len(data.encoder.sources) - curved if degree else 0
     return math.comb(curved + degree, degree) + indicators
 
@@ -112,7 +112,7 @@ def count_terms(data: Dataset, degree: int) -> int:
 def _saturating_degree(data: Dataset, enough: int) -> int:
     """The degree beyond which the fit cannot change, unless that is more than `enough`."""
     total = 0
-    for index in np.flatnonzero(data.encoder.continuous):
+    for index in np.flatnonzero(data.curved):
         if total < enough:
             total += count_distinct(data.matrix[:, index], enough + 1) - 1
     return min(max(total, 1), int(DEGREE.most))
@@ -125,7 +125,7 @@ def _degrees(data: Dataset) -> tuple[range, float]:
     while top < _DEFAULT_DEGREE and count_terms(data, top + 1) <= most:
         top += 1
     steady = 1
-    for index in np.flatnonzero(data.encoder.continuous):
+    for index in np.flatnonzero(data.curved):
         if steady <= top:
             steady = max(steady, _steady_degree(data.matrix[:, index], top + 1))
     return range(min(top, steady) + 1), steady if steady <= top else DEGREE.most
@@ -164,7 +164,7 @@ class PolynomialDesign(Design):
 
     def __init__(self, family: Polynomial, data: Dataset, degree: int, alpha_unit: float) -> None:
         self.family, self.alpha_unit = family, alpha_unit
-        curved, constant = data.encoder.continuous, family.intercept != "none"
+        curved, constant = data.curved, family.intercept != "none"
         terms: list[Term] = [()] if constant else []
         if degree:
             terms += [(index,) for index in range(len(curved))]
@@ -173,7 +173,7 @@ class PolynomialDesign(Design):
         # With no constant, every term must vanish at 0.
         firsts = middle(data.matrix) if constant else np.zeros(len(curved))
         nodes, steps = np.zeros((len(curved), degree)), np.ones((len(curved), degree))
-        for index in np.flatnonzero(curved):
+        for index in np.flatnonzero(data.encoder.continuous):
             nodes[index], steps[index] = leja(data.matrix[:, index], degree, firsts[index])
 
         self._orders = np.array([len(term) for term in terms], dtype=int)

@@ -104,7 +104,7 @@ class LineDesign(TunableDesign):
         super().__init__(
             data,
             NewtonBasis.of(list(terms), self.shift[:, None], np.ones((count, 1))),
-            np.append([True] * self.constants, ~data.encoder.continuous).astype(bool),
+            np.append([True] * self.constants, ~data.curved).astype(bool),
             free_intercept=free,
             redundant=sets if self.constants else max(sets - 1, 0),
         )

@@ -129,14 +129,14 @@ class Spline(LinearFamily):
             return len(data)
         if self.knots:
             return int(self.knots)
-        curved = int(data.encoder.continuous.sum())
+        curved = int(data.curved.sum())
         shared = _SHARED_KNOTS // sums_fitted(data)
         return _LONE_KNOTS if curved < 2 else int(np.clip(shared // curved, 5, 20))
 
     def dimensions(self, data: Dataset) -> Space:
         if self.monotone:
             self.directions(data)
-        count, curved = self.knot_count(data), np.flatnonzero(data.encoder.continuous)
+        count, curved = self.knot_count(data), np.flatnonzero(data.curved)
         distinct = [count_distinct(data.matrix[:, index], count + 1) for index in curved]
         if (total := sum(min(number, count) for number in distinct)) > MOST_KNOTS:
             raise TradeoffError(
@@ -152,7 +152,8 @@ class Spline(LinearFamily):
             top = min(top, _LINKED_DF if len(curved) > 1 else 3 * _LINKED_DF)
         default = Range(2, top, log=True)
         if isinstance(self.df, dict):
-            names = [data.schema.names[source] for source in data.encoder.sources[curved]]
+            numeric = data.encoder.sources[data.encoder.continuous]
+            names = [data.schema.names[source] for source in numeric]
             space = DF.space_by_feature(self.df, data.schema, names, default)
         elif self.df is None and (data.target.linked or self.monotone):
             # Each df is a fit of its own.
@@ -170,7 +171,7 @@ class Spline(LinearFamily):
         return space
 
     def unsuited_to(self, data: Dataset) -> str | None:
-        curved = int(data.encoder.continuous.sum())
+        curved = int(data.curved.sum())
         if not curved:
             return "no numeric feature"
         if curved > _MOST_DEFAULT_FEATURES:
@@ -242,18 +243,18 @@ class SplineDesign(TunableDesign):
         spans[spans == 0] = 1
         knots = {
             index: place_knots((X[:, index] - lows[index]) / spans[index], knot_count)
-            for index in np.flatnonzero(encoder.continuous)
+            for index in np.flatnonzero(data.curved)
         }
         knots = {index: places for index, places in knots.items() if len(places) > 2}
         self.names = [data.schema.names[encoder.sources[index]] for index in knots]
 
         lines = np.eye(1 + len(lows))
-        lines[0, 1:] = np.where(encoder.continuous, -(data.mean(X) - lows) / spans, 0)
+        lines[0, 1:] = np.where(data.curved, -(data.mean(X) - lows) / spans, 0)
         # For each column of the model, the number of its curved feature; -1 for the lines.
         counts = [len(lines), *(len(places) - 2 for places in knots.values())]
         self.owners = np.repeat(np.arange(-1, len(knots)), counts)
         discrete = np.zeros(len(self.owners), dtype=bool)
-        discrete[: len(lines)] = np.append(True, ~encoder.continuous)
+        discrete[: len(lines)] = np.append(True, ~data.curved)
         self._strengths_of: tuple[Summary, list[Floats]] | None = None
         super().__init__(
             data,

@@ -31,7 +31,14 @@ function derived(term, value) {
   if (term.unit === "yearly sine") return Math.sin(angle);
   if (term.unit === "yearly cosine") return Math.cos(angle);
   const clock = { weekday: (moment.getUTCDay() + 6) % 7, month: moment.getUTCMonth() + 1, hour: moment.getUTCHours() };
+  if (term.seen.length && !term.seen.includes(clock[term.unit])) return NaN;
   return Number(clock[term.unit] === term.number);
+}
+
+// Encoder.unseen_times, for one column: the weekday, month or hour that it lacks, if any.
+function unseenTime(model, place, value) {
+  const lacking = ({ source, term }) => source === place && term?.seen?.length && Number.isNaN(derived(term, value));
+  return Number.isNaN(value) ? undefined : model.encoder.find(lacking)?.term.unit;
 }
 
 // Encoder.encode
@@ -196,7 +203,8 @@ const SPREADS = {
 
 // ModelDetails._widened, for one target.
 function widened(model, blanks, target, [low, high], values, mean) {
-  const unknown = values.map((value, k) => Number.isNaN(value) || (model.columns[k].kind === "category" && value === UNSEEN));
+  const unseen = (value, k) => (model.columns[k].kind === "category" ? value === UNSEEN : Boolean(unseenTime(model, k, value)));
+  const unknown = values.map((value, k) => Number.isNaN(value) || unseen(value, k));
   if (!blanks || !unknown.includes(true)) return [low, high];
   const byBlock = new Map(blanks.blocks.flatMap((block, k) => (unknown[k] ? [[block, blanks.added[k][target]]] : [])));
   const added = sum([...byBlock.values()]);

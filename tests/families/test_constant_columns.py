@@ -1,0 +1,83 @@
+"""A column that is constant in training teaches nothing, so its new values change nothing."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from tradeoff import (
+    Blend,
+    Boosting,
+    Curve,
+    Forest,
+    KernelRidge,
+    Lasso,
+    Neighbors,
+    Polynomial,
+    Ridge,
+    Spline,
+    fit,
+    select,
+)
+
+ROWS = 60
+FAMILIES = [
+    Polynomial(2),
+    Polynomial(3, alpha=0.1),
+    Ridge(0),
+    Lasso(0.01),
+    Spline(4),
+    Spline(4, monotone="increasing"),
+    KernelRidge(2, 0.1, linear=True),
+    KernelRidge(2, 0.1, standardize=False),
+    KernelRidge(alpha=0.1, kernel="matern", per_feature=True, linear=True),
+    Neighbors(3),
+    Boosting(10, 0.3, 4, 3),
+    Forest(3, 2),
+    Blend([Spline(3), KernelRidge(2, 0.1)], weights=[1, 1]),
+]
+CONSTANTS = {
+    "exactly": np.full(ROWS, 0.1),
+    "but for rounding": np.resize([0.1 + 0.2, 0.3], ROWS),
+    "but for gaps": np.resize([0.1, 0.1, np.nan], ROWS),
+}
+
+
+def problem(constant, loss="squared"):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(size=ROWS), "b": rng.normal(size=ROWS), "c": constant})
+    y = np.sin(2 * X.a) + X.b + 0.1 * rng.normal(size=ROWS)
+    return X, {"squared": y, "poisson": rng.poisson(np.exp(y / 2)), "log": y > 0}[loss]
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=repr)
+@pytest.mark.parametrize(
+    ("how", "loss"), [*zip(CONSTANTS, ["poisson", "squared", "log"], strict=True)]
+)
+def test_it_has_no_effect(family, how, loss):
+    X, y = problem(CONSTANTS[how], loss)
+    model = fit(X, y, family, loss=loss, weights=np.linspace(1, 2, ROWS))
+    predict = model.predict_proba if loss == "log" else model.predict
+    assert_allclose(predict(X.assign(c=1000.0)), predict(X.assign(c=X.c[0])), atol=1e-9)
+    assert model.extrapolated(X.assign(c=1000.0)).all()
+
+
+@pytest.mark.parametrize("name", ["spline", "polynomial", "kernel-ridge"])
+@pytest.mark.parametrize("how", ["exactly", "but for rounding"])
+def test_the_choice_is_as_without_it(name, how):
+    X, y = problem(CONSTANTS[how])
+    chosen, plain = (select(each, y, name, outer=None, n_jobs=1) for each in (X, X[["a", "b"]]))
+    expected = plain.model.predict(X[["a", "b"]])
+    assert_allclose(chosen.model.predict(X.assign(c=0.2)), expected, atol=1e-7)
+
+
+def test_a_small_spread_beside_a_large_offset_still_counts():
+    X, y = problem(1.7e9 + np.linspace(0, 1e-3, ROWS))
+    model = fit(X, y + np.linspace(0, 100, ROWS), Ridge(0))
+    assert model.coefficients["c"] == pytest.approx(1e5, rel=0.02)
+
+
+def test_a_typed_formula_says_itself_how_the_column_acts():
+    X, _ = problem(2.0)
+    model = fit(X, 3 * X.a * X.c, Curve("k*a*c"))
+    assert_allclose(model.predict(X.assign(c=4.0)), 12 * X.a)
