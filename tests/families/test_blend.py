@@ -111,3 +111,34 @@ def test_no_member_takes_a_far_out_count_past_the_training_targets(tmp_path):
     for family in Blend([Ridge(1), Polynomial(1)], weights=[1, 1]), CappedSpline(3):
         fit(X, counts, family, loss="poisson").save(tmp_path / "model")
         assert load(tmp_path / "model").predict(far)[0] == pytest.approx(counts.max())
+
+
+def test_the_default_blend_stays_near_its_targets_however_far_out_a_cell_lies(tmp_path):
+    chosen = select(X, y, outer=None, effort="quick", n_jobs=1)
+    assert isinstance(chosen.best, Blend)
+    chosen.model.save(tmp_path / "blend.model")
+    far = X[:2].assign(b=[1000, -1000])
+    for model in chosen.model, load(tmp_path / "blend.model"), fit(X, y, chosen.best):
+        assert (abs(model.predict(far) - y.mean()) < np.ptp(y)).all()
+        assert model.extrapolated(far).all()
+    named = fit(X, y, Blend(chosen.best.families, weights=chosen.best.weights))
+    assert (abs(named.predict(far)) > 10 * np.ptp(y)).all()
+
+
+@pytest.mark.parametrize("how", ["a date", "time"])
+def test_a_bounded_blend_follows_a_trend_in_time(how):
+    days = np.arange(300) // 2
+    when = pd.to_datetime(days, unit="D") if how == "a date" else days
+    blend = Blend([Ridge(0), Polynomial(1)], weights=[1, 1], bounded=True)
+    time = days if how == "time" else None
+    model = select(X.assign(when=when), days + X.b, blend, time=time, outer=None, n_jobs=1).model
+    later = pd.Timestamp(1000, unit="D") if how == "a date" else 1000
+    usual, wild = model.predict(X[:2].assign(when=later, b=[0, 1e6]))
+    assert usual == pytest.approx(1000)
+    assert wild < 1000 + 150
+
+
+def test_a_bounded_blend_on_logs_stays_near_in_the_targets_own_units():
+    blend = Blend([Ridge(0), Polynomial(1)], weights=[1, 1], bounded=True)
+    amounts = np.exp(3 * X.b)
+    assert fit(X, amounts, blend, log_y=True).predict(X[:1].assign(b=100)) < 1.3 * amounts.max()

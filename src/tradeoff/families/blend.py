@@ -13,7 +13,7 @@ from tradeoff.base.inputs import Regressor
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding import Encoder
 from tradeoff.families.family import Family, Problem
-from tradeoff.families.linked import Capped, ceiling
+from tradeoff.families.linked import Capped, ceiling, near_range, trend_columns
 from tradeoff.families.path import FitOptions, Fits, Path, Predictor
 from tradeoff.search.space import Space, grid_points, grid_size
 
@@ -35,6 +35,9 @@ class Blend(Family):
         `select` would compare.
     weights
         One for each member, to fix them. They are scaled to add up to 1.
+    bounded
+        Whether each member stays near the range of the training targets, however far out a cell
+        lies, as in the blend that `select` makes by default. A trend in time still goes on.
 
     Examples
     --------
@@ -49,8 +52,10 @@ class Blend(Family):
     families: Sequence[Family | str | Regressor] | None = None
     _: KW_ONLY
     weights: Sequence[float] | None = None
+    bounded: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.families is not None:
             if not isinstance(self.families, list | tuple) or not self.families:
                 raise TradeoffError('Blend takes a list of families, such as ["ridge", "forest"].')
@@ -149,9 +154,21 @@ class BlendPath(Path):
         return other
 
     def fit(self, rows: Ints | None = None) -> "BlendFits":
-        fits = BlendFits(self, [path.fit(rows) for path in self.paths], ceiling(self.data, rows))
+        fits = BlendFits(self, [self._capped(path, rows) for path in self.paths])
         self.note_failures()
         return fits
+
+    def _capped(self, member: Path, rows: Ints | None) -> Fits:
+        data, fits = self.data, member.fit(rows)
+        if (most := ceiling(data, rows)) is not None:
+            return Capped(fits, most)
+        if not self.family.bounded or data.target.classes:
+            return fits
+        least, most = near_range(data, rows)
+        if not member.family.encoded or not len(trends := trend_columns(data)):
+            return Capped(fits, most, least)
+        times = data.matrix[:, trends] if rows is None else data.matrix[np.ix_(rows, trends)]
+        return Capped(fits, most, least, trends, np.array([times.min(axis=0), times.max(axis=0)]))
 
     def note_failures(self) -> None:
         for path in self.paths:
@@ -163,14 +180,12 @@ class BlendPath(Path):
 class BlendFits:
     path: BlendPath
     fits: list[Fits]
-    ceiling: Floats | None  # on each member
 
     def predict(self, X: Dataset) -> Floats:
         pairs = zip(self.path.paths, self.fits, strict=True)
         each = [path.predict(fits, X) for path, fits in pairs]
         self.path.note_failures()
-        capped = each if self.ceiling is None else np.minimum(each, self.ceiling)
-        return np.tensordot(self.path.family.shares, capped, 1)
+        return np.tensordot(self.path.family.shares, each, 1)
 
     def predictor(self, candidate: int) -> Predictor:
         blend, data, members = self.path.family, self.path.data, []
@@ -178,5 +193,5 @@ class BlendFits:
             predictor = fits.predictor(0)
             if family.encoded and not blend.encoded:
                 predictor = Encoding(data.encoder.ready_for_gaps(data.values), predictor)
-            members.append(predictor if self.ceiling is None else Capped(predictor, self.ceiling))
+            members.append(predictor)
         return BlendPredictor(tuple(members), blend.shares)

@@ -1,4 +1,4 @@
-"""Ways in which a fit keeps its predictions sensible, under a loss that bounds them.
+"""Ways in which a fit keeps its predictions sensible.
 
 Each wraps a predictor or a path's `Fits` alike.
 """
@@ -12,6 +12,8 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.path import Fits
 from tradeoff.losses.catalogue import LOSSES
+
+_MARGIN = 0.25  # of the targets' range; a new row seldom lies further beyond it
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +60,27 @@ def hedged(fits: Fits, data: Dataset, rows: Ints | None, averaged: Floats) -> Fi
 
 @dataclass(frozen=True, eq=False)
 class Capped:
-    """Means that pass no `ceiling`. Under a log link, one far-out row can exceed any target."""
+    """Means between a `floor` and a `ceiling`, which one far-out cell could take anywhere.
+
+    What the fit gains along the columns `trends`, beyond their `ends`, is added without a limit.
+    """
 
     means: Any
     ceiling: Floats  # (targets,)
+    floor: Floats | None = None
+    trends: Ints | None = None
+    ends: Floats | None = None  # (2, trends)
 
     def predict(self, X: Any) -> Floats:
-        return np.minimum(self.means.predict(X), self.ceiling)
+        if self.trends is None or self.ends is None:
+            return np.clip(self.means.predict(X), self.floor, self.ceiling)
+        held = X.copy()
+        held[:, self.trends] = X[:, self.trends].clip(*self.ends)
+        means = self.means.predict(held)
+        capped = np.clip(means, self.floor, self.ceiling)
+        if (beyond := (held != X).any(axis=1)).any():
+            capped[beyond] += self.means.predict(X[beyond]) - means[beyond]
+        return capped
 
     def predictor(self, candidate: int) -> Self:
         return replace(self, means=self.means.predictor(candidate))
@@ -76,3 +92,27 @@ def ceiling(data: Dataset, rows: Ints | None = None) -> Floats | None:
         return None
     y, weights = (data.y, data.weights) if rows is None else (data.y[rows], data.weights[rows])
     return np.maximum(y.max(axis=0), data.target.loss.best_constant(y, weights))
+
+
+def near_range(data: Dataset, rows: Ints | None = None) -> tuple[Floats, Floats]:
+    """A floor and a ceiling, a little beyond these rows' targets."""
+    y = data.y if rows is None else data.y[rows]
+    lows, highs = y.min(axis=0), y.max(axis=0)
+    margins = _MARGIN * (highs - lows)
+    if data.target.log:  # the same share of the range of logs would be a large multiple
+        return lows - margins, highs + np.minimum(margins, np.log1p(_MARGIN))
+    return lows - margins, highs + margins
+
+
+def trend_columns(data: Dataset) -> Ints:
+    """The columns of the matrix that are dates, or that never fall as `time` goes on."""
+    found = []
+    for index in np.flatnonzero(data.curved):
+        source = data.encoder.sources[index]
+        if data.schema.columns[source].kind == "date" or _rises(data.values[:, source], data.time):
+            found.append(index)
+    return np.array(found, dtype=int)
+
+
+def _rises(cells: Floats, time: Floats | None) -> bool:
+    return time is not None and not (np.diff(cells[np.lexsort((cells, time))]) < 0).any()

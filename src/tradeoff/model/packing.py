@@ -15,6 +15,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.families.foreign.predictors import EstimatorPredictor
+from tradeoff.families.neighbors import NeighborsPredictor
 from tradeoff.model.stored_types import ADDED_FIELDS, TYPES, StoredType
 from tradeoff.runtime.fingerprint import at_default
 
@@ -65,6 +66,7 @@ class Packer:
     def __init__(self) -> None:
         self.members: dict[str, bytes] = {}
         self.format = 1
+        self.holds_rows = False
         self._types = {stored.cls: stored for stored in TYPES}
 
     def without_defaults(
@@ -111,6 +113,7 @@ class Packer:
 
     def _object(self, value: Any, stored: StoredType) -> dict[str, Any]:
         self._need(stored.since)
+        self.holds_rows |= isinstance(value, NeighborsPredictor) or getattr(value, "at_rows", False)
         node = {"type": stored.name}
         for field in dataclasses.fields(value):
             if since := ADDED_FIELDS.get((stored.name, field.name)):

@@ -2,6 +2,7 @@
 
 import io
 import json
+import warnings
 import zipfile
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -44,6 +45,13 @@ def write(
         for name, member in members.items():
             archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED, compresslevel=1)
     write_atomically(path, content.getvalue())
+    if packer.holds_rows:
+        warnings.warn(
+            f"{path} holds training rows, since a kernel or nearest neighbours predict from them. "
+            "Share it only as you would the table. KernelRidge(keep_rows=False) holds none, nor "
+            "does the model that select chooses by default.",
+            stacklevel=3,
+        )
 
 
 def _refuse_large(sizes: dict[str, int]) -> None:

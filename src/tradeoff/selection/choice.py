@@ -140,7 +140,7 @@ def _tune_all(resampling: Resampling, plan: Plan) -> Job[list[Tuned]]:
         bar = (1 - lead) * scores.cv_error[scores.best]
         tuned += [each for each in reserves if each.corrected.cv_error[each.corrected.best] < bar]
     if len(data.schema.columns) > 1 and not resampling.folds.criterion:
-        blend = blended(resampling, tuned, favoured=_FAVOURED)
+        blend = blended(resampling, tuned, favoured=_FAVOURED, bounded=True)
         if isinstance(blend.family, Blend) and len(blend.family.members) > 1:
             tuned.append(blend)
     return tuned
@@ -155,5 +155,5 @@ def _tuned(resampling: Resampling, plan: Plan, family: Family, competing: bool) 
     needed = members if family.weights else [max(members, key=lambda m: m.held_out is not None)]
     for member in needed:
         refuse_if_all_failed(member.family.name, member.scores)
-    blend = blended(resampling, members, family.weights)
+    blend = blended(resampling, members, family.weights, bounded=family.bounded)
     return replace(blend, strategy=replace(blend.strategy, family=blend.family.named(family.name)))

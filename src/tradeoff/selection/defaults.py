@@ -62,7 +62,8 @@ def _filled(family: Family, plan: Plan, data: Dataset) -> Family:
     if not isinstance(family, Blend):
         return family
     members = with_defaults(replace(plan, families=family.members), data).families
-    return replace(family, families=members).named(family.name)
+    bounded = family.bounded or not family.families  # the default's members make its blend
+    return replace(family, families=members, bounded=bounded).named(family.name)
 
 
 def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
@@ -76,7 +77,7 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
     if effort == "quick":
         return [_polynomial(data), Ridge(), Lasso(), spline(_QUICK_DF, knots=8), boosting], []
     families = [_polynomial(data), Ridge(), Lasso(), spline(), boosting]
-    learned = KernelRidge(kernel="matern", per_feature=True, linear=True)
+    learned = KernelRidge(kernel="matern", per_feature=True, linear=True, keep_rows=False)
     families.append(learned)
     if _is_skewed(data):
         families += map(OnLogs, [Lasso(), boosting, learned])
@@ -115,7 +116,8 @@ def _smooth_kernel(data: Dataset, plan: Plan) -> KernelRidge:
     features = len(data.schema.columns)
     enough_rows = len(data) >= _ROWS_A_LENGTH_SCALE * features
     per_feature = 1 < features <= _MOST_LENGTH_SCALES and enough_rows
-    return KernelRidge(per_feature=per_feature and plan.search in ("auto", "gradient"), linear=True)
+    per_feature &= plan.search in ("auto", "gradient")
+    return KernelRidge(per_feature=per_feature, linear=True, keep_rows=False)
 
 
 def _obstacle(family: Family, data: Dataset, plan: Plan) -> str | None:

@@ -7,7 +7,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.blend import Blend
-from tradeoff.families.linked import ceiling
+from tradeoff.families.linked import ceiling, near_range
 from tradeoff.losses.loss import Loss
 from tradeoff.runtime.seeds import stream
 from tradeoff.tuning.driver import Tuned
@@ -27,6 +27,7 @@ def blended(
     members: Sequence[Tuned],
     weights: Sequence[float] | None = None,
     favoured: Collection[str] = (),
+    bounded: bool = False,
 ) -> Tuned:
     """The blend of these families as one more of them, with `weights` or with the best ones.
 
@@ -37,6 +38,8 @@ def blended(
     predictions = np.array([_honest(each, rows) for each in members])
     if (most := ceiling(rows)) is not None:
         predictions = np.minimum(predictions, most)
+    if bounded := bounded and not rows.target.linked:
+        predictions = np.clip(predictions, *near_range(rows))
     if weights is None:
         shares, held_out = _weighed(resampling, rows, predictions)
         if (prior := np.array([each.family.name in favoured for each in members], float)).any():
@@ -50,7 +53,8 @@ def blended(
         shares = np.array(weights)[usable] / np.array(weights)[usable].sum()
         held_out, order = np.tensordot(shares, predictions, 1), list(range(len(members)))
     fixed = [members[k].family.fixed(members[k].best) for k in order]
-    family = Blend(fixed, weights=shares[order].round(_DIGITS if weights is None else 17).tolist())
+    rounded = shares[order].round(_DIGITS if weights is None else 17).tolist()
+    family = Blend(fixed, weights=rounded, bounded=bounded)
     scores = _scored(resampling, rows, members[int(shares.argmax())], held_out)
     strategy = Strategy(family, {}, "blend", None)
     return Tuned(strategy, scores, scores, np.zeros(1, dtype=int), held_out)

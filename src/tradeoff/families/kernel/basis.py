@@ -34,6 +34,7 @@ class KernelBasis:
     points: Floats  # scaled, and divided by the lengths
     slope: float
     shape: Shape = "gaussian"
+    at_rows: bool = True  # whether the points are training rows
 
     @property
     def width(self) -> int:

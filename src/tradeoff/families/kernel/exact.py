@@ -12,6 +12,7 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.families.abilities import Gradient
 from tradeoff.families.kernel.basis import LENGTH_SCALE, KernelBasis
+from tradeoff.families.kernel.centres import OffRows
 from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.families.scaling import middle
@@ -66,9 +67,10 @@ class ExactKernelPath(Path):
         # The intercept makes the weighted residuals add up to zero.
         reach = self.data.mean(self.basis.matrix())
         intercept = self.data.mean(self.data.y - self.offset) - np.tensordot(reach, bumps, 1)
-        return LinearPredictor(
-            self.basis, np.concatenate([intercept[None], bumps, lines]), self.offset
-        )
+        fits = self.basis, np.concatenate([intercept[None], bumps, lines]), self.offset
+        if self.family.keep_rows:
+            return LinearPredictor(*fits)
+        return OffRows(*fits, self.basis, self.basis.points, self.data.y)
 
     def complexity(self) -> Floats:
         return np.full(len(self.candidates), float(self.basis.width))

@@ -55,6 +55,9 @@ class KernelRidge(Family):
         each by marginal likelihood. The others weigh them by the gradients of a first fit.
     linear
         Whether to add x·x′ to the kernel. A number is that term's weight.
+    keep_rows
+        A kernel predicts from its training rows, and so its model holds them. If False, as in the
+        default comparison, the model is a close copy with bumps between the rows, and holds none.
 
     Examples
     --------
@@ -75,6 +78,7 @@ class KernelRidge(Family):
     standardize: bool = True
     per_feature: bool = False
     linear: bool | float = False
+    keep_rows: bool = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -99,7 +103,8 @@ class KernelRidge(Family):
         if self.length_scale is None:
             spreads = data.spread(data.matrix) / Scaling.of(data, self.standardize).scales
             reach = float(np.linalg.norm(spreads)) or 1.0
-            default = Range(reach * (0.03 if len(spreads) < 3 else 0.1), reach * 30, log=True)
+            least = 0.03 if np.count_nonzero(spreads) < 3 else 0.1
+            default = Range(reach * least, reach * 30, log=True)
         if self.per_feature or isinstance(self.length_scale, dict):
             names = data.schema.names
             space = LENGTH_SCALE.space_by_feature(self.length_scale, data.schema, names, default)
@@ -130,7 +135,7 @@ class KernelRidge(Family):
         """The scales and linear weight with the highest marginal likelihood, and penalties near."""
         scaling, encoder = Scaling.of(data), data.encoder
         rows = np.sort(stream(seed, "evidence").permutation(len(data))[:EVIDENCE_ROWS])
-        units = scaling.scales if not self.standardize else np.ones(len(scaling.scales))
+        units = np.where(self.standardize | np.isinf(scaling.scales), 1.0, scaling.scales)
         Z = scaling(data.matrix[rows])
         if not self.per_feature:
             Z, units = Z * units / units.max(), np.full(len(units), units.max())
@@ -168,7 +173,8 @@ class KernelRidge(Family):
     ) -> LandmarkDesign:
         """For more rows than the exact kernel can take."""
         pool = stream(options.seed, "landmarks").permutation(len(data))[:LANDMARK_POOL]
-        return LandmarkDesign(data, self.basis(data, candidates[0], pool))
+        hidden = None if self.keep_rows else data.y[pool]
+        return LandmarkDesign(data, self.basis(data, candidates[0], pool), hidden)
 
     def path_class(self, problem: Problem) -> type[Path]:
         if self.learns:

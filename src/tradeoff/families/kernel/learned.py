@@ -5,7 +5,7 @@ target changes, and distances are measured again with those directions stretched
 """
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.kernel.basis import KernelBasis, rough_targets
+from tradeoff.families.kernel.centres import OffRows
 from tradeoff.families.kernel.low_rank import LANDMARK_POOL, RANK, Whitened
 from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linked import OnLink
@@ -138,15 +139,20 @@ class LearnedKernelPath(Path):
         kernel = KernelBasis(
             Scaling(np.zeros_like(ones), ones), ones, points, self.slope, self.family.kernel
         )
-        if self.data.target.linked:
+        if linked := self.data.target.linked:
             kernel, coefficients = self._by_likelihood(kernel, rows)
-            basis = LearnedBasis(self.softening, stretch, kernel)
-            sums = LinearPredictor(basis, coefficients, np.zeros(coefficients.shape[2]))
-            return OnLink(sums, self.data.target.loss.name)
-        solve = self._exactly if len(rows) <= _EXACT_ROWS else self._at_landmarks
-        kernel, coefficients = solve(kernel, y, weights)
-        basis = LearnedBasis(self.softening, stretch, kernel)
-        return LinearPredictor(basis, coefficients, self.offset)
+        else:
+            solve = self._exactly if len(rows) <= _EXACT_ROWS else self._at_landmarks
+            kernel, coefficients = solve(kernel, y, weights)
+        wrapped = partial(LearnedBasis, self.softening, stretch)
+        parts = (
+            wrapped(kernel),
+            coefficients,
+            np.zeros(coefficients.shape[2]) if linked else self.offset,
+        )
+        keeps = self.family.keep_rows
+        sums = LinearPredictor(*parts) if keeps else OffRows(*parts, kernel, points, y, wrapped)
+        return OnLink(sums, self.data.target.loss.name) if linked else sums
 
     def _exactly(
         self, basis: KernelBasis, y: Floats, weights: Floats

@@ -7,6 +7,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.kernel.basis import KernelBasis
+from tradeoff.families.kernel.centres import OffRows
 from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
 
@@ -42,9 +43,13 @@ class Whitened:
 
 
 class LandmarkDesign(Design):
-    """Bumps at landmarks from the `pool`, whitened so that the kernel's penalty is a ridge."""
+    """Bumps at landmarks from the `pool`, whitened so that the kernel's penalty is a ridge.
 
-    def __init__(self, data: Dataset, pool: KernelBasis) -> None:
+    Given the pool's targets as `hidden`, its predictors hold no row.
+    """
+
+    def __init__(self, data: Dataset, pool: KernelBasis, hidden: Floats | None = None) -> None:
+        self.pool, self.hidden = pool, hidden
         self.bumps, self.turn = pool.landmarks(RANK)
         constant = np.arange(self.bumps.width) == 0
         super().__init__(data, Whitened.of(self.bumps, self.turn), constant)
@@ -54,4 +59,7 @@ class LandmarkDesign(Design):
         return [Penalty(np.arange(len(candidates)), np.where(self.discrete, 0.0, 1.0), alphas)]
 
     def predictor(self, coefficients: Floats, offset: Floats) -> LinearPredictor:
-        return LinearPredictor(self.bumps, np.tensordot(self.turn, coefficients, 1), offset)
+        fits = self.bumps, np.tensordot(self.turn, coefficients, 1), offset
+        if self.hidden is None:
+            return LinearPredictor(*fits)
+        return OffRows(*fits, self.bumps, self.pool.points, self.hidden)

@@ -1,0 +1,82 @@
+"""A fitted kernel, written again with its bumps between the training rows instead of on them.
+
+Bumps on the rows give away every row's features, and their coefficients its target.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, lapack, solve_triangular
+
+from tradeoff.base.arrays import Floats
+from tradeoff.families.kernel.basis import KernelBasis
+from tradeoff.families.linear.basis import Basis, LinearPredictor
+from tradeoff.solvers.radial import Shape, radial, squared_distances
+
+# These were tuned on public tables of 400 rows: see docs/methods.md.
+_MIXED_ROWS = 5  # in a centre: the old one and its nearest neighbours
+_OWN_WEIGHT = 2  # of the old centre, on average, to 1 for each neighbour
+_JITTER = 0.5  # of those rows' spread, so that no linear system leads back to them
+_ENOUGH_CENTRES = 1_500  # the time grows as their cube
+_NO_NEW_DIRECTION = 1e-14  # a pivot this small is rounding
+_MATCHED_ROWS = 3_000  # at which the new function is held to the old
+_PROJECTION_WEIGHT = 1e-4  # of their distance in the kernel's norm, beside that at the rows
+
+
+@dataclass(frozen=True, eq=False)
+class OffRows(LinearPredictor):
+    """A kernel's fits, each of which leaves the rows when it is taken out as a predictor.
+
+    `points` are training rows in the `kernel`'s coordinates, and `y` their targets. `wrapped` makes
+    the fits' own kind of basis from a kernel.
+    """
+
+    kernel: KernelBasis
+    points: Floats
+    y: Floats
+    wrapped: Callable[[KernelBasis], Basis] = lambda kernel: kernel
+
+    def predictor(self, candidate: int) -> LinearPredictor:
+        # The order of the targets is a seed that the file does not hold, in any units.
+        rng = np.random.default_rng(np.argsort(self.y[:_MATCHED_ROWS, -1], kind="stable"))
+        old, rows = self.kernel, self.points[:_MATCHED_ROWS]
+        constant, bumps, lines = np.split(self.coefficients[:, candidate], [1, 1 + len(old.points)])
+
+        def function(at: Floats) -> Floats:
+            return radial(old.shape, at, old.points) @ bumps
+
+        centres, heights = _closest(old.shape, _centres(old.points, rows, rng), function, rows)
+        basis = self.wrapped(replace(old, points=centres, at_rows=False))
+        return LinearPredictor(basis, np.vstack([constant, heights, lines]), self.offset)
+
+
+def _centres(points: Floats, rows: Floats, rng: np.random.Generator) -> Floats:
+    """Two near each point, or one if they are many: random weighted means of the nearest rows."""
+    rows = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+    # In single precision, rows that are equally near stay so in other units.
+    distances = squared_distances(points, rows).astype(np.float32)
+    size = min(_MIXED_ROWS, len(rows))
+    nearest = np.argpartition(distances, np.arange(size), axis=1)[:, :size]
+    mixed = rows[np.tile(nearest, (2, 1))[: max(len(points), _ENOUGH_CENTRES)]]
+    weights = rng.exponential(size=mixed.shape[:2])
+    weights[:, 0] *= _OWN_WEIGHT
+    means = np.einsum("pm,pmc->pc", weights / weights.sum(axis=1, keepdims=True), mixed)
+    return np.asarray(means + _JITTER * mixed.std(axis=1) * rng.normal(size=means.shape))
+
+
+def _closest(
+    shape: Shape, centres: Floats, function: Callable[[Floats], Floats], rows: Floats
+) -> tuple[Floats, Floats]:
+    """The centres that add anything, and the coefficients of their bumps.
+
+    They give the function's projection on those bumps, corrected so that it agrees at the rows.
+    """
+    factor, pivots, rank, _ = lapack.dpstrf(radial(shape, centres, centres), tol=_NO_NEW_DIRECTION)
+    centres, factor = centres[pivots[:rank] - 1], factor[:rank, :rank]
+    whitened = solve_triangular(factor, radial(shape, centres, rows), trans="T")
+    projection = solve_triangular(factor, function(centres), trans="T")
+    gram = whitened @ whitened.T + _PROJECTION_WEIGHT * np.eye(rank)
+    missed = function(rows) - whitened.T @ projection
+    correction = cho_solve(cho_factor(gram), whitened @ missed)
+    return centres, solve_triangular(factor, projection + correction)
