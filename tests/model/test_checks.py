@@ -115,6 +115,7 @@ def test_a_row_that_only_the_linearised_curve_condemns_is_no_outlier():
         (Curve("4pl"), {}),
         (Curve("a*x/(b + x)"), {"weights": "1/x"}),
         (Curve("4pl"), {"weights": "1/y^2"}),
+        (Curve("michaelis-menten"), {"log_y": True}),
         (Spline(5), {"log_x": True}),
         (Spline(5, monotone="increasing"), {"log_x": True}),
     ],
@@ -191,7 +192,7 @@ def test_a_saved_model_keeps_its_checks_and_not_its_rows(tmp_path):
 def test_the_summary_has_the_formula_with_standard_errors():
     rows = [each.split() for each in str(fit(*assay(), Curve("4pl"))).splitlines()]
     assert ["ec50", "4.51499", "0.4609"] in rows  # as from R's nls
-    assert "density = exp(top/(1 + exp(-rate*(log(conc) - midpoint))))" in str(
+    assert "density = top/(1 + exp(-rate*(log(conc) - midpoint)))" in str(
         fit(assay()[0], 100 * assay()[1], Curve("logistic"), log_x=True, log_y=True)
     )
 

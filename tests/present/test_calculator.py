@@ -139,6 +139,7 @@ BANDS = {
     "log-log spline": lambda: standards(Spline(4), log_x=True, log_y=True),
     "log scale": lambda: standards(LogScale(Polynomial(3), x=True, y=True)),
     "4pl with blanks": lambda: standards(Curve("4pl"), blank=True, weights="1/y^2"),
+    "curve on logs": lambda: standards(Curve("4pl"), blank=True, log_y=True),
     "weighted logs": lambda: standards(Polynomial(3), log_x=True, weights="replicates"),
     "every operation": every_operation,
 }

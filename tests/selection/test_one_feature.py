@@ -176,7 +176,7 @@ def test_what_an_assay_loses_to_an_empty_dose_or_a_weight_of_0_is_said():
 
 def test_parameters_come_with_what_they_assume():
     x, y = SINGLES
-    assert "--weight 1/y^2" in messages(fit(x, 99 * y, Curve("power"), log_y=True), "log-scale")
+    assert "log(a*x^b)" in messages(fit(x, 99 * y, Curve("a*x^b"), log_y=True), "log-scale")
     assert "too small" in str(fit(x, 100 * y, Curve("power"), loss="poisson"))
     assert "too small" not in str(fit(x, 100 * y, Curve("power"), loss="gamma"))
 

@@ -71,9 +71,12 @@ def on_logs(data: Dataset, columns: Collection[int], target: bool) -> Dataset:
 def _refuse_nonpositive(data: Dataset, column: Column, values: Floats) -> None:
     if cited := cite_rows(data, values, values <= 0):
         several = ", or list only the other columns in log_x" * (len(data.schema.columns) > 1)
+        hint = "For blank standards, Curve('4pl') takes 0."
+        if (values < 0).any():
+            hint = "If these are logarithms already, they need no log_x."
         raise TradeoffError(
             f"A logarithm needs a value above 0, but '{column.name}' has {cited}. Leave those rows "
-            f"out, or fit without log_x{several}. For blank standards, Curve('4pl') takes 0."
+            f"out, or fit without log_x{several}. {hint}"
         )
 
 

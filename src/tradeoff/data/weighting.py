@@ -103,8 +103,9 @@ def _along_x(data: Dataset, rule: str) -> tuple[Precision, str]:
     name, x = columns[index].name, in_own_units(data).values[:, index]
     if cited := cite_rows(data, x, ~(x >= 0) if x.any() else x == 0):
         raise TradeoffError(
-            f"weights='{rule}' needs x above 0, or 0 for a blank, but '{name}' has {cited}. Leave "
-            "those rows out, or use weights='replicates'."
+            f"weights='{rule}' needs x above 0, or 0 for a blank, but '{name}' has {cited}. If "
+            "these are logarithms, give x itself. If not, leave those rows out, or use "
+            "weights='replicates'."
         )
     precision = _power_law(rule, index, columns[index].log, x)
     note = f"{rule}, where x is '{name}'."

@@ -58,7 +58,9 @@ class WeightedErrors:
     def bounds(self, values: Floats, rates: Floats, exposure: Floats, level: float) -> Floats:
         """The lows and the highs, (2, rows)."""
         deviations = np.sqrt(self.precision.variances(values, rates)) / self.unit
-        return rates + (self.errors.bounds(values, rates, exposure, level) - rates) * deviations
+        bounds = self.errors.bounds(values, rates, exposure, level)
+        finite = np.isfinite(rates)  # on logarithms, a curve through the origin starts at −∞
+        return rates + np.subtract(bounds, rates, np.zeros_like(bounds), where=finite) * deviations
 
 
 def fit_weighted_errors(

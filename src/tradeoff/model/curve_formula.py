@@ -144,8 +144,11 @@ class CurveFormula:
                 return call.format(*map(spell, parts))
             return text if binding >= least else f"({text})"
 
-        written = spell(formula.tree)
-        return notation.call("exp").format(written) if self.log_y else written
+        if not self.log_y:
+            return spell(formula.tree)
+        if operation(formula.tree) is np.log:  # rather than exp(log(...))
+            return spell(operands(formula.tree)[0])
+        return notation.call("exp").format(spell(formula.tree))
 
     def _at_zero(self, target: int) -> list[tuple[int, float]]:
         """The features at whose 0 the formula passes through infinity, and its value there.

@@ -273,8 +273,8 @@ class _Trace:
         before = missed & (points <= _first(near)[:, None])
         after = missed & (points > _last(near)[:, None])
         low, high = np.full((2, len(found)), np.nan)
-        ends_at_zero = self.grid[0] == 0 and not self.model.schema.logged
-        floor = 0.0 if ends_at_zero else -np.inf
+        never_negative = self.grid[0] >= 0 and not self.model.schema.logged
+        floor = 0.0 if never_negative else -np.inf
         low[found] = self._edge(y, sides, before.any(axis=1), _last(before), 1, floor)
         high[found] = self._edge(y, sides, after.any(axis=1), _first(after), -1, np.inf)
         return low, high

@@ -144,7 +144,7 @@ class Model(Shown):
             predictions = details.predict_values(details.schema.read(table))
         else:
             predictions = self._predict_as_given(table)
-        finite = np.isfinite(predictions) & np.isfinite(details.in_own_units(predictions))
+        finite = np.isfinite(details.in_own_units(predictions))
         if not finite.all():
             raise TradeoffError(
                 f"The prediction for row {np.argwhere(~finite)[0, 0] + 1} is not "

@@ -82,7 +82,7 @@ class Review:
         named = "; ".join(
             f"row {each.row:,} has {setting(each.y, 4)} at {self.feature} = {setting(each.x, 4)}, "
             f"where the other rows predict {setting(each.fitted, 4)}"
-            + (f" without the {counted(worse, 'worse outlier')}" if worse else "")
+            + (f" without the worse outlier{'s' * (worse > 1)}" if worse else "")
             for worse, each in enumerate(self.outliers)
         )
         count = counted(len(self.outliers), "row")

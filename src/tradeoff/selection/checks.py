@@ -7,6 +7,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.words import number
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits import units_of
+from tradeoff.families.curve.curve import Curve, doses_skipped
 from tradeoff.model.model import Model
 from tradeoff.selection.choice import Choice
 from tradeoff.selection.nested import Nested
@@ -41,6 +42,8 @@ def about_search(data: Dataset, choice: Choice, plan: Plan) -> list[Finding]:
             "cell. Leave such rows out to have them compared."
         )
         findings.append(Finding("family-skipped", message))
+    if isinstance(choice.family, Curve) and (plan.default or Curve() in plan.families):
+        findings += doses_skipped(data)
     return findings
 
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,6 +24,7 @@ from tradeoff.search.space import Dimension, Space
 MOST_CELLS = 5_000_000  # rows times parameters: each step holds several such arrays
 _MOST_ROWS_UNASKED = 5_000  # with more, eight curves take far longer than all other families
 _MOST_LINKED_ROWS_UNASKED = 200  # of counts or amounts, where each fold is a search of its own
+_GIVE_DOSES = "If these are logarithms of doses, give the doses themselves: 10^x, for log10."
 
 Bounds = tuple[float | None, float | None]
 
@@ -44,7 +45,8 @@ class Curve(Family):
     """A formula whose parameters are fitted by nonlinear least squares.
 
     For counts and amounts the formula gives the mean, and is fitted by the loss itself. With
-    `log_y` it gives the target's logarithm. With `log_x` it reads the logarithm, except that the
+    `log_y` a named curve still describes the target, and only its misfit is taken on logarithms;
+    a typed formula gives the logarithm. With `log_x` it reads the logarithm, except that the
     curves of a dose (all named ones but exponential, logistic and gompertz) still read the dose.
 
     Parameters
@@ -147,15 +149,16 @@ class Curve(Family):
         """Of several curves, one finding lists those with parameters left undetermined."""
         formulas = self.dimensions(data)["formula"].grid
         paths = [CurvePath(self, data, [{"formula": each}], FitOptions()) for each in formulas]
+        skipped = [] if self.formula else doses_skipped(data)
         if len(paths) == 1:
-            return paths[0].doubts()
+            return skipped + paths[0].doubts()
         if not (loose := [f"{path.formula} ({path.loose})" for path in paths if path.loose]):
-            return []
+            return skipped
         message = (
             f"The data do not determine some parameters of {'; '.join(loose)}. Do not quote "
             "those, or predict beyond the data with those curves."
         )
-        return [Finding("undetermined-parameter", message)]
+        return [*skipped, Finding("undetermined-parameter", message)]
 
     def setup(self, formula: str, data: Dataset) -> Setup:
         """One of its formulas, applied to the columns of these data."""
@@ -187,18 +190,17 @@ class Curve(Family):
         origin, from_logs = 0.0, False
         if named:
             x, from_logs = data.matrix[:, columns[0]], named.doses and data.schema.columns[0].log
-            if named.doses and not from_logs and x.min() < 0:
-                reason = f"'{names[0]}' is negative in places"
-                raise _UnsuitedError(formula, reason, "Give the doses, or use 'logistic' for logs.")
+            if named.doses and not from_logs:
+                _check_doses(formula, data, x)
             if data.target.linked and not named.shifted:  # these are means, which are not negative
                 lows[: named.linear] = np.minimum(np.maximum(lows, 0), highs)[: named.linear]
             origin = named.origin(x)
             formula = (
                 re.sub(r"\bx\b", "exp(x)", named.formula) if from_logs else named.written(origin)
             )
-        return Setup(
-            formula, (*features,), columns, parameters, start, lows, highs, named, origin, from_logs
-        )
+        setup = Setup(formula, (*features,), columns, parameters, start, lows, highs)
+        log_y = bool(named) and data.target.log
+        return replace(setup, named=named, origin=origin, from_logs=from_logs, log_y=log_y)
 
     def _ends(self, parameters: tuple[str, ...]) -> tuple[Floats, Floats]:
         pairs = [(self.bounds or {}).get(name, (None, None)) for name in parameters]
@@ -226,6 +228,35 @@ class SoundCurve(Curve):
     def fixed(self, candidate: Params) -> Any:
         """The public family, which is what results hand to the user."""
         return Curve(candidate["formula"], self.start, self.bounds).named(self.name)
+
+
+def doses_skipped(data: Dataset) -> list[Finding]:
+    """Of the curves that remain for a negative x, no S-shaped one has a bottom to fit."""
+    [column] = data.schema.columns
+    if column.log or data.values.min() >= 0:
+        return []
+    names = [name for name, curve in NAMED.items() if curve.doses]
+    message = (
+        f"Left out the curves {listing(names, len(names))}, since '{column.name}' is negative in "
+        f"places. {_GIVE_DOSES}"
+    )
+    return [Finding("family-skipped", message)]
+
+
+def _check_doses(formula: str, data: Dataset, x: Floats) -> None:
+    name = data.schema.names[0]
+    if x.min() < 0:
+        raise _UnsuitedError(
+            formula,
+            f"'{name}' is negative in places",
+            f"{_GIVE_DOSES} If not, type a formula.",
+        )
+    if data.target.log and x.min() == 0 and not NAMED[formula].base:
+        raise _UnsuitedError(
+            formula,
+            f"it is 0 where '{name}' is 0, and 0 has no logarithm",
+            "Leave the blanks out, or fit without log_y (--log y).",
+        )
 
 
 def _matrix_columns(formula: str, data: Dataset, sources: list[int]) -> Ints:

@@ -48,6 +48,12 @@ class Setup:
     named: NamedCurve | None = None
     origin: float = 0.0
     from_logs: bool = False  # whether a curve of doses finds their logarithms in the matrix
+    log_y: bool = False  # whether the formula describes a target that is fitted on logarithms
+
+    def equation(self, X: Floats) -> Equation:
+        """On the scale of the fit. `X` holds the features that the formula reads."""
+        text = f"log({self.formula})" if self.log_y else self.formula
+        return Equation(text, self.parameters, dict(zip(self.features, X.T, strict=True)))
 
     def positions(self, column: Floats) -> Floats:
         """The x of a named curve's shape, from the matrix's column."""
@@ -60,7 +66,7 @@ class Setup:
     @property
     def projects(self) -> bool:
         """Whether, under squared error, variable projection alone finds its best fit."""
-        if self.named is None or not np.isnan(self.start).all():
+        if self.named is None or self.log_y or not np.isnan(self.start).all():
             return False
         linear = slice(self.named.linear)
         return bool(np.isinf([self.lows[linear], self.highs[linear]]).all())
@@ -98,9 +104,7 @@ def fit_curve(
     """
     if len(y) < setup.free:
         raise FailedFitError(f"it has {setup.free} parameters and only {counted(len(y), 'row')}.")
-    equation = Equation(
-        setup.formula, setup.parameters, dict(zip(setup.features, X.T, strict=True))
-    )
+    equation = setup.equation(X)
     if isinstance(loss, Tweedie):
         misfit: Misfit = DevianceMisfit(equation, y, weights, loss)
     else:
@@ -111,7 +115,7 @@ def fit_curve(
         else:
             found = _typed_minimum(setup, misfit, effort)
         if found is None:
-            positive = ", above 0," if loss.linked else ""
+            positive = ", above 0," if loss.linked or setup.log_y else ""
             raise FailedFitError(
                 f"no starting values were found at which it is a finite number{positive} on every "
                 "row. Give a start, and check for a logarithm or a root of a negative number."
@@ -170,15 +174,19 @@ def _typed_minimum(setup: Setup, misfit: Misfit, effort: Effort) -> Minimum | No
 
 
 def _own_starts(setup: Setup, misfit: Misfit) -> list[projection.Start]:
-    """Of a named curve. For counts and amounts, weighted least squares comes near enough."""
+    """Of a named curve. For a deviance or logarithms, weighted least squares comes near enough."""
     assert setup.named
-    curve, x, y = setup.named, setup.positions(misfit.equation.features["x"]), misfit.y
-    weights, lows = misfit.weights, setup.lows.copy()
-    linked, least_mean = isinstance(misfit, DevianceMisfit), y.mean() * _LEAST_MEAN
-    if linked:
-        weights = misfit.working_roots(y + y.mean() / 10) ** 2
-        if curve.plateaus:
-            lows[: curve.linear] = np.maximum(lows[: curve.linear], least_mean)
+    curve, x = setup.named, setup.positions(misfit.equation.features["x"])
+    y, weights, lows = misfit.y, misfit.weights, setup.lows.copy()
+    least_mean = 0.0  # if above 0, the curve must be too
+    if setup.log_y:
+        level = np.unique(x, return_inverse=True)[1]  # replicates act by their geometric mean
+        y = np.exp(np.bincount(level, weights * y) / np.bincount(level, weights))[level]
+        weights, least_mean = weights * (y.min() / y) ** 2, y.min() * _LEAST_MEAN
+    elif isinstance(misfit, DevianceMisfit):
+        weights, least_mean = misfit.working_roots(y + y.mean() / 10) ** 2, y.mean() * _LEAST_MEAN
+    if least_mean and curve.plateaus:
+        lows[: curve.linear] = np.maximum(lows[: curve.linear], least_mean)
     levels = projection.Levels.of(curve, x, y, weights, [slice(None)])
     if not levels.suffice_for(setup.free)[0]:
         raise FailedFitError(
@@ -186,9 +194,10 @@ def _own_starts(setup: Setup, misfit: Misfit) -> list[projection.Start]:
             f"{setup.free} parameters. Measure at more levels, or use a simpler curve."
         )
     [starts] = projection.starts(levels, np.minimum(lows, setup.highs), setup.highs)
-    if linked and curve.base and not curve.plateaus:
+    if least_mean and curve.base and not curve.plateaus:
+        means = Equation(setup.formula, setup.parameters, misfit.equation.features)
         for start in starts:
-            start.values[0] += max(0, least_mean - misfit.equation(start.values).min())
+            start.values[0] += max(0, least_mean - means(start.values).min())
     return starts
 
 
@@ -208,7 +217,7 @@ def _named_minimum(
 
     linear = starts[0].values[:count]
     clear = (setup.lows[:count] < linear) & (linear < setup.highs[:count])
-    projected = clear.all() and not isinstance(misfit, DevianceMisfit)
+    projected = clear.all() and not (setup.log_y or isinstance(misfit, DevianceMisfit))
     scoring = effort == SCORING
     if scoring:
         own = effort.at_most(0 if projected else _NAMED_SCORING)

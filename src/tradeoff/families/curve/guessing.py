@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats
+from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.families.curve.equation import Equation
 
 _TRIALS = 300
@@ -18,23 +18,40 @@ def guesses(
     Parameters that enter linearly are solved for. The others are tried at sizes that the data
     suggest: those of the features, their reciprocals, that of y, and 1.
     """
-    order = np.argsort(next(iter(equation.features.values())), kind="stable")
-    rows = order[np.linspace(0, len(y) - 1, min(len(y), _ROWS)).astype(int)]
+    rows = spaced_rows(next(iter(equation.features.values())))
     features = {name: column[rows] for name, column in equation.features.items()}
     some = Equation(equation.text, equation.parameters, features)
-    y, roots = y[rows], np.sqrt(weights[rows])
-
-    names = list(equation.parameters)
-    open_ = np.isnan(given) & (lows < highs)
-    linear = [names.index(name) for name in some.linear_among(np.array(names)[open_].tolist())]
     with np.errstate(all="ignore"):
-        trials = np.where(np.isnan(given), _trials(list(features.values()), y, lows, highs), given)
+        drawn = _trials(list(features.values()), y[rows], lows, highs)
+    trials, open_ = np.where(np.isnan(given), drawn, given), np.isnan(given) & (lows < highs)
+    return best_trials(some, y[rows], weights[rows], trials, open_, lows, highs)
+
+
+def spaced_rows(x: Floats) -> Ints:
+    """A few rows that span x."""
+    places = np.linspace(0, len(x) - 1, min(len(x), _ROWS)).astype(int)
+    return np.argsort(x, kind="stable")[places]
+
+
+def best_trials(
+    equation: Equation,
+    y: Floats,
+    weights: Floats,
+    trials: Floats,
+    open_: Bools,
+    lows: Floats,
+    highs: Floats,
+) -> Floats:
+    """The best few, once those `open_` parameters that enter linearly have been solved for."""
+    names, roots, trials = list(equation.parameters), np.sqrt(weights), trials.copy()
+    linear = [names.index(name) for name in equation.linear_among(np.array(names)[open_].tolist())]
+    with np.errstate(all="ignore"):
         trials[:, linear] = 0
         trials = np.unique(trials, axis=0)
         if linear:
-            trials[:, linear] = _solved(some, trials, linear, y, roots)
+            trials[:, linear] = _solved(equation, trials, linear, y, roots)
         trials = np.clip(trials, lows, highs)
-        squares = np.square((some(trials.T[:, :, None]) - y) * roots).sum(axis=1)
+        squares = np.square((equation(trials.T[:, :, None]) - y) * roots).sum(axis=1)
     best = np.argsort(squares, kind="stable")[:_KEPT]
     return trials[best[np.isfinite(squares[best])]]
 

@@ -1,5 +1,6 @@
 """The fits of one curve: to all rows, and to each fold's."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,20 +8,24 @@ from typing import Any
 
 import numpy as np
 
+from tradeoff.base.arithmetic import operation
 from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.families.curve import projection
-from tradeoff.families.curve.equation import Equation
+from tradeoff.families.curve.equal_fits import equal_fit
+from tradeoff.families.curve.equation import Equation, parsed
 from tradeoff.families.curve.fitting import FailedFitError, Fitted, Setup, fit_curve, lower_minimum
+from tradeoff.families.curve.named import NAMED
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.solvers.nonlinear import EXACT, SCORING, Effort
 
 _CELLS_A_LEVEL = 40  # held for each fold: several basins, and several trial steps in each
 _GRID_CELLS = 10_000  # held for each fold, by the largest grid
+_DECADES_BELOW = 2  # the lowest target, at which a curve on logarithms is held above 0
 _JUDGED_FIRST = 60  # rows; with more, the folds cost more than a search for all rows on its own
 
 
@@ -92,10 +97,8 @@ class CurvePath(Path):
             noise = np.full(len(fits), np.nan)  # rows that depend on each other would understate it
         errors = np.hypot.reduce(roots, axis=2) * noise[:, None]
         errors[np.isin(standings, ["on a bound", "undetermined"])] = np.nan
-        # Beyond the rows, a curve for counts or amounts may pass below any possible mean.
-        floored = data.target.linked and (setup.named is None or setup.named.shifted)
         return CurvePredictor(
-            formula=f"max({setup.formula}, 0)" if floored else setup.formula,
+            formula=self._stored_formula(values),
             features=setup.features,
             columns=setup.columns,
             parameters=setup.parameters,
@@ -105,6 +108,20 @@ class CurvePath(Path):
             noise_sd=noise,
             residual_df=spare.astype(float),
         )
+
+    def _stored_formula(self, values: Floats) -> str:
+        """On the scale of the fit. Beyond the rows, a curve may pass below any possible target."""
+        setup, data = self.setup, self.data
+        assert setup
+        formula, named = setup.formula, setup.named
+        if data.target.linked and (named is None or named.shifted):
+            return f"max({formula}, 0)"
+        if not (named and setup.log_y):
+            return formula
+        if (values[:, : named.linear] < 0).any():
+            decade = math.floor(data.y.min() / math.log(10))
+            formula = f"max({formula}, 1e{decade - _DECADES_BELOW})"
+        return f"log({formula})"
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:
         if not (self.setup and self.setup.projects) or self.data.target.linked:
@@ -163,11 +180,12 @@ class CurvePath(Path):
     def doubts(self) -> list[Finding]:
         """Each parameter of the fit to all rows that cannot be taken at its value."""
         findings, targets = [], self.data.target.names
-        if self.data.target.log:
+        describes_y = self.formula in NAMED or operation(parsed(self.formula).tree) is np.log
+        if self.data.target.log and not describes_y:
             message = (
-                f"The curve gives the logarithm of {listing(targets)}, so its parameters are not "
-                "those of the same curve for the target itself. To get those, with noise in "
-                "proportion to the reading, use weights='1/y^2' (--weight 1/y^2) in place of log_y."
+                f"The formula gives the logarithm of {listing(targets)}, so its parameters are not "
+                "those of the same curve for the target itself. To get those, type it as "
+                f"log({self.formula})."
             )
             findings.append(Finding("log-scale", message))
         for target, y, fitted in zip(targets, self.data.y.T, self.whole, strict=False):
@@ -189,7 +207,7 @@ class CurvePath(Path):
                     "take it as known. Widen the bound, or check that the curve suits the data."
                 )
                 findings.append(Finding("parameter-on-bound", message))
-            findings += self._stopped_short(curve, fitted, y)
+            findings += self._stopped_short(curve, fitted, y) or self._equal_fits(curve, fitted)
         return findings
 
     def _stopped_short(self, curve: str, fitted: Fitted, y: Floats) -> list[Finding]:
@@ -207,6 +225,20 @@ class CurvePath(Path):
             "start, unless those values make no sense."
         )
         return [Finding("local-minimum", message)]
+
+    def _equal_fits(self, curve: str, fitted: Fitted) -> list[Finding]:
+        setup = self.setup
+        assert setup
+        if (other := equal_fit(setup, fitted, self.data.matrix[:, setup.columns])) is None:
+            return []
+        values = zip(setup.parameters, other, strict=True)
+        written = ", ".join(f"{name}={value:.6g}" for name, value in values)
+        message = (
+            f"The data cannot choose between two solutions of {curve}: {written} gives the very "
+            "same predictions. Choose by what the parameters mean, and give a start or bounds "
+            "(--start, --bounds) to get that solution every time."
+        )
+        return [Finding("equal-fits", message)]
 
 
 class SoundCurvePath(CurvePath):

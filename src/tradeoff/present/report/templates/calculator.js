@@ -87,7 +87,7 @@ function answer() {
   const fitted = predictValues(model, values), level = Number(levelField?.value);
   const own = (each) => each.map((value) => inOwnUnits(model, value));
   const rates = own(fitted), bounds = boundsOf(model, values, fitted, level, exposure)?.map(own);
-  if (![fitted, rates, bounds ?? []].flat(2).every(Number.isFinite)) {
+  if (![rates, bounds ?? []].flat(2).every(Number.isFinite)) {
     return [element("span", "caution", "The model has no prediction here: these inputs lie too far from the table.")];
   }
   const parts = model.classes.length
