@@ -74,7 +74,9 @@ def refit_scores(design, root, y, w, splits):
             np.average(each, weights=w[t]) for each, (_, t) in zip(losses, splits, strict=True)
         ]
         cv_se = np.std(means, ddof=1) / np.sqrt(len(splits))
-    train_mse = np.average(((y - whole @ y) ** 2).sum(axis=1), weights=w)
+    own = splits[0][0] if len(splits) == 1 else rows
+    residuals = (y - smoother(design, root, w, own) @ y[own])[own]
+    train_mse = np.average((residuals**2).sum(axis=1), weights=w[own])
     return np.trace(whole), train_mse, cv_mse, cv_se
 
 

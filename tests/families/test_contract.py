@@ -33,8 +33,7 @@ def test_a_sweep_scores_each_candidate_as_fitting_it_alone_does(name):
         alone = family.fixed({key: row[key] for key in table.columns[:-4]})
         errors = (y - fit(X.iloc[past], y[past], alone, weights=w[past]).predict(X)) ** 2
         assert row["cv_mse"] == pytest.approx(np.average(errors.sum(1)[later], weights=w[later]))
-        errors = (y - fit(X, y, alone, weights=w).predict(X)) ** 2
-        assert row["train_mse"] == pytest.approx(np.average(errors.sum(1), weights=w))
+        assert row["train_mse"] == pytest.approx(np.average(errors.sum(1)[past], weights=w[past]))
 
 
 def test_selecting_learns_the_signal_and_best_refits_the_model(name):

@@ -67,10 +67,12 @@ FIRST_FAMILIES = [name for name in PINNED[FIRST]["numbers"] if name != "boosting
 
 @pytest.mark.parametrize("name", FIRST_FAMILIES)
 def test_a_first_family_with_fixed_values_gives_the_same_numbers(name):
-    expected = PINNED[FIRST]["numbers"][name]
+    found, expected = observed.numbers(name), dict(PINNED[FIRST]["numbers"][name])
+    for each in found, expected:  # its hold-out had the `train_mse` of a fit to all rows
+        each["weights"] = [[edf, *held_out] for edf, _, *held_out in each["weights"]]
     if name == "forest":  # that release drew the rows by their weights, and so missed light ones
         expected = {what: expected[what] for what in expected.keys() - {"weights", "predict"}}
-    assert_numbers_agree(observed.numbers(name), expected, rtol=1e-6)
+    assert_numbers_agree(found, expected, rtol=1e-6)
 
 
 # Most of these are fitted by iteration, which stops at a tolerance.

@@ -150,6 +150,7 @@ def _scored(resampling: Resampling, rows: Dataset, leader: Tuned, held_out: Floa
         [{}],
         edf=unknown,
         complexity=unknown,
+        in_sample=unknown,
         train_error=unknown,
         cv_error=np.array([max(losses.sum() / units.weights.sum(), 0)]),
         cv_se=own.cv_se,

@@ -53,6 +53,7 @@ class Validation(Shown):
         A row for each candidate in grid order: its hyperparameters, then `edf`, `train_mse`,
         `cv_mse` and `cv_se`. Another loss puts its own name in place of `mse`. Then come `aic`,
         `bic` and `cp` where they are defined: for a family with an `edf`, on independent rows.
+        `train_mse` is that of a fit to all rows or, with a single split, to its training rows.
     family : str
         The family's name.
     findings : tuple of Finding
@@ -151,6 +152,6 @@ def validation_of(
     details = ValidationDetails(
         len(data), folds.name, loss, tuple(scores.candidates[0]), family.roles()
     )
-    criteria = information.columns(data, family, scores.train_error, scores.edf)
+    criteria = information.columns(data, family, scores.in_sample, scores.edf)
     table = pd.DataFrame({**scores.table(loss), **criteria})
     return Validation(table, family.name, tuple(findings), details)

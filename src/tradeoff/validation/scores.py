@@ -31,7 +31,8 @@ class Scores:
     candidates: list[Params]
     edf: Floats  # NaN unless the fit is a linear smoother or sparse
     complexity: Floats
-    train_error: Floats
+    in_sample: Floats  # the mean loss of the fit to all rows, which AIC, BIC and Cp charge
+    train_error: Floats  # the same or, from a split's fit, that on the split's training rows
     cv_error: Floats
     cv_se: Floats
     losses: NDArray[np.object_]  # each candidate's weighted sums (units,); empty if not kept
@@ -145,13 +146,14 @@ def assembled(
             losses[result["units"]] += result["losses"]
 
     whole = results[0]
-    edf, train_error = (whole.get(name, np.full(count, np.nan)) for name in ("edf", "training"))
+    edf, in_sample = (whole.get(name, np.full(count, np.nan)) for name in ("edf", "in_sample"))
+    train_error = held[0].get("training", in_sample)
     causes = zip(*(result["failures"] for result in results), strict=True)
     failures = np.array([next((cause for cause in each if cause), "") for each in causes], object)
 
     with np.errstate(over="ignore", invalid="ignore"):
         if folds.charged:
-            train_error = errors[0] / weights.sum()
+            train_error = in_sample = errors[0] / weights.sum()
             losses = _charged(resampling, losses, edf)
             errors = losses.sum(axis=0, keepdims=True)
             failures[(failures == "") & np.isfinite(train_error) & np.isnan(errors[0])] = (
@@ -175,6 +177,7 @@ def assembled(
         sweep,
         edf=edf,
         complexity=whole["complexity"],
+        in_sample=in_sample,
         train_error=train_error,
         cv_error=cv_error,
         cv_se=cv_se,
@@ -200,7 +203,7 @@ def _charged(resampling: Resampling, losses: Floats, edf: Floats) -> Floats:
 
 def with_noise(resampling: Resampling, scores: Scores) -> Resampling:
     """The resampling with Cp's σ², which all candidates must share. Score them again with it."""
-    [noise] = Charges(len(resampling), resampling.target).noise(scores.train_error, scores.edf)
+    [noise] = Charges(len(resampling), resampling.target).noise(scores.in_sample, scores.edf)
     return replace(resampling, noise=float(noise))
 
 

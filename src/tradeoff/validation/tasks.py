@@ -21,7 +21,8 @@ from tradeoff.validation.tally import Detail, Tally
 
 MOST_REFITS = 10_000  # of a family that shares no work between folds
 _WATCHED_ROWS = 5_000  # of a fold: enough to see when a fit stops improving
-_TRAINING_ROWS = 250  # from which a fold's fit gives a rough training error
+_ROUGH_ROWS = 250  # from which a fold's fit gives a rough training error
+_EXACT_ROWS = 25_000  # from which a sample gives a lone split's training error to about 1%
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Score:
     """Works with the path of all of a resampling's rows.
 
     The result has `edf` and `deficient` where known, and outside the outer folds the mean
-    `training` error. If `held_out`, the path shares its work between folds, and scores them all.
+    loss on all rows, `in_sample`. If `held_out`, the path shares its work between folds, and scores
+    them all. A lone split then also gives its `training` error.
     """
 
     resampling: int
@@ -45,7 +47,10 @@ class Score:
         with np.errstate(over="ignore", invalid="ignore"), path.threads():
             result = self._held_out(path, resampling) if self.held_out else {}
             if resampling.rows is None:
-                result["training"] = _training_totals(path) / path.data.given_weights().sum()
+                result["in_sample"] = _training_totals(path) / path.data.given_weights().sum()
+                if self.held_out and _is_lone_split(resampling):
+                    train = resampling.folds.train(0)
+                    result["training"] = _training_error(path, path.fit(train), train, resampling)
             if isinstance(path, Smoother | Iterative):
                 result["edf"], result["deficient"] = edf_of(path), path.deficient()
         return result | _described(path)
@@ -116,7 +121,7 @@ def refit_together(tasks: Sequence[Refit], resamplings: Sequence[Resampling]) ->
                 tally.add(piece)
             results.append(tally.result() | {"reached": np.array(reached)})
             if task.training:
-                results[-1]["training"] = _rough_training_error(path, fits, train)
+                results[-1]["training"] = _training_error(path, fits, train, owner)
     return [result | _described(path) for result in results]
 
 
@@ -163,9 +168,16 @@ def _training_totals(path: Path) -> Floats:
     return _totals(path, path.training_predictions())
 
 
-def _rough_training_error(path: Path, fits: Fits, train: Ints | None) -> Floats:
+def _is_lone_split(resampling: Resampling) -> bool:
+    """Whether there is one training set, whose error then belongs beside the held-out one."""
+    return len(resampling.folds) == 1 and not resampling.folds.criterion
+
+
+def _training_error(path: Path, fits: Fits, train: Ints | None, resampling: Resampling) -> Floats:
+    """The mean loss of one split's `fits` on their own rows, or on a sample of those."""
     train = np.arange(len(path.data)) if train is None else train
-    rows = _spaced(train, max(_TRAINING_ROWS, len(train) // 10))
+    exact = _is_lone_split(resampling) and not resampling.thrifty
+    rows = _spaced(train, _EXACT_ROWS if exact else max(_ROUGH_ROWS, len(train) // 10))
     totals = _totals(path, path.predict_in_blocks(fits, path.data, rows))
     return totals / path.data.given_weights()[rows].sum()
 
@@ -177,6 +189,7 @@ def fold_tasks(
 
     The whole fit is only for the table's training error and edf. A `thrifty` resampling spares it,
     as does a family that needs held-out rows to know when to stop: the first fold's fit stands in.
+    A lone split always gives its own training error.
     """
     folds, number = resampling.folds, resampling.number
     iterative = family.offers(Iterative, resampling)  # it shares passes, but solves every fold
@@ -192,10 +205,11 @@ def fold_tasks(
         )
     refits = [Refit(number, fold, family, sweep, detail) for fold in range(len(folds))]
     tabled = resampling.rows is None
-    spared = resampling.thrifty or family.offers(StopsEarly, resampling)
-    if iterative or family.offers(Smoother, resampling) or (tabled and not spared):
-        return [Score(number, family, sweep, detail, held_out=False), *refits]
-    return [replace(refits[0], training=tabled), *refits[1:]]
+    lone = _is_lone_split(resampling)
+    spared = lone or resampling.thrifty or family.offers(StopsEarly, resampling)
+    whole = iterative or family.offers(Smoother, resampling) or (tabled and not spared)
+    refits[0] = replace(refits[0], training=tabled and (lone or not whole))
+    return [Score(number, family, sweep, detail, held_out=False), *refits] if whole else [*refits]
 
 
 def held_out_predictions(
