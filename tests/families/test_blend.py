@@ -9,6 +9,7 @@ from tradeoff import (
     Blend,
     Polynomial,
     Ridge,
+    Spline,
     TradeoffError,
     diagnose,
     fit,
@@ -17,7 +18,6 @@ from tradeoff import (
     simulate,
     validate,
 )
-from tradeoff.families.linear.spline import CappedSpline
 from tradeoff.families.logs import OnLogs
 from tradeoff.losses.squared import SQUARED
 from tradeoff.tuning.blending import best_shares
@@ -108,7 +108,7 @@ def test_no_member_takes_a_far_out_count_past_the_training_targets(tmp_path):
     counts = np.random.default_rng(1).poisson(np.exp(1 + X.a))
     far = X[:1].assign(a=30.0)
     assert fit(X, counts, Ridge(1), loss="poisson").predict(far)[0] > 1e9
-    for family in Blend([Ridge(1), Polynomial(1)], weights=[1, 1]), CappedSpline(3):
+    for family in Blend([Ridge(1), Polynomial(1)], weights=[1, 1]), Spline(3, bounded=True):
         fit(X, counts, family, loss="poisson").save(tmp_path / "model")
         assert load(tmp_path / "model").predict(far)[0] == pytest.approx(counts.max())
 
@@ -142,3 +142,14 @@ def test_a_bounded_blend_on_logs_stays_near_in_the_targets_own_units():
     blend = Blend([Ridge(0), Polynomial(1)], weights=[1, 1], bounded=True)
     amounts = np.exp(3 * X.b)
     assert fit(X, amounts, blend, log_y=True).predict(X[:1].assign(b=100)) < 1.3 * amounts.max()
+
+
+@pytest.mark.parametrize("monotone", [None, {"b": "increasing"}])
+def test_a_bounded_spline_is_scored_as_it_predicts(monotone):
+    wild = X.assign(b=X.b.where(X.index > 0, 1000))
+    family, folds = Spline(2, monotone=monotone, bounded=True), [(X.index[1:], [0])]
+    ceiling = y[1:].max() + np.ptp(y[1:]) / 4
+    assert fit(wild[1:], y[1:], family).predict(wild[:1])[0] == pytest.approx(ceiling)
+    assert validate(wild, y, family, cv=folds).table.cv_mse[0] == pytest.approx(
+        (ceiling - y[0]) ** 2
+    )

@@ -13,7 +13,7 @@ from tradeoff.base.inputs import Regressor
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding import Encoder
 from tradeoff.families.family import Family, Problem
-from tradeoff.families.linked import Capped, ceiling, near_range, trend_columns
+from tradeoff.families.linked import capped
 from tradeoff.families.path import FitOptions, Fits, Path, Predictor
 from tradeoff.search.space import Space, grid_points, grid_size
 
@@ -154,21 +154,12 @@ class BlendPath(Path):
         return other
 
     def fit(self, rows: Ints | None = None) -> "BlendFits":
-        fits = BlendFits(self, [self._capped(path, rows) for path in self.paths])
+        fits = [path.fit(rows) for path in self.paths]
         self.note_failures()
-        return fits
-
-    def _capped(self, member: Path, rows: Ints | None) -> Fits:
-        data, fits = self.data, member.fit(rows)
-        if (most := ceiling(data, rows)) is not None:
-            return Capped(fits, most)
-        if not self.family.bounded or data.target.classes:
-            return fits
-        least, most = near_range(data, rows)
-        if not member.family.encoded or not len(trends := trend_columns(data)):
-            return Capped(fits, most, least)
-        times = data.matrix[:, trends] if rows is None else data.matrix[np.ix_(rows, trends)]
-        return Capped(fits, most, least, trends, np.array([times.min(axis=0), times.max(axis=0)]))
+        if self.family.bounded or self.data.target.linked:
+            pairs = zip(fits, self.family.members, strict=True)
+            fits = [capped(each, self.data, rows, member.encoded) for each, member in pairs]
+        return BlendFits(self, fits)
 
     def note_failures(self) -> None:
         for path in self.paths:

@@ -3,6 +3,7 @@
 Each wraps a predictor or a path's `Fits` alike.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -10,7 +11,8 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.dataset import Dataset
-from tradeoff.families.path import Fits
+from tradeoff.data.folds import Folds
+from tradeoff.families.path import Fits, HeldOut
 from tradeoff.losses.catalogue import LOSSES
 
 _MARGIN = 0.25  # of the targets' range; a new row seldom lies further beyond it
@@ -86,25 +88,48 @@ class Capped:
         return replace(self, means=self.means.predictor(candidate))
 
 
-def ceiling(data: Dataset, rows: Ints | None = None) -> Floats | None:
-    """For counts and amounts, the largest of these rows' targets; otherwise None."""
-    if not data.target.linked or data.target.classes:
-        return None
+def limits(data: Dataset, rows: Ints | None = None) -> tuple[Floats | None, Floats]:
+    """A floor and a ceiling a little beyond these rows' targets, which are not classes.
+
+    Counts and amounts need no floor. Their largest is far out already, and is the ceiling.
+    """
     y, weights = (data.y, data.weights) if rows is None else (data.y[rows], data.weights[rows])
-    return np.maximum(y.max(axis=0), data.target.loss.best_constant(y, weights))
-
-
-def near_range(data: Dataset, rows: Ints | None = None) -> tuple[Floats, Floats]:
-    """A floor and a ceiling, a little beyond these rows' targets."""
-    y = data.y if rows is None else data.y[rows]
     lows, highs = y.min(axis=0), y.max(axis=0)
+    if data.target.linked:
+        return None, np.maximum(highs, data.target.loss.best_constant(y, weights))
     margins = _MARGIN * (highs - lows)
     if data.target.log:  # the same share of the range of logs would be a large multiple
         return lows - margins, highs + np.minimum(margins, np.log1p(_MARGIN))
     return lows - margins, highs + margins
 
 
-def trend_columns(data: Dataset) -> Ints:
+def capped(fits: Fits, data: Dataset, rows: Ints | None, encoded: bool = True) -> Fits:
+    """Within those limits. Without a link, a fit to the `encoded` matrix keeps its trends."""
+    if data.target.classes:
+        return fits
+    floor, ceiling = limits(data, rows)
+    if data.target.linked or not encoded or not len(trends := _trend_columns(data)):
+        return Capped(fits, ceiling, floor)
+    times = data.matrix[:, trends] if rows is None else data.matrix[np.ix_(rows, trends)]
+    return Capped(fits, ceiling, floor, trends, np.array([times.min(axis=0), times.max(axis=0)]))
+
+
+class CappedPath:
+    """Put before a path that SharesFolds, it caps that path's fits and held-out predictions."""
+
+    data: Dataset
+
+    def fit(self, rows: Ints | None = None) -> Any:
+        return capped(super().fit(rows), self.data, rows)  # type: ignore[misc]
+
+    def held_out(self, folds: Folds) -> Iterator[HeldOut]:
+        for fold, rows, predictions in super().held_out(folds):  # type: ignore[misc]
+            if not self.data.target.classes:
+                np.clip(predictions, *limits(self.data, folds.train(fold)), out=predictions)
+            yield HeldOut(fold, rows, predictions)
+
+
+def _trend_columns(data: Dataset) -> Ints:
     """The columns of the matrix that are dates, or that never fall as `time` goes on."""
     found = []
     for index in np.flatnonzero(data.curved):

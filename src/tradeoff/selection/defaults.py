@@ -12,7 +12,7 @@ from tradeoff.families.kernel.kernel_ridge import KernelRidge
 from tradeoff.families.linear.lasso import Lasso
 from tradeoff.families.linear.polynomial import Polynomial, count_terms
 from tradeoff.families.linear.ridge import Ridge
-from tradeoff.families.linear.spline import CappedSpline, Spline
+from tradeoff.families.linear.spline import Spline
 from tradeoff.families.log_scale import LogScale
 from tradeoff.families.logs import OnLogs
 from tradeoff.families.trees.boosting import Boosting
@@ -73,10 +73,11 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
     if len(data.schema.columns) == 1:
         kernels = [] if data.target.linked else [smooth]  # under a link, a spline does as well
         return [_polynomial(data), Ridge(), *curves_for(data), Spline(), *kernels, boosting], []
-    spline = CappedSpline if data.target.linked and not data.target.classes else Spline
+    spline = Spline(bounded=not data.target.classes)
     if effort == "quick":
-        return [_polynomial(data), Ridge(), Lasso(), spline(_QUICK_DF, knots=8), boosting], []
-    families = [_polynomial(data), Ridge(), Lasso(), spline(), boosting]
+        spline = replace(spline, df=_QUICK_DF, knots=8)
+        return [_polynomial(data), Ridge(), Lasso(), spline, boosting], []
+    families = [_polynomial(data), Ridge(), Lasso(), spline, boosting]
     learned = KernelRidge(kernel="matern", per_feature=True, linear=True, keep_rows=False)
     families.append(learned)
     if _is_skewed(data):

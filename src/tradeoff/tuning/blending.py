@@ -7,7 +7,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.blend import Blend
-from tradeoff.families.linked import ceiling, near_range
+from tradeoff.families.linked import limits
 from tradeoff.losses.loss import Loss
 from tradeoff.runtime.seeds import stream
 from tradeoff.tuning.driver import Tuned
@@ -36,10 +36,9 @@ def blended(
     usable = [k for k, each in enumerate(members) if each.held_out is not None]
     members, rows = [members[k] for k in usable], resampling.data().take(resampling.kept)
     predictions = np.array([_honest(each, rows) for each in members])
-    if (most := ceiling(rows)) is not None:
-        predictions = np.minimum(predictions, most)
-    if bounded := bounded and not rows.target.linked:
-        predictions = np.clip(predictions, *near_range(rows))
+    bounded = bounded and not rows.target.linked  # counts and amounts are so in any blend
+    if (bounded or rows.target.linked) and not rows.target.classes:
+        predictions = np.clip(predictions, *limits(rows))
     if weights is None:
         shares, held_out = _weighed(resampling, rows, predictions)
         if (prior := np.array([each.family.name in favoured for each in members], float)).any():

@@ -1,6 +1,6 @@
 """Cubic smoothing splines, added up over the features."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import reduce
 from operator import add
@@ -13,7 +13,6 @@ from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError, one_of, whole_number
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding import DERIVED, VALUE
-from tradeoff.data.folds import Folds
 from tradeoff.families.family import Problem
 from tradeoff.families.hyperparameter import FeatureValues, Hyperparameter, by_column_name
 from tradeoff.families.linear.design import Penalty, Summary, TunableDesign, Unfit
@@ -22,8 +21,8 @@ from tradeoff.families.linear.gradient import DifferentiablePath
 from tradeoff.families.linear.likelihood import LikelihoodPath, information, sums_fitted
 from tradeoff.families.linear.spline_basis import SplineBasis, place_knots
 from tradeoff.families.linear.spline_monotone import MonotonePath
-from tradeoff.families.linked import Capped, ceiling
-from tradeoff.families.path import FitOptions, HeldOut, Path
+from tradeoff.families.linked import CappedPath
+from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct
 from tradeoff.search.space import Dimension, Range, Space
 from tradeoff.solvers.gram import Gram
@@ -62,6 +61,9 @@ class Spline(LinearFamily):
         "increasing" or "decreasing" keeps the curve of every numeric feature from turning back,
         beyond the data too. A dict by column does so for those that it names. `df` is then what
         the curve would have without the constraint. For two classes it concerns the second.
+    bounded
+        Whether it stays near the range of the training targets, however far out a cell lies, as in
+        the default comparison with several features. A trend in time still goes on.
 
     Examples
     --------
@@ -79,6 +81,7 @@ class Spline(LinearFamily):
     _: KW_ONLY
     knots: int | str | None = None
     monotone: Direction | Mapping[Any, Direction] | None = None
+    bounded: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -199,34 +202,19 @@ class Spline(LinearFamily):
 
     def path_class(self, problem: Problem) -> type[Path]:
         if self.monotone:
-            return MonotonePath
-        return super().path_class(problem) if problem.target.linked else DifferentiablePath
+            return _CappedMonotonePath if self.bounded else MonotonePath
+        if problem.target.linked:
+            return _CappedLikelihoodPath if self.bounded else LikelihoodPath
+        return _CappedSquaresPath if self.bounded else DifferentiablePath
 
 
-@dataclass(frozen=True, repr=False)
-class CappedSpline(Spline):
-    """The default comparison's spline for counts and amounts, which passes no training target."""
-
-    def path_class(self, problem: Problem) -> type[Path]:
-        capped = problem.target.linked and not self.monotone
-        return _CappedPath if capped else super().path_class(problem)
-
-    def call(self) -> str:
-        """A blend caps its members in the same way."""
-        return f"Blend(families=[{self.call_of('Spline')}], weights=[1])"
+class _CappedSquaresPath(CappedPath, DifferentiablePath): ...
 
 
-class _CappedPath(LikelihoodPath):
-    def fit(self, rows: Ints | None = None) -> Any:
-        fits, most = super().fit(rows), ceiling(self.data, rows)
-        return fits if most is None else Capped(fits, most)
+class _CappedLikelihoodPath(CappedPath, LikelihoodPath): ...
 
-    def held_out(self, folds: Folds) -> Iterator[HeldOut]:
-        for fold, rows, predictions in super().held_out(folds):
-            most = ceiling(self.data, folds.train(fold))
-            yield HeldOut(
-                fold, rows, predictions if most is None else np.minimum(predictions, most)
-            )
+
+class _CappedMonotonePath(CappedPath, MonotonePath): ...
 
 
 class SplineDesign(TunableDesign):

@@ -110,7 +110,12 @@ const PREDICTORS = {
     if (loss !== "log") return linked.map((each) => Math.exp(clip(each, -200, 200)));
     return softmax(linked.length === 1 ? [0, linked[0]] : linked);
   },
-  capped: ({ means, ceiling }, x) => run(means, x).map((mean, k) => Math.min(mean, ceiling[k])),
+  capped: ({ means, ceiling, floor, trends, ends }, x) => {
+    const held = [...x];
+    trends?.forEach((column, k) => (held[column] = clip(x[column], ends[0][k], ends[1][k])));
+    const free = run(means, x);
+    return run(means, held).map((mean, k) => clip(mean, floor?.[k] ?? -Infinity, ceiling[k]) + (free[k] - mean));
+  },
   fromLogs: ({ logs, lows, highs, factors }, x) => run(logs, x).map((log, k) => Math.exp(clip(log, lows[k], highs[k])) * factors[k]),
 };
 
