@@ -20,6 +20,7 @@ from tradeoff import (
     Ridge,
     Spline,
     TradeoffError,
+    diagnose,
     fit,
     select,
     validate,
@@ -120,6 +121,14 @@ def test_an_outer_fold_is_predicted_by_a_fit_to_the_other_rows_alone():
     for train, test in KFold(2).split(x):
         expected = glm(x[train], y[train]).predict(sm.add_constant(x[test]))
         assert_allclose(np.ravel(chosen.out_of_fold)[test], expected, rtol=1e-7)
+
+
+def test_only_noise_that_the_rule_does_not_foretell_marks_a_segment():
+    x, y = scattered()
+    assert diagnose(x, y, Polynomial(1), weights="1/y^2").segments.empty
+    y = np.where(x > 8, y, (y + 20 * x) / 3)
+    [segment] = diagnose(x, y, Polynomial(1), weights="1/y^2").segments.itertuples()
+    assert (segment.low, segment.row_share) == pytest.approx((8, 0.25), rel=0.2)
 
 
 def test_the_readings_own_weights_as_numbers_are_used_and_named():

@@ -265,7 +265,7 @@ class Diagnosis(Shown):
             "params": subject.family.params(subject.candidate),
             "loss": subject.data.target.loss.name,
             "rows": len(subject.data),
-            "weighted": subject.data.weighted,
+            "weighted": subject.data.weighted and not subject.data.precision,
             "units": {"count": units, "name": unit, "few": units < FEW_UNITS},
             **{name: getattr(self, name) for name in ("risk", "bias2", "variance", "noise")},
             "flattered": bool(subject.compared.families) and not subject.outer,

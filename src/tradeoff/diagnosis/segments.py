@@ -123,9 +123,14 @@ def find_segments(
     return table
 
 
-def _exposure_factors(data: Dataset) -> Floats:
-    """From the loss of a rate to that of the row. A short exposure alone is no large error."""
-    return data.weights / data.given_weights()
+def _counts(data: Dataset) -> Floats:
+    """How much each row matters. A rule's weights say only how noisy it is."""
+    return np.ones(len(data)) if data.precision else data.given_weights()
+
+
+def _evening(data: Dataset) -> Floats:
+    """Factors on the losses. A short exposure, or noise that a rule foretells, is no excess."""
+    return data.weights / _counts(data)
 
 
 def _errors_last(held_out: OutOfFold, rows: Ints, steps: Ints) -> bool:
@@ -157,7 +162,7 @@ def _halves(held_out: OutOfFold, seed: int) -> tuple[_Half, _Half] | None:
         # A split's blocks share their error, so the tests count splits and compare within them.
         starts = sorted(data.time[split.test].min() for split in held_out.splits)
         units = np.searchsorted(starts, data.time[rows], side="right")
-    weights, per_row = data.given_weights(), held_out.losses * _exposure_factors(data)
+    weights, per_row = _counts(data), held_out.losses * _evening(data)
 
     def half(side: int) -> _Half:
         own = np.flatnonzero(sides == side)[:_MOST_ROWS]
@@ -194,7 +199,7 @@ def _cause(
 ) -> Cause:
     """What makes up the segment's error beyond that of the other rows."""
     data, (finding, judging) = held_out.data, halves
-    rows, factors = judging.rows, _exposure_factors(data)[judging.rows]
+    rows, factors = judging.rows, _evening(data)[judging.rows]
     inside = segment.holds(data.values[rows, segment.column])
 
     def excess(values: Floats) -> float:
