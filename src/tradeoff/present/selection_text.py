@@ -30,9 +30,11 @@ _MANY_TIMES = 9  # from ten times the error, a ratio reads better than a percent
 _MOST_LOG_AS_PERCENT = 0.4  # there the error is 49% upwards but only 33% downwards
 _MOST_LOG = 700  # whose exponential is still a float
 
-_MOST_NAMED_COLUMNS = 5  # in the summary
+_MOST_NAMED = 5  # columns, classes or targets in a summary
+_POOR_RECALL = 0.5  # a class of which less is found is mostly missed
 
 _MEASURED = "measured on rows that took no part in the choice"
+CLASS_GUESS = "always guessing the commonest class"
 MEND_WILD_CELL = "Correct or empty that cell, and run this again."
 
 
@@ -126,12 +128,17 @@ def _diagnosis_sections(facts: Facts) -> list[Section]:
 
 def headline(facts: Facts, loss: Loss) -> str:
     """The error on new rows in a few words. Needs outer folds."""
-    figure = number(loss.reported(facts["error"]["value"]))
     if cell := facts["wild_cell"]:
-        without = number(loss.reported(cell["error_without"]))
+        errors = facts["error"]["value"], cell["error_without"]
+        figure, without = (number(loss.reported(each)) for each in errors)
         return f"{_opening(loss)} {figure} with {_wild_rows(facts)}, {without} without"
     if facts["classes"]:
-        return f"Right in {_share(facts['metrics']['accuracy']['value'])} of {facts['new']}"
+        return f"Makes {mistakes_against_guess(facts)} than {CLASS_GUESS}"
+    return _typical_miss(facts, loss) + no_better_than_guess(facts)
+
+
+def _typical_miss(facts: Facts, loss: Loss) -> str:
+    figure = number(loss.reported(facts["error"]["value"]))
     if loss.linked:
         return f"Off by {number(facts['metrics']['mae']['value'])} on average"
     if facts["weights"] and (typical := facts["metrics"].get("median_percent_error")):
@@ -139,6 +146,55 @@ def headline(facts: Facts, loss: Loss) -> str:
     if facts["log_y"] and len(facts["targets"]) == 1:
         return f"Typically off by {relative_error(facts['rmse']['value'])}"
     return f"Typically off by {figure}" if loss == SQUARED else f"{_opening(loss)} {figure}"
+
+
+def no_better_than_guess(facts: Facts) -> str:
+    """Words to follow the size of the misses, if a constant's are about as large."""
+    metrics = facts["metrics"]
+    explained = metrics.get("deviance_explained") or metrics.get("r2")
+    if not explained or (explained["low"] or 0) > 0:
+        return ""
+    how = "not clearly better" if (explained["value"] or 0) > 0 else "no better"
+    return (
+        f", {how} than {'one rate for all rows' if facts['exposure'] else 'guessing the average'}"
+    )
+
+
+def mistakes_against_guess(facts: Facts) -> str:
+    """Such as "40% fewer mistakes". An accuracy alone flatters wherever one class is common."""
+    avoided = facts["mistakes_avoided"]
+    if avoided is None or avoided["value"] <= 0:
+        more = avoided["high"] < 0 if avoided else facts["metrics"]["accuracy"]["value"] < 1
+        return "more mistakes" if more else "no fewer mistakes"
+    if avoided["low"] <= 0:
+        return "not clearly fewer mistakes"
+    share = avoided["value"]
+    return f"{near_whole(share) if 0.99 < share < 1 else percent(share)} fewer mistakes"
+
+
+def mostly_missed(facts: Facts) -> Facts | None:
+    """The class with the most rows among those of which the model finds few, if there is one."""
+    missed = [each for each in facts["by_class"] if each["found"] < _POOR_RECALL * each["rows"]]
+    return max(missed, key=lambda each: each["rows"], default=None)
+
+
+def found_sentence(facts: Facts) -> str:
+    """How many rows of each class the model finds, the worst class first."""
+    ranked = sorted(facts["by_class"], key=lambda each: each["found"] / each["rows"])
+    *some, last = (
+        f"{each['found']:,} of {each['rows']:,} '{each['label']}'" for each in ranked[:_MOST_NAMED]
+    )
+    if rest := ranked[_MOST_NAMED:]:
+        found, rows = (sum(each[count] for each in rest) for count in ("found", "rows"))
+        some, last = [*some, last], f"{found:,} of {rows:,} others"
+    sentence = f"It finds {', '.join(some)}{' and ' if some else ''}{last}."
+    auc = facts["metrics"].get("auc")
+    if mostly_missed(facts) and auc and auc["low"] > 0.5:
+        sentence += (
+            " Its probabilities still tell the classes apart, so a lower threshold on them finds "
+            "more of a rare class."
+        )
+    return sentence
 
 
 def relative_error(log_error: float) -> str:
@@ -153,10 +209,16 @@ def _opening(loss: Loss) -> str:
     return loss.label[0].upper() + loss.label[1:]
 
 
-def _share(share: float) -> str:
+def near_whole(share: float) -> str:
     """With enough decimals that only a perfect score reads as 100%."""
     places = 1 if share >= 1 else max(1, -2 - math.floor(math.log10(1 - share)))
     return f"{share:z.{places}%}"
+
+
+def _r2(r2: float) -> str:
+    """Near 1, with enough decimals to show how far from 1 it is."""
+    places = 2 if r2 < 0.99 else min(2 - math.floor(math.log10(max(1 - r2, 1e-9))), 9)
+    return f"{r2:z.{places}f}"
 
 
 def _range(estimate: Facts, written: Callable[[float], str] = number) -> str:
@@ -166,9 +228,10 @@ def _range(estimate: Facts, written: Callable[[float], str] = number) -> str:
 def _class_lines(facts: Facts) -> list[str]:
     accuracy, error = facts["metrics"]["accuracy"], facts["error"]
     lines = [
-        f"Accuracy {_share(accuracy['value'])} on {facts['new']} (90% range "
-        f"{_range(accuracy, _share)}), against {_share(facts['baseline_accuracy'])} for always "
-        f"guessing the commonest class, {_MEASURED}.",
+        f"It makes {mistakes_against_guess(facts)} than {CLASS_GUESS}. {found_sentence(facts)}",
+        f"Accuracy {near_whole(accuracy['value'])} on {facts['new']} (90% range "
+        f"{_range(accuracy, near_whole)}), against {near_whole(facts['baseline_accuracy'])} for "
+        f"that guess, {_MEASURED}.",
         f"Log loss {number(error['value'])} ({_range(error)}), against "
         f"{number(facts['baseline_error'])} for the base rates. Models are compared by this.",
     ]
@@ -183,17 +246,18 @@ def _class_lines(facts: Facts) -> list[str]:
     return lines
 
 
-def _deviance_lines(facts: Facts, loss: Loss, summed: str) -> list[str]:
+def _deviance_lines(facts: Facts, loss: Loss, pooled: str) -> list[str]:
     metrics, error = facts["metrics"], facts["error"]
     guess = "one rate for all rows" if facts["exposure"] else "the mean"
     lines = [
-        f"{_opening(loss)} {number(error['value'])} on {facts['new']}{summed} (90% range "
+        f"{_opening(loss)} {number(error['value'])} on {facts['new']}{pooled} (90% range "
         f"{_range(error)}), {_MEASURED}."
     ]
     if (explained := metrics.get("deviance_explained")) and not facts["wild_cell"]:
+        ends = _range(explained, near_whole)
         lines.append(
-            f"Deviance explained {_share(explained['value'])} ({_range(explained, _share)}) "
-            f"against predicting {guess}, which has {number(facts['baseline_error'])}."
+            f"Deviance explained {near_whole(explained['value'])} ({ends}) against predicting "
+            f"{guess}, which has {number(facts['baseline_error'])}."
         )
     return lines
 
@@ -202,26 +266,24 @@ def error_lines(facts: Facts, loss: Loss) -> list[str]:
     if facts["error"] is None:
         return ["Not estimated: the winner's own score flatters it, and no outer folds were run."]
     value, low, high = (loss.reported(facts["error"][end]) for end in ("value", "low", "high"))
-    summed = ", summed over the targets" if len(facts["targets"]) > 1 else ""
+    pooled = ", for the targets together" if len(facts["targets"]) > 1 else ""
     if facts["classes"]:
         return _class_lines(facts)
     if loss.linked:
-        return _deviance_lines(facts, loss, summed)
+        return _deviance_lines(facts, loss, pooled)
     scale = " in the logarithm" if facts["log_y"] else ""
     label = f"Weighted {loss.label}" if facts["weighted"] else loss.label
     lines = [
-        f"{label} {number(value)}{scale} on {facts['new']}{summed} (90% range {number(low)} to "
+        f"{label} {number(value)}{scale} on {facts['new']}{pooled} (90% range {number(low)} to "
         f"{number(high)}), {_MEASURED}."
     ]
-    if scale and not summed:
+    if scale and not pooled:
         lines[0] += f" A prediction is a median, and is typically off by {relative_error(value)}."
     if loss != SQUARED:
         lines.append(f"RMSE {number(facts['rmse']['value'])} on the same rows.")
     if (r2 := facts["r2"]) is not None and not facts["wild_cell"]:
-        # Near 1, enough decimals to show how far from 1 it is.
-        places = 2 if r2 < 0.99 else min(2 - math.floor(math.log10(max(1 - r2, 1e-9))), 9)
         lines.append(
-            f"R² {r2:z.{places}f}{scale} against predicting the mean, which has RMSE "
+            f"R² {_r2(r2)}{scale} against predicting the mean, which has RMSE "
             f"{number(facts['baseline_rmse'])}."
         )
         if r2 < -0.5 and len(facts["wins"]) > 1:
@@ -241,7 +303,21 @@ def metric_lines(facts: Facts) -> list[str]:
         line += " in the logarithm"
     if typical := metrics.get("median_percent_error"):
         line += f"; half the predictions are within {percent(typical['value'] / 100)}"
-    return [line + "."]
+    return [line + ".", *_target_lines(facts)]
+
+
+def _target_lines(facts: Facts) -> list[str]:
+    lines = []
+    for name, own in (facts["by_target"] or {}).items():
+        figures = [f"deviance {number(own['deviance']['value'])}"] if "deviance" in own else []
+        figures += [f"RMSE {number(own['rmse']['value'])}"]
+        figures += [f"mean absolute error {number(own['mae']['value'])}"]
+        if "r2" in own:
+            figures.append(f"R² {_r2(own['r2']['value'])}")
+        lines.append(f"'{name}': {', '.join(figures)}.")
+    if len(lines) > _MOST_NAMED:
+        lines[_MOST_NAMED:] = [f"The other {len(lines) - _MOST_NAMED:,} are in the report."]
+    return lines
 
 
 def columns_that_matter(facts: Facts) -> list[Facts]:
@@ -254,7 +330,7 @@ def importance_lines(facts: Facts, loss: Loss) -> list[str]:
         return []
     if not (clear := columns_that_matter(facts)):
         return ["No single column clearly raises the error when it is shuffled."]
-    named = clear[:_MOST_NAMED_COLUMNS]
+    named = clear[:_MOST_NAMED]
     more = f" and {len(clear) - len(named):,} more" if len(clear) > len(named) else ""
     if facts["error"] is None:
         rises = [f"'{row['column']}' {number(row['importance'])}" for row in named]

@@ -1,9 +1,13 @@
 """How well held-out probabilities name and rank the classes."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.base.estimate import Estimate, effective_units, evened, mean_error, proportion
+from tradeoff.base.estimate import Estimate, effective_units, evened, mean_error, proportion, ratio
 from tradeoff.selection.tested import Tested
 
 
@@ -18,6 +22,46 @@ def accuracy(tested: Tested) -> Estimate:
     error = widening * float(mean_error(tested.sums(right) * scales, weights * scales))
     units = int(np.count_nonzero(weights))
     return proportion(tested.mean(right), error**2, units, effective_units(weights))
+
+
+def mistakes_avoided(tested: Tested) -> Estimate | None:
+    """By what share the model makes fewer mistakes than always guessing the commonest class.
+
+    It is below 0 for a model that makes more, and None if the guess makes none.
+    """
+    own, guess = (
+        tested.sums(1 - hits(tested.y, each)) for each in (tested.predictions, tested.constants)
+    )
+    if not guess.any():
+        return None
+    left = ratio(own, guess, tested.units.weights)
+    return Estimate(1 - left.value, 1 - left.high, 1 - left.low)
+
+
+@dataclass(frozen=True)
+class Recall:
+    """How many tested rows of one class were predicted as that class."""
+
+    label: Any
+    rows: int
+    found: int  # a row that was tested several times counts by the share of them that found it
+    share: float  # by weight
+
+
+def recalls(tested: Tested, classes: Sequence[Any]) -> list[Recall]:
+    """For each class that was tested."""
+    right = hits(tested.y, tested.predictions)
+    once = 1 / np.bincount(tested.rows)[tested.rows]
+    return [
+        Recall(
+            label,
+            round(once @ own),
+            round(once @ (own * right)),
+            float(np.average(right, weights=tested.weights * own)),
+        )
+        for label, own in zip(classes, tested.y.T, strict=True)
+        if own.any()
+    ]
 
 
 def brier(tested: Tested) -> Estimate:

@@ -19,10 +19,10 @@ from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.run import Run
 from tradeoff.selection.choice import Choice
-from tradeoff.selection.class_metrics import hits
+from tradeoff.selection.class_metrics import hits, mistakes_avoided, recalls
 from tradeoff.selection.finalists import Finalists
 from tradeoff.selection.importance import measured_importance
-from tradeoff.selection.metrics import outer_metrics
+from tradeoff.selection.metrics import metrics_by_target, outer_metrics
 from tradeoff.selection.nested import Nested, spared_folds, within_standards
 from tradeoff.selection.plan import Plan
 from tradeoff.selection.wild import WildCell, wild_cell
@@ -112,10 +112,11 @@ class SelectionDetails:
         """The entries of `Selection.to_dict` that say how the chosen model stands."""
         choice, errors = self.choice, self.choice.errors
         outcomes = self.nested.outcomes if self.nested else []
-        r2 = baseline_rmse = baseline_accuracy = None
+        r2 = baseline_rmse = baseline_accuracy = avoided = by_class = None
         if self.nested and self.data.target.classes:
             tested = self.nested.tested
             baseline_accuracy = tested.mean(hits(tested.y, tested.constants))
+            avoided, by_class = mistakes_avoided(tested), recalls(tested, self.data.target.classes)
         if self.nested and (squared := self.nested.squared):
             baseline_rmse = math.sqrt(squared.baseline)
             if squared.baseline:
@@ -129,6 +130,8 @@ class SelectionDetails:
             "baseline_rmse": baseline_rmse,
             "baseline_error": self.nested.error.baseline if self.nested else None,
             "baseline_accuracy": baseline_accuracy,
+            "mistakes_avoided": avoided,
+            "by_class": by_class,
             "classes": self.data.target.classes or None,
             "log_x": [self.data.schema.names[k] for k in self.data.schema.logged] or None,
             "log_y": self.data.target.log,
@@ -146,6 +149,7 @@ class SelectionDetails:
             "family_wins": sum(each.family.name == choice.family.name for each in outcomes),
             "runners_up": [self._runner_up(index) for index in _runners_up(choice)],
             "metrics": self.metrics,
+            "by_target": metrics_by_target(self.data, self.nested) if self.nested else None,
             "importance": None if self.importance is None else self.importance.reset_index(),
             "models": {name: self._finalist(name) for name in self.finalists.scored},
         }

@@ -26,8 +26,9 @@ def _rmse(data: Dataset, nested: Nested) -> Estimate | None:
 
 
 def _mae(data: Dataset, nested: Nested) -> Estimate:
+    """With several targets a miss is a distance, of which the RMSE is the root mean square."""
     tested = nested.tested
-    return tested.mean_loss(np.abs(tested.y - tested.predictions).sum(axis=1))[0]
+    return tested.mean_loss(np.linalg.norm(tested.y - tested.predictions, axis=1))[0]
 
 
 def _explained(tested: Tested, loss: Loss, error: OuterError | None) -> Estimate | None:
@@ -96,3 +97,11 @@ def outer_metrics(data: Dataset, nested: Nested) -> dict[str, Estimate]:
     """Those that suit the target's loss, and have a meaning for these rows."""
     found = {name: of(data, nested) for name, of in METRICS[data.target.loss.kind].items()}
     return {name: estimate for name, estimate in found.items() if estimate is not None}
+
+
+def metrics_by_target(data: Dataset, nested: Nested) -> dict[str, dict[str, Estimate]] | None:
+    """None unless there are several targets."""
+    names = data.target.names
+    if len(names) < 2:
+        return None
+    return {name: outer_metrics(data, nested.of_target(data, k)) for k, name in enumerate(names)}

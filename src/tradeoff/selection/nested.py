@@ -75,6 +75,12 @@ class Nested:
     def rows(self) -> Ints:
         return self.tested.rows
 
+    def of_target(self, data: Dataset, target: int) -> "Nested":
+        """With the errors of just one of several targets."""
+        tested = self.tested.of_target(target)
+        errors = _outer_errors(data, tested)
+        return Nested(self.folds, self.outcomes, self.predictions[:, [target]], tested, *errors)
+
     def out_of_fold(self, data: Dataset) -> OutOfFold:
         """As a diagnosis reads it."""
         some = [k for k, test in enumerate(self.folds.tests) if len(test)]
@@ -279,11 +285,15 @@ def spared_folds(data: Dataset, plan: Plan, nested: Nested, run: Run) -> list[tu
 def nested_error(data: Dataset, folds: Folds, outcomes: list[OuterFold]) -> Nested:
     predictions = np.vstack([outcome.predictions for outcome in outcomes])
     tested = Tested.of(data, folds, predictions)
+    return Nested(folds, outcomes, predictions, tested, *_outer_errors(data, tested))
+
+
+def _outer_errors(data: Dataset, tested: Tested) -> tuple[OuterError, OuterError | None]:
+    """Under the target's own loss, and under squared error."""
     error = _outer_error(tested, data.target.loss)
-    squared: OuterError | None = error
-    if not data.target.squared:
-        squared = None if data.target.classes else _outer_error(tested, SQUARED)
-    return Nested(folds, outcomes, predictions, tested, error, squared)
+    if data.target.squared:
+        return error, error
+    return error, None if data.target.classes else _outer_error(tested, SQUARED)
 
 
 def _outer_error(tested: Tested, loss: Loss) -> OuterError:

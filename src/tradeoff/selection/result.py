@@ -128,7 +128,8 @@ class Selection(Shown):
     def metrics(self) -> dict[str, Estimate] | None:
         """The usual measures on new rows, from the outer folds; None if there were none.
 
-        `rmse` and `mae` are in the target's units, and summed over several targets as the loss is.
+        `rmse` and `mae` are in the target's units. With several targets both measure the distance
+        from the predicted ones, and `to_dict()["by_target"]` has each target's own measures.
         `r2` is against predicting the training mean, and is absent for a constant target.
         `median_percent_error` is 5 for predictions that are typically 5% off; it leaves out
         targets of 0. All use the weights, and their ranges count groups or blocks of time.

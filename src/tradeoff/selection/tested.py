@@ -1,6 +1,6 @@
 """The rows that the outer folds tested, beside their predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,12 @@ class Tested:
         )
         weights = data.given_weights()[rows]
         return cls(rows, y, predictions, constants, weights, make_units(data, folds))
+
+    def of_target(self, target: int) -> "Tested":
+        y, predictions, constants = (
+            each[:, [target]] for each in (self.y, self.predictions, self.constants)
+        )
+        return replace(self, y=y, predictions=predictions, constants=constants)
 
     def sums(self, values: Floats) -> Floats:
         """Each unit's weighted total."""

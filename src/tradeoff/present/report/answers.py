@@ -1,6 +1,5 @@
 """The short answers of a report, in words for a reader who is no statistician."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,18 @@ from tradeoff.losses.catalogue import as_loss
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.present.diagnosis_text import forecast_sentence
-from tradeoff.present.selection_text import MEND_WILD_CELL, headline, relative_error
+from tradeoff.present.report.tables import Grid
+from tradeoff.present.selection_text import (
+    CLASS_GUESS,
+    MEND_WILD_CELL,
+    found_sentence,
+    headline,
+    mistakes_against_guess,
+    mostly_missed,
+    near_whole,
+    no_better_than_guess,
+    relative_error,
+)
 from tradeoff.present.text import Facts, mean_loss_name
 from tradeoff.selection.exhibits import Member, ReportExhibits
 
@@ -42,7 +52,7 @@ class Headline(NamedTuple):
 
     before: str
     figure: str
-    after: str
+    after: str  # with its leading space or comma
     detail: str
     scale: str  # what the bars measure
     bars: list[Bar]
@@ -57,12 +67,6 @@ class Measure(NamedTuple):
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def near_whole(share: float) -> str:
-    """A percentage with enough decimals that only a perfect score reads as 100%."""
-    places = 1 if share >= 1 else max(1, -2 - math.floor(math.log10(1 - share)))
-    return f"{share:z.{places}%}"
 
 
 def _span(estimate: Facts, written: Callable[[float], str] = number) -> str:
@@ -90,6 +94,7 @@ def relative_headline(facts: Facts) -> Headline | None:
     )
     if others:
         return None
+    after = no_better_than_guess(facts)
     if facts["log_y"]:
         rmse, guess = facts["rmse"], "Always guessing one value"
         detail = (
@@ -97,14 +102,14 @@ def relative_headline(facts: Facts) -> Headline | None:
             f"90% range is {_span(rmse, relative_error)}."
         )
         bars = _bars(rmse["value"], facts["baseline_rmse"], guess, relative_error)
-        return Headline(opening, relative_error(rmse["value"]), "", detail, _MISS, bars)
+        return Headline(opening, relative_error(rmse["value"]), after, detail, _MISS, bars)
     if facts["weights"] and typical:
         detail = (
             f"Half the predictions of {new} come closer than this. Its 90% range is "
             f"{_span(typical, _percent_of)}. The noise changes from row to row (weights: "
             f"{facts['weights']}), so no one error in the units of {target} is typical."
         )
-        return Headline(opening, _percent_of(typical["value"]), "", detail, "", [])
+        return Headline(opening, _percent_of(typical["value"]), after, detail, "", [])
     return None
 
 
@@ -122,10 +127,11 @@ def error_headline(facts: Facts, loss: Loss, exhibits: ReportExhibits) -> Headli
     if facts["classes"]:
         accuracy, guess = metrics["accuracy"], "Always guessing the commonest"
         return Headline(
-            f"The model gets {target} right for",
-            near_whole(accuracy["value"]),
-            f"of {new}",
-            f"This is the accuracy. Its 90% range is {_span(accuracy, near_whole)}.",
+            f"For {target}, the model makes",
+            mistakes_against_guess(facts),
+            f" than {CLASS_GUESS}",
+            f"{found_sentence(facts)} Its accuracy on {new} is {near_whole(accuracy['value'])}, "
+            f"with a 90% range of {_span(accuracy, near_whole)}.",
             "Share predicted correctly: longer is better",
             _bars(accuracy["value"], facts["baseline_accuracy"], guess, near_whole),
         )
@@ -138,20 +144,24 @@ def error_headline(facts: Facts, loss: Loss, exhibits: ReportExhibits) -> Headli
         error = {end: loss.reported(value) for end, value in facts["error"].items()}
         name, baseline, how = loss.label, loss.reported(facts["baseline_error"]), "typically off"
         name = "root mean squared error (RMSE)" if loss == SQUARED else name
-    units = "summed over the targets" if len(facts["targets"]) > 1 else f"in the units of {target}"
-    if facts["log_y"]:
-        units = "summed over the targets' logarithms"
+    units = f"in the units of {target}"
+    if len(facts["targets"]) > 1:
+        units = f"for {_together(facts)}"
     if exhibits.weighted:
         name = f"weighted {name}"
     guess = "One rate for all rows" if facts["exposure"] else "Always guessing the average"
     return Headline(
         f"Predictions of {target} are {how} by",
         number(error["value"]),
-        "",
+        no_better_than_guess(facts),
         f"This is the {name} on {new}, {units}. Its 90% range is {_span(error)}.",
         _MISS,
         _bars(error["value"], baseline, guess, number),
     )
+
+
+def _together(facts: Facts) -> str:
+    return "the targets' logarithms together" if facts["log_y"] else "the targets together"
 
 
 def miss_answer(facts: Facts, exhibits: ReportExhibits) -> Answer:
@@ -164,14 +174,16 @@ def miss_answer(facts: Facts, exhibits: ReportExhibits) -> Answer:
         wrong = 1 - metrics["accuracy"]["value"]
         if not wrong:
             return Answer("No mistakes in the test", f"It was right on all {tested}.")
+        if missed := mostly_missed(facts):
+            lead = f"Misses {missed['rows'] - missed['found']:,} of {missed['rows']:,}"
+            return Answer(f"{lead} '{missed['label']}'", f"That is how it did on {tested}.")
         often = (
             f"1 row in {1 / wrong:,.0f}" if wrong < _SELDOM else f"{100 * wrong:.0f} rows in 100"
         )
         return Answer(f"Wrong for {often}", f"That is how it did on {tested}.")
     if misses is None:
         lead = f"Off by {number(metrics['mae']['value'])} on average"
-        over = "targets' logarithms" if facts["log_y"] else "targets"
-        return Answer(lead, f"That is the sum over the {over}, on {tested}.")
+        return Answer(lead, f"That is the distance from {_together(facts)}, on {tested}.")
     size = misses.nine_in_ten
     lead = "Mostly within " + (relative_error(size) if facts["log_y"] else f"±{number(size)}")
     return Answer(lead, f"Nine in ten predictions came this close, on {tested}.")
@@ -371,6 +383,20 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
         "How much of a plain guess's deviance the model removes.",
     ),
 }
+
+
+def by_target(facts: Facts) -> Grid | None:
+    """A row for each of several targets, with a column for each measure that all of them have."""
+    if not (targets := facts["by_target"]):
+        return None
+    keys = [key for key in _MEASURES if all(key in own for own in targets.values())]
+    rows = [
+        [name, *(_MEASURES[key][1](own[key]["value"]) for key in keys)]
+        for name, own in targets.items()
+    ]
+    return Grid(
+        ["Target", *(_MEASURES[key][0] for key in keys)], rows, [False] + [True] * len(keys)
+    )
 
 
 def measures(facts: Facts, loss: Loss) -> list[Measure]:

@@ -76,9 +76,9 @@ def _shares(diagnosis: Facts | None) -> list[Share]:
 def _lead(facts: Facts, loss: Loss) -> str:
     """The figure that the report leads with."""
     relative = None if facts["wild_cell"] else answers.relative_headline(facts)
-    return (
-        f"Typically off by {relative.figure}" if relative else selection_text.headline(facts, loss)
-    )
+    if relative:
+        return f"Typically off by {relative.figure}{relative.after}"
+    return selection_text.headline(facts, loss)
 
 
 def selection_html(facts: Facts, loss: Loss) -> str:
