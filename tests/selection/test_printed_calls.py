@@ -32,6 +32,24 @@ def test_advice_keeps_the_calendar_that_it_was_measured_with(family):
         assert gain == pytest.approx(each["gain"]["value"], abs=0.05)
 
 
+def test_under_time_a_neighbour_is_measured_on_every_split():
+    X, y = weekends()
+    how = {"time": X.day, "n_jobs": 1}
+    found = diagnose(X, y, Ridge(3000.0).with_calendar(), **how)
+    [own] = [each for each in found.to_dict()["actions"] if "alpha" in (each["model"] or "")]
+    error = select(X, y, eval(own["model"], PUBLIC), **how).error.value
+    assert 1 - np.sqrt(error / found.risk.value) == pytest.approx(own["gain"]["value"], abs=0.01)
+
+
+def test_copies_of_rows_promise_no_model_that_memorises_them():
+    rng, rows = np.random.default_rng(0), np.tile(range(70), 3)
+    X = rng.normal(size=(70, 3))
+    y = X[:, 0] + rng.normal(size=70)
+    found = diagnose(X[rows], y[rows], Polynomial(1), n_jobs=1)
+    assert not [each for each in found.to_dict()["actions"] if each["model"]]
+    assert found.noise.value == pytest.approx(np.var(y - X[:, 0]), rel=0.2)
+
+
 @pytest.mark.parametrize(("columns", "loss"), [(1, "squared"), (2, "squared"), (2, "gamma")])
 def test_each_default_family_prints_a_call_that_fits_the_same(columns, loss):
     rng = np.random.default_rng(0)

@@ -120,7 +120,8 @@ def fit_nearby(
     if not steps:
         return Nearby(name, steps, losses)
     every, _ = make_splits(data, seed, family)
-    count = min(_SHARE_OF_SPLITS * len(every), _ENOUGH_HELD_OUT / len(every[0].test))
+    share = _SHARE_OF_SPLITS if data.time is None else 1  # each period has errors of its own
+    count = min(share * len(every), _ENOUGH_HELD_OUT / len(every[0].test))
     splits = [split for split in every if split.repeat == 0][-math.ceil(count) :]
     seeds = stream(seed, "neighbours").integers(2**31, size=len(splits)).tolist()
     results = yield [

@@ -77,10 +77,10 @@ def _held_out(data: Dataset, kernel: Floats, alpha: float) -> Arrays:
     root = dual.vectors
     root *= np.sqrt(dual.gains[:, 0])
     inverse = root @ root.T
-    if data.groups is None:
+    if data.clusters is None:
         inverse /= inverse.diagonal()[:, None].copy()
-    elif np.ptp(data.groups):
-        for rows in pd.Series(data.groups).groupby(data.groups).indices.values():
+    elif np.ptp(data.clusters):
+        for rows in pd.Series(data.clusters).groupby(data.clusters).indices.values():
             inverse[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], inverse[rows])
     else:  # a single group leaves nothing to train on
         inverse[:] = np.nan
@@ -106,7 +106,7 @@ class Smooth:
         scored = np.ones(len(rows), dtype=bool)
         points, alpha, linear_weight = None, _SLIGHT_PENALTY, 1.0
         if self.half is not None:
-            codes = np.arange(len(rows)) if some.groups is None else pd.factorize(some.groups)[0]
+            codes = np.arange(len(rows)) if some.clusters is None else pd.factorize(some.clusters)[0]
             scored = codes % 2 == self.half
             tuning = np.flatnonzero(~scored)[:_TUNING_ROWS]
             owners = some.encoder.sources
@@ -160,10 +160,10 @@ def repeated_inputs(data: Dataset) -> Floats:
     """
     inputs = pd.DataFrame(data.values + 0.0)  # adding zero makes −0.0 hash as 0.0
     cells = pd.factorize(pd.util.hash_pandas_object(inputs, index=False))[0]
-    if data.groups is None:
+    if data.clusters is None:
         own = np.arange(len(data))
     else:
-        own = pd.factorize(cells * len(data) + data.groups)[0]
+        own = pd.factorize(cells * len(data) + data.clusters)[0]
     y = data.y - data.y[np.unique(cells, return_index=True)[1]][cells]
 
     def sum_over_twins(values: Floats) -> Floats:

@@ -24,7 +24,7 @@ from tradeoff.runtime.jobs import Job
 from tradeoff.runtime.seeds import stream
 from tradeoff.validation.enough import folds_needed
 
-FEWEST = {"row": 12, "group": 6, "distinct time": 12}
+FEWEST = {"row": 12, "distinct row": 12, "group": 6, "distinct time": 12}
 _MOST_ERROR = 1e140  # the square of a larger one could overflow
 _ENOUGH_HELD_OUT = 100_000  # rows over all repeats; a large table reaches it with fewer folds
 _ENOUGH_IF_COSTLY = 4_000  # the same in telling units, which give the risk to about 4%
@@ -88,7 +88,7 @@ def make_splits(
     if units < FEWEST[unit] or len(data) < FEWEST["row"]:
         raise TradeoffError(
             f"A diagnosis fits quarters of the data, so it needs at least {FEWEST[unit]} {unit}s"
-            f"{'' if unit == 'row' else ' and 12 rows'}; there are {counted(units, unit)}."
+            f"{'' if unit.endswith('row') else ' and 12 rows'}; there are {counted(units, unit)}."
         )
     if data.time is not None:
         folds = make_folds(data, _FORWARD_SPLITS, seed, "diagnosis 0")
@@ -112,9 +112,9 @@ def make_splits(
 def training_sets(data: Dataset, train: Ints, rng: np.random.Generator) -> tuple[list[Ints], float]:
     """Rows of the whole, two halves, the first half with a tenth swapped, and two quarters.
 
-    Also returns the share that was swapped. Rows of one group or time stay together.
+    Also returns the share that was swapped. Rows of one group or time stay together, as do copies.
     """
-    together = data.groups if data.groups is not None else data.time
+    together = data.clusters if data.clusters is not None else data.time
     codes = (
         np.arange(len(train))
         if together is None

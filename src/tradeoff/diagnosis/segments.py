@@ -145,8 +145,8 @@ def _halves(held_out: OutOfFold, seed: int) -> tuple[_Half, _Half] | None:
     data, rng = held_out.data, stream(seed, "segments")
     rows = rng.permutation(held_out.rows)
     lasting = False
-    if data.groups is not None:
-        labels, codes = np.unique(data.groups[rows], return_inverse=True)
+    if data.clusters is not None:
+        labels, codes = np.unique(data.clusters[rows], return_inverse=True)
         units = rng.permutation(len(labels))[codes]
     elif data.time is not None:  # about √T blocks for each half
         times, steps = np.unique(data.time[rows], return_inverse=True)

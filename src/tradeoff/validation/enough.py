@@ -20,8 +20,8 @@ def telling_units(data: Dataset) -> float:
     loss = data.target.loss
     with np.errstate(over="ignore", invalid="ignore"):
         losses = data.weights * loss.of(data.y, loss.best_constant(data.y, data.weights))
-        if data.groups is not None:
-            losses = np.bincount(np.unique(data.groups, return_inverse=True)[1], losses)
+        if data.clusters is not None:
+            losses = np.bincount(np.unique(data.clusters, return_inverse=True)[1], losses)
         shares = losses / losses.sum()
     if not np.isfinite(shares).all():  # the constant is exact
         return len(losses)
