@@ -106,7 +106,9 @@ class Smooth:
         scored = np.ones(len(rows), dtype=bool)
         points, alpha, linear_weight = None, _SLIGHT_PENALTY, 1.0
         if self.half is not None:
-            codes = np.arange(len(rows)) if some.clusters is None else pd.factorize(some.clusters)[0]
+            codes = (
+                np.arange(len(rows)) if some.clusters is None else pd.factorize(some.clusters)[0]
+            )
             scored = codes % 2 == self.half
             tuning = np.flatnonzero(~scored)[:_TUNING_ROWS]
             owners = some.encoder.sources
