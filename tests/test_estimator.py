@@ -68,9 +68,16 @@ def test_the_regressor_takes_a_loss_and_an_exposure():
 
 
 @pytest.mark.parametrize(
-    "labels", [[" <=50K", " >50K"], ["no ", "yes"], ["cafe\u0301", "ｔｅａ"], ["b", " z"]]
+    "labels",
+    [
+        [" <=50K", " >50K"],
+        ["no ", "yes"],
+        ["cafe\u0301", "ｔｅａ"],
+        ["b", " z"],
+        np.array(["2020-01-01", "2021-01-01"], "M8[s]"),
+    ],
 )
 def test_labels_come_back_as_given(labels):
     X, y = np.arange(40.0)[:, None], np.repeat(labels, 20)
     auto = AutoClassifier("ridge").fit(X, y)
-    assert (auto.classes_.tolist(), auto.score(X, y)) == (sorted(labels), 1)
+    assert (list(auto.classes_), auto.score(X, y)) == (sorted(labels), 1)

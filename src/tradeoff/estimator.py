@@ -188,12 +188,14 @@ class AutoClassifier(ClassifierMixin, _Auto):  # type: ignore[misc]
         y = y if isinstance(y, pd.Series | pd.DataFrame) else labels  # its name and index count
         self._select(X, y, sample_weight, groups=groups, time=time, loss="log")
         self.classes_ = self.selection_.model.classes
+        if labels.dtype.kind in "mM":  # a model names dates and durations by their text
+            self.classes_ = pd.Series(self.classes_).astype(pd.Series(labels).dtype).to_numpy()
         return self
 
     def predict(self, X: Table) -> NDArray[Any]:
         """The likeliest class of each row."""
-        rows = self._new_rows(X)
-        return self.selection_.model.predict(rows)
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return np.asarray(self.classes_[likeliest])
 
     def predict_proba(self, X: Table) -> Floats:
         """(rows, classes), in the order of `classes_`."""

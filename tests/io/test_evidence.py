@@ -149,7 +149,12 @@ def test_row_names_need_no_quotes(delimiter, read):
 
 
 @pytest.mark.parametrize(
-    "text", ["name age\nAnn Lee 30\nBartholomew Day 41\n", "k,x\np1,1,5\np2,2,5\n"]
+    "text",
+    [
+        "name age\nAnn Lee 30\nBartholomew Day 41\n",
+        "k,x\np1,1,5\np2,2,5\n",
+        "id age city\np1 30 New York\np200 4 La Paz\n",
+    ],
 )
 def test_half_a_cell_is_no_row_name(text, read):
     with pytest.raises(TradeoffError, match="--header"):
@@ -275,6 +280,19 @@ def test_repeated_names_are_numbered(read):
 
 def test_names_that_start_as_a_picture_does(read):
     assert list(read("BMI;größe\n21,5;170\n22;180\n".encode("cp1252"))) == ["BMI", "größe"]
+
+
+def test_a_lone_column_of_readings_may_have_a_title_and_notes(read):
+    with pytest.warns(UserWarning, match="as notes"):
+        table = read("Run 3, plate A\n\nod\n0,5\n1,25\n2,5\n\n* estimated, see text\n")
+    assert table.od.tolist() == [0.5, 1.25, 2.5]
+
+
+def test_a_row_of_failed_readings_is_neither_names_nor_a_note(read):
+    text = text_of([*TEN[:5], ["c", "lost", "<LOD"], *TEN[5:], *[["d", "lost", "lost"]] * 2])
+    assert len(read(text, missing=["lost", "<LOD"])) == 13
+    with pytest.raises(TradeoffError, match="'lost' on line 6, 'lost' on line 13"):
+        read(text)
 
 
 def test_records_are_rows():

@@ -90,7 +90,7 @@ def predict(
         with numbering.in_errors():
             results = _inverted(fitted, readings, interval, numbering)
     else:
-        rows = _with_levels(file.table, file.cells, schema.columns).reset_index(drop=True)
+        rows = _with_levels(file.table, file.sheet.cells, schema.columns).reset_index(drop=True)
         column = _exposure_column(fitted, exposure, list(rows.columns), source)
         exposures = None if column is None else rows[column]
         if column is not None and not schema.named and len(rows.columns) > len(schema.given):
@@ -167,7 +167,8 @@ def _readings(model: "tradeoff.Model", file: "Reading", options: "Options", sour
     if options.header is None:
         note = f"Note: '{columns[0]}' was taken for the name of the readings, and not for one."
         print(printable(note), file=sys.stderr)
-    return typed(file.cells.set_axis([target], axis=1), options, "\t", {})[0][target]
+    renamed = file.sheet._replace(cells=file.sheet.cells.set_axis([target], axis=1))
+    return typed(renamed, options)[0][target]
 
 
 def _inverted(

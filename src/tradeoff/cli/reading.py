@@ -59,6 +59,6 @@ def read(data: str, options: "Options", every_row: bool = False) -> "Reading":
     from tradeoff.io import table
 
     file = table.read(data, options, every_row)
-    if remark := file.left_out.remark():
+    if remark := file.sheet.remark():
         print(f"Note: {remark}", file=sys.stderr)
     return file

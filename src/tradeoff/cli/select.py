@@ -148,8 +148,8 @@ def select(
     )
     file, command = reading.read(data, options), _command([data, *outputs.values()])
     table, data = file.table.reset_index(drop=True), source_name(data)
-    addresses = {name: address(place, file.table.index[0]) for name, place in file.places.items()}
-    epoch, spellings, rows = file.epoch, file.spellings, Rows(file.table.index.to_numpy())
+    addresses = {name: address(k, file.table.index[0]) for k, name in enumerate(file.sheet.columns)}
+    epoch, spellings, rows = file.sheet.epoch, file.spellings, Rows(file.table.index.to_numpy())
     del file  # its untyped cells may be large
     columns = list(table.columns)
     table = table.astype(dict.fromkeys(find_columns(categories or "", columns, data), "category"))

@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,7 @@ from pandas.api.types import infer_dtype
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, counted
-from tradeoff.data import dates as written
-from tradeoff.data import numerals, times
-from tradeoff.data.spelling import UNKNOWN, Spelling, parsed, quantities
+from tradeoff.data.spelling import UNKNOWN, Spelling, parsed, spelling_of
 from tradeoff.data.spelling import Kind as Kind
 
 # Standard errors of squared losses take fourth powers, which must stay finite and normal.
@@ -42,47 +39,40 @@ def kind_of(cells: pd.Series) -> Kind:
 
 def as_floats(cells: pd.Series, kind: Kind, spelling: Spelling = UNKNOWN) -> Floats:
     """The cells read as `kind`. A cell that is neither that nor empty is an error."""
-    read: Any
-    if kind == "number" and cells.dtype == np.float64:
-        _check_size(cells.to_numpy(), cells)
-        return cells.to_numpy()
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        cells = cells.astype(object)
     if kind == "date":
-        return days_since_1970(as_dates(cells))
+        return days_since_1970(converted(cells, kind, spelling))
+    read = cells if kind == "number" and cells.dtype == float else converted(cells, kind, spelling)
     if kind == "duration":
-        read = _as_durations(cells) / pd.Timedelta(days=1)
-    elif kind_of(cells) in ("date", "duration") and cells.notna().any():
-        raise TradeoffError(f"Column '{cells.name}' holds dates or times where numbers are needed.")
-    else:
-        read = _as_numbers(cells, spelling)
-    values: Floats = read.to_numpy(dtype=float, na_value=np.nan)
-    _refuse_unread(cells, np.isnan(values), kind)
+        read = read / pd.Timedelta(days=1)
+    values: Floats = (
+        read.to_numpy() if read.dtype == float else read.to_numpy(float, na_value=np.nan)
+    )
     _check_size(values, cells)
     return values
 
 
-def as_dates(cells: pd.Series, zones_may_mix: bool = False, order: str = "") -> pd.Series:
-    """The cells as pandas' dates, with their zone if they have one.
-
-    With `zones_may_mix`, all are in UTC, which times without a zone are taken to be in. Text
-    has this `order` of day and month, unless it proves the other.
-    """
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        cells = cells.astype(object)
-    dates = cells.infer_objects()
-    if isinstance(dates.dtype, pd.PeriodDtype):
-        dates = dates.dt.to_timestamp()
-    if dates.notna().any() and kind_of(dates) == "number":
-        raise TradeoffError(f"Column '{cells.name}' holds numbers where dates are needed.")
-    if zones_may_mix:
-        dates = pd.to_datetime(dates, errors="coerce", utc=True, format="ISO8601")
-    elif dates.dtype.kind != "M":
-        dates = _by_text(
-            dates, lambda texts: written.as_dates(texts, written.date_order(texts, order))
+def converted(cells: pd.Series, kind: Kind, spelling: Spelling = UNKNOWN) -> pd.Series:
+    """The cells in pandas' type for this kind. Dates keep their zone, if they have one."""
+    read = cells.astype(object) if isinstance(cells.dtype, pd.CategoricalDtype) else cells
+    found = kind_of(read) if read.notna().any() else "category"
+    if found not in (kind, "category") and {found, kind} != {"number", "boolean"}:
+        raise TradeoffError(f"Column '{cells.name}' holds {found}s where {kind}s are needed.")
+    if kind in ("number", "boolean"):
+        read = pd.to_numeric(read, errors="coerce")
+        if found == "category" and read.hasnans:  # it may have a unit, or be True and False
+            spelled = _by_text(cells, "number" if spelling.unit else "boolean", spelling)
+            read = spelled if spelled.count() > read.count() else read
+    elif isinstance((read := read.infer_objects()).dtype, pd.PeriodDtype):
+        read = read.dt.to_timestamp()
+    elif read.dtype.kind != ("M" if kind == "date" else "m"):
+        read = _by_text(cells, kind, spelling)
+    gaps = np.flatnonzero(read.isna())
+    if len(stray := gaps[~is_blank(cells.iloc[gaps])]):
+        raise TradeoffError(
+            f"Column '{cells.name}' should hold {kind}s, but has {cite(cells, stray)}. "
+            "Correct or empty those cells."
         )
-    _refuse_unread(cells, dates.isna().to_numpy(), "date")
-    return dates
+    return read
 
 
 def days_since_1970(dates: pd.Series) -> Floats:
@@ -92,56 +82,12 @@ def days_since_1970(dates: pd.Series) -> Floats:
     return days
 
 
-def _as_durations(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind == "m":
-        return cells
-    if cells.notna().any() and kind_of(cells) in ("number", "date"):
-        raise TradeoffError(
-            f"Column '{cells.name}' holds {kind_of(cells)}s where times of day or durations are "
-            "needed. Write them like 13:45."
-        )
-
-    def parse(texts: pd.Series) -> pd.Series:
-        spans = times.parse_clock(texts)
-        worded = texts[spans.isna() & texts.str.contains("^[^:]*[a-zA-Z]")]  # such as 90min
-        return spans.fillna(pd.to_timedelta(worded, errors="coerce").dt.as_unit("us"))
-
-    return _by_text(cells, parse)
-
-
-def _as_numbers(cells: pd.Series, spelling: Spelling) -> pd.Series:
-    """A column of True and False as text is read as the booleans are."""
-    numbers = pd.to_numeric(cells, errors="coerce")
-    if cells.dtype.kind in "biuf" or not numbers.hasnans:
-        return numbers
-
-    def parse(texts: pd.Series) -> pd.Series:
-        if not spelling.unit:
-            return parsed(texts, "boolean", spelling).astype(float)
-        amounts = quantities(texts, unit=True)
-        numerals.unit_of(amounts, spelling.unit)
-        mark = numerals.decimal_mark([amounts], ",", spelling.decimal, {})
-        return parsed(texts, "number", Spelling(decimal=mark, unit=spelling.unit))
-
-    read = _by_text(cells, parse)
-    return read if read.count() > numbers.count() else numbers
-
-
-def _by_text(cells: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
-    """Each cell as `parse` reads its text. Each distinct text is parsed once."""
-    codes, texts = pd.factorize(cells.astype(str).where(cells.notna(), ""))
-    values = parse(pd.Series(texts, name=cells.name, dtype=str).str.strip())
+def _by_text(cells: pd.Series, kind: Kind, spelling: Spelling) -> pd.Series:
+    """Each cell as its text reads. Each distinct text is parsed once."""
+    codes, distinct = pd.factorize(cells.astype(str).where(cells.notna(), ""))
+    texts = pd.Series(distinct, name=cells.name, dtype=str).str.strip()
+    values = parsed(texts, kind, spelling_of(texts, kind, spelling)).reindex(texts.index)
     return values.take(codes).set_axis(cells.index)
-
-
-def _refuse_unread(cells: pd.Series, unread: Bools, kind: Kind) -> None:
-    gaps = np.flatnonzero(unread)
-    stray = gaps[~is_blank(cells.iloc[gaps])]
-    if len(stray):
-        raise TradeoffError(
-            f"Column '{cells.name}' should hold {kind}s, but has {cite(cells, stray)}. "
-            "Correct or empty those cells."
-        )
 
 
 def is_blank(cells: pd.Series) -> Bools:

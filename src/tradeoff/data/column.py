@@ -95,7 +95,12 @@ class Column:
         return np.minimum(codes, len(self.levels))
 
     def _dates(self, cells: pd.Series) -> pd.Series:
-        dates = cell.as_dates(cells, self.zone is None, self.spelling.date_order)
+        if (
+            self.zone is None and cell.kind_of(cells) != "number"
+        ):  # any that have no zone are in UTC
+            utc = pd.to_datetime(cells.astype(object), errors="coerce", utc=True, format="ISO8601")
+            cells = utc.astype(object).fillna(cells.astype(object))
+        dates = cell.converted(cells, "date", self.spelling)
         zone, filled = times.zone_of(dates), np.flatnonzero(dates.notna())
         if self.zone is None or bool(zone) == bool(self.zone) or not len(filled):
             return dates

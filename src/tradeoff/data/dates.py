@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
@@ -22,7 +21,7 @@ _NAMED = (
 )
 _PERIOD = f"([0-9]{{4}})[- ]?(?:[Qq]([1-4])|({_MONTH}))"
 DATE = f"{_YEAR_FIRST}|{_YEAR_LAST}|{_NAMED}|{_PERIOD}"
-_FIRST_YEAR_OF_1900S = 70  # of years with two digits
+_SHORT_YEAR = f"([^:]*?[^0-9:])([0-9]{{2}})({_TIME})"
 
 
 def _year_last(texts: pd.Series) -> pd.DataFrame:
@@ -70,44 +69,31 @@ def _first_day(period: re.Match[str]) -> str:
 
 def as_dates(texts: pd.Series, order: str) -> pd.Series:
     """NaT for a date that does not exist. Times keep their zone, or become UTC if zones differ."""
-    _refuse_doubtful_century(texts)
-    return times.parse_dates(texts, lambda local: _parsed(_year_first(local, order)))
+    return times.parse_dates(texts, lambda local: _parsed(_with_century(local), order))
 
 
-def _refuse_doubtful_century(texts: pd.Series) -> None:
+def _with_century(texts: pd.Series) -> pd.Series:
     """Years from 40 to 69 may be births in the last century or due dates in this one."""
-    texts = texts[~texts.str.match("[0-9]{4}")]
-    short = texts[texts.str.fullmatch(f"[^:]*[^0-9:][4-6][0-9]{_TIME}")]
-    if len(short):
+    short = texts[match(texts, _SHORT_YEAR) & ~match(texts, _YEAR_FIRST) & match(texts, DATE)]
+    start, year, time = (cells for _, cells in short.str.extract(f"^{_SHORT_YEAR}$").items())
+    if len(doubtful := short[year.between("40", "69")]):
         raise TradeoffError(
-            f"'{short.iloc[0]}' in column '{texts.name}' does not say which century. Write its "
+            f"'{doubtful.iloc[0]}' in column '{texts.name}' does not say which century. Write its "
             "years with four digits."
         )
+    return (start + ("19" + year).where(year >= "70", "20" + year) + time).combine_first(texts)
 
 
-def _year_first(texts: pd.Series, order: str) -> pd.Series:
-    """With dates such as 31/12/24 rewritten as 2024-12-31, and periods as their first day."""
-    parts = _year_last(texts)
-    texts, periods = texts.copy(), match(texts, _PERIOD)
+def _parsed(texts: pd.Series, order: str) -> pd.Series:
+    """By the fast ISO parser, and dates with a month's name or am and pm by the lenient one."""
+    dated, periods = match(texts, DATE), match(texts, _PERIOD)
+    texts = texts.str.replace(
+        f"^{_YEAR_LAST}$", r"\4-\1-\3\5" if order == "mdy" else r"\4-\3-\1\5", regex=True
+    )
+    texts = texts.where(dated | match(texts, "[0-9]{8}.*"))  # 2021 alone is a number
     texts[periods] = texts[periods].str.replace(_PERIOD, _first_day, regex=True)
-    if parts.empty:
-        return texts
-    first, second = parts["first"].str.zfill(2), parts["second"].str.zfill(2)
-    day, month = (second, first) if order == "mdy" else (first, second)
-    year = parts["year"].astype(int)
-    year = year.where(year > 99, year + np.where(year < _FIRST_YEAR_OF_1900S, 2000, 1900))
-    texts[parts.index] = year.astype(str) + "-" + month + "-" + day + parts["time"]
-    return texts
-
-
-def _parsed(texts: pd.Series) -> pd.Series:
-    """By the fast ISO parser, and what that leaves by the lenient one."""
-    dates = times.parse_iso(texts).dt.as_unit("us")
+    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
     # The lenient parser would mend an impossible month by swapping it with the day.
-    rest = texts[dates.isna() & match(texts, DATE)]
-    rest = rest[~rest.str.match("[0-9]{4}[-/.](?:1[3-9]|[2-9][0-9])")]
-    if rest.empty:
-        return dates
-    spelled = rest.str.replace(f"^([^:]*[^0-9:])([7-9][0-9]{_TIME})$", r"\g<1>19\2", regex=True)
-    lenient = pd.to_datetime(spelled, format="mixed", errors="coerce", utc=True)
-    return dates.fillna(lenient.dt.tz_localize(None).dt.as_unit("us"))
+    rest = texts[dates.isna() & dated & ~match(texts, "[0-9]{4}[-/.](?:1[3-9]|[2-9][0-9]).*")]
+    lenient = pd.to_datetime(rest, format="mixed", errors="coerce", utc=True)
+    return dates.fillna(lenient.dt.as_unit("us")).dt.tz_localize(None)

@@ -17,7 +17,7 @@ from tradeoff.data.column import Column
 from tradeoff.data.frames import as_frame, default_names
 from tradeoff.data.patterns import match
 from tradeoff.data.schema import Schema, refuse_twins
-from tradeoff.data.spelling import Spelling, kind_spelled
+from tradeoff.data.spelling import kind_spelled, spelling_of
 from tradeoff.runtime.threads import CELLS_A_THREAD, fan_out, reserved_threads
 
 MOST_LEVELS = 100  # each becomes a column of the matrix, so rarer categories share one
@@ -88,7 +88,7 @@ def _describe_column(cells: pd.Series, findings: list[Finding], encoded: bool) -
         findings.append(Finding("column-dropped", f"Column '{name}' is empty, and was left out."))
         return None
     if kind == "date":
-        return Column(name, kind, zone=times.zone_of(cell.as_dates(cells)))
+        return Column(name, kind, zone=times.zone_of(cell.converted(cells, kind)))
     if kind == "duration":
         return Column(name, kind, clock=infer_dtype(cells) == "time")
     if kind != "category":
@@ -128,22 +128,16 @@ def _quantity(cells: pd.Series, texts: pd.Series, kind: cell.Kind) -> Column | N
     name = str(cells.name)
     if kind == "duration" and match(texts, times.CLOCK).all():
         return Column(name, kind, as_text=True, clock=True)
-    if kind == "number" and numerals.are_measures(texts):
-        if len(units := set(numerals.split(texts)[1]) - {""}) == 1:
-            spelling = Spelling(
-                decimal=max(numerals.marks_shown(texts), default=""), unit=max(units)
-            )
-            return Column(name, kind, as_text=True, spelling=spelling)
-    elif kind == "date" and match(texts, dates.DATE).all():
-        try:
-            zone = times.zone_of(cell.as_dates(cells))
-        except TradeoffError:
-            if texts.str.contains("[0-9]{4}").all():
-                raise
-            return None  # without a century, 10-20-30 may as well be a label
-        spelling = Spelling(date_order=dates.date_order(texts))
-        return Column(name, kind, as_text=True, zone=zone, spelling=spelling)
-    return None
+    if not (match(texts, dates.DATE).all() or (kind == "number" and numerals.are_measures(texts))):
+        return None
+    try:
+        spelling = spelling_of(texts, kind)
+        zone = times.zone_of(cell.converted(cells, kind)) if kind == "date" else None
+    except TradeoffError:
+        if kind == "date" and texts.str.contains("[0-9]{4}").all():
+            raise
+        return None  # 10-20-30 may as well be a label, and so may 1 week beside 3 days
+    return Column(name, kind, as_text=True, zone=zone, spelling=spelling)
 
 
 def _numbers_as_text(cells: pd.Series, is_word: Bools) -> Finding:

@@ -1,7 +1,7 @@
 """What text spells, and how a column spells it. Files and frames share these rules."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -23,7 +23,7 @@ _NO_QUANTITY = frozenset(
     | {"-", "--", "---", "–", "—", ".", "..", "...", "…"}
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
-_VALUE = re.compile(f"{numerals.NUMBER}|{dates.DATE}|{times.CLOCK}")
+VALUE = f"{numerals.NUMBER}|{dates.DATE}|{times.CLOCK}"
 _CODE = "[^<>≤≥~]*(?:[A-Z].*[0-9]|[0-9].*[A-Z]).*"  # such as QB 771 or 12B
 # Whole numbers are codes if so many different codes, and this share of all, stand among them.
 _FEWEST_CODES, _CODE_SHARE = 3, 0.05
@@ -71,7 +71,7 @@ UNKNOWN = Spelling()
 
 def is_value(cell: str) -> bool:
     """Whether it is a number, a date or a time."""
-    return bool(_VALUE.fullmatch(cell.strip()))
+    return bool(re.fullmatch(VALUE, cell.strip()))
 
 
 def is_word(cell: str) -> bool:
@@ -112,15 +112,27 @@ def quantities(texts: pd.Series, unit: bool) -> pd.Series:
     return texts[match(texts, f"{numerals.NUMBER}|{numerals.MEASURE}" if unit else numerals.NUMBER)]
 
 
+def spelling_of(texts: pd.Series, kind: Kind, fitted: Spelling = UNKNOWN) -> Spelling:
+    """For a frame's column, which has no delimiter and asks no other column."""
+    if kind == "date":
+        return replace(fitted, date_order=dates.date_order(texts, fitted.date_order))
+    if kind != "number":
+        return fitted
+    amounts = quantities(texts, unit=True)
+    mark = numerals.decimal_mark([amounts], ",", fitted.decimal, {})
+    return replace(fitted, decimal=mark, unit=numerals.unit_of(amounts, fitted.unit))
+
+
 def parsed(texts: pd.Series, kind: Kind, spelling: Spelling) -> pd.Series:
     """The texts as values: NaN for one that is not of this kind, and none for a missing code."""
-    if kind == "number":
-        numbers = quantities(texts, bool(spelling.unit))
-        values = numerals.as_numbers(numbers, spelling.decimal or ".", spelling.codes)
-        return values.reindex(texts.index.difference(numbers.index).union(values.index))
     if kind == "date":
-        dated = texts[match(texts, dates.DATE)]
-        return dates.as_dates(dated, spelling.date_order).reindex(texts.index)
+        return dates.as_dates(texts, spelling.date_order)
     if kind == "duration":
-        return times.parse_clock(texts)
-    return texts.str.lower().map({"false": False, "true": True}).astype("boolean")
+        spans = times.parse_clock(texts)
+        worded = texts[spans.isna() & texts.str.contains("^[^:]*[a-zA-Z]")]  # such as 90min
+        return spans.fillna(pd.to_timedelta(worded, errors="coerce").dt.as_unit("us"))
+    if kind == "boolean":
+        return texts.str.lower().map({"false": False, "true": True}).astype("boolean")
+    numbers = quantities(texts, bool(spelling.unit))
+    values = numerals.as_numbers(numbers, spelling.decimal or ".", spelling.codes)
+    return values.reindex(texts.index.difference(numbers.index).union(values.index))

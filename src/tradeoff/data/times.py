@@ -51,11 +51,6 @@ def in_utc(dates: pd.Series) -> pd.Series:
     return dates if dates.dt.tz is None else dates.dt.tz_convert(None)
 
 
-def parse_iso(texts: pd.Series) -> pd.Series:
-    """Year-first dates, in UTC without a zone. NaT for any other text."""
-    return pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.tz_localize(None)
-
-
 def parse_dates(texts: pd.Series, parse: Callable[[pd.Series], pd.Series]) -> pd.Series:
     """Dates in the zone that they share, in UTC if their zones differ, or without a zone.
 

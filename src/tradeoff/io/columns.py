@@ -1,7 +1,6 @@
 """Giving each column of cells its type. Work on text is done once for each different cell."""
 
 import datetime
-from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Real
 
@@ -14,6 +13,7 @@ from tradeoff.data.cells import cite, kind_of, label, usual_spellings
 from tradeoff.data.patterns import match
 from tradeoff.data.spelling import MISSING, Spelling, is_filled, kind_spelled, parsed, quantities
 from tradeoff.io.options import Options
+from tradeoff.io.sheet import Sheet
 
 
 class _Column:
@@ -68,7 +68,7 @@ class _Column:
         """Raise an error if any row holds one of these cells."""
         if len(rows := np.flatnonzero(np.isin(self.codes, strays))):
             advice = "If that line gives the units, delete it. " if list(rows) == [0] else ""
-            if self.name in self.texts[strays].tolist():
+            if (self.texts[strays] == self.name).any():
                 advice = "If a second table starts there, delete one of the two. "
             raise TradeoffError(
                 f"Column '{self.name}' holds {self.kind}s, but also "
@@ -76,13 +76,13 @@ class _Column:
                 "missing (--missing), or name the column in categories (--categories)."
             )
 
-    def typed(self, options: Options) -> pd.Series:
+    def typed(self, spelling: Spelling, options: Options) -> pd.Series:
         if options.verbatim(self.name):
             return self._spread(self.texts)
         if self.kind == "category":
             counts = np.bincount(self.codes)[self.texts.index]
             return self._spread(usual_spellings(self.texts, counts))
-        values = parsed(self.texts, self.kind, self.spelling)
+        values = parsed(self.texts, self.kind, spelling)
         self._refuse(values.index[values.isna()])
         if self.kind == "number" and len(self.stored):
             return whole_if_so(self._spread(pd.concat([values.astype(float), self.stored])))
@@ -95,8 +95,10 @@ class _Column:
         return times.in_utc(values) if self.kind == "date" and options.plain_times else values
 
 
-def whole_if_so(numbers: pd.Series) -> pd.Series:
-    return numbers.astype(int) if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else numbers
+def whole_if_so(cells: pd.Series) -> pd.Series:
+    """Whole numbers are floats in a workbook, and in any column that had an empty cell."""
+    whole = cells.dtype == float and ((cells % 1 == 0) & (cells.abs() < 2**53)).all()
+    return cells.astype(int) if whole else cells
 
 
 def cell_text(cell: object) -> str:
@@ -108,36 +110,24 @@ def cell_text(cell: object) -> str:
     return "" if pd.isna(cell) else label(cell)
 
 
-def typed(
-    table: pd.DataFrame, options: Options, delimiter: str, shown: Mapping[str, str]
-) -> tuple[pd.DataFrame, dict[str, Spelling]]:
-    """The table, and how each column was spelled. The index holds line numbers, for messages.
-
-    `shown` is the decimal mark of the columns that are numbers already, with a cell that proves it.
-    """
-    columns = {
-        name: _Column(cells, options)
+def typed(sheet: Sheet, options: Options) -> tuple[pd.DataFrame, dict[str, Spelling]]:
+    """The table, and how each column was spelled."""
+    table, delimiter = sheet.cells, sheet.delimiter
+    columns = [
+        _Column(cells, options)
         for name, cells in table.items()
         if options.verbatim(name) or kind_of(cells) == "category" or cells.dtype == object
-    }
-    numeric = [column for column in columns.values() if column.kind == "number"]
-    dated = [column for column in columns.values() if column.kind == "date"]
-    usual = max((each.spelling.decimal_between(delimiter) for each in numeric), default="")
-    numbers = [each.numbers for each in numeric]
-    mark = options.decimal or numerals.decimal_mark(numbers, delimiter, usual, shown)
-    spellings = dict.fromkeys(table, Spelling(options.missing, mark, delimiter if mark else ""))
-    for name, column in columns.items():
-        order = options.date_order if column.kind == "date" else None
-        if column.kind == "date" and not order:
-            others = [each.texts for each in dated]
-            order = dates.date_order(column.texts, column.spelling.date_order, others)
-        column.spelling = spellings[name] = replace(
-            column.spelling,
-            decimal=mark,
-            delimiter=delimiter if mark else "",
-            date_order=order or "",
-        )
-    every = {
-        name: columns[name].typed(options) if name in columns else table[name] for name in table
-    }
-    return pd.DataFrame(every, copy=False), spellings
+    ]
+    numbers = [column.numbers for column in columns if column.kind == "number"]
+    dated = [column.texts for column in columns if column.kind == "date"]
+    usual = max((column.spelling.decimal_between(delimiter) for column in columns), default="")
+    mark = options.decimal or numerals.decimal_mark(numbers, delimiter, usual, sheet.shown)
+    shared = Spelling(options.missing, mark, delimiter if mark else "")
+    spellings, converted = dict.fromkeys(table, shared), dict(table.items())
+    for column in columns:
+        own = replace(column.spelling, decimal=mark, delimiter=shared.delimiter)
+        if column.kind == "date":
+            order = options.date_order or dates.date_order(column.texts, own.date_order, dated)
+            own = replace(own, date_order=order)
+        spellings[column.name], converted[column.name] = own, column.typed(own, options)
+    return pd.DataFrame(converted, copy=False), spellings

@@ -1,16 +1,15 @@
 """The one file inside a compressed file or an archive. Each form is told by its first bytes."""
 
-import bz2
-import gzip
 import io
 import lzma
 import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO
+
+import pyarrow as pa
 
 from tradeoff.base.errors import TradeoffError, listing
 
@@ -22,23 +21,11 @@ ZIP = b"PK\x03\x04"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype", "xl/workbook.xml"}
 _TAR = re.compile(b".{257}ustar(\x0000|  \0)", re.DOTALL)
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-
-
-def _by_arrow(codec: str) -> Callable[[io.BytesIO], Any]:
-    def opened(file: io.BytesIO) -> Any:
-        import pyarrow as pa  # type: ignore[import-untyped, unused-ignore]
-
-        return pa.input_stream(file, compression=codec)
-
-    return opened
-
-
-_OPENERS: dict[bytes, Callable[[io.BytesIO], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh[1-9]1AY&SY": bz2.open,
-    b"\xfd7zXZ\0": lzma.open,
-    b"\\(\xb5/\xfd": _by_arrow("zstd"),
-    b'\x04"M\x18': _by_arrow("lz4"),
+_CODECS = {
+    b"\x1f\x8b": "gzip",
+    b"BZh[1-9]1AY&SY": "bz2",
+    b"\\(\xb5/\xfd": "zstd",
+    b'\x04"M\x18': "lz4",
 }
 
 
@@ -53,9 +40,11 @@ def unpacked(content: bytes) -> bytes:
 
 
 def _decompressed(content: bytes) -> bytes:
-    for signature, opened in _OPENERS.items():
+    if content.startswith(b"\xfd7zXZ\0"):
+        return _within_limit(lzma.open(io.BytesIO(content)))
+    for signature, codec in _CODECS.items():
         if re.match(signature, content):
-            return _within_limit(opened(io.BytesIO(content)))
+            return _within_limit(pa.input_stream(io.BytesIO(content), compression=codec))
     return content
 
 

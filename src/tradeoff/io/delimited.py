@@ -6,6 +6,7 @@ import itertools
 import re
 import tempfile
 import warnings
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,15 +20,14 @@ from tradeoff.data.spelling import MISSING
 from tradeoff.io import notes
 from tradeoff.io.delimiter import find_delimiter, from_fixed_width, unpadded
 from tradeoff.io.header import TOP_ROWS, column_names
-from tradeoff.io.layout import Layout, Row, find_layout, rows_of
-from tradeoff.io.notes import LeftOut, Shape, lines_of
+from tradeoff.io.layout import Row, find_layout, rows_of
+from tradeoff.io.notes import Shape, lines_of
 from tradeoff.io.options import Options
 from tradeoff.io.sheet import Sheet
 from tradeoff.io.text import as_lines
 
 _SAMPLED_CHARACTERS = 200_000  # for the delimiter
 _LARGE_FILE = 2**23  # characters, from which parsing on all cores repays a temporary file
-_PIECE = 2**16  # characters written at a time, which spares a copy of the whole text
 _LONGEST_CELL = 2**31 - 1  # the most that the csv module takes on every system
 
 
@@ -35,7 +35,8 @@ def read_delimited(content: bytes, options: Options, as_text: bool) -> Sheet:
     """Unless `as_text`, pandas converts the columns of plain numbers at its own speed."""
     usual = csv.field_size_limit(_LONGEST_CELL)
     try:
-        return _read(as_lines(content, options.encoding), options, as_text)
+        sheet = _read(as_lines(content, options.encoding), options, as_text)
+        return sheet._replace(marked=content.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)))
     finally:
         csv.field_size_limit(usual)
 
@@ -53,20 +54,25 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
         text, delimiter = unpadded(text)
     layout = find_layout(text, delimiter, options.header, title)
     first_line = title + layout.lines_above + 1
-    shape = Shape.of(layout.rows, len(layout.names), delimiter)
+    shape = Shape.of(layout.rows, len(layout.names), delimiter, options.missing_in(layout.names))
     body, remarks = notes.without_notes(_below(text, layout.lines_above), shape)
     del text
     if shape.width == 1 and not shape.numeric and options.header is None:
         notes.refuse_title_as_column(body, first_line)
-    notes.refuse_second_table(rows_of(body, delimiter, first_line), layout.names, shape)
 
     # Between spaces, a short row anywhere would shift its cells, so every line is checked.
-    if ragged := _ragged(body, shape, first_line, None if aligned else TOP_ROWS, aligned):
-        notes.refuse_stray_quote(body, shape, first_line)
-        fixed = _fixed_width(written, body, layout) if aligned else None
-        if fixed is None:
-            raise TradeoffError(ragged)
+    ragged = _ragged(body, shape, first_line, None if aligned else TOP_ROWS, aligned)
+    if (
+        fixed := ragged
+        and aligned
+        and from_fixed_width(written, body, layout.lines_above, layout.names)
+    ):
         body, delimiter = fixed, "\t"
+    else:
+        notes.refuse_second_table(rows_of(body, delimiter, first_line), layout.names, shape)
+        if ragged:
+            notes.refuse_stray_quote(body, shape, first_line)
+            raise TradeoffError(ragged)
     del written
 
     rows = [row for row, _ in itertools.islice(rows_of(body, delimiter), TOP_ROWS)]
@@ -82,8 +88,8 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
     table.index += first_line
     above = opening[: first_line - 1 if options.header is False else first_line - 2]
     titles = [line.strip() for line in above if re.search(r"\w", line)]
-    left_out, start = LeftOut([] if options.header else titles, remarks), int(layout.has_row_names)
-    return Sheet(table.iloc[:, start:], left_out, start, delimiter, shown)
+    cells = table.iloc[:, int(layout.has_row_names) :]
+    return Sheet(cells, names, [] if options.header else titles, remarks, delimiter, shown)
 
 
 def _below(text: str, lines: int) -> str:
@@ -110,22 +116,15 @@ def _ragged(
     return None
 
 
-def _fixed_width(written: str, body: str, layout: Layout) -> str | None:
-    """The `body` with tabs between its cells, if these were `written` in columns of fixed width."""
-    if not layout.lines_above:
-        return None
-    names, *lines = written.split("\n")[layout.lines_above - 1 :]
-    kept = [line if row else "" for line, row in zip(lines, body.split("\n"), strict=False)]
-    return from_fixed_width([names, *kept], layout.names)
-
-
 def _proofs(rows: list[Row], names: Row, mark: str) -> dict[str, str]:
     """By column, a number of these rows that has this decimal mark and cannot have the other."""
     own, other = (re.compile(UNDER[each]) for each in (".," if mark == "." else ",."))
     proofs: dict[str, str] = {}
     for row in rows:
         for name, cell in zip(names, map(str.strip, row), strict=False):
-            if name not in proofs and own.fullmatch(cell) and not other.fullmatch(cell):
+            if name in proofs or mark not in cell:
+                continue
+            if own.fullmatch(cell) and not other.fullmatch(cell):
                 proofs[name] = f"'{cell}' in column '{name}'"
     return proofs
 
@@ -167,7 +166,5 @@ def _read_csv(body: str, **settings: Any) -> pd.DataFrame:
         if len(body) < _LARGE_FILE:
             return pd.read_csv(io.BytesIO(body.encode()), **settings)
         with tempfile.TemporaryDirectory() as folder:  # pandas uses all cores only for a real file
-            with (path := Path(folder, "rows")).open("wb") as file:
-                for start in range(0, len(body), _PIECE):
-                    file.write(body[start : start + _PIECE].encode())
+            (path := Path(folder, "rows")).write_text(body, "utf-8", newline="")
             return pd.read_csv(path, **settings)

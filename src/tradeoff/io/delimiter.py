@@ -1,6 +1,7 @@
 """Finding what separates the cells of a line."""
 
 import io
+import itertools
 import re
 
 import pandas as pd
@@ -51,12 +52,11 @@ def _is_one_column(rows: list[str]) -> bool:
         body = pd.Series(rows[1:], dtype=str)
         if are_measures(body.drop_duplicates()) or not body.str.contains("[0-9,;\t|]").any():
             return True
-    words = [
-        k for k, row in enumerate(rows) if is_word(row) or re.search(r":.*[,;\t| ][-+.\d]", row)
-    ]
-    if not 0 < len(words) < len(rows) / 2:
+    values = [not is_word(row) and not re.search(r":.*[,;\t| ][-+.\d]", row) for row in rows]
+    first = values.index(True) if any(values) else 0
+    if not first or sum(values) <= len(rows[first:]) / 2:
         return False
-    name, cells = rows[words[-1]], rows[words[-1] + 1 :]
+    name, cells = rows[first - 1], list(itertools.compress(rows, values))
     return not (re.search("[,;\t|]", name) or (" " in name and all(" " in cell for cell in cells)))
 
 
@@ -82,19 +82,14 @@ def _outside_quotes(gap: str, replacement: str, text: str) -> str:
     return re.sub(f"({QUOTED})|{gap}", lambda match: match[1] or replacement, text)
 
 
-def from_fixed_width(lines: list[str], names: list[str]) -> str | None:
-    """The lines below the first with tabs between cells, if each column stands under one name."""
-    cells = pd.read_fwf(
-        io.StringIO("\n".join(lines)),
-        header=None,
-        dtype=str,
-        na_filter=False,
-        skip_blank_lines=False,
-        infer_nrows=len(lines),
-    )
-    crowded = cells.apply(lambda column: column.str.fullmatch(r"[-+.\d]+( +[-+.\d]+)+")).any(
-        axis=None
-    )
+def from_fixed_width(written: str, body: str, above: int, names: list[str]) -> str | None:
+    """The `body` with tabs, if each column was `written` under a name on line `above`."""
+    header, *lines = written.split("\n")[max(0, above - 1) :]
+    kept = [line if row else "" for line, row in zip(lines, body.split("\n"), strict=False)]
+    as_written = {"header": None, "dtype": str, "na_filter": False, "skip_blank_lines": False}
+    text = io.StringIO("\n".join([header, *kept]))
+    cells = pd.read_fwf(text, infer_nrows=len(lines) + 1, **as_written)
+    crowded = cells.stack().str.fullmatch(r"[-+.\d]+( +[-+.\d]+)+").any()
     if cells.iloc[0].tolist() != names or crowded or (cells.iloc[1:].fillna("") == "").all().any():
         return None
     return str(cells.iloc[1:].to_csv(sep="\t", header=False, index=False, lineterminator="\n"))

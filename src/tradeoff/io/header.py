@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 import numpy as np
+import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.numerals import NUMBER
-from tradeoff.data.spelling import is_value, is_word
+from tradeoff.data.patterns import match
+from tradeoff.data.spelling import VALUE, is_filled
 
 TOP_ROWS = 200  # the layout is worked out from these
 # The start of a comment. A spreadsheet's #N/A, a rank such as #1 and "# of rooms" are cells.
@@ -17,7 +19,7 @@ _FILLED_SHARE = 0.6  # of a usual row's cells; a line with fewer is a title
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 # Such as 0..5, O.51, <0.01 or 12?; and what an instrument writes in place of a reading.
 _BROKEN_NUMBER = re.compile(r"[<>≤≥~]?[-+ .,]*(?:[OolI][.,])?\d[\dOol .,]*[?*]?")
-_NO_READING = re.compile(
+NO_READING = re.compile(
     r"(?i)[<>≤≥~#].*|.*\d[.,]\d.*|n[./]?d\.?|b?[lu]?lo[dq]|b[dlq][lq]|saturated|err(or)?|failed"
     r"|(ove?r|under).?(flo?w|range)?|invalid|trace|(not|below|above|out of) .*"
 )
@@ -47,7 +49,9 @@ class _Cells:
         used = np.flatnonzero(self.filled.any(axis=1))
         if not len(used):
             raise TradeoffError("It is empty.")
-        self.values, self.words = (np.vectorize(test)(self.texts) for test in (is_value, is_word))
+        texts = pd.Series(self.texts.ravel(), dtype=str)
+        self.values = match(texts, VALUE).reshape(self.texts.shape)
+        self.words = is_filled(texts).reshape(self.texts.shape) & ~self.values
         body = used[len(used) // 2 :]  # the lower half is taken to be below any title
         self.numeric = self.values[body].sum(axis=0) > self.words[body].sum(axis=0)
         self.width = np.median(self.filled[body].sum(axis=1))
@@ -67,7 +71,7 @@ class _Cells:
     def is_slip(self, row: int) -> bool:
         """Whether the row's only word above numbers is itself a number, mistyped or a limit."""
         words = self.texts[row, self.numeric & self.words[row]]
-        slips = [_BROKEN_NUMBER, _NO_READING] if self.width == 1 else [_BROKEN_NUMBER]
+        slips = [_BROKEN_NUMBER, NO_READING] if self.width == 1 else [_BROKEN_NUMBER]
         return len(words) == 1 and any(slip.fullmatch(words[0]) for slip in slips)
 
     def recurs(self, row: int) -> bool:

@@ -33,21 +33,18 @@ def rows_of(text: str, delimiter: str, first_line: int = 1) -> Iterator[tuple[Ro
 def find_layout(text: str, delimiter: str, header: int | None, title: int) -> Layout:
     """`title` lines were cut off above the text. If `header` is a line, the text starts with it."""
     lines = without_closing_words(list(itertools.islice(lines_of(text), TOP_ROWS)))
-    pairs = []
-    for row, line in rows_of(text, delimiter):
-        pairs.append((row, line))
-        if line >= len(lines):
-            break
+    pairs = list(rows_of("".join(lines), delimiter))
     top = [row for row, _ in pairs]
     above = [0, *(line for _, line in pairs)]  # how many lines stand above each row
-    comments = _opening_comments(top)
+    # Of the opening comments and empty rows. If all rows are such, the mark is part of a cell.
+    comments = next((k for k, row in enumerate(top) if row and not COMMENT.match(row[0])), 0)
     widths = Counter(len(row) for row in top[comments:] if row)
     width = max(widths, key=lambda count: (widths[count] * count, count), default=0)
     last = max((k for k, row in enumerate(top) if len(row) >= width), default=0)
     top = top[: last + 1]
 
     if header is False:
-        start = first_row(_blanked(top, comments))
+        start = first_row([[]] * comments + top[comments:])
         return Layout([f"c{k + 1}" for k in range(width)], top[start:], above[start])
     place = 0 if header else comments
     quoted = all(line.startswith('"') for line in lines[above[place] :][:2])
@@ -61,20 +58,11 @@ def find_layout(text: str, delimiter: str, header: int | None, title: int) -> La
     return Layout(_without_mark(top[place], width, delimiter), top[place + 1 :], above[place + 1])
 
 
-def _opening_comments(top: list[Row]) -> int:
-    """How many rows at the top are comments or empty. If all are, the mark is part of a cell."""
-    return next((k for k, row in enumerate(top) if row and not COMMENT.match(row[0])), 0)
-
-
-def _blanked(top: list[Row], comments: int) -> list[Row]:
-    return [[] if k < comments else row for k, row in enumerate(top)]
-
-
 def _place_of_names(top: list[Row], comments: int, width: int, delimiter: str) -> int:
     """The names stand below the comments or, if numbers do, in the last comment that fits."""
     fitting = [k for k in range(comments) if _could_be_names(top[k], width, delimiter)]
     try:
-        place = find_header(_blanked(top, comments))
+        place = find_header([[]] * comments + top[comments:])
     except NoNames as error:
         if fitting and error.row == comments:
             return fitting[-1]
@@ -115,12 +103,15 @@ def _has_row_names(names: Row, rows: list[Row], delimiter: str, quoted: bool) ->
     rows = [row for row in rows if row]
     if {len(row) for row in rows} != {len(names) + 1} or not any(row[-1] for row in rows):
         return False
-    labels, seconds = [row[0] for row in rows], [row[1] for row in rows]
+    labels = [row[0] for row in rows]
     if len(set(labels)) < len(labels) or not any(map(is_value, rows[0])):
         return False
     if quoted or (labels == [str(k + 1) for k in range(len(labels))] and delimiter != ","):
         return True
-    halves = all(any(is_value(",".join(pair)) for pair in itertools.pairwise(row)) for row in rows)
-    surnames = all(map(is_word, seconds)) and not all(re.search(r"\d", each) for each in labels)
-    in_doubt = (delimiter == "," and halves) or (delimiter in ", " and surnames)
-    return len(names) > 1 and not any(map(is_value, labels)) and not in_doubt
+
+    def joins(one: str, other: str) -> bool:
+        return is_value(one + delimiter + other) or (is_word(one) and is_word(other))
+
+    start = all(re.search(r"\d", label) for label in labels)  # p1 is half of no name
+    halved = all(any(itertools.starmap(joins, itertools.pairwise(row[start:]))) for row in rows)
+    return len(names) > 1 and all(map(is_word, labels)) and not (halved and delimiter in ", ")

@@ -7,43 +7,29 @@ have them. A line in doubt counts as a row, so that it is kept or refused, but n
 import csv
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from tradeoff.base.errors import TradeoffError, counted
+from tradeoff.base.errors import TradeoffError
 from tradeoff.data.spelling import is_value, is_word
 from tradeoff.io.delimiter import QUOTED
-from tradeoff.io.header import COMMENT
+from tradeoff.io.header import COMMENT, NO_READING
 
 _SEARCHED_LINES = 20_000  # for the first rows of numbers
 _SEARCHED_ROWS = 2_000  # for a second table's names; further down, they are words among numbers
 _LONGEST_UNITS = 20  # more lines of words than this above numbers are no units or missing cells
 _SAMPLED_ROWS = 20  # enough to tell a column of numbers
-_CITED_CHARACTERS = 60
 _FENCES = ("```", "~~~")
 _SHORTEST_TABLE = 3  # lines
 _ONE_TABLE = "Delete one, or give the line of the lower one's names (--header)."
-_SENTENCE = 3  # words
 # How notes start: as a comment, a footnote, a fence, a rule, or a label such as "Source:".
 _MARK = re.compile(rf"{COMMENT.pattern}|\*+ ?[^\W\d]|```|~~~|[-=_+|: ]{{4,}}$|[^\W\d][\w ]*:( |$)")
 _RULE = re.compile(r"[-=+|: \t]*[-=]{3}[-=+|: \t]*$", re.MULTILINE)
 
-
-@dataclass(frozen=True)
-class LeftOut:
-    """The lines that are no part of the table: above its names, and among or below its rows."""
-
-    title: Sequence[str] = ()
-    notes: Sequence[str] = ()
-
-    def remark(self) -> str:
-        """A sentence on them, or nothing if there are none."""
-        parts = [
-            f"{counted(len(lines), 'line')} {where}, from {lines[0][:_CITED_CHARACTERS]!r}"
-            for where, lines in {"above the table": self.title, "as notes": self.notes}.items()
-            if lines
-        ]
-        return f"left out {', and '.join(parts)}." if parts else ""
+# What a line is. Three kinds may be rows or notes, by where they stand: an "odd" whole row that
+# starts as notes do or has no number, "words" that fit no row, and one new "label" by itself.
+_Verdict = Literal["empty", "row", "note", "odd", "words", "label"]
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -121,162 +107,135 @@ class Shape:
     delimiter: str
     width: int
     numeric: list[int]  # the places of the columns of numbers and dates
-    labels: dict[int, set[str]]  # the words of each other column that has any, by its place
+    cells: set[tuple[int, str]]  # the labels of the rows that have numbers, each with its place
     first_words: int  # the most words in a cell of the first column
+    missing: Collection[str]  # the user's own spellings of an empty cell
     marked: bool  # whether the first column's own cells start as notes do
 
     @classmethod
-    def of(cls, rows: list[list[str]], width: int, delimiter: str) -> "Shape":
+    def of(
+        cls, rows: list[list[str]], width: int, delimiter: str, missing: Collection[str] = ()
+    ) -> "Shape":
         full = [row for row in rows if len(row) >= width and any(row[1:] or row)]
-        rows = [row for row in full if any(map(is_value, row))] or full
-        columns = list(zip(*rows[:_SAMPLED_ROWS], strict=False))
-        numeric = [
-            place
-            for place, cells in enumerate(columns)
-            if sum(map(is_value, cells)) >= max(1, sum(map(is_word, cells)))
-        ]
+        columns = list(enumerate(zip(*full[:_SAMPLED_ROWS], strict=False)))
+        numeric = [k for k, c in columns if sum(map(is_value, c)) >= max(1, sum(map(is_word, c)))]
+        valued = [row for row in full if any(is_value(row[k]) for k in numeric if k < len(row))]
+        others = set(range(width)).difference(numeric)
+        cells = {(k, row[k].strip()) for row in valued for k in others}
         firsts = [row[0] for row in full]
         marked = sum(bool(_MARK.match(cell)) for cell in firsts) > len(firsts) / 2
         words = max((len(cell.split()) for cell in firsts), default=0)
-        texts = {k: set(map(str.strip, cells)) - {""} for k, cells in enumerate(columns)}
-        labels = {k: own for k, own in texts.items() if own and k not in numeric}
-        return cls(delimiter, width, numeric, labels, words, marked)
+        return cls(delimiter, width, numeric, cells, words, missing, marked)
 
-    def _cells(self, line: str) -> list[str]:
-        return next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
+    def quantities(self, cells: list[str]) -> list[str]:
+        """The filled cells in the columns of numbers."""
+        own = (cells[k].strip() for k in self.numeric if k < len(cells))
+        return [cell for cell in own if cell and cell not in self.missing]
 
-    def stray_words(self, line: str) -> tuple[int, ...]:
-        """The places of a line's words, if it has no number and they are not a row's labels."""
-        cells = {k: cell.strip() for k, cell in enumerate(self._cells(line)) if cell.strip()}
-        known = all(
-            cell in self.labels.get(k, ()) or not is_word(cell) for k, cell in cells.items()
-        )
-        labelled = len(cells) > 1 and bool(self.labels) and set(self.labels) <= set(cells)
-        is_row = known or labelled or not self.numeric or any(map(is_value, cells.values()))
-        return () if is_row else tuple(cells)
-
-    def _in_numeric(self, cells: list[str]) -> list[str]:
-        return [cells[place] for place in self.numeric if place < len(cells)]
-
-    def holds_rows(self, lines: list[str]) -> bool:
-        """Whether these lines start with two whole rows, if a lone quote is only a character."""
-        delimiter = None if self.delimiter == " " else self.delimiter
-        rows = [[cell.strip('"') for cell in _split(line, delimiter)] for line in lines[:2]]
-        if len(rows) < 2 or any(len(row) != self.width for row in rows):
-            return False
-        upper, lower = map(self._in_numeric, rows)
-        # An address may well break after a comma, which would look like an empty last cell.
-        return not any(map(is_word, upper + lower)) and bool(rows[0][-1].strip() or lines[2:])
-
-    def is_note(self, line: str, apart: bool) -> bool:
-        """`apart` says that an empty line stands between this line and the rows."""
-        cells = self._cells(line)
-        filled = [cell.strip() for cell in cells if cell.strip()]
-        quantities = self._in_numeric(cells)
-        full = len(cells) == self.width
-        marked = bool(_MARK.match(filled[0])) and not self.marked
-        if full and any(map(is_value, quantities)):
-            return marked and apart
+    def judge(self, line: str) -> _Verdict:
+        if not line.strip(f' \t"{self.delimiter}'):
+            return "empty"
         if self.width == 1 and not self.numeric:  # any words may be a cell
-            return line.startswith(_FENCES)
-        words = len(filled[0].split())
-        sentence = words > self.first_words and words >= (2 if apart else _SENTENCE)
-        if marked or (sentence and not full):
-            return not full or apart or len(filled) == 1 or self.delimiter == " "
-        values = sum(map(is_value, filled))
-        if values >= max(1, len(self.numeric) / 2) or not any(map(is_word, filled)):
-            return False
-        misplaced = any(map(is_word, quantities))
-        if full:
-            return (apart and misplaced) or (sentence and len(filled) == 1)
-        return apart or misplaced or len(filled) == 1
+            return "note" if line.startswith(_FENCES) else "row"
+        cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
+        filled = {
+            k: cell.strip()
+            for k, cell in enumerate(cells)
+            if cell.strip() not in ("", *self.missing)
+        }
+        first, full = next(iter(filled.values()), ""), len(cells) == self.width
+        marked = bool(_MARK.match(first)) and not self.marked
+        if full and any(map(is_value, self.quantities(cells))):
+            return "odd" if marked else "row"
+        sentence = len(first.split()) > max(self.first_words, 2)
+        if (marked or sentence) and (not full or len(filled) == 1 or self.delimiter == " "):
+            return "note"
+        values, words = (sum(map(test, filled.values())) for test in (is_value, is_word))
+        if (
+            values >= max(1, len(self.numeric) / 2)
+            or not words
+            or set(filled.items()) <= self.cells
+        ):
+            return "row"
+        misplaced = any(map(is_word, self.quantities(cells)))
+        if not full:
+            return "note" if misplaced or len(filled) == 1 else "words"
+        if misplaced or marked:
+            return "odd" if set(filled) >= {*self.numeric, *dict(self.cells)} else "words"
+        return "label" if len(filled) == 1 and self.numeric else "row"
 
 
 def without_notes(body: str, shape: Shape) -> tuple[str, list[str]]:
     """The rows, each on the line where it was, and the notes that stood among or below them."""
     notes: list[str] = []
+
+    def blanked(match: re.Match[str]) -> str:
+        if match[1] or shape.judge(match[0]) != "note":
+            return match[0]
+        notes.append(match[0])
+        return ""
+
     if rule := _RULE.match(body):  # as under the names in Markdown
         body = body[rule.end() :]
     if "#" in body and (body.startswith("#") or "\n#" in body):
-
-        def blanked(match: re.Match[str]) -> str:
-            if match[1] or not shape.is_note(match[0], apart=False):
-                return match[0]
-            if re.search(r"\w", match[0]):
-                notes.append(match[0])
-            return ""
-
         body = re.sub(r'(?m)("[^"]*")|^#.*', blanked, body)
     end = _end_of_rows(body, shape)
-    below = body[end:].split("\n")
-    if _first_numbers(below):
+    if _first_numbers(below := body[end:].split("\n")):
         raise TradeoffError(f"It has a second table below the first. {_ONE_TABLE}")
-    below = [line for line in below if not _is_empty(line, shape)]
-    if below and not end:
+    if not end and body.strip():
         raise TradeoffError(
             f"No line fits its {shape.width} column names. Give the line of the names (--header) "
             "or the delimiter (--delimiter)."
         )
-    return (body[:end] if below else body), notes + below
+    notes = [line for line in notes if re.search(r"\w", line)]
+    return body[:end], notes + [line.strip() for line in below if shape.judge(line) != "empty"]
 
 
 def closing_notes(rows: list[list[str]], shape: Shape) -> tuple[int, list[str]]:
     """How many of a sheet's last `rows` lie below its table, and the notes among those."""
     lines = [shape.delimiter.join(" ".join(c.replace('"', "").split()) for c in r) for r in rows]
-    body = "\n".join(lines)
-    below = body[_end_of_rows(body, shape) :].split("\n")
-    notes = [line.strip() for line in below if not _is_empty(line, shape)]
-    return (len(below), notes) if notes and len(below) < len(rows) else (0, [])
-
-
-def _is_empty(line: str, shape: Shape) -> bool:
-    return not line.strip(f' \t"{shape.delimiter}')
+    body = "".join(f"{line}\n" for line in lines)
+    below = body[_end_of_rows(body, shape) or len(body) :].splitlines()
+    return len(below), [line.strip() for line in below if line.strip()]
 
 
 def _end_of_rows(body: str, shape: Shape) -> int:
     """Where the notes below the table start. The lines are read from the last one up."""
-    end = stop = len(body)
-    scattered, doubtful = set(), False  # whether a line below may yet be a row with only a label
+    closing: list[tuple[int, _Verdict]] = []
+    stop = len(body)
     while stop > 0:
         start = body.rfind("\n", 0, stop) + 1
         if body.count('"', start, stop) % 2:  # the end of a cell of several lines
             start = body.rfind('\n"', 0, start) + 1
-            if body.count('"', start, stop) != 2 or not _MARK.match(body, start + 1):
-                break
-            end = start
-        elif _is_empty(line := body[start:stop], shape):
-            end = end if doubtful else start
-        elif shape.is_note(line, apart=False):
-            end, doubtful = start, False
-        elif places := shape.stray_words(line):  # notes, if beside others or if they are scattered
-            scattered.add(places)
-            if len(scattered) > 1 or re.search(r"\w", body[end:]):
-                end, doubtful = start, False
-            else:
-                doubtful = doubtful or not shape.is_note(line, apart=True)
-        elif not shape.is_note(line, apart=True):  # else it is a note if an empty line is above
+            whole = body.count('"', start, stop) == 2 and _MARK.match(body, start + 1)
+            verdict: _Verdict = "note" if whole else "row"
+        else:
+            verdict = shape.judge(body[start:stop])
+        if verdict == "row":
             break
+        closing.append((start, verdict))
         stop = start - 1
-    return end
+    while closing and closing[-1][1] == "odd":  # right below the rows, it is one
+        closing.pop()
+    filled = [verdict for _, verdict in closing if verdict != "empty"]
+    alone = filled == ["words"] and closing[-1][1] != "empty"
+    return len(body) if alone or set(filled) <= {"label"} else closing[-1][0]
 
 
 def refuse_second_table(
     rows: Iterable[tuple[list[str], int]], names: Sequence[str], shape: Shape
 ) -> None:
     """Among `rows`, each with its line, the same names or others stand between rows of numbers."""
-    names, started, apart, heading = [name.strip() for name in names], False, False, 0
+    names, above, heading = [name.strip() for name in names], None, 0
     for row, line in itertools.islice(rows, _SEARCHED_ROWS):
-        cells = [cell.strip() for cell in row]
-        places = [cells[k] for k in shape.numeric if k < len(cells) and cells[k]]
-        if cells != names and any(map(is_value, places)):
+        cells, again = shape.quantities(row), [cell.strip() for cell in row] == names
+        if any(map(is_value, cells)) and not again:
             if heading:
                 raise TradeoffError(f"It has a second table from line {heading} on. {_ONE_TABLE}")
-            started, apart = True, False
-            continue
-        words = set(filter(is_word, places))
-        if started and (cells == names or len(words) == len(places) > (0 if apart else 1)):
-            heading = line
-        apart = True
+            above = line
+        elif above:  # right below the rows, a single word is more likely a reading that failed
+            words = {cell for cell in cells if is_word(cell) and not NO_READING.fullmatch(cell)}
+            heading = line if again or len(words) == len(cells) > (line == above + 1) else heading
 
 
 def refuse_title_as_column(body: str, first_line: int) -> None:
@@ -298,12 +257,19 @@ def refuse_title_as_column(body: str, first_line: int) -> None:
 
 def refuse_stray_quote(body: str, shape: Shape, first_line: int) -> None:
     """A quote that opens a cell and is not closed would make one cell of several whole rows."""
-    lines = body.split("\n")
+    lines, start = body.split("\n"), 0
+    delimiter = None if shape.delimiter == " " else shape.delimiter
     reader = csv.reader(lines, delimiter=shape.delimiter, skipinitialspace=True)
-    start = 0
     for _ in reader:
-        spanned = [line for line in lines[start : reader.line_num] if line]
-        if shape.holds_rows(spanned):
+        spanned = (
+            [line for line in lines[start : reader.line_num] if line]
+            if reader.line_num > start + 1
+            else []
+        )
+        rows = [[cell.strip('"') for cell in _split(line, delimiter)] for line in spanned[:2]]
+        whole = [len(r) == shape.width and not any(map(is_word, shape.quantities(r))) for r in rows]
+        # An address may well break after a comma, which would look like an empty last cell.
+        if whole == [True, True] and (rows[0][-1].strip() or spanned[2:]):
             raise TradeoffError(
                 f"Line {first_line + start} has a quote that is not closed, so the rows below "
                 'would become one cell. Delete the quote, or write the cell as in """6 pipe".'

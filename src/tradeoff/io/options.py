@@ -1,6 +1,6 @@
 """What the user can say to settle an ambiguous file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from tradeoff.base.errors import TradeoffError, one_of, whole_number
@@ -45,3 +45,6 @@ class Options:
         """What is known of a column before it is read."""
         fitted = self.fitted(name)
         return replace(fitted, missing=(*fitted.missing, *self.missing))
+
+    def missing_in(self, names: Iterable[str]) -> set[str]:
+        return {word for name in names for word in self.spelling(name).missing}

@@ -1,6 +1,5 @@
 """From a file of any supported kind to a clean frame."""
 
-import codecs
 import csv
 import os
 import sys
@@ -20,26 +19,19 @@ from tradeoff.data.spelling import Spelling
 from tradeoff.io.columns import typed, whole_if_so
 from tradeoff.io.compressed import ZIP, unpacked
 from tradeoff.io.delimited import read_delimited
-from tradeoff.io.notes import LeftOut
 from tradeoff.io.options import Options
 from tradeoff.io.parquet import blanked, read_parquet
+from tradeoff.io.sheet import Sheet
 from tradeoff.io.totals import refuse_totals
 from tradeoff.io.workbook import read_workbook
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_MARKS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 
 class Reading(NamedTuple):
-    """The `table`, and its `cells` before they had types. Both are indexed by line."""
-
-    table: pd.DataFrame
-    cells: pd.DataFrame
+    table: pd.DataFrame  # indexed by line
+    sheet: Sheet  # the same before its columns had types
     spellings: dict[str, Spelling]
-    places: dict[str, int]  # of the columns, as a spreadsheet shows the file; none for Parquet
-    left_out: LeftOut = LeftOut()
-    epoch: str | None = None  # a workbook's number for 1970-01-01
-    marked: bool = False  # whether the text starts with a byte-order mark
 
 
 def read_table(
@@ -124,8 +116,8 @@ def read_table(
     settings = sheet, encoding, delimiter, header, decimal, date_order, _several(missing)
     options = Options(*settings, verbatim=declared, declared=declared, plain_times=True)
     file = read(path, options)
-    if file.left_out.notes:
-        warnings.warn(f"{source_name(path)}: {file.left_out.remark()}", stacklevel=2)
+    if file.sheet.notes:
+        warnings.warn(f"{source_name(path)}: {file.sheet.remark()}", stacklevel=2)
     table = file.table.reset_index(drop=True)
     found = [find_column(label, list(table.columns), source_name(path)) for label in labels]
     return table.astype(dict.fromkeys(found, "category")) if found else table
@@ -166,20 +158,19 @@ def _parsed(content: bytes, options: Options, every_row: bool) -> Reading:
         texts = [name for name in table if pd.api.types.infer_dtype(table[name]) == "string"]
         # Whole numbers with an empty cell among them would come back as rounded floats.
         cells = read_parquet(content, dtype_backend="numpy_nullable") if every_row else table
-        converted, spelled = typed(table[texts], options, "", {})
-        return Reading(table.assign(**converted), cells, spellings | spelled, {})
-    sheet = (
-        read_workbook(content, options) if workbook else read_delimited(content, options, every_row)
-    )
-    cells = _trimmed(sheet.cells, every_row)
-    converted, spellings = typed(cells, options, sheet.delimiter, sheet.shown)
+        converted, spelled = typed(Sheet(table[texts]), options)
+        return Reading(table.assign(**converted), Sheet(cells), spellings | spelled)
+    if workbook:
+        sheet = read_workbook(content, options)
+    else:
+        sheet = read_delimited(content, options, as_text=every_row)
+    sheet = sheet._replace(cells=_trimmed(sheet.cells, every_row))
+    converted, spellings = typed(sheet, options)
     if not every_row:
         if converted.iloc[:, 0].hasnans:  # a row of dashes has only now become empty
             converted = _trimmed(converted, every_row)
         refuse_totals(converted)
-    places = {name: k for k, name in enumerate(sheet.cells, sheet.first_place)}
-    marked = content.startswith(_MARKS)
-    return Reading(converted, cells, spellings, places, sheet.left_out, sheet.epoch, marked)
+    return Reading(converted, sheet, spellings)
 
 
 def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
@@ -194,9 +185,4 @@ def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
         raise TradeoffError("It has column names but no rows.")
     if every_row and table.shape[1] == 1:  # there, an empty line is an empty cell
         empty = empty[empty > np.delete(np.arange(len(table)), empty).max()]
-    if not len(empty):
-        return table
-    table = table.drop(table.index[empty])
-    for name in table.select_dtypes(float):  # whole numbers were floats only for those rows
-        table[name] = whole_if_so(table[name])
-    return table
+    return table.drop(table.index[empty]).apply(whole_if_so) if len(empty) else table

@@ -27,12 +27,8 @@ def as_lines(content: bytes, encoding: str | None) -> str:
 def _decoded(content: bytes, encoding: str | None) -> str:
     import chardet
 
-    found = (
-        encoding
-        or chardet.detect(content, include_encodings=_KNOWN, max_bytes=len(content) or 1)[
-            "encoding"
-        ]
-    )
+    text = content.removesuffix(_DOS_END_OF_FILE.encode())
+    found = encoding or chardet.detect(text, include_encodings=_KNOWN, max_bytes=2**62)["encoding"]
     try:
         return content.decode(found or "utf-8")  # control characters pass for no text at all
     except (UnicodeError, LookupError) as error:

@@ -38,7 +38,7 @@ def refuse_totals(table: pd.DataFrame) -> None:
             place >= _FEWEST_ROWS_UNLABELLED
             and not doubling
             and (total | mean | (row == 0))[filled].all()
-            and _has_enough_terms(numbers.loc[:, total])
+            and ((numbers.loc[:, total].abs() > 0).sum() > _FEWEST_TERMS).any()
         )
         if labelled or unlabelled:
             raise TradeoffError(
@@ -47,11 +47,6 @@ def refuse_totals(table: pd.DataFrame) -> None:
             )
         doubling = bool(_near(row, sums, _DOUBLING_TOLERANCE).any())
         sums, counts = sums + np.where(filled, row, 0), counts + filled
-
-
-def _has_enough_terms(summed: pd.DataFrame) -> bool:
-    """Whether one of these columns has so many cells other than 0, besides its total."""
-    return bool(((summed.abs() > 0).sum() > _FEWEST_TERMS).any())
 
 
 def _near(row: Floats, others: Floats, share: float) -> Bools:

@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from tradeoff.base.errors import TradeoffError, listing, suggestion
 from tradeoff.data.cells import label
 from tradeoff.io.header import TOP_ROWS, column_names, find_header, first_row
-from tradeoff.io.notes import LeftOut, Shape, closing_notes, refuse_second_table
+from tradeoff.io.notes import Shape, closing_notes, refuse_second_table
 from tradeoff.io.options import Options
 from tradeoff.io.sheet import Sheet
 
@@ -40,7 +40,10 @@ def read_workbook(content: bytes, options: Options) -> Sheet:
     else:
         raise TradeoffError(f"It has no row {start}.")
     _fill_merged(rows, merges or [], start)
-    shape, epoch = Shape.of(top[start:], len(names), "\t"), _day_of_1970(content)
+    shape, epoch = (
+        Shape.of(top[start:], len(names), "\t", options.missing_in(names)),
+        _day_of_1970(content),
+    )
     last = [[label(cell) for cell in row] for row in rows[start:][-TOP_ROWS:]]
     below, notes = closing_notes(last, shape)
     rows = rows[start : len(rows) - below]
@@ -48,7 +51,7 @@ def read_workbook(content: bytes, options: Options) -> Sheet:
     refuse_second_table(texts, names, shape)
     lines = pd.RangeIndex(start + 1, start + 1 + len(rows))
     cells = pd.DataFrame(rows, lines, column_names(names, len(names)), dtype=object)
-    return Sheet(cells.apply(_with_long_times), LeftOut(notes=notes), epoch=epoch)
+    return Sheet(cells.apply(_with_long_times), list(cells), notes=notes, epoch=epoch)
 
 
 def _duration(cell: Any) -> Any:

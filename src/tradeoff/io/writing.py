@@ -26,7 +26,7 @@ def _inert(texts: pd.Series) -> pd.Series:
 
 def _written(file: Reading, name: str) -> pd.Series:
     """A column's cells as they stood, but with a decimal point, so that the output has one mark."""
-    cells, mark = file.cells[name], file.spellings[name].decimal
+    cells, mark = file.sheet.cells[name], file.spellings[name].decimal
     if kind_of(cells) != "category" and cells.dtype != object:
         return cells
     texts = (
@@ -46,10 +46,10 @@ def _written(file: Reading, name: str) -> pd.Series:
 
 def as_csv(file: Reading, added: dict[str, Any]) -> str:
     """The file's cells, and columns added under names not yet taken."""
-    columns = [_written(file, name) for name in file.cells]
+    columns = [_written(file, name) for name in file.sheet.cells]
     for values in added.values():  # of objects if they are classes, which are the user's text
-        cells = pd.Series(values, file.cells.index)
+        cells = pd.Series(values, file.sheet.cells.index)
         columns.append(_inert(cells.astype(str)) if values.dtype == object else cells)
-    header = _inert(pd.Series(numbered([*file.cells, *added]))).tolist()
+    header = _inert(pd.Series(numbered([*file.sheet.cells, *added]))).tolist()
     text = pd.concat(columns, axis=1).to_csv(index=False, header=header, lineterminator="\n")
-    return f"\ufeff{text}" if file.marked else str(text)  # Excel needs the mark to know UTF-8
+    return f"\ufeff{text}" if file.sheet.marked else str(text)  # Excel needs the mark to know UTF-8
