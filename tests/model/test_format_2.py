@@ -52,6 +52,7 @@ def assert_predicts_as_before(model, name):
 
 
 @pytest.mark.parametrize("name", ANSWERS)
+@pytest.mark.filterwarnings("ignore:.* holds training rows")
 def test_a_stored_model_predicts_as_before_and_again_once_saved(name, tmp_path):
     assert_predicts_as_before(stored(name), name)
     stored(name).save(tmp_path / "again")
