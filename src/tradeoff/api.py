@@ -445,7 +445,7 @@ def diagnose(
             subject = chosen.details.subject()
             findings += chosen.details.choice.findings()
         else:
-            subject = Subject(data, family, only_candidate(family, data), tuned=False)
+            subject = Subject(data, family, only_candidate(family, data))
         return run_diagnosis(subject, noise_sd, run, findings + audit(data))
 
 

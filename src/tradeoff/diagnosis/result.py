@@ -52,7 +52,6 @@ class Subject:
     data: Dataset
     family: Family
     candidate: Params
-    tuned: bool  # whether validation chose it among others of its family
     compared: Compared = field(default_factory=Compared)  # empty if nothing was chosen
     outer: OutOfFold | None = None  # the folds that tested the choice, if any did
 

@@ -72,11 +72,10 @@ class SelectionDetails:
     def subject(self) -> Subject:
         """The chosen model as a diagnosis takes it, with its rivals and the outer folds."""
         choice = self.choice
-        tuned = len(choice.winner.scores.candidates) > 1
         rivals = [each.family for each in choice.tuned if len(choice.scores.candidates) > 1]
         compared = Compared(tuple(rivals), everything=self.plan.default)
         outer = self.nested.out_of_fold(self.data) if self.nested else None
-        return Subject(self.data, choice.family, choice.candidate, tuned, compared, outer)
+        return Subject(self.data, choice.family, choice.candidate, compared, outer)
 
     def out_of_fold(self) -> Floats | None:
         """(given rows, outputs): each row's mean outer prediction in its own units, or NaN."""
