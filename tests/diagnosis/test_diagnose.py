@@ -43,7 +43,8 @@ def test_the_parts_match_the_known_truth(family, verdict, advice):
         estimate = getattr(found, name)
         assert estimate.value == pytest.approx(true[name], abs=0.15 * true.risk)
         assert estimate.low <= estimate.value <= estimate.high
-    assert found.bias2.value + found.variance.value + found.noise.value == found.risk.value
+    total = found.bias2.value + found.variance.value + found.noise.value
+    assert total == pytest.approx(found.risk.value, rel=1e-12)
     assert found.forecast(4).value == pytest.approx(later.risk / true.risk, abs=0.12)
     assert (found.verdict, advice in found.to_dict()["advice"]) == (verdict, True)
 

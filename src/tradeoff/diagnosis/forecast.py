@@ -110,7 +110,8 @@ class Forecast:
                 return float(self.risk * getattr(self.ratio(k), end) - error)
 
             # An end of the range need not fall steadily, so look for its first crossing.
-            grid = np.geomspace(*FORECAST_RANGE, 17)
+            least, most = np.log2(FORECAST_RANGE)
+            grid = 2 ** np.linspace(least, most, 17)  # powers of 2 hit 1 exactly
             grid = grid[grid <= 1] if error >= self.risk else grid[grid >= 1]
             reached = [excess(k) <= 0 for k in grid]
             if not any(reached):

@@ -167,6 +167,12 @@ def assembled(
             cv_error = errors.sum(axis=0) / tested.sum()
             cv_se = (errors / tested[:, None]).std(axis=0, ddof=1) / np.sqrt(len(folds))
 
+    # Exact fits tie. Their last digits differ between machines, and must rank nothing.
+    floor = resampling.whole.rounding_floor()
+    exact = cv_error < floor
+    cv_error[exact] = cv_se[exact] = losses[:, exact] = 0
+    train_error = np.where(train_error < floor, 0.0, train_error)
+
     failures[(failures == "") & ~np.isfinite(cv_error + cv_se)] = "its error is not a finite number"
     failures[reached:] = _UNREACHED
     cv_error[failures != ""] = cv_se[failures != ""] = np.nan
