@@ -157,6 +157,7 @@ def test_the_printed_call_fits_the_chosen_model(case):
     assert_allclose(means(again, X, how), means(chosen.model, X, how), rtol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:.*holds training rows")
 @cases(working=True)
 def test_a_saved_model_predicts_the_same(case, tmp_path):
     (X, _, _, how), model = problem(*case), selection(case).model

@@ -122,7 +122,8 @@ def test_under_time_only_the_risk_is_claimed():
     x, y = sine()
     found = diagnose(x, y, Polynomial(1), time=x)
     assert (found.verdict, found.variance.low) == ("unclear", 0)
-    assert codes(found) == ["time-ordered", "baseline-as-good"]  # a line cannot follow a wave
+    # A line cannot follow a wave.
+    assert codes(found) == ["time-ordered", "baseline-as-good", "drift"]
     with pytest.raises(TradeoffError, match="no forecast"):
         found.forecast(2)
 
