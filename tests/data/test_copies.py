@@ -6,6 +6,7 @@ import pytest
 from samples import EXAMPLES, codes, public
 
 from tradeoff import Neighbors, select
+from tradeoff.data.audit import audit
 from tradeoff.data.intake import intake
 from tradeoff.data.splits import make_folds
 
@@ -37,6 +38,14 @@ def test_no_split_parts_copies(cv, copies, target):
     folds = make_folds(intake(X, y, loss="poisson" if target == "counts" else None)[0], cv, 0)
     for fold, test in enumerate(folds.tests):
         assert not np.isin(origins[test], origins[folds.train(fold)]).any()
+
+
+def test_copies_are_not_taken_for_groups_as_well():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame(rng.normal(size=(100, 3)), columns=list("abc")), rng.normal(size=100)
+    rows = np.repeat(np.arange(100), 3)
+    found = audit(intake(X.iloc[rows], y[rows])[0])
+    assert "looks-grouped" not in [each.code for each in found]
 
 
 def test_the_copies_in_a_real_table_are_found():

@@ -19,6 +19,12 @@ from tradeoff import (
     fit,
     select,
 )
+from tradeoff.data.intake import intake
+from tradeoff.data.splits import make_folds
+from tradeoff.families.path import FitOptions
+from tradeoff.model.fitting import only_candidate
+from tradeoff.validation.resampling import Resampling
+from tradeoff.validation.tasks import held_out_predictions
 
 ROWS = 60
 FAMILIES = [
@@ -69,6 +75,21 @@ def test_the_choice_is_as_without_it(name, how):
     chosen, plain = (select(each, y, name, outer=None, n_jobs=1) for each in (X, X[["a", "b"]]))
     expected = plain.model.predict(X[["a", "b"]])
     assert_allclose(chosen.model.predict(X.assign(c=0.2)), expected, atol=1e-7)
+
+
+@pytest.mark.parametrize("family", [FAMILIES[k] for k in (0, 2, 4, 6, 8, 12)], ids=repr)
+@pytest.mark.parametrize("cv", [4, "loo"])
+def test_nor_has_it_in_a_fold_whose_training_rows_have_it_constant(family, cv):
+    X, y = problem(np.where(np.arange(ROWS) == 7, 5.0, 0.1))
+    data = intake(X, y)[0]
+    folds, candidate = make_folds(data, cv, 0), only_candidate(family, data)
+    resampling = Resampling(0, data, folds, FitOptions())
+    rows, predictions = held_out_predictions(resampling, family, candidate)
+    [fold] = [k for k, test in enumerate(folds.tests) if 7 in test]
+    path = family.path(data, [candidate], FitOptions())
+    usual = intake(X.assign(c=0.1), y)[0].take(np.array([7]))
+    assert sorted(rows) == list(range(ROWS))
+    assert_allclose(predictions[rows == 7], path.predict(path.fit(folds.train(fold)), usual)[:, 0])
 
 
 def test_a_small_spread_beside_a_large_offset_still_counts():

@@ -101,6 +101,13 @@ def dates(step):
     return X, y + rng.normal(0, 0.3, 400), Ridge(0.1).with_calendar(), {}
 
 
+def business_days():
+    """`awkward` moves some of them to a weekend, and some past the last."""
+    X, y, _, _ = dates("B")
+    y += 2 * (X.day.dt.day_of_week == 4) + X.index / 20
+    return X, y, Spline(4, bounded=True).with_calendar(), {}
+
+
 def many_categories():
     rng = np.random.default_rng(0)
     codes = rng.integers(0, 150, 900)
@@ -164,6 +171,7 @@ CASES = BANDS | {
     "costs": lambda: counts(Spline(4), "tweedie"),
     "amounts": amounts,
     "dates": lambda: dates("3D"),
+    "business days": business_days,
     "hours": lambda: dates("6h"),
     "many categories": many_categories,
 }
@@ -176,6 +184,8 @@ def awkward(X):
     for name, cells in new.items():
         if cells.dtype.kind == "f":
             new[name] = cells.mask(rng.random(40) < 0.1, cells + 1.5 * cells.std())
+        elif cells.dtype.kind == "M":
+            new[name] = cells + pd.to_timedelta(rng.choice([0, 2, 2_000], 40), "D")
         elif cells.dtype.kind == "b":
             new[name] = cells.astype("boolean")
         elif cells.dtype.kind == "O":
@@ -202,7 +212,7 @@ def test_it_gives_the_models_own_predictions_and_intervals(browser, tmp_path, ca
     typed, given = new.astype(object).map(as_typed), {}
     if "day" in new:
         assert model.details.encoder.has_calendar
-        typed["day"] = typed.day.str[: 10 if case == "dates" else 16].str.replace(" ", "T")
+        typed["day"] = typed.day.str[: 16 if case == "hours" else 10].str.replace(" ", "T")
     if "exposure" in options:  # far beyond the table's too, where another distribution takes over
         given = {"exposure": np.geomspace(1e-3, 1e7, len(new))}
         typed["hours"] = given["exposure"].astype(str)

@@ -24,13 +24,16 @@ _ID_NAME = re.compile(r"(^|[\W_])(id|index|row|rownames?|unnamed)($|[\W_\d])", r
 def audit(data: Dataset) -> list[Finding]:
     given = in_own_units(data)
     leaking = leaks(data) | _row_numbers(given)  # one finding for a column that is both
+    distinct = given  # copies would pass for groups, or for neighbours in time
+    if data.copies is not None:
+        distinct = given.take(np.unique(data.copies, return_index=True)[1])
     return [
         *giants(data),
         *sentinels(given),
         *leaking.values(),
         *_duplicate_rows(data),
-        *looks_grouped(given),
-        *looks_time_ordered(given),
+        *looks_grouped(distinct),
+        *looks_time_ordered(distinct),
         *_unlike_targets(data),
     ]
 

@@ -1,13 +1,14 @@
 """Splits as row numbers, and the independent units that their standard errors count."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
+from tradeoff.data.constant import constant_columns
 from tradeoff.data.dataset import Dataset
 from tradeoff.runtime.seeds import stream
 
@@ -76,6 +77,22 @@ class Folds:
 
     def test_weights(self, weights: Floats) -> Floats:
         return np.array([weights[rows].sum() for rows in self.tests])
+
+
+def constant_in_training(data: Dataset, folds: Folds) -> dict[int, Ints]:
+    """By split, any quantities that vary in the table, but not in that split's training rows."""
+    kinds = [column.kind for column in data.schema.columns]
+    varying = ~np.isin(kinds, ["category", "boolean"]) & ~data.constant
+    suspects: Iterable[int] = range(len(folds))
+    if folds.one_by_one:  # only a column's lowest or highest row can take its spread away
+        values = data.values[:, varying]
+        ends = np.append(np.nanargmin(values, axis=0), np.nanargmax(values, axis=0))
+        suspects = np.flatnonzero(np.isin(np.ravel(folds.tests), ends)).tolist()
+    found = {
+        fold: np.flatnonzero(varying & constant_columns(data.values, folds.train(fold)))
+        for fold in suspects
+    }
+    return {fold: constant for fold, constant in found.items() if len(constant)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds, Units, make_units
+from tradeoff.data.folds import Folds, Units, constant_in_training, make_units
 from tradeoff.data.target import Target
 from tradeoff.families.path import FitOptions
 from tradeoff.runtime.seeds import stream
@@ -56,6 +56,10 @@ class Resampling:
     @cached_property
     def units(self) -> Units:
         return make_units(self.data(), self.folds)
+
+    @cached_property
+    def constant_in_training(self) -> dict[int, Ints]:
+        return constant_in_training(self.data(), self.folds)
 
     @cached_property
     def kept(self) -> Ints:

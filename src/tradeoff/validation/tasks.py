@@ -11,6 +11,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
+from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits import make_folds
 from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly, SumsSquares
 from tradeoff.families.family import Family
@@ -57,7 +58,7 @@ class Score:
 
     def _held_out(self, path: Path, resampling: Resampling) -> Arrays:
         totals_suffice = self.detail is Detail.FOLDS and resampling.target.squared
-        if totals_suffice and isinstance(path, SumsSquares):
+        if totals_suffice and isinstance(path, SumsSquares) and not _unlearned(path, resampling):
             errors = path.fold_squares(resampling.folds)
             if errors is not None:
                 return {"errors": errors}
@@ -96,8 +97,34 @@ class Refit:
 
     def predictions(self, path: Path, fits: Fits, resampling: Resampling) -> Iterator[HeldOut]:
         data = path.data if len(path.data) == len(resampling) else resampling.data()
-        for piece in path.predict_in_blocks(fits, data, resampling.folds.tests[self.fold]):
-            yield HeldOut(self.fold, *piece)
+        return _tested(path, fits, data, resampling, self.fold)
+
+
+def _unlearned(path: Path, resampling: Resampling) -> dict[int, Ints]:
+    """By fold, the columns that are constant in its training rows, and could yet move this fit.
+
+    They could where the fold shares the basis of all rows, unless the fit is a line. A column that
+    the family names, as a formula does, is meant to.
+    """
+    family, names = path.family, path.data.schema.names
+    if len(path.data) < len(resampling) or all(map(family.is_line, path.candidates)):
+        return {}
+    named = np.isin(names, [str(each) for each in family.columns_named()])
+    return {fold: own[~named[own]] for fold, own in resampling.constant_in_training.items()}
+
+
+def _tested(
+    path: Path, fits: Fits, data: Dataset, resampling: Resampling, fold: int
+) -> Iterator[HeldOut]:
+    """A fold's predictions. In any unlearned column its rows take the training rows' value."""
+    folds = resampling.folds
+    if (columns := _unlearned(path, resampling).get(fold)) is not None:
+        values, cells = data.values.copy(), np.ix_(folds.tests[fold], columns)
+        constants = np.fmax.reduce(values[np.ix_(folds.train(fold), columns)])
+        values[cells] = np.where(np.isnan(values[cells]), np.nan, constants)
+        data = replace(data, values=values)
+    for piece in path.predict_in_blocks(fits, data, folds.tests[fold]):
+        yield HeldOut(fold, *piece)
 
 
 def refit_together(tasks: Sequence[Refit], resamplings: Sequence[Resampling]) -> list[Arrays]:
@@ -139,8 +166,21 @@ def _every_fold(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
         return (HeldOut(0, *piece) for piece in path.training_predictions())
     if resampling.folds.criterion:
         return _generalised(path)
+    return _shared_folds(path, resampling)
+
+
+def _shared_folds(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
+    """By the path's shortcut, but for the folds with an unlearned column, which are refitted."""
     assert isinstance(path, SharesFolds)
-    return path.held_out(resampling.folds)
+    folds, refitted = resampling.folds, list(_unlearned(path, resampling))
+    for piece in path.held_out(folds):
+        if folds.one_by_one and refitted:  # a piece then spans many folds
+            kept = ~np.isin(piece.rows, [folds.tests[fold] for fold in refitted])
+            yield HeldOut(piece.fold, piece.rows[kept], piece.predictions[kept])
+        elif piece.fold not in refitted:
+            yield piece
+    for fold in refitted:
+        yield from _tested(path, path.fit(folds.train(fold)), path.data, resampling, fold)
 
 
 def _generalised(path: Path) -> Iterator[HeldOut]:

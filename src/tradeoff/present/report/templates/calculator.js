@@ -50,7 +50,9 @@ function read(column, field) {
 }
 
 // The reasons for which `Model.extrapolated` flags a row.
-function caution(column, value) {
+function caution(column, value, place) {
+  const unit = unseenTime(model, place, value);
+  if (unit) return `No ${column.name} in the table had this ${unit}.`;
   if (Number.isNaN(value)) return column.never_empty ? `${column.name} was never empty in the table.` : "";
   const slack = column.log ? 2 * Number.EPSILON * Math.abs(value) : 0; // NumPy may round a logarithm otherwise
   if (value >= column.low - slack && value <= column.high + slack) return "";
@@ -93,7 +95,7 @@ function answer() {
   const parts = model.classes.length
     ? classAnswer(rates)
     : model.targets.flatMap((name, k) => numberAnswer(name, rates[k] * exposure, bounds?.[k], level, model.supports[k]?.whole));
-  const cautions = model.columns.map((column, place) => caution(column, values[place])).filter(Boolean);
+  const cautions = model.columns.map((column, place) => caution(column, values[place], place)).filter(Boolean);
   return cautions.length ? [...parts, element("span", "caution", `${cautions.join(" ")} Treat this prediction as a guess.`)] : parts;
 }
 
