@@ -214,3 +214,9 @@ def test_text_goes_through_the_streams_own_device_as_a_windows_console_needs(nam
     prepare_streams()
     print("R²", end="", file=getattr(sys, name), flush=True)
     assert console.getvalue() == "R²".encode()
+
+
+def test_saving_a_model_that_holds_the_rows_says_so():
+    pd.DataFrame({"x": range(20), "y": np.sin(range(20))}).to_csv("train.csv", index=False)
+    outcome = run("select", "train.csv", *QUICK, "--families", "neighbors", "--save", "m")
+    assert "Note: m holds training rows" in outcome.err

@@ -131,6 +131,17 @@ def test_a_formula_gives_no_number_for_a_cell_that_it_does_not_cover(row):
     assert "kind must be one of 'a', 'b'." in model.formula()
 
 
+def test_nor_for_a_weekday_that_it_never_saw():
+    days = pd.bdate_range("1970-01-05", periods=60)
+    y = days.day_of_week + np.random.default_rng(0).normal(0, 0.1, 60)
+    model = fit(pd.DataFrame({"at": days}), y, Polynomial(1).with_calendar())
+    friday, saturday = 8, 9
+    assert evaluated(model, "excel", {"at": 25569 + friday}) == pytest.approx(4, abs=0.2)
+    assert np.isnan(evaluated(model, "excel", {"at": 25569 + saturday}))
+    with pytest.raises(ValueError, match="unknown weekday of at"):
+        evaluated(model, "python", {"at": saturday})
+
+
 @pytest.mark.parametrize(("style", "epoch"), [("python", 0), ("excel", 25569)])
 @pytest.mark.parametrize("season", ["month", "yearly sine"])
 def test_calendar_terms_evaluate_to_predict(style, epoch, season):

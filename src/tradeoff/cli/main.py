@@ -2,12 +2,14 @@
 
 import signal
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
 import tradeoff
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.words import printable
 from tradeoff.cli.predict import predict
 from tradeoff.cli.select import select
 from tradeoff.cli.simulate import FormulaCommand, simulate
@@ -43,12 +45,19 @@ def _root(
     """Choose a model for a table, learn how wrong it will be, and why."""
 
 
+def _note(message: Warning | str, *_: object, **__: object) -> None:
+    """A warning, without the line of our source that gave it."""
+    print(printable(f"Note: {message}"), file=sys.stderr)
+
+
 def main() -> None:
     prepare_streams()
     # Leaving by an exception stops the workers and removes temporary files.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
-        app(prog_name="tradeoff")
+        with warnings.catch_warnings():
+            warnings.showwarning = _note
+            app(prog_name="tradeoff")
     except SystemExit as stop:
         if stop.code in (_SIGNALLED + signal.SIGINT, _SIGNALLED + signal.SIGTERM):
             resume = "A select with --checkpoint FILE resumes when it is repeated."
@@ -58,8 +67,6 @@ def main() -> None:
         print("Error: out of memory. Use fewer rows, columns or --jobs.", file=sys.stderr)
         sys.exit(_REFUSED)
     except (TradeoffError, OSError) as error:
-        from tradeoff.base.words import printable
-
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(_REFUSED)
     finally:

@@ -198,7 +198,7 @@ def _flags(model: "tradeoff.Model", table: Any) -> dict[str, Any]:
 
     details = model.details
     values = details.schema.read(table)
-    outside, new_blanks = details.extent.outside(values), details.new_blanks(values)
+    outside, new_blanks = details.outside(values), details.new_blanks(values)
     notes = {
         "outside the training data": (outside, "see the column extrapolated"),
         "with an empty cell": (

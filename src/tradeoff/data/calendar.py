@@ -14,6 +14,7 @@ Clock = dict[str, Floats]
 
 DAY, HOUR, YEAR = 86_400, 3_600, 365.2425  # seconds, seconds, days
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_VALUES = {"weekday": range(7), "month": range(1, 13), "hour": range(24)}
 FIRST_WEEKDAY = 3  # 1970-01-01 was a Thursday
 _WAVES: tuple[Unit, ...] = ("yearly sine", "yearly cosine")
 _LEAST_CYCLES = 1.9  # a pattern must come round twice; 24 monthly rows span just under two years
@@ -47,6 +48,11 @@ class CalendarTerm:
         shown = clock[self.unit]
         known = np.isin(shown, self.seen) if self.seen else ~np.isnan(shown)
         return np.where(known, shown == self.number, np.nan)
+
+    def unseen(self) -> list["CalendarTerm"]:
+        """A mark for each value of its unit that training lacked."""
+        values = _VALUES[self.unit] if self.seen else ()
+        return [CalendarTerm(self.unit, value) for value in values if value not in self.seen]
 
     def name(self, column: str) -> str:
         if self.unit == "weekday":

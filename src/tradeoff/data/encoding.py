@@ -138,17 +138,23 @@ class Encoder:
                 made = term.of(clocks[source])
             matrix[:, index] = np.where(np.isnan(made), self.fills[index], made)
 
-    def unseen_times(self, values: Floats) -> Bools:
-        """Which cells of `values` fall on a weekday, month or hour that the calendar lacks."""
-        unseen = np.zeros(values.shape, dtype=bool)
-        marks = {
-            (self.sources[index], term.unit): term
+    @property
+    def unseen_marks(self) -> list[tuple[int, CalendarTerm]]:
+        """With its source, a mark for each weekday, month or hour that the calendar lacks."""
+        marks = (
+            (int(self.sources[index]), mark)
             for index, term in self.derived_by_index.items()
-            if isinstance(term, CalendarTerm) and term.seen
-        }
-        for (source, _), mark in marks.items():
-            clock = read_clock(self.schema.columns[source], values[:, source])
-            unseen[:, source] |= np.isnan(mark.of(clock)) & ~np.isnan(values[:, source])
+            if isinstance(term, CalendarTerm)
+            for mark in term.unseen()
+        )
+        return list(dict.fromkeys(marks))
+
+    def unseen_times(self, values: Floats) -> Bools:
+        """Which cells of `values` fall on one of those."""
+        unseen, marks = np.zeros(values.shape, dtype=bool), self.unseen_marks
+        clocks = {k: read_clock(self.schema.columns[k], values[:, k]) for k in dict(marks)}
+        for source, mark in marks:
+            unseen[:, source] |= mark.of(clocks[source]) == 1
         return unseen
 
     @property

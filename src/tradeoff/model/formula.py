@@ -265,11 +265,14 @@ class Formula:
             if "" in levels:
                 known += f" and not {empty(c)}"
             notes += f'    if not {known}:\n        raise ValueError("unknown {names[c]}")\n'
+        for c, mark in self.encoder.unseen_marks:
+            fault = f'raise ValueError("unknown {mark.unit} of {names[c]}")'
+            notes += f"    if {dated(c, mark, 0)}:\n        {fault}\n"
         end = self.link.python(bodies) if self.link else f"    return {', '.join(bodies)}\n"
         return f"def predict({', '.join(names)}):\n{notes}{end}"
 
     def excel(self, addresses: dict[str, str] | None = None, epoch: str | None = None) -> str:
-        """A sheet would take a blank for 0 and a new category for the first, so both give #N/A.
+        """A sheet would take a blank for 0 and a new category or weekday for the first: all #N/A.
 
         `epoch` is the sheet's number for 1970-01-01, if it is known.
         """
@@ -302,6 +305,7 @@ class Formula:
         faults += [
             f"NOT(OR({','.join(equals(c, k) for k in levels[c])}))" for c in used if c in levels
         ]
+        faults += [dated(c, mark, 0) for c, mark in encoder.unseen_marks if c in used]
         variables = self._variables(value, blank, equals, dated)
         sums = [" ".join(parts) for parts in self._sums(variables, "^")]
         if self.link:
