@@ -78,7 +78,21 @@ def test_replicates_that_tie_by_rounding_are_no_copies():
     assert intake(np.r_[X, X[:40]], np.r_[y, y[:40]])[0].copies is not None
 
 
-def test_a_few_recipes_that_settle_the_class_are_no_copies():
+@pytest.mark.parametrize(
+    "columns", [["product"], ["code"], ["product", "weight"], ["row", "shelf"]]
+)
+def test_a_price_list_holds_no_copies(columns):
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(12, 3))[rng.integers(12, size=300)]
-    assert intake(X, np.where(X[:, 0] > 0, "sets", "fails"))[0].copies is None
+    code, (weights, prices) = rng.integers(60, size=400), rng.uniform(10, 100, (2, 60))
+    X = pd.DataFrame({"code": code, "weight": weights[code], "row": code // 6, "shelf": code % 6})
+    X["product"] = [f"p{each}" for each in code]
+    assert intake(X[columns], prices[code])[0].copies is None
+
+
+@pytest.mark.parametrize("times", [2, 11])
+@pytest.mark.parametrize("columns", [["a"], ["a", "b"], ["a", "name"]])
+def test_a_table_that_was_pasted_several_times_does(times, columns):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(40, 3)), columns=list("aby"))
+    table = pd.concat([table.assign(name=[f"n{each}" for each in range(40)])] * times)
+    assert intake(table[columns], table.y)[0].copies.max() + 1 == 40

@@ -125,15 +125,20 @@ def test_the_default_blend_stays_near_its_targets_however_far_out_a_cell_lies(tm
     assert (abs(named.predict(far)) > 10 * np.ptp(y)).all()
 
 
-@pytest.mark.parametrize("how", ["a date", "time"])
+@pytest.mark.parametrize("how", ["a date", "time", "a countdown", "year"])
 def test_a_bounded_blend_follows_a_trend_in_time(how):
     days = np.arange(300) // 2
-    when = pd.to_datetime(days, unit="D") if how == "a date" else days
+    when = np.append(days, 1000) * (-1 if how == "a countdown" else 1)
+    when = pd.to_datetime(when, unit="D") if how == "a date" else when
+    name, time = (
+        ("year" if how == "year" else "when"),
+        (None if how in ("a date", "year") else days),
+    )
     blend = Blend([Ridge(0), Polynomial(1)], weights=[1, 1], bounded=True)
-    time = days if how == "time" else None
-    model = select(X.assign(when=when), days + X.b, blend, time=time, outer=None, n_jobs=1).model
-    later = pd.Timestamp(1000, unit="D") if how == "a date" else 1000
-    usual, wild = model.predict(X[:2].assign(when=later, b=[0, 1e6]))
+    chosen = select(
+        X.assign(**{name: when[:-1]}), days + X.b, blend, time=time, outer=None, n_jobs=1
+    )
+    usual, wild = chosen.model.predict(X[:2].assign(**{name: when[-1]}, b=[0, 1e6]))
     assert usual == pytest.approx(1000)
     assert wild < 1000 + 150
 
@@ -153,3 +158,14 @@ def test_a_bounded_spline_is_scored_as_it_predicts(monotone):
     assert validate(wild, y, family, cv=folds).table.cv_mse[0] == pytest.approx(
         (ceiling - y[0]) ** 2
     )
+
+
+def test_and_its_trend_is_scored_as_a_trend():
+    table, trend = X[["a"]].assign(year=np.arange(300)), np.arange(300) + X.a
+    later = validate(table, trend, Spline(2, bounded=True), cv=[(range(100), range(100, 300))])
+    assert later.table.cv_mse[0] == pytest.approx(0, abs=1e-9)
+
+
+def test_a_bounded_spline_is_simulated_by_drawing_the_noise():
+    with pytest.raises(TradeoffError, match="no linear smoother"):
+        simulate(lambda x: x, Spline(4, bounded=True), n=20, design="fixed", method="exact")

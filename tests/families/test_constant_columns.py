@@ -92,10 +92,29 @@ def test_nor_has_it_in_a_fold_whose_training_rows_have_it_constant(family, cv):
     assert_allclose(predictions[rows == 7], path.predict(path.fit(folds.train(fold)), usual)[:, 0])
 
 
-def test_a_small_spread_beside_a_large_offset_still_counts():
-    X, y = problem(1.7e9 + np.linspace(0, 1e-3, ROWS))
+@pytest.mark.parametrize(
+    "constant",
+    [
+        np.resize([0, 0, 0.1 + 0.2 - 0.3], ROWS),
+        (total := np.linspace(1, 999, ROWS)) - total / 3 - total / 7 - total * 11 / 21,
+        np.float32(0.7) * np.arange(1, 61, dtype="f") / np.arange(1, 61, dtype="f"),
+        np.ones(ROWS, dtype=bool),
+    ],
+    ids=["about 0", "a balance", "single precision", "a flag"],
+)
+def test_these_are_constant_too(constant):
+    X, y = problem(constant, "poisson")
+    model = fit(X, 50 * y, Polynomial(1), loss="poisson")
+    assert_allclose(
+        model.predict(X.assign(c=False if X.c.dtype == bool else 0.2)), model.predict(X)
+    )
+
+
+@pytest.mark.parametrize(("offset", "spread"), [(1.7e9, 1e-3), (0, 1e-18), (2**24 - 60, 59)])
+def test_a_small_spread_of_real_data_still_counts(offset, spread):
+    X, y = problem(offset + np.linspace(0, spread, ROWS))
     model = fit(X, y + np.linspace(0, 100, ROWS), Ridge(0))
-    assert model.coefficients["c"] == pytest.approx(1e5, rel=0.02)
+    assert model.coefficients["c"] == pytest.approx(100 / spread, rel=0.02)
 
 
 def test_a_typed_formula_says_itself_how_the_column_acts():

@@ -4,7 +4,9 @@ import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 
-_ROUNDING = 16 * np.finfo(float).eps  # what a few sums and products leave, as in 0.1 + 0.2 - 0.3
+_ULPS = 16  # units in the last place, which a few sums and products can leave
+_WHOLE = 2**15  # from which single precision has steps that real data might have
+_TINY, _FEW_BITS = 1e-8, 12  # of what is left when sums of up to millions cancel
 _GLANCED_ROWS = 32  # show a spread in nearly every column, which spares a pass over the table
 
 
@@ -19,4 +21,17 @@ def constant_columns(values: Floats, rows: Ints | None = None) -> Bools:
 
 def _alike(values: Floats) -> Bools:
     lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
-    return ~(highs - lows > _ROUNDING * abs(highs))
+    sizes, spreads = np.fmax(abs(lows), abs(highs)), highs - lows
+    alike = ~(spreads > _ULPS * np.finfo(float).eps * sizes)
+    # Columns that were computed in single precision, but not whole numbers that happen to fit it.
+    single = ~alike & (spreads <= _ULPS / 4 * np.finfo(np.float32).eps * sizes) & (sizes < _WHOLE)
+    alike[single] = _fit_in(values[:, single], np.finfo(np.float32).nmant + 1)
+    # A difference that should be 0, such as 0.1 + 0.2 - 0.3, has only a few bits. Data has many.
+    tiny = ~alike & (sizes < _TINY)
+    alike[tiny] = _fit_in(values[:, tiny], _FEW_BITS)
+    return alike
+
+
+def _fit_in(values: Floats, bits: int) -> Bools:
+    """Which columns need no more significant bits than these."""
+    return np.asarray(~(np.ldexp(np.frexp(values)[0], bits) % 1 > 0).any(axis=0))

@@ -18,7 +18,7 @@ from tradeoff.data.standards import are_standards
 Keys = NDArray[np.uint64]
 
 _EXCESS = 2  # times what chance would give; coarse public tables have up to 1.3 times as many
-_MOST_REPEATS = 10  # of the median row; with more, new rows will be repeats too
+_FEW = 0.05  # of the rows: those that break a rule, or that have no repeat
 _JUDGED_ROWS = 50_000  # a sample thins out matches and near misses alike
 _PRIOR_PAIRS = 10  # keeps a near miss or two from explaining any number of matches
 
@@ -31,10 +31,12 @@ def find_copies(data: Dataset) -> Ints | None:
     columns = [*data.values.T, *([] if data.exposure is None else [data.exposure])]
     columns += [data.y.argmax(axis=1)] if data.target.classes else [*data.y.T]
     rows, keys = _repeated(columns[::-1])
-    if not len(rows) or are_standards(data):
+    if not len(rows) or not data.schema.columns or are_standards(data):
         return None
     sample = sampled(len(data), _JUDGED_ROWS)
     table = np.column_stack([cells[sample] for cells in columns])
+    if _is_lookup(data, table):
+        return None
     classes = columns[-1] if data.target.classes else np.zeros(len(data))
     copied = [
         each for each in np.unique(classes[rows]) if not _by_chance(table, classes[sample] == each)
@@ -62,14 +64,46 @@ def _repeated(columns: list[Floats]) -> tuple[Ints, Keys]:
     return rows, keys
 
 
-def _by_chance(table: Floats, own: Bools) -> bool:
-    """Whether chance explains the exact matches among the `own` rows."""
-    keys = sum((_hashed(cells, salt) for salt, cells in enumerate(table.T)), np.uint64(0))
-    assert isinstance(keys, np.ndarray)
-    if np.median(np.unique(keys, return_counts=True)[1]) > _MOST_REPEATS:
+def _keys(table: Floats) -> Keys:
+    return np.sum([_hashed(cells, salt) for salt, cells in enumerate(table.T)], axis=0)
+
+
+def _is_lookup(data: Dataset, table: Floats) -> bool:
+    """Whether the features settle the target, as in a price list, and themselves recur by chance.
+
+    There a miss in one feature is a miss in the target too, so whole rows have no near misses.
+    """
+    features = table[:, : -1 if data.target.classes else -data.y.shape[1]]
+    _, cells, counts = np.unique(_keys(features), return_inverse=True, return_counts=True)
+    outcomes = pd.Series(_keys(table)).groupby(cells).nunique().to_numpy()
+    if counts[outcomes > 1].sum() > _FEW * counts[counts > 1].sum():
+        return False
+    levels = [_levels(cells) for cells in features.T]
+    all_recur = np.mean(counts[cells] == 1) <= _FEW
+    # A category's levels, with columns that describe them. Copying repeats all rows alike.
+    if 2 * max(levels) >= len(counts) and 2 * counts.var() >= counts.mean() and all_recur:
         return True
+    lone_quantity = features.shape[1] == 1 and not any(levels)  # all its other pairs are misses
+    return not lone_quantity and _by_chance(features, np.ones(len(table), dtype=bool))
+
+
+def _levels(cells: Floats) -> int:
+    """How many a category has, or a column of whole numbers with few gaps. For any other, 0."""
+    values = np.unique(cells[~np.isnan(cells)])
+    coded = len(values) and not (values % 1).any() and np.ptp(values) < 2 * len(values)
+    return len(values) if coded else 0
+
+
+def _by_chance(table: Floats, own: Bools) -> bool:
+    """Whether chance explains the exact matches among the `own` rows.
+
+    A column that the others settle expects too few, and the highest estimate is partly luck. So
+    those within a half of the highest are averaged.
+    """
+    keys = _keys(table)
     matches = _pairs(keys[own], keys) - int(own.sum())
-    return any(_EXCESS * expected > matches for expected in _expected(table, keys, own, matches))
+    expected = np.fromiter(_expected(table, keys, own, matches), float)
+    return bool(_EXCESS * expected[2 * expected >= expected.max()].mean() > matches)
 
 
 def _expected(table: Floats, keys: Keys, own: Bools, matches: int) -> Iterator[float]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.data.constant import constant_columns
 from tradeoff.data.deriving import Training, cross_fit, with_calendar_terms, with_level_effects
-from tradeoff.data.encoding import Encoder
+from tradeoff.data.encoding import VALUE, Encoder
 from tradeoff.data.frames import take_rows
 from tradeoff.data.level_effects import Parts
 from tradeoff.data.precision import Precision
@@ -112,8 +112,8 @@ class Dataset:
         if self.encoder.has_effects:
             rows = self._training()
             cross_fit(matrix, self.encoder, rows, self._parts())
-        if (constant := self.encoder.continuous & ~self.curved).any():
-            matrix = np.where(constant, matrix[0], matrix)
+        if self.flat.any():
+            matrix = np.where(self.flat, matrix[0], matrix)
         return matrix
 
     @cached_property
@@ -122,9 +122,14 @@ class Dataset:
         return constant_columns(self.values)
 
     @property
+    def flat(self) -> Bools:
+        """The columns of the matrix that hold the values of `constant` ones."""
+        return np.asarray(self.constant[self.encoder.sources] & (self.encoder.roles == VALUE))
+
+    @property
     def curved(self) -> Bools:
         """Which columns of the matrix a fit can bend along: the quantities that vary."""
-        return np.asarray(self.encoder.continuous & ~self.constant[self.encoder.sources])
+        return np.asarray(self.encoder.continuous & ~self.flat)
 
     def exposed(self, rates: Floats, rows: Ints | slice = slice(None)) -> Floats:
         """Targets or predictions of these rows, (rows, outputs), in the caller's units."""

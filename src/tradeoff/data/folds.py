@@ -81,8 +81,7 @@ class Folds:
 
 def constant_in_training(data: Dataset, folds: Folds) -> dict[int, Ints]:
     """By split, any quantities that vary in the table, but not in that split's training rows."""
-    kinds = [column.kind for column in data.schema.columns]
-    varying = ~np.isin(kinds, ["category", "boolean"]) & ~data.constant
+    varying = np.array([each.kind != "category" for each in data.schema.columns]) & ~data.constant
     suspects: Iterable[int] = range(len(folds))
     if folds.one_by_one:  # only a column's lowest or highest row can take its spread away
         values = data.values[:, varying]

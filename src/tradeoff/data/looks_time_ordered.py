@@ -41,7 +41,7 @@ def looks_time_ordered(data: Dataset) -> list[Finding]:
     """At most one finding, for the first column that qualifies."""
     if data.time is not None:
         return []
-    for index, calendar in islice(_suspects(data), _MOST_SUSPECTS):
+    for index, calendar in islice(possible_times(data), _MOST_SUSPECTS):
         samples = _samples(data.values[:, index])
         if any(_is_series(data, index, rows, calendar) for rows in samples):
             name = data.schema.names[index]
@@ -54,7 +54,7 @@ def looks_time_ordered(data: Dataset) -> list[Finding]:
     return []
 
 
-def _suspects(data: Dataset) -> Iterator[tuple[int, bool]]:
+def possible_times(data: Dataset) -> Iterator[tuple[int, bool]]:
     """Each column that may be the time, and whether it follows the calendar."""
     if not data.schema.named and all(each.kind == "number" for each in data.schema.columns):
         return

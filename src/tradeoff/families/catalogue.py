@@ -98,7 +98,8 @@ def on_logs(family: FamilyLike, *, x: bool = False, y: bool = False, mean: bool 
         )
     if not (x or y) or (mean and (x or not y)):
         raise TradeoffError("on_logs needs x=True, y=True or both; mean=True goes with y alone.")
-    wrapped = OnLogs(inner) if mean else LogScale(inner, x, y)
+    plain = replace(inner)  # without the calendar, which the whole asks for
+    wrapped = OnLogs(plain) if mean else LogScale(plain, x, y)
     return wrapped.with_calendar() if inner.calendar else wrapped
 
 

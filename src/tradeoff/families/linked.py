@@ -9,9 +9,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats, Ints
+from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
+from tradeoff.data.trends import trend_columns
 from tradeoff.families.path import Fits, HeldOut
 from tradeoff.losses.catalogue import LOSSES
 
@@ -80,9 +81,14 @@ class Capped:
         held[:, self.trends] = X[:, self.trends].clip(*self.ends)
         means = self.means.predict(held)
         capped = np.clip(means, self.floor, self.ceiling)
-        if (beyond := (held != X).any(axis=1)).any():
+        if (beyond := ~self.within_ends(X)).any():
             capped[beyond] += self.means.predict(X[beyond]) - means[beyond]
         return capped
+
+    def within_ends(self, X: Floats) -> Bools:
+        if self.trends is None or self.ends is None:
+            return np.ones(len(X), dtype=bool)
+        return np.asarray((X[:, self.trends].clip(*self.ends) == X[:, self.trends]).all(axis=1))
 
     def predictor(self, candidate: int) -> Self:
         return replace(self, means=self.means.predictor(candidate))
@@ -103,12 +109,12 @@ def limits(data: Dataset, rows: Ints | None = None) -> tuple[Floats | None, Floa
     return lows - margins, highs + margins
 
 
-def capped(fits: Fits, data: Dataset, rows: Ints | None, encoded: bool = True) -> Fits:
+def capped(fits: Any, data: Dataset, rows: Ints | None, encoded: bool = True) -> Any:
     """Within those limits. Without a link, a fit to the `encoded` matrix keeps its trends."""
     if data.target.classes:
         return fits
     floor, ceiling = limits(data, rows)
-    if data.target.linked or not encoded or not len(trends := _trend_columns(data)):
+    if data.target.linked or not encoded or not len(trends := trend_columns(data)):
         return Capped(fits, ceiling, floor)
     times = data.matrix[:, trends] if rows is None else data.matrix[np.ix_(rows, trends)]
     return Capped(fits, ceiling, floor, trends, np.array([times.min(axis=0), times.max(axis=0)]))
@@ -123,21 +129,10 @@ class CappedPath:
         return capped(super().fit(rows), self.data, rows)  # type: ignore[misc]
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:
+        """The shortcut cannot tell a trend from the rest, so a row beyond its end is left free."""
         for fold, rows, predictions in super().held_out(folds):  # type: ignore[misc]
-            if not self.data.target.classes:
-                np.clip(predictions, *limits(self.data, folds.train(fold)), out=predictions)
+            caps = capped(None, self.data, folds.train(fold))
+            if isinstance(caps, Capped):
+                inside = caps.within_ends(self.data.matrix[rows])
+                predictions[inside] = np.clip(predictions[inside], caps.floor, caps.ceiling)
             yield HeldOut(fold, rows, predictions)
-
-
-def _trend_columns(data: Dataset) -> Ints:
-    """The columns of the matrix that are dates, or that never fall as `time` goes on."""
-    found = []
-    for index in np.flatnonzero(data.curved):
-        source = data.encoder.sources[index]
-        if data.schema.columns[source].kind == "date" or _rises(data.values[:, source], data.time):
-            found.append(index)
-    return np.array(found, dtype=int)
-
-
-def _rises(cells: Floats, time: Floats | None) -> bool:
-    return time is not None and not (np.diff(cells[np.lexsort((cells, time))]) < 0).any()

@@ -53,7 +53,9 @@ class LogScale(Wrapped):
         columns = data.schema.columns
         if [column.kind for column in columns] != ["number"] or not self.family.encoded:
             return "it is for a built-in family and one feature of numbers"
-        if (self.x and columns[0].log) or (self.y and (data.target.log or data.target.linked)):
+        if self.y and data.target.linked:
+            return f"loss='{data.target.loss.name}' has a logarithmic link already"
+        if (self.x and columns[0].log) or (self.y and data.target.log):
             return "already on a log scale"
         if self.x and (data.values <= 0).any():
             return f"'{columns[0].name}' is not always above 0"

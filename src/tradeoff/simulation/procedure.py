@@ -39,7 +39,7 @@ MORE_DESIGNS = 50_000  # for a second run, if the best is not resolved and the w
 def _why_noise_is_drawn(experiment: Experiment, family: Family) -> str | None:
     if experiment.loss.linked:
         return f"its formulas hold for squared error, and the loss is '{experiment.loss.name}'"
-    if not family.offers(Smoother, experiment.pilot):
+    if not family.offers(Smoother, experiment.pilot) or getattr(family, "bounded", False):
         return f"{family.name} is no linear smoother"
     if experiment.noise_sampler is not None:
         return "the variance of a noise_sampler is not known"

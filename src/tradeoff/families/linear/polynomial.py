@@ -173,7 +173,8 @@ class PolynomialDesign(Design):
         # With no constant, every term must vanish at 0.
         firsts = middle(data.matrix) if constant else np.zeros(len(curved))
         nodes, steps = np.zeros((len(curved), degree)), np.ones((len(curved), degree))
-        for index in np.flatnonzero(data.encoder.continuous):
+        # About its node a constant column is 0, and so takes no share of the intercept.
+        for index in np.flatnonzero(curved | data.flat):
             nodes[index], steps[index] = leja(data.matrix[:, index], degree, firsts[index])
 
         self._orders = np.array([len(term) for term in terms], dtype=int)
