@@ -57,7 +57,7 @@ def test_every_family_is_scored_as_plain_refits_are(name):
     for row in table.to_dict("records"):
         alone = family.fixed({key: row[key] for key in table.columns[:-4]})
         assert row["cv_mae"] == pytest.approx(refitted_error(alone, [(rows[:40], rows[40:])]))
-        assert row["train_mae"] == pytest.approx(refitted_error(alone, [(rows, rows)]))
+        assert row["train_mae"] == pytest.approx(refitted_error(alone, [(rows[:40], rows[:40])]))
 
 
 @pytest.mark.parametrize("folds", [4, 60])

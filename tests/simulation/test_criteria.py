@@ -133,7 +133,7 @@ def test_every_route_matches_validate_and_simulate(case):
                 folds = chooser.folds(order)
                 cv = [(folds.train(fold), test) for fold, test in enumerate(folds.tests)]
             else:
-                cv = chooser.criterion or [(np.arange(1, 16), [0])]
+                cv = chooser.criterion or [(np.arange(1, 16), [0]), (np.arange(15), [15])]
             table = validate(X, y, family, cv=cv, **given).table
             if chooser.name != "training":
                 assert_allclose(own, table.filter(like="cv_").iloc[:, 0], rtol=1e-4)

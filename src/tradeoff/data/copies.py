@@ -18,7 +18,8 @@ from tradeoff.data.standards import are_standards
 Keys = NDArray[np.uint64]
 
 _EXCESS = 2  # times what chance would give; coarse public tables have up to 1.3 times as many
-_FEW = 0.05  # of the rows: those that break a rule, or that have no repeat
+_FEW = 0.05  # of the repeats, that break a lookup; or of the rows, that have no repeat
+_FEWEST_DISTINCT = 12  # rows; fewer are the cases of a design, and could not be split
 _JUDGED_ROWS = 50_000  # a sample thins out matches and near misses alike
 _PRIOR_PAIRS = 10  # keeps a near miss or two from explaining any number of matches
 
@@ -44,7 +45,8 @@ def find_copies(data: Dataset) -> Ints | None:
     own = np.isin(classes[rows], copied)
     numbers = np.arange(len(data))
     numbers[rows[own]] = len(data) + pd.factorize(keys[own])[0]
-    return pd.factorize(numbers)[0] if own.any() else None
+    numbers, distinct = pd.factorize(numbers)
+    return numbers if _FEWEST_DISTINCT <= len(distinct) < len(data) else None
 
 
 def _hashed(cells: Floats, salt: int = 0) -> Keys:
@@ -75,8 +77,8 @@ def _is_lookup(data: Dataset, table: Floats) -> bool:
     """
     features = table[:, : -1 if data.target.classes else -data.y.shape[1]]
     _, cells, counts = np.unique(_keys(features), return_inverse=True, return_counts=True)
-    outcomes = pd.Series(_keys(table)).groupby(cells).nunique().to_numpy()
-    if counts[outcomes > 1].sum() > _FEW * counts[counts > 1].sum():
+    usual = pd.Series(_keys(table)).groupby(cells).value_counts().groupby(level=0).max()
+    if len(table) - usual.sum() > _FEW * (len(table) - len(counts)):
         return False
     levels = [_levels(cells) for cells in features.T]
     all_recur = np.mean(counts[cells] == 1) <= _FEW

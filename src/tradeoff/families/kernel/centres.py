@@ -17,7 +17,8 @@ from tradeoff.solvers.radial import Shape, radial, squared_distances
 # These were tuned on public tables of 400 rows: see docs/methods.md.
 _MIXED_ROWS = 5  # in a centre: the old one and its nearest neighbours
 _OWN_WEIGHT = 2  # of the old centre, on average, to 1 for each neighbour
-_JITTER = 0.5  # of those rows' spread, so that no linear system leads back to them
+_JITTER = 0.5  # of those rows' spread, by which it is then moved
+_NEAR_ROWS = 10  # that give the direction of that step
 _ENOUGH_CENTRES = 1_500  # the time grows as their cube
 _NO_NEW_DIRECTION = 1e-14  # a pivot this small is rounding
 _MATCHED_ROWS = 3_000  # at which the new function is held to the old
@@ -56,13 +57,19 @@ def _centres(points: Floats, rows: Floats, rng: np.random.Generator) -> Floats:
     rows = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
     # In single precision, rows that are equally near stay so in other units.
     distances = squared_distances(points, rows).astype(np.float32)
-    size = min(_MIXED_ROWS, len(rows))
+    size = min(_NEAR_ROWS, len(rows))
     nearest = np.argpartition(distances, np.arange(size), axis=1)[:, :size]
-    mixed = rows[np.tile(nearest, (2, 1))[: max(len(points), _ENOUGH_CENTRES)]]
+    near = rows[np.tile(nearest, (2, 1))[: max(len(points), _ENOUGH_CENTRES)]]
+    mixed = near[:, :_MIXED_ROWS]
     weights = rng.exponential(size=mixed.shape[:2])
     weights[:, 0] *= _OWN_WEIGHT
     means = np.einsum("pm,pmc->pc", weights / weights.sum(axis=1, keepdims=True), mixed)
-    return np.asarray(means + _JITTER * mixed.std(axis=1) * rng.normal(size=means.shape))
+    # A random sum of rows is a direction that does not depend on the order of the columns.
+    spans = near - near.mean(axis=1, keepdims=True)
+    steps = np.einsum("pm,pmc->pc", rng.normal(size=near.shape[:2]), spans)
+    lengths = np.linalg.norm(steps, axis=1, keepdims=True)
+    spreads = np.sqrt(mixed.var(axis=1).sum(axis=1, keepdims=True))
+    return np.asarray(means + _JITTER * spreads * steps / np.where(lengths > 0, lengths, 1))
 
 
 def _closest(
