@@ -53,6 +53,9 @@ def in_excel(formula, cell):
         "EXACT": str.__eq__,
         "TRIM": str,
         "NA": lambda: math.nan,
+        "ISNUMBER": lambda cell: not isinstance(cell, str),
+        "SUBSTITUTE": str.replace,
+        "VALUE": lambda text: float(text) if isinstance(text, str) else text,
     }
     return eval(formula[1:].replace("=", "==").replace("^", "**"), words | {"A2": cell})
 
@@ -64,7 +67,8 @@ def test_codes_for_missing_are_remembered_also_by_the_formulas():
     text = "x,n\n-999.0,1\n-999,1\n-999.00,1\n,1\n3,1\n"
     assert predictions(text) == predictions(text, "--missing=-999") == pytest.approx([50] * 4 + [3])
     assert predictions("x;n\n-999,0;1\n2,5;1\n") == pytest.approx([50, 2.5])
-    assert model.predict({"x": [-999, 3]}) == pytest.approx([50, 3])
+    for cells in ([-999, 3], ["-999.000", "3"], ["-9.99e2", 3]):
+        assert model.predict({"x": cells}) == pytest.approx([50, 3])
     exec(model.formula("python"), written := {})
     assert [written["predict"](x) for x in (-999.0, 3)] == pytest.approx([50, 3])
     assert [in_excel(model.formula("excel"), x) for x in (-999, 3)] == pytest.approx([50, 3])
@@ -86,7 +90,8 @@ def test_the_order_of_day_and_month_is_remembered(form, day):
 
 
 def test_the_decimal_mark_is_remembered():
-    train([f"{k},5" for k in range(20)], [f"{k},5" for k in range(20)], delimiter=";")
+    model = train([f"{k},5" for k in range(20)], [f"{k},5" for k in range(20)], delimiter=";")
+    assert model.predict({"x": ["1,5", "1,250"]}) == pytest.approx([1.5, 1.25])
     assert predictions("x;n\n1,250;1\n") == pytest.approx([1.25])
     assert predictions("x;n\n1.250;1\n") == pytest.approx([1250])
     assert predictions("x,n\n1.250,1\n") == pytest.approx([1.25])
@@ -102,6 +107,50 @@ def test_the_unit_is_remembered(form, other):
     train([form.format(each) for each in amounts], 2 * amounts)
     assert predictions(f"x,n\n{form.format(40)},1\n") == pytest.approx([80])
     assert re.search(f"'x' was fitted in .*, but has '{other}'", predict(f"x,n\n{other},1\n").err)
+
+
+@pytest.mark.parametrize("unit", ["days", "\u03bcg", "\u00b5g"])
+def test_the_excel_formula_reads_the_files_own_cells(unit):
+    model = train([f"{k} {unit}" for k in range(2, 12)], range(2, 12))
+    assert in_excel(model.formula("excel"), f"4 {unit}") == pytest.approx(4)
+
+
+def test_a_percentage_is_checked_however_new_rows_arrive():
+    model = train([f"{k}%" for k in range(40)], range(40))
+    for write in ("to_csv", "to_excel", "to_parquet"):
+        name = "new.xlsx" if write == "to_excel" else "new"
+        getattr(pd.DataFrame({"x": [20], "n": 1}), write)(name)
+        assert "was fitted in %, but has '20" in run("predict", "m", name).err
+    with pytest.raises(TradeoffError, match="was fitted in %"):
+        model.predict({"x": [20]})
+    assert model.predict({"x": ["20%"]}) == model.predict({"x": [0.2]}) == pytest.approx(20)
+    model = train(range(40), range(40))
+    assert "in plain numbers, but has '20%'" in predict("x,n\n20%,1\n").err
+    assert "'20 mg'" in predict("x,n\n20 mg,1\n30 mg,1\n40 mg,1\n").err
+    train([k / 100 for k in range(40)], range(40))
+    assert predictions("x,n\n20%,1\n") == pytest.approx([20])
+
+
+def test_a_percentage_is_no_code_and_may_pass_a_hundred():
+    cells, y = [f"{k}%" for k in range(-100, 200, 10)], range(-100, 200, 10)
+    model = train(cells, y, *LINE, "--missing=-1", "--report", "r.html")
+    assert predictions("x,n\n-100%,1\n250%,1\n") == pytest.approx([-100, 250])
+    assert model.predict({"x": ["-100%"]}) == pytest.approx([-100])
+    assert model.predict({"x": [1.5]}) == pytest.approx([150])
+
+
+def test_an_option_does_not_name_a_repeated_column():
+    Path("d.csv").write_text("y,x,y,c,c\n" + "".join(f"{k},{k % 4},{k},1,2\n" for k in range(9)))
+    assert "More than one column is named 'y'" in run("select", "d.csv", *LINE).err
+    assert "named 'c'" in run("select", "d.csv", *LINE, "--exclude", "y_2,c").err
+    status, out, err = run("select", "d.csv", *LINE, "--exclude", "y_2,c,c_2", "--json")
+    assert (status, json.loads(out)["features"], "'y_2', 'c_2'" in err) == (0, ["x"], True)
+
+
+def test_a_name_that_is_asked_for_settles_the_header():
+    Path("d.csv").write_text("y,x\n" + "n,x\nn,o\ny,o\ny,o\n" * 5)
+    assert run("select", "d.csv", *QUICK, "--families", "ridge", "--save", "m").status == 0
+    assert len(predictions("y,x\nn,x\ny,o\ny,o\nn,x\n")) == 4
 
 
 def test_an_excluded_column_has_no_say():
@@ -122,11 +171,12 @@ def test_the_label_na_stays_a_class():
 
 def test_a_first_reading_is_never_lost():
     train(range(10), [k / 2 + 0.01 * (-1) ** k for k in range(10)], *LINE, "--missing", "<LOD")
-    for first in ("O.51", "<LOD", "n.d.", "OVRFLW", "0.5l", "0.51 (repeat)", "below range"):
+    for first in ("O.51", "<LOD", "n.d.", "OVRFLW", "0.5l", "0.51 (repeat)", "Sat", "blank"):
         assert "--header none" in predict(f"{first}\n1.02\n2.1\n", "--invert").err
     found = predictions("<LOD\n1,02\n2,1\n", "--invert", "--header", "none", column="x")
     assert found == pytest.approx([np.nan, 2.04, 4.2], abs=0.02, nan_ok=True)
-    assert "'signal' was taken for the name" in predict("signal\n1.02\n", "--invert").err
+    found = predictions("signal\n1.02\n", "--invert", "--header", "1", column="x")
+    assert found == pytest.approx([2.04], abs=0.02)
 
 
 def test_output_for_a_spreadsheet_keeps_its_text_and_its_mark():
@@ -160,6 +210,8 @@ def test_rows_have_the_spreadsheets_numbers_and_the_page_no_path(tmp_path):
         (["select", "train.csv", *LINE], "--report", "index.html"),
         (["select", "train.csv", *LINE], "--checkpoint", "other.csv"),
         (["select", "train.csv", *LINE], "--plot", "paper.pdf"),
+        (["select", "train.csv", *LINE], "--plot", "photo.png"),
+        (["select", "train.csv", *LINE], "--plot", "logo.svg"),
         (["predict", "m", "train.csv"], "--output", "other.csv"),
         (["simulate", "x", "--degree", "1"], "--plot", "table.png"),
         (["simulate", "x", "--degree", "1"], "--report", "other.csv"),
@@ -167,12 +219,10 @@ def test_rows_have_the_spreadsheets_numbers_and_the_page_no_path(tmp_path):
 )
 def test_an_output_replaces_no_file_of_another_kind(command, option, name):
     train(range(10), range(10))
-    mine = {"html": "<!doctype html><p>Mine", "pdf": "%PDF-1.4"}.get(
-        name.split(".")[1], "a,b\n1,2\n"
-    )
-    Path(name).write_text(mine)
+    starts = {"html": b"<!doctype html>", "pdf": b"%PDF-1.4", "png": b"\x89PNG", "svg": b"<svg>"}
+    Path(name).write_bytes(mine := starts.get(name.split(".")[1], b"a,b\n1,2\n"))
     status, out, _ = run(*command, option, name)
-    assert (status, out, Path(name).read_text()) == (2, "", mine)
+    assert (status, out, Path(name).read_bytes()) == (2, "", mine)
 
 
 def test_an_output_replaces_its_own_kind_and_an_empty_file():

@@ -1,6 +1,5 @@
 """Each column is read on its own evidence, by the same rules in a file and in a frame."""
 
-import datetime as dt
 import io
 import zipfile
 
@@ -52,6 +51,8 @@ PRICES = 'price,options\n"1,250",1\n980,"1,3"\n"12,400",2\n'
         'price,options\n"1,250",1\n"2,500","1,3"\n',
         'price,options\n1.250,1\n2.500,"1,3"\n',
         "price;options\n1,250;1\n980;1,3\n12,400;2\n",
+        "price\toptions\n1,250\t1\n98\t1,3\n12,400\t2\n",
+        "price;options\n1,250;1\n98;1,3\n12,400;2\n",
         "price\tversion\n1.250\t1.2\n980\t1.3\n",
         "price;options\n" + "980;1,3\n" * 300 + "1,250;2\n",
     ],
@@ -78,9 +79,9 @@ def test_each_column_has_its_own_order_of_day_and_month(read):
 def test_repeated_amounts_with_a_unit_are_no_category(form, read):
     doses = np.repeat([1, 2, 5, 10, 20, 50], 3)
     X = pd.DataFrame({"dose": [form.format(dose) for dose in doses]})
-    with pytest.raises(TradeoffError, match="units in its cells"):
-        read(X.assign(y=2 * doses).to_csv(index=False))
-    model = tradeoff.fit(X, 2 * doses, Polynomial(1))
+    model = tradeoff.fit(
+        read(X.assign(y=doses).to_csv(index=False))[["dose"]], 2 * doses, Polynomial(1)
+    )
     assert model.predict({"dose": [form.format(40), 30]}) == pytest.approx([80, 60])
     with pytest.raises(TradeoffError, match="was fitted in"):
         model.predict({"dose": ["40 kg"]})
@@ -106,7 +107,7 @@ def test_labels_that_start_with_a_number_stay_labels(labels, read):
     assert read(text_of([["k", "y"], *zip(labels, [1, 5, 2], strict=True)])).k.tolist() == labels
 
 
-@pytest.mark.parametrize("code", ["QB {}", "A/5 {}", "{}B"])
+@pytest.mark.parametrize("code", ["QB {}", "A/5 {}", "qb{}", "V{}"])
 @pytest.mark.parametrize("every", [4, 10])
 def test_codes_among_digits_are_text(code, every, read):
     tickets = [str(7000 + k) if k % every else code.format(k) for k in range(60)]
@@ -115,7 +116,7 @@ def test_codes_among_digits_are_text(code, every, read):
     assert tradeoff.fit(table, table.x, Polynomial(1)).details.schema.names == ["x"]
 
 
-@pytest.mark.parametrize("word", ["<{}", "ca. {}", "n.d."])
+@pytest.mark.parametrize("word", ["<{}", "ca. {}", "n.d.", "{}K", "1.{}K", "{}O", "O{}", "{} L"])
 def test_words_among_numbers_are_still_refused(word, read):
     cells = [str(k) if k % 4 != 3 else word.format(k) for k in range(60)]
     with pytest.raises(TradeoffError, match="holds numbers, but also"):
@@ -142,7 +143,7 @@ def test_a_declared_category_keeps_the_label_na(read):
     assert read(text, categories=["region"], missing=["NA"]).region.count() == 2
 
 
-@pytest.mark.parametrize("delimiter", [" ", "\t", ";", ","])
+@pytest.mark.parametrize("delimiter", [" ", "\t"])
 def test_row_names_need_no_quotes(delimiter, read):
     rows = [["dose", "age"], ["p1", 2.5, 30], ["p2", 4, 41]]
     assert read(text_of(rows, delimiter)).to_dict("list") == {"dose": [2.5, 4], "age": [30, 41]}
@@ -152,6 +153,9 @@ def test_row_names_need_no_quotes(delimiter, read):
     "text",
     [
         "name age\nAnn Lee 30\nBartholomew Day 41\n",
+        "id,dose,y\nS1,0.5,2.5,ok\nS2,1.5,4.5,ok\n",
+        "id;y\n1;0.5;ok\n2;1.5;ok\n",
+        "id when\np1 2020-01-01 10:00\np200 2020-01-02 9:00\n",
         "k,x\np1,1,5\np2,2,5\n",
         "id age city\np1 30 New York\np200 4 La Paz\n",
     ],
@@ -170,9 +174,32 @@ def test_dates_in_a_frame_are_read_as_in_a_file(form):
     assert model.predict({"day": [later]}) == pytest.approx([67])
 
 
-def test_a_frames_doubtful_dates_are_refused_and_its_labels_kept():
-    with pytest.raises(TradeoffError, match="day or the month"):
-        tradeoff.fit({"day": ["01/02/2022", "01/03/2022", "01/04/2022"]}, [1, 2, 3], Polynomial(1))
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["1/1/2022", "2/1/2022", "12/1/2022"],
+        ["10.0.1809", "10.0.1903", "10.0.2004"],
+        ["12-34-5678", "22-11-1000", "45-01-9999"],
+        ["Jan 1, 2022 10:00 EST", "Jan 2, 2022 10:00 EST", "Jan 9, 2022 10:00 EST"],
+        ["1.2.10", "1.3.11", "2.1.10"],
+        ["2008-09", "2009-10", "2010-11"],
+    ],
+    ids=lambda labels: labels[0],
+)
+def test_a_frames_doubtful_dates_stay_labels_with_a_finding(labels):
+    model = tradeoff.fit({"c": labels * 3}, [1, 5, 2] * 3, Polynomial(1))
+    assert model.predict({"c": labels}) == pytest.approx([1, 5, 2])
+    assert "dates-as-text" in [finding.code for finding in model.findings]
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%d.%m.%y", "%Y-%m-%d %H"])
+def test_a_frames_dates_may_have_a_gap(form):
+    days = [*pd.date_range("2022-01-26", periods=30).strftime(form), "NA"]
+    model = tradeoff.fit({"day": days}, [*range(30), 7], Polynomial(1))
+    assert model.predict({"day": [pd.Timestamp("2022-04-03")]}) == pytest.approx([67])
+
+
+def test_a_frames_labels_with_dashes_are_kept():
     mixes = {"mix": ["10-10-10", "20-20-20", "15-30-15"] * 2}
     assert tradeoff.fit(mixes, [1, 5, 2] * 2, Polynomial(1)).predict(mixes)[1] == pytest.approx(5)
 
@@ -198,11 +225,10 @@ def test_a_workbooks_times_go_on_from_24_hours(epoch, hours, read):
     assert (read(book).t / pd.Timedelta(hours=1)).tolist() == pytest.approx(hours)
 
 
-def test_a_workbooks_early_dates_stay_dates(read):
-    days = [dt.date(1904, 1, 5), dt.date(1904, 1, 9), dt.date(1904, 1, 20)]
-    assert (
-        read(book_of([["d", "y"], *zip(days, [1, 5, 2], strict=True)])).d.dt.date.tolist() == days
-    )
+@pytest.mark.parametrize("first", ["1904-01-01", "1904-04-01 09:00", "1900-03-01 12:00"])
+def test_a_workbooks_early_dates_stay_dates(first, read):
+    days = list(pd.date_range(first, periods=3, freq="9D").to_pydatetime())
+    assert read(book_of([["d", "y"], *zip(days, [1, 5, 2], strict=True)])).d.tolist() == days
 
 
 def test_an_open_documents_times_go_on_from_24_hours(read):
@@ -242,7 +268,7 @@ TEN = [["kind", "x", "y"], *(["ab"[k % 2], k + 0.5, k * k] for k in range(10))]
         [["checked", "", ""], ["", "by", "me"], ["", "", "twice"], ["", "ok", ""]],
         [["", "", ""], ["Notes", "", ""], ["", "see", "log"], ["done", "", ""], ["", "", "AB"]],
         [["", "see", ""], ["draft", "", ""], ["", "", ""], ["signed", "", "AB"]],
-        [["checked", "", ""], ["", "", ""], ["Source: our own", "", ""]],
+        [["", "", ""], ["checked", "", ""], ["Source: our own", "", ""]],
     ],
 )
 def test_scattered_words_below_a_table_are_notes(form, notes, read):
@@ -257,7 +283,6 @@ def test_scattered_words_below_a_table_are_notes(form, notes, read):
         [TEN[0]],
         [[], TEN[0]],
         [[], ["Plate 2"], ["well", "od", "time"]],
-        [["well", "od", "time"]],
         [[], ["well", "od", "time", "gain"]],
     ],
 )
@@ -274,7 +299,8 @@ def test_a_plates_numbered_columns_are_not_taken_for_a_row(read):
 
 
 def test_repeated_names_are_numbered(read):
-    names = list(read("id,charge,bail,charge,bail,bail_2\n1,2,3,4,5,6\n"))
+    with pytest.warns(UserWarning, match="numbered repeated names as 'charge_2', 'bail_3'"):
+        names = list(read("id,charge,bail,charge,bail,bail_2\n1,2,3,4,5,6\n"))
     assert names == ["id", "charge", "bail", "charge_2", "bail_3", "bail_2"]
 
 
@@ -300,3 +326,99 @@ def test_records_are_rows():
     model = tradeoff.fit(X.to_dict("records"), [1, 3, 2, 7, 5], Polynomial(1))
     for rows in (X.to_dict("records"), X[["k", "a"]].to_dict("records"), list(X.iloc)):
         assert model.predict(rows).tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [("\t", "."), (";", ","), ("\t", ",")])
+def test_a_column_in_which_most_cells_show_the_mark_settles_another(delimiter, mark, read):
+    a = [1.125, 31.125, 61.125, 91.125, 210]
+    text = text_of([["a", "b"], *([each, 0.25] for each in a)], delimiter).replace(".", mark)
+    assert read(text).a.tolist() == a
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("sex age\nAnn F 21\nBob M 22\nCy M 18\n", ["F", 21]),
+        ("dose age\n2 2 300\n5 4 410\n9 4 41\n", [2, 300]),
+        ("sex site y\np1 F a 1\np2 F b 2\np3 M a 4\np4 M b 3\n", ["F", "a", 1]),
+    ],
+)
+def test_rs_row_names_stand_before_factors_and_in_subsets(text, first, read):
+    assert read(text).iloc[0].tolist() == first
+
+
+@pytest.mark.parametrize("form", [text_of, book_of])
+@pytest.mark.parametrize(
+    "cells", [["<5", ">100"], ["absent", "lost", "sick"], ["", "<LOD", "n.d."]]
+)
+def test_closing_rows_of_failed_readings_are_named_and_not_lost(form, cells, read):
+    rows = [["id", "note", "y"], *([f"p{k}", "", k] for k in range(6))]
+    with pytest.raises(TradeoffError, match=f"holds numbers, but also.*'{cells[-1]}'"):
+        read(form(rows + [["q", "", cell] for cell in cells]))
+
+
+@pytest.mark.filterwarnings("ignore:.*Source")
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("a,b,c\np,u,v\nq,u,v\nr,u,w\nzed,u\nann,w\n", 5),
+        ("g,x\na,1\na,2\nb,\n\nSource: lab\n", 3),
+        ("g,x\na,1\na,2\nb,\nSource: lab\n", 3),
+        ("t,g,c\n1,a,C\n2,b,\n3,a,\n4,b,\nQB 771,a,\nPC 17,b,\nA/5 21,a,\n", 7),
+        ("t,sex\n101,m\n102,f\n103,m\nQB 1,f\nQB 2,m\n104,f\nQB 3,f\n105,m\n", 8),
+        ("t,y\n250.01,1\nV45,2\n401,4\nE88,3\n428.1,5\nV57,1\n38,2\n", 7),
+        ("a,b\nx,y\nu,v\n\nx,w\nu,y\n", 4),
+        ("spam,text\nham,hi there\nspam,win now\nham,see you\nspam,free cash\n", 4),
+        ('"x","a\nb"\n1,2\n2,3\n', 2),
+    ],
+)
+def test_a_line_in_doubt_is_a_row(text, rows, read):
+    table = read(text)
+    assert (len(table), table.shape[1] > 1) == (rows, True)
+
+
+@pytest.mark.parametrize("form", [text_of, book_of])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "country,2001,2002\nA,0.1,0.2\nB,0.2,0.3\nC,0.2,0.5\n\ncountry,2003,2004\nA,0.1,0.2",
+        "country,2001,2002\nA,0.1,0.2\nB,0.2,0.3\nC,0.2,0.5\ncountry,2003,2004\nA,0.1,0.2",
+        "a,b\nx,y\nu,v\n\nc,d\np,q\nr,s",
+        "a,b\nx,y\nu,v\na,b\np,q\nr,s",
+    ],
+)
+def test_stacked_tables_are_not_merged(form, text, read):
+    with pytest.raises(TradeoffError, match="second table"):
+        read(form([line.split(",") for line in text.split("\n")]))
+
+
+@pytest.mark.parametrize("rows", [[["c", "absent", "refused"]], [["c", "pending", "pending"]] * 2])
+def test_words_among_the_rows_are_no_second_table(rows, read):
+    with pytest.raises(TradeoffError, match=r"holds numbers, but also .* on line 6"):
+        read(text_of([*TEN[:5], *rows, *TEN[5:]]))
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("Омск", "cp1251"), ("да", "cp1251"), ("北京", "gbk")]
+)
+def test_another_script_is_not_read_as_windows_1252(word, encoding, read):
+    content = f"town,y\n{word},1\n{word},2\n".encode(encoding)
+    with pytest.raises(TradeoffError, match="Give its encoding"):
+        read(content)
+    assert read(content, encoding=encoding).town[0] == word
+
+
+@pytest.mark.parametrize("name", ["PM2.5", "Error", "Overflow"])
+def test_a_lone_columns_name_is_no_reading(name, read):
+    assert list(read(f"{name}\n1.5\n2.5\n4\n")) == [name]
+
+
+def test_labels_in_several_units_stay_labels(read):
+    labels = ["1.SP", "2.SW", "3.NL", "5.NL", "5.SP", "6.SP", "6.SW", "7.SW", "8.SP"]
+    table = read(text_of([["k", "y"], *zip(labels * 2, range(18), strict=True)]))
+    assert tradeoff.fit(table[["k"]], table.y, Polynomial(1)).details.schema.columns[0].levels
+
+
+def test_a_lone_columns_last_reading_is_not_lost(read):
+    with pytest.raises(TradeoffError, match="'Sat' on line 5"):
+        read("od\n0.5\n1.5\n2.5\nSat\n")

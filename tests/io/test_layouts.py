@@ -74,6 +74,7 @@ FORMS = {
     "markdown": "| x | y |\n|:--|---:|\n| 1.5 | 3 |\n| 4.5 | 7 |\n| 7.5 | 2 |\n",
     "ARFF": "% c\n@relation r\n@attribute x numeric\n@attribute y numeric\n@data\n" + ROWS,
     "gzip": gzip.compress(TABLE.encode()),
+    "padded gzip": gzip.compress(TABLE.encode()) + bytes(100),
     "bzip2": bz2.compress(TABLE.encode()),
     "xz": lzma.compress(TABLE.encode()),
     "zstd": pa.compress(TABLE.encode(), "zstd", asbytes=True),
@@ -139,6 +140,11 @@ def test_the_line_of_the_names_may_be_anywhere_or_nowhere(read):
 def test_a_sheet_may_have_no_names(read):
     pd.DataFrame(XY).to_excel(book := io.BytesIO(), header=False, index=False, startrow=1)
     assert read(book.getvalue(), header=False) == {"c1": XY["x"], "c2": XY["y"]}
+
+
+@pytest.mark.parametrize("first", ["x", '"x\n(mg)"'])
+def test_a_name_may_have_two_lines(first, read):
+    assert read(f'{first},"weight\n(kg)"\n1,2\n2,3\n')["weight (kg)"] == [2, 3]
 
 
 def test_names_that_look_like_something_else(read):

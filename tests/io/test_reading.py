@@ -155,7 +155,6 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(content, cause, opti
         ("d,v\n25/01/2020,1\n01/26/2020,2\n", "disagree"),
         ("d,v\n2020-01-05,1\n2020-13-01,2\n2020-01-07,2\n", "'2020-13-01' on line 3"),
         ("d,v\n25/01/68,1\n25/01/69,2\n", "which century"),
-        ("a,b\n" + "".join(f"{k} mm,1\n" for k in range(12)), "units in its cells"),
         ("k,v\na,1\nb,2\nTotal,3\n", "row of totals"),
         (b"PK\x03\x04 cut short", "no readable workbook"),
         (b"\x89PNG\r\n\x1a\n\0\0\0", "text"),

@@ -117,14 +117,12 @@ def test_merged_cells_hold_their_value_throughout(tmp_path):
     }
 
 
-@pytest.mark.parametrize(
-    ("epoch", "day"), [(CALENDAR_MAC_1904, 24107), (CALENDAR_WINDOWS_1900, 25569)]
-)
-def test_the_formula_counts_days_as_the_workbook_does(epoch, day, tmp_path):
+@pytest.mark.parametrize("epoch", [CALENDAR_MAC_1904, CALENDAR_WINDOWS_1900])
+def test_the_formula_counts_days_as_the_workbook_does(epoch, tmp_path):
     rows = [[dt.date(2024, 1, 1 + i), i + 0.01 * (-1) ** i] for i in range(20)]
     path = workbook(tmp_path, [["d", "y"], *rows], epoch=epoch)
     assert run("select", path, *SELECT, "--report", tmp_path / "r.html").status == 0
-    assert f"(A2-{day})" in (tmp_path / "r.html").read_text()
+    assert "(A2-DATE(1970,1,1))" in (tmp_path / "r.html").read_text()
 
 
 def test_missing_applies_to_every_type_in_parquet(tmp_path):
@@ -142,7 +140,7 @@ def test_missing_applies_to_every_type_in_parquet(tmp_path):
     assert table.isna().to_dict("list") == {name: [False, True, False] for name in columns}
 
 
-def test_a_type_that_arrow_lacks_is_named(tmp_path):
+def test_a_type_that_arrow_lacks_is_refused(tmp_path):
     pl.DataFrame({"wide": pl.Series([1, 2], dtype=pl.Int128)}).write_parquet(tmp_path / "f")
-    with pytest.raises(TradeoffError, match="column 'wide'"):
+    with pytest.raises(TradeoffError, match="such as Int64"):
         read_table(tmp_path / "f")

@@ -13,12 +13,12 @@ PathLike = str | os.PathLike[str]
 
 # Each kind of output, by how its content starts.
 MODEL, REPORT, PREDICTIONS = "model", "report", "table of predictions"
-PICTURES = {".png": "PNG picture", ".svg": "SVG picture", ".pdf": "PDF plot"}
+PICTURES = {".png": "PNG plot", ".svg": "SVG plot", ".pdf": "PDF plot"}
 _STARTS = {
     MODEL: rb"PK\x03\x04.{26}model\.json",
     REPORT: rb"<!doctype html>.{,500}default-src 'none'; img-src data:",
-    PICTURES[".png"]: rb"\x89PNG",
-    PICTURES[".svg"]: rb"(<\?xml.{,500})?<svg",
+    PICTURES[".png"]: rb"\x89PNG.{,200}Software\0Matplotlib",
+    PICTURES[".svg"]: rb"<\?xml.{,500}<svg.{,1000}<dc:title>Matplotlib",
     PICTURES[".pdf"]: rb"%PDF-.*/Creator \(Matplotlib",
     PREDICTIONS: rb"[^\n]*,extrapolated(_\d+)?\r?\n",
 }
@@ -71,8 +71,7 @@ def _is_stream(path: PathLike) -> bool:
     return Path(path).exists() and not Path(path).is_file()
 
 
-def write_atomically(path: PathLike, content: bytes) -> None:
-    kind = next(kind for kind, start in _STARTS.items() if re.match(start, content, re.DOTALL))
+def write_atomically(path: PathLike, content: bytes, kind: str) -> None:
     check_writable(path, kind)
     target = Path(os.path.realpath(path))
     draft = _beside(target)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import tradeoff
 from tradeoff.base.errors import TradeoffError, counted, listing
-from tradeoff.base.files import write_atomically
+from tradeoff.base.files import PREDICTIONS, write_atomically
 from tradeoff.base.names import find_column, matching, same_name
 from tradeoff.base.words import printable
 from tradeoff.cli import reading
@@ -17,7 +17,6 @@ from tradeoff.cli.streams import emit
 
 if TYPE_CHECKING:
     from tradeoff.cli.source import Rows
-    from tradeoff.data.spelling import Spelling
     from tradeoff.io.options import Options
     from tradeoff.io.table import Reading
 
@@ -48,7 +47,7 @@ def predict(
     missing: reading.Missing = None,
 ) -> None:
     """Predict new rows with a saved model. Writes the table again as CSV, with the predictions."""
-    from tradeoff.cli.source import Rows
+    from tradeoff.cli.source import Rows, with_spellings
     from tradeoff.data.spelling import UNKNOWN
     from tradeoff.io.table import source_name
     from tradeoff.io.writing import as_csv
@@ -74,16 +73,18 @@ def predict(
         """Whether to keep a column as text, because the model does not use it as a quantity."""
         return schema.named and not any(same_name(name, each) for each in quantities)
 
-    spellings = {column.name: column.spelling for column in (*schema.columns, *schema.others)}
+    spellings = dict.fromkeys(fitted.details.targets, UNKNOWN)
+    spellings |= {column.name: column.spelling for column in (*schema.columns, *schema.others)}
     if exposure:
         spellings[exposure] = spellings.get(fitted.details.exposure_name, UNKNOWN)
 
-    def spelling(name: str) -> "Spelling":
-        return spellings.get(matching(name, list(spellings)) or "", UNKNOWN)
-
     settings = sheet, encoding, delimiter, header, decimal, date_order, missing
-    options = reading.reading_options(*settings, verbatim=verbatim, fitted=spelling)
+    options = reading.reading_options(
+        *settings, verbatim=verbatim, fitted=spellings, known=list(spellings)
+    )
     file, source = reading.read(data, options, every_row=True), source_name(data)
+    if schema.named:  # the reader has seen to the codes and units, and -100% is no code -1
+        fitted = with_spellings(fitted, dict.fromkeys(spellings, UNKNOWN))
     numbering = Rows(file.table.index.to_numpy())
     if invert:
         readings = _readings(fitted, file, options, source)
@@ -99,7 +100,7 @@ def predict(
             results = _predictions(fitted, rows, interval, exposures) | _flags(fitted, rows)
     content = as_csv(file, results).encode()
     if output:
-        write_atomically(output, content)
+        write_atomically(output, content, PREDICTIONS)
     else:
         emit(content.decode())
 
@@ -165,8 +166,10 @@ def _readings(model: "tradeoff.Model", file: "Reading", options: "Options", sour
             f"{listing(columns, 12)}: rename the one that holds the readings."
         )
     if options.header is None:
-        note = f"Note: '{columns[0]}' was taken for the name of the readings, and not for one."
-        print(printable(note), file=sys.stderr)
+        raise TradeoffError(
+            f"--invert reads the column '{target}', but {source} starts with '{columns[0]}'. If "
+            f"that is a reading, give --header none; if a name, --header {file.table.index[0] - 1}."
+        )
     renamed = file.sheet._replace(cells=file.sheet.cells.set_axis([target], axis=1))
     return typed(renamed, options)[0][target]
 

@@ -118,7 +118,7 @@ def select(
     missing: reading.Missing = None,
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
-    from tradeoff.cli.source import Rows, Summary, with_spellings
+    from tradeoff.cli.source import Rows, Summary, refuse_repeats, remembered, with_spellings
     from tradeoff.data.row_numbers import with_all_wanted
     from tradeoff.io.table import source_name
     from tradeoff.model.notations import address
@@ -143,13 +143,18 @@ def select(
         return _among(name, categories) or bool(unused and not wanted)
 
     settings = sheet, encoding, delimiter, header, decimal, date_order, missing
+    lists = filter(
+        None, [target, features, exclude, group, time, weight, exposure, categories, log]
+    )
+    names = [name for text in lists for name in {text, *text.split(",")}]
     options = reading.reading_options(
-        *settings, verbatim=verbatim, declared=lambda n: _among(n, categories), keeps_units=True
+        *settings, verbatim=verbatim, declared=lambda n: _among(n, categories), known=names
     )
     file, command = reading.read(data, options), _command([data, *outputs.values()])
+    refuse_repeats(file.sheet, names)
     table, data = file.table.reset_index(drop=True), source_name(data)
     addresses = {name: address(k, file.table.index[0]) for k, name in enumerate(file.sheet.columns)}
-    epoch, spellings, rows = file.sheet.epoch, file.spellings, Rows(file.table.index.to_numpy())
+    epoch, spellings, rows = file.sheet.epoch, remembered(file), Rows(file.table.index.to_numpy())
     del file  # its untyped cells may be large
     columns = list(table.columns)
     table = table.astype(dict.fromkeys(find_columns(categories or "", columns, data), "category"))

@@ -7,12 +7,39 @@ from typing import TYPE_CHECKING, Any
 
 from tradeoff.base.arrays import Ints
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.names import same_name
 from tradeoff.data.spelling import Spelling
 from tradeoff.model.model import Model
 from tradeoff.present.report import notes
 
 if TYPE_CHECKING:
+    from tradeoff.io.sheet import Sheet
+    from tradeoff.io.table import Reading
     from tradeoff.selection.result import Selection
+
+
+def refuse_repeats(sheet: "Sheet", named: list[str]) -> None:
+    """An option that names a repeated column would reach only the first of them."""
+    for name in sheet.repeats:
+        given = sheet.columns[name]
+        asked = [any(same_name(column, each) for each in named) for column in (given, name)]
+        if asked == [True, False]:
+            raise TradeoffError(
+                f"More than one column is named '{given}', so the later one is '{name}'. Rename "
+                f"one, or name '{name}' in an option too, such as --exclude."
+            )
+
+
+def remembered(file: "Reading") -> dict[str, Spelling]:
+    """Each column's spelling, with the size of its numbers, which tells shares from percentages."""
+    numbers = [name for name, cells in file.table.items() if cells.dtype.kind in "iuf"]
+    sizes = {
+        name: file.table[name].dropna().abs().to_numpy(float).max(initial=1) for name in numbers
+    }
+    return {
+        name: replace(spelling, largest=float(sizes.get(name, 1)))
+        for name, spelling in file.spellings.items()
+    }
 
 
 def with_spellings(model: Model, spellings: dict[str, Spelling]) -> Model:

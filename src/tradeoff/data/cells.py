@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,8 @@ def as_floats(cells: pd.Series, kind: Kind, spelling: Spelling = UNKNOWN) -> Flo
     if kind == "date":
         return days_since_1970(converted(cells, kind, spelling))
     read = cells if kind == "number" and cells.dtype == float else converted(cells, kind, spelling)
+    if kind == "number" and spelling != UNKNOWN:
+        read = spelling.checked(read, cells)
     if kind == "duration":
         read = read / pd.Timedelta(days=1)
     values: Floats = (
@@ -57,11 +60,13 @@ def converted(cells: pd.Series, kind: Kind, spelling: Spelling = UNKNOWN) -> pd.
     found = kind_of(read) if read.notna().any() else "category"
     if found not in (kind, "category") and {found, kind} != {"number", "boolean"}:
         raise TradeoffError(f"Column '{cells.name}' holds {found}s where {kind}s are needed.")
-    if kind in ("number", "boolean"):
+    if (kind, found) == ("number", "category") and spelling != UNKNOWN:
+        texts = infer_dtype(read) == "string"  # numbers among them will be written with a point
+        read = _by_text(cells, kind, spelling if texts else replace(spelling, decimal="."))
+    elif kind in ("number", "boolean"):
         read = pd.to_numeric(read, errors="coerce")
-        if found == "category" and read.hasnans:  # it may have a unit, or be True and False
-            spelled = _by_text(cells, "number" if spelling.unit else "boolean", spelling)
-            read = spelled if spelled.count() > read.count() else read
+        if found == "category" and read.hasnans:
+            read = max(read, _by_text(cells, "boolean", spelling), key=pd.Series.count)
     elif isinstance((read := read.infer_objects()).dtype, pd.PeriodDtype):
         read = read.dt.to_timestamp()
     elif read.dtype.kind != ("M" if kind == "date" else "m"):
@@ -86,7 +91,7 @@ def _by_text(cells: pd.Series, kind: Kind, spelling: Spelling) -> pd.Series:
     """Each cell as its text reads. Each distinct text is parsed once."""
     codes, distinct = pd.factorize(cells.astype(str).where(cells.notna(), ""))
     texts = pd.Series(distinct, name=cells.name, dtype=str).str.strip()
-    values = parsed(texts, kind, spelling_of(texts, kind, spelling)).reindex(texts.index)
+    values = parsed(texts, kind, spelling_of(texts, kind, spelling))
     return values.take(codes).set_axis(cells.index)
 
 

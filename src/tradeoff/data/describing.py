@@ -1,6 +1,7 @@
 """Working out from the training rows what each column is."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,12 @@ from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.data import cells as cell
-from tradeoff.data import dates, numerals, times
+from tradeoff.data import numerals, times
 from tradeoff.data.column import Column
 from tradeoff.data.frames import as_frame, default_names
 from tradeoff.data.patterns import match
 from tradeoff.data.schema import Schema, refuse_twins
-from tradeoff.data.spelling import kind_spelled, spelling_of
+from tradeoff.data.spelling import Spelling, is_filled, kind_spelled, spelling_of
 from tradeoff.runtime.threads import CELLS_A_THREAD, fan_out, reserved_threads
 
 MOST_LEVELS = 100  # each becomes a column of the matrix, so rarer categories share one
@@ -29,6 +30,8 @@ _FEW_NUMBERS, _NUMERIC_SHARE = 10, 0.8
 _FEW_LABELS, _FEW_ROWS = 10, 4
 # It is a category all the same if this many rows, and this share of them, have a text that recurs.
 _MANY_REPEATS, _REPEATED_SHARE = 200, 0.25
+_ISO = "[0-9]{4}-[01][0-9]-[0-3][0-9][T ][0-9:.]+(?:Z|[-+][0-9:]+)?"
+_VERSION = "[0-9]+[.][0-9]+[.][0-9]{2}"  # as 1.2.10; a short date is padded, as 01.02.10
 _HEAD_ROWS = 64  # the rows in which a clean table is checked for numbers that are too small
 
 
@@ -104,7 +107,7 @@ def _describe_column(cells: pd.Series, findings: list[Finding], encoded: bool) -
         if (
             distinct
             and (encoded or kind != "number")
-            and (quantity := _quantity(cells, texts, kind))
+            and (quantity := _quantity(cells, texts, kind, findings))
         ):
             return quantity
         numeric = match(pd.Series(labels, dtype=str), numerals.NUMBER) & (kind == "number")
@@ -123,21 +126,42 @@ def _describe_column(cells: pd.Series, findings: list[Finding], encoded: bool) -
     return _category(cells, labels, counts, findings)
 
 
-def _quantity(cells: pd.Series, texts: pd.Series, kind: cell.Kind) -> Column | None:
+def _quantity(
+    cells: pd.Series, texts: pd.Series, kind: cell.Kind, findings: list[Finding]
+) -> Column | None:
     """The column, if its different `texts` are all dates, all times or all in one unit."""
     name = str(cells.name)
     if kind == "duration" and match(texts, times.CLOCK).all():
         return Column(name, kind, as_text=True, clock=True)
-    if not (match(texts, dates.DATE).all() or (kind == "number" and numerals.are_measures(texts))):
-        return None
-    try:
-        spelling = spelling_of(texts, kind)
-        zone = times.zone_of(cell.converted(cells, kind)) if kind == "date" else None
-    except TradeoffError:
-        if kind == "date" and texts.str.contains("[0-9]{4}").all():
-            raise
-        return None  # 10-20-30 may as well be a label, and so may 1 week beside 3 days
-    return Column(name, kind, as_text=True, zone=zone, spelling=spelling)
+    if kind == "number" and numerals.are_measures(texts):
+        with suppress(TradeoffError):  # in several units, they may as well be labels
+            return Column(name, kind, as_text=True, spelling=spelling_of(texts, kind))
+    if kind == "date":
+        try:
+            return _dates(cells, texts)
+        except TradeoffError as error:
+            if match(texts, _ISO).all():  # these are nothing but dates
+                raise
+            message = f"Column '{name}' resembles dates, but was taken for labels. {error}"
+            findings.append(Finding("dates-as-text", message))
+    return None
+
+
+def _dates(cells: pd.Series, texts: pd.Series) -> Column:
+    """The column, or an error that says why its `texts` are not clearly dates."""
+    years = texts.str.extract("^[0-9]{2}([0-9]{2})[-/]([0-9]{2})$").astype(float)
+    seasons = (years[1] - years[0] == 1).all()
+    versions = match(texts, _VERSION).all() and not match(texts, "[0-9.]{8}").all()
+    if seasons or versions:
+        raise TradeoffError(
+            f"'{texts.iloc[0]}' may be a {'season' if seasons else 'version'}. If it is a date, "
+            "convert the column with pandas.to_datetime."
+        )
+    spelling = spelling_of(texts, "date", Spelling(missing=tuple(texts[~is_filled(texts)])))
+    read = cell.converted(cells.mask(spelling.is_missing(cells)), "date", spelling)
+    return Column(
+        str(cells.name), "date", as_text=True, zone=times.zone_of(read), spelling=spelling
+    )
 
 
 def _numbers_as_text(cells: pd.Series, is_word: Bools) -> Finding:

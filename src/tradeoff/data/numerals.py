@@ -1,7 +1,8 @@
 """Numbers written as text: their signs, units and decimal mark."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection
+from itertools import compress
 
 import pandas as pd
 
@@ -13,6 +14,8 @@ _GAPS = " \u00a0\u202f\u2009'’"
 _GAP = f"[{_GAPS}]"
 _OTHER_MARK = {".": ",", ",": "."}
 _FEWEST_MEASURES = 3  # for each unit. Two amounts are fitted as well by a category.
+_MOSTLY = 0.7  # fractions of three places are seldom whole, so over this share have the mark
+_FEW_LABELS = 10  # so many in several units, such as 1 day and 2 weeks, are a category
 
 
 def _digits(mark: str) -> str:
@@ -48,11 +51,12 @@ def split(texts: pd.Series) -> tuple[pd.Series, pd.Series]:
 
 def are_measures(texts: pd.Series) -> bool:
     """Whether these different texts are amounts of some unit, such as '39.1 mm', and no labels."""
-    measures = match(texts, MEASURE)
-    if measures.sum() <= len(texts) / 2 or not match(texts[~measures], NUMBER).all():
+    measures = ~match(texts, NUMBER)
+    if measures.sum() <= len(texts) / 2 or not match(texts[measures], MEASURE).all():
         return False
     units = set(split(texts[measures])[1])
-    return bool(measures.sum() >= _FEWEST_MEASURES * len(units)) and "th" not in units
+    labels = "th" in units or (len(units) > 1 and len(texts) <= _FEW_LABELS)
+    return bool(measures.sum() >= _FEWEST_MEASURES * len(units)) and not labels
 
 
 def unit_of(texts: pd.Series, fitted: str) -> str:
@@ -68,14 +72,14 @@ def unit_of(texts: pd.Series, fitted: str) -> str:
             "one unit or, if they are labels, name the column in categories (--categories)."
         )
     unit = str(units[examples.index[0]]) if len(examples) else ""
-    if fitted == "%" and not unit:
-        examples = texts[~match(texts, "[-+−]?(?:0?(?:[.,].*)?|1(?:[.,]0*)?)")]
-    if fitted and unit != fitted and len(examples):
-        raise TradeoffError(
-            f"Column '{texts.name}' was fitted in {fitted}, but has '{examples.iloc[0]}'. Write "
-            f"it in {fitted}."
-        )
+    if fitted and unit not in ("", fitted):
+        raise other_unit(examples, fitted)
     return unit or fitted
+
+
+def other_unit(cells: pd.Series, unit: str) -> TradeoffError:
+    name, cell = cells.name, cells.iloc[0]
+    return TradeoffError(f"Column '{name}' was fitted in {unit}, but has '{cell}'. Convert it.")
 
 
 def with_point(texts: pd.Series, mark: str) -> pd.Series:
@@ -83,11 +87,11 @@ def with_point(texts: pd.Series, mark: str) -> pd.Series:
     return texts.str.replace(_OTHER_MARK[mark], "").str.replace(",", ".")
 
 
-def as_numbers(texts: pd.Series, mark: str, missing: list[float]) -> pd.Series:
-    """Of numbers and measures, without those that are `missing`. 12% is 0.12, as in a workbook."""
+def as_numbers(texts: pd.Series, mark: str) -> pd.Series:
+    """Of numbers and measures. 12% is 0.12, as in a workbook."""
     digits, units = split(texts)
     numbers = pd.to_numeric(with_point(digits, mark).astype(object), errors="coerce")
-    numbers = numbers.where(match(digits, UNDER[mark]))[~numbers.isin(missing)]
+    numbers = numbers.where(match(digits, UNDER[mark]))
     return numbers / 100 if (units == "%").any() else numbers
 
 
@@ -103,41 +107,44 @@ def cited(texts: pd.Series) -> str:
     return f"'{texts.iloc[0]}' in column '{texts.name}'"
 
 
-def decimal_mark(
-    columns: list[pd.Series], delimiter: str, usual: str, shown: Mapping[str, str]
-) -> str:
+def share_marked(cells: Collection[str], mark: str) -> float:
+    return sum(mark in cell for cell in cells) / len(cells)
+
+
+def decimal_mark(columns: list[pd.Series], delimiter: str, usual: str) -> str:
     """The one mark of a table's columns of numbers, or nothing if none has a use for it.
 
-    `shown` holds the proofs of any further columns, and `usual` is the mark in the training file.
-    These settle a column that reads both ways, but one column never overturns another's own signs.
+    A column that reads both ways follows the `usual` mark of the training file, or another column
+    in which most cells show one. A stray cell, such as 1,3 among options, makes no fractions.
     """
     proofs = [marks_shown(texts) for texts in columns]
-    shown = {mark: cell for own in [*proofs[::-1], shown] for mark, cell in own.items()}
+    shown = {mark: cell for own in proofs[::-1] for mark, cell in own.items()}
     if len(shown) == 2:
         raise TradeoffError(
             f"It has both decimal marks: {shown['.']} and {shown[',']}. Use one throughout or, if "
             "a column is no quantity, name it in categories (--categories)."
         )
     mark = next(iter(shown), usual)
+    trusted = any(share_marked(each.tolist(), mark) > 0.5 for each in compress(columns, proofs))
     for texts in [texts for texts, own in zip(columns, proofs, strict=True) if not own]:
         digits = split(texts)[0]
         marked = digits.str.contains("[.,]")
         if not marked.any() or (mark and mark == usual):
             continue
         inside = "," if "," in digits[marked].iloc[0] else "."
-        whole = digits[~marked].str.lstrip("-+").str.len()
-        thousands = whole.max() == 3  # 980 stands beside 1,250, and no 1250 does
         if delimiter == ",":
             settled = mark != ","
-        elif mark:
-            settled = not (thousands and mark == inside)
+        elif mark == _OTHER_MARK[inside] == ("," if delimiter == ";" else "."):
+            settled = True  # thousands, as such files usually write them
         else:
-            settled = inside == "." and delimiter != ";" and not (whole > 2).any()
+            whole = digits[~marked].str.lstrip("-+").str.len()
+            settled = inside == "." and mark != "," and delimiter != ";" and not (whole > 2).any()
+            thousands = whole.max() == 3 and marked.mean() < _MOSTLY  # many a 980 beside 1,250
+            settled |= trusted and not (thousands and mark == inside)
         if not settled:
             others = f" If {shown[mark]} is no quantity, name it in categories." if shown else ""
             raise TradeoffError(
                 f"{cited(texts[marked])} may be a fraction or a number of thousands. Give the "
                 f"decimal mark: decimal='.' or ',' (--decimal).{others}"
             )
-        mark = mark or ("." if delimiter == "," else "")
     return mark or ("." if any(texts.str.contains("[.,]").any() for texts in columns) else "")

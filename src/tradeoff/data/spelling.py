@@ -24,8 +24,10 @@ _NO_QUANTITY = frozenset(
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 VALUE = f"{numerals.NUMBER}|{dates.DATE}|{times.CLOCK}"
-_CODE = "[^<>≤≥~]*(?:[A-Z].*[0-9]|[0-9].*[A-Z]).*"  # such as QB 771 or 12B
-# Whole numbers are codes if so many different codes, and this share of all, stand among them.
+# Such as QB 771, qb4 or V45. A number with a word (about 5, 15K) or a slip (O5) is none.
+_CODE = "(?:[A-Z](?:[A-Z/ ]|[.][A-Z/]).*|[A-NP-Za-kmnp-z][^ ]*)[0-9][^ ]*"
+_DIGIT_CODE = "[0-9]+|[0-9]{3}[.][0-9]+"  # the second as diagnoses are written
+# These are codes too if so many different codes, and this share of all, stand among them.
 _FEWEST_CODES, _CODE_SHARE = 3, 0.05
 
 
@@ -41,6 +43,7 @@ class Spelling:
     delimiter: str = ""  # of the file that had this decimal mark
     date_order: str = ""
     unit: str = ""  # or currency, or %
+    largest: float = 1.0  # the size of the largest number, if above 1
 
     @property
     def codes(self) -> list[float]:
@@ -50,6 +53,7 @@ class Spelling:
 
     def is_missing(self, cells: pd.Series) -> Bools:
         """Which cells, of any type, are among `missing`. The code -999 is also -999.0."""
+        cells = cells.astype(float) if pd.api.types.infer_dtype(cells) == "decimal" else cells
         if cells.dtype.kind in "iuf":  # in single precision, -999.9 is another number
             precision = cells.dtype.type if cells.dtype.kind == "f" else float
             return np.asarray(cells.isin([precision(code) for code in self.codes]), dtype=bool)
@@ -57,6 +61,23 @@ class Spelling:
         bare = texts.str.replace(r"[.,]00?$| 00:00:00$", "", regex=True)
         whole = [f"{code:.15g}" for code in self.codes]
         return np.asarray(texts.isin(self.missing) | bare.isin([*self.missing, *whole]))
+
+    def checked(self, numbers: pd.Series, cells: pd.Series) -> pd.Series:
+        """The `numbers` that were read from `cells` of any type, with the codes emptied.
+
+        20 and 20% differ a hundredfold, so one stands in for the other only as a share.
+        """
+        percent = np.zeros(len(cells), bool)
+        if cells.dtype.kind == "O":
+            percent = match(cells.astype(str), ".*%.*")
+        if self.codes and (coded := self.is_missing(numbers) & ~percent).any():
+            numbers = numbers.mask(coded)
+        wrong = percent & (self.largest > 1)
+        if self.unit == "%":
+            wrong = ~percent & (np.abs(numbers.to_numpy(float, na_value=np.nan)) > self.largest)
+        if wrong.any():
+            raise numerals.other_unit(cells[wrong], self.unit or "plain numbers")
+        return numbers
 
     def decimal_between(self, delimiter: str) -> str:
         """The mark to expect in a new file. Saved with other delimiters, it may have the other."""
@@ -98,7 +119,7 @@ def kind_spelled(texts: pd.Series, counts: Ints) -> Kind:
     if counts @ (numeric := match(texts, numerals.NUMBER)) > counts.sum() / 2:
         codes = match(texts[~numeric], _CODE).sum()
         many = codes >= max(_FEWEST_CODES, _CODE_SHARE * len(texts), (~numeric).sum() / 2)
-        if not (many and match(texts[numeric], "[0-9]+").all()):
+        if not (many and match(texts[numeric], _DIGIT_CODE).all()):
             return "number"
     elif counts @ match(texts, dates.DATE) > counts.sum() / 2:
         return "date"
@@ -118,13 +139,13 @@ def spelling_of(texts: pd.Series, kind: Kind, fitted: Spelling = UNKNOWN) -> Spe
         return replace(fitted, date_order=dates.date_order(texts, fitted.date_order))
     if kind != "number":
         return fitted
-    amounts = quantities(texts, unit=True)
-    mark = numerals.decimal_mark([amounts], ",", fitted.decimal, {})
+    amounts = quantities(texts, unit=bool(fitted.unit) or fitted == UNKNOWN)
+    mark = numerals.decimal_mark([amounts], ",", fitted.decimal)
     return replace(fitted, decimal=mark, unit=numerals.unit_of(amounts, fitted.unit))
 
 
 def parsed(texts: pd.Series, kind: Kind, spelling: Spelling) -> pd.Series:
-    """The texts as values: NaN for one that is not of this kind, and none for a missing code."""
+    """The texts as values: NaN for one that is not of this kind."""
     if kind == "date":
         return dates.as_dates(texts, spelling.date_order)
     if kind == "duration":
@@ -134,5 +155,4 @@ def parsed(texts: pd.Series, kind: Kind, spelling: Spelling) -> pd.Series:
     if kind == "boolean":
         return texts.str.lower().map({"false": False, "true": True}).astype("boolean")
     numbers = quantities(texts, bool(spelling.unit))
-    values = numerals.as_numbers(numbers, spelling.decimal or ".", spelling.codes)
-    return values.reindex(texts.index.difference(numbers.index).union(values.index))
+    return numerals.as_numbers(numbers, spelling.decimal or ".").reindex(texts.index)

@@ -6,11 +6,11 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data import dates, numerals, times
-from tradeoff.data.cells import cite, kind_of, label, usual_spellings
-from tradeoff.data.patterns import match
+from tradeoff.data.cells import cite, label, usual_spellings
 from tradeoff.data.spelling import MISSING, Spelling, is_filled, kind_spelled, parsed, quantities
 from tradeoff.io.options import Options
 from tradeoff.io.sheet import Sheet
@@ -36,28 +36,20 @@ class _Column:
         # NA may be a region, unless the other labels are numbers.
         keeps_labels = options.declared(self.name) and self.kind == "category"
         self.texts = texts[texts != ""] if keeps_labels else texts[~texts.isin(MISSING)]
+        measured = self.kind == "number" and numerals.are_measures(filled)
         if options.verbatim(self.name):
             self.kind = "category"
         elif self.spelling.unit:
-            self.kind = "number"
+            self.kind, measured = "number", True
+        elif measured and (options.plain or options.fitted):  # with nowhere to keep the unit
+            self.kind = "category"
         if self.kind != "category":
             self.stored = self.stored[self.stored.index.isin(filled.index)]
             self.texts = filled.drop(self.stored.index) if self.kind == "number" else filled
         if self.kind == "number":
-            self._find_unit(options)
-
-    def _find_unit(self, options: Options) -> None:
-        measured = numerals.are_measures(self.texts)
-        self.numbers = quantities(self.texts, measured or bool(self.spelling.unit))
-        worded = self.numbers[~match(self.numbers, numerals.NUMBER)]
-        # With nowhere to keep the unit, millimetres would pass for centimetres at the next reading.
-        if len(worded) and not (options.keeps_units or self.spelling.unit):
-            raise TradeoffError(
-                f"Column '{self.name}' has units in its cells, such as '{worded.iloc[0]}'. Move "
-                "the unit to the column's name, or name the column in categories (--categories)."
-            )
-        unit = numerals.unit_of(self.numbers, self.spelling.unit)
-        self.spelling = replace(self.spelling, unit=unit)
+            self.numbers = quantities(self.texts, measured)
+            unit = numerals.unit_of(self.numbers, self.spelling.unit)
+            self.spelling = replace(self.spelling, unit=unit)
 
     def _spread(self, values: pd.Series) -> pd.Series:
         """From values for some of the different cells to every row."""
@@ -89,10 +81,10 @@ class _Column:
         values = self._spread(values)
         if self.kind == "boolean" and not values.hasnans:
             return values.astype(bool)
-        if self.kind == "duration" and options.plain_times:
+        if self.kind == "duration" and options.plain:
             stored = any(isinstance(c, datetime.time | datetime.timedelta) for c in self.cells)
             return values if stored else self._spread(self.texts)
-        return times.in_utc(values) if self.kind == "date" and options.plain_times else values
+        return times.in_utc(values) if self.kind == "date" and options.plain else values
 
 
 def whole_if_so(cells: pd.Series) -> pd.Series:
@@ -111,17 +103,17 @@ def cell_text(cell: object) -> str:
 
 
 def typed(sheet: Sheet, options: Options) -> tuple[pd.DataFrame, dict[str, Spelling]]:
-    """The table, and how each column was spelled."""
+    """The table, and how each column was spelled. Parquet's columns have types, but for text."""
     table, delimiter = sheet.cells, sheet.delimiter
     columns = [
         _Column(cells, options)
-        for name, cells in table.items()
-        if options.verbatim(name) or kind_of(cells) == "category" or cells.dtype == object
+        for _, cells in table.items()
+        if infer_dtype(cells) == "string" or (sheet.columns and cells.dtype == object)
     ]
     numbers = [column.numbers for column in columns if column.kind == "number"]
     dated = [column.texts for column in columns if column.kind == "date"]
     usual = max((column.spelling.decimal_between(delimiter) for column in columns), default="")
-    mark = options.decimal or numerals.decimal_mark(numbers, delimiter, usual, sheet.shown)
+    mark = options.decimal or numerals.decimal_mark([*sheet.shown, *numbers], delimiter, usual)
     shared = Spelling(options.missing, mark, delimiter if mark else "")
     spellings, converted = dict.fromkeys(table, shared), dict(table.items())
     for column in columns:
@@ -130,4 +122,7 @@ def typed(sheet: Sheet, options: Options) -> tuple[pd.DataFrame, dict[str, Spell
             order = options.date_order or dates.date_order(column.texts, own.date_order, dated)
             own = replace(own, date_order=order)
         spellings[column.name], converted[column.name] = own, column.typed(own, options)
+    for name, values in converted.items():
+        if values.dtype.kind in "iuf":
+            converted[name] = options.spelling(name).checked(values, table[name])
     return pd.DataFrame(converted, copy=False), spellings

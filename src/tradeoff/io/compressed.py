@@ -1,5 +1,6 @@
 """The one file inside a compressed file or an archive. Each form is told by its first bytes."""
 
+import gzip
 import io
 import lzma
 import re
@@ -21,12 +22,7 @@ ZIP = b"PK\x03\x04"
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype", "xl/workbook.xml"}
 _TAR = re.compile(b".{257}ustar(\x0000|  \0)", re.DOTALL)
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-_CODECS = {
-    b"\x1f\x8b": "gzip",
-    b"BZh[1-9]1AY&SY": "bz2",
-    b"\\(\xb5/\xfd": "zstd",
-    b'\x04"M\x18': "lz4",
-}
+_CODECS = {b"BZh[1-9]1AY&SY": "bz2", b"\\(\xb5/\xfd": "zstd", b'\x04"M\x18': "lz4"}
 
 
 def unpacked(content: bytes) -> bytes:
@@ -42,13 +38,15 @@ def unpacked(content: bytes) -> bytes:
 def _decompressed(content: bytes) -> bytes:
     if content.startswith(b"\xfd7zXZ\0"):
         return _within_limit(lzma.open(io.BytesIO(content)))
+    if content.startswith(b"\x1f\x8b"):  # Arrow refuses the zeros with which tapes pad it
+        return _within_limit(gzip.open(io.BytesIO(content)))
     for signature, codec in _CODECS.items():
         if re.match(signature, content):
             return _within_limit(pa.input_stream(io.BytesIO(content), compression=codec))
     return content
 
 
-def _within_limit(stream: IO[bytes]) -> bytes:
+def _within_limit(stream: IO[bytes] | gzip.GzipFile) -> bytes:
     """All of a stream. A small file can unpack to more than any memory holds."""
     content = io.BytesIO()
     with stream:

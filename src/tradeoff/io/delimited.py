@@ -15,8 +15,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data.numerals import UNDER
-from tradeoff.data.spelling import MISSING
+from tradeoff.data.numerals import UNDER, share_marked
+from tradeoff.data.spelling import MISSING, quantities
 from tradeoff.io import notes
 from tradeoff.io.delimiter import find_delimiter, from_fixed_width, unpadded
 from tradeoff.io.header import TOP_ROWS, column_names
@@ -52,21 +52,18 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
     aligned = delimiter == " "
     if aligned:
         text, delimiter = unpadded(text)
-    layout = find_layout(text, delimiter, options.header, title)
+    layout = find_layout(text, delimiter, options, title)
     first_line = title + layout.lines_above + 1
     shape = Shape.of(layout.rows, len(layout.names), delimiter, options.missing_in(layout.names))
     body, remarks = notes.without_notes(_below(text, layout.lines_above), shape)
     del text
-    if shape.width == 1 and not shape.numeric and options.header is None:
-        notes.refuse_title_as_column(body, first_line)
+    if not shape.numeric and options.header is None:
+        notes.refuse_long_title(body, first_line)
 
     # Between spaces, a short row anywhere would shift its cells, so every line is checked.
     ragged = _ragged(body, shape, first_line, None if aligned else TOP_ROWS, aligned)
-    if (
-        fixed := ragged
-        and aligned
-        and from_fixed_width(written, body, layout.lines_above, layout.names)
-    ):
+    fixed = ragged and aligned and from_fixed_width(written, body, layout.lines_above, layout.names)
+    if fixed:
         body, delimiter = fixed, "\t"
     else:
         notes.refuse_second_table(rows_of(body, delimiter, first_line), layout.names, shape)
@@ -75,10 +72,11 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
             raise TradeoffError(ragged)
     del written
 
-    rows = [row for row, _ in itertools.islice(rows_of(body, delimiter), TOP_ROWS)]
-    names = column_names(layout.names, max(map(len, [layout.names, *rows])))
+    rows = [[*map(str.strip, r)] for r, _ in itertools.islice(rows_of(body, delimiter), TOP_ROWS)]
+    columns = column_names(layout.names, max(map(len, [layout.names, *rows])))
+    options = replace(options, delimiter=delimiter)
     try:
-        table, shown = _parse(body, names, rows, replace(options, delimiter=delimiter), as_text)
+        table, shown = _parse(body, list(columns), rows, options, as_text)
     except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
         notes.refuse_stray_quote(body, shape, first_line)
         cause = _ragged(body, shape, first_line, None, aligned)
@@ -89,7 +87,7 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
     above = opening[: first_line - 1 if options.header is False else first_line - 2]
     titles = [line.strip() for line in above if re.search(r"\w", line)]
     cells = table.iloc[:, int(layout.has_row_names) :]
-    return Sheet(cells, names, [] if options.header else titles, remarks, delimiter, shown)
+    return Sheet(cells, columns, [] if options.header else titles, remarks, delimiter, shown)
 
 
 def _below(text: str, lines: int) -> str:
@@ -116,22 +114,20 @@ def _ragged(
     return None
 
 
-def _proofs(rows: list[Row], names: Row, mark: str) -> dict[str, str]:
-    """By column, a number of these rows that has this decimal mark and cannot have the other."""
+def _proofs(rows: list[Row], names: Row, mark: str) -> dict[str, list[str]]:
+    """The different cells of each column in which a number can have only this decimal mark."""
     own, other = (re.compile(UNDER[each]) for each in (".," if mark == "." else ",."))
-    proofs: dict[str, str] = {}
-    for row in rows:
-        for name, cell in zip(names, map(str.strip, row), strict=False):
-            if name in proofs or mark not in cell:
-                continue
-            if own.fullmatch(cell) and not other.fullmatch(cell):
-                proofs[name] = f"'{cell}' in column '{name}'"
-    return proofs
+    columns = zip(names, itertools.zip_longest(*rows, fillvalue=""), strict=False)
+    return {
+        name: list(dict.fromkeys(cells))
+        for name, cells in columns
+        if any(mark in cell and own.fullmatch(cell) and not other.fullmatch(cell) for cell in cells)
+    }
 
 
 def _parse(
     body: str, names: Row, rows: list[Row], options: Options, as_text: bool
-) -> tuple[pd.DataFrame, dict[str, str]]:
+) -> tuple[pd.DataFrame, list[pd.Series]]:
     """The table, and its `Sheet.shown`. The first `rows` say which decimal mark to try."""
     proofs = {mark: _proofs(rows, names, mark) for mark in ".,"}
     mark = options.decimal or max(proofs, key=lambda each: len(proofs[each]))
@@ -155,8 +151,9 @@ def _parse(
     again += [name for name in names if infer_dtype(table[name]).startswith("mixed")]
     if again:
         table[again] = _read_csv(body, dtype=str, **settings)[again]
-    shown = [proofs[mark][name] for name in fractions if name in proofs[mark]]
-    return table, {mark: shown[0]} if shown else {}
+    shown = {name: proofs[mark][name] for name in fractions if name in proofs[mark]}
+    clearest = sorted(shown, key=lambda name: -share_marked(shown[name], mark))[:1]
+    return table, [quantities(pd.Series(shown[name], name=name), False) for name in clearest]
 
 
 def _read_csv(body: str, **settings: Any) -> pd.DataFrame:

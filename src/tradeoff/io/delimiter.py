@@ -21,7 +21,8 @@ def find_delimiter(top: list[str]) -> str:
     """Of a table with these first lines. A space stands for any run of spaces and tabs."""
     import clevercsv
 
-    lines = [line for line in top if line.strip(" ")]
+    text = re.sub('"[^"]*"', lambda cell: cell[0].replace("\n", " "), "\n".join(top))
+    lines = [line for line in text.split("\n") if line.strip(" ")]
     lines = [line for line in lines if not COMMENT.match(line)] or lines
     if _mixes_spaces_and_tabs(lines):
         return " "

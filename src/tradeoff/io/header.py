@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.names import matching
 from tradeoff.data.numerals import NUMBER
 from tradeoff.data.patterns import match
 from tradeoff.data.spelling import VALUE, is_filled
@@ -17,12 +18,8 @@ TOP_ROWS = 200  # the layout is worked out from these
 COMMENT = re.compile(r" *(?:#+(?!N/A|[A-Z/0]+[!?]|\d|#| of )|%+(?= |$)|//|[;!](?= [^;]*$|$)) *")
 _FILLED_SHARE = 0.6  # of a usual row's cells; a line with fewer is a title
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
-# Such as 0..5, O.51, <0.01 or 12?; and what an instrument writes in place of a reading.
-_BROKEN_NUMBER = re.compile(r"[<>≤≥~]?[-+ .,]*(?:[OolI][.,])?\d[\dOol .,]*[?*]?")
-NO_READING = re.compile(
-    r"(?i)[<>≤≥~#].*|.*\d[.,]\d.*|n[./]?d\.?|b?[lu]?lo[dq]|b[dlq][lq]|saturated|err(or)?|failed"
-    r"|(ove?r|under).?(flo?w|range)?|invalid|trace|(not|below|above|out of) .*"
-)
+# Such as 0..5, O.51, <0.01, 12? or <LOD.
+_BROKEN_NUMBER = re.compile(r"[<>≤≥~]?[-+ .,]*(?:[OolI][.,])?\d[\dOol .,]*[?*]?|[<>][A-Z]{2,4}")
 _LONGEST_STEP = 10  # between years that are names, as between censuses
 _YEARS_BY_CHANCE = 0.2  # the share of measurements that may look like years
 
@@ -71,15 +68,18 @@ class _Cells:
     def is_slip(self, row: int) -> bool:
         """Whether the row's only word above numbers is itself a number, mistyped or a limit."""
         words = self.texts[row, self.numeric & self.words[row]]
-        slips = [_BROKEN_NUMBER, NO_READING] if self.width == 1 else [_BROKEN_NUMBER]
-        return len(words) == 1 and any(slip.fullmatch(words[0]) for slip in slips)
+        return len(words) == 1 and bool(_BROKEN_NUMBER.fullmatch(words[0]))
 
     def recurs(self, row: int) -> bool:
-        """Whether the row's words come again in most of those columns whose words repeat."""
+        """Whether the row's words come again in most of those columns whose words repeat.
+
+        A single word above sentences or codes is a name all the same.
+        """
         below = [list(filter(None, cells)) for cells in self.texts[row + 1 :].T]
-        pairs = zip(self.texts[row], below, strict=True)
-        again = [word in cells for word, cells in pairs if len(set(cells)) < len(cells)]
-        return sum(again) > len(again) / 2
+        pairs = list(zip(self.texts[row], below, strict=True))
+        again = [word in cells for word, cells in pairs if 1 < len(set(cells)) < len(cells)]
+        unlike = (w.isalpha() and sum(map(str.isalpha, c)) < len(c) / 10 for w, c in pairs)
+        return sum(again) > len(again) / 2 and not any(unlike)
 
     def is_title(self, row: int, below: int | None) -> bool:
         """Whether a wide row stands above the names. `below` is the next wide row."""
@@ -107,12 +107,14 @@ class _Cells:
         return bool(((steps > 0) & (steps <= _LONGEST_STEP)).all())
 
 
-def find_header(top: Sequence[Sequence[str]]) -> int:
-    """The first wide row with names above the columns of numbers."""
+def find_header(top: Sequence[Sequence[str]], known: Sequence[str]) -> int:
+    """The first wide row with a `known` name, or with names above the columns of numbers."""
     cells = _Cells(top)
     for row, below in zip(cells.wide, [*cells.wide[1:], None], strict=True):
         if cells.is_title(row, below):
             continue
+        if any(matching(word, known) for word in cells.texts[row, cells.words[row]]):
+            return row
         if cells.is_slip(row):
             raise NoNames(row)
         if not cells.numeric.any() and cells.width > 1 and cells.recurs(row):
@@ -133,11 +135,12 @@ def first_row(top: Sequence[Sequence[str]]) -> int:
     return min([cells.wide[0], *np.flatnonzero(cells.values.any(axis=1)).tolist()])
 
 
-def column_names(cells: Sequence[object], width: int) -> list[str]:
-    """A name for each of so many columns, and no two alike."""
+def column_names(cells: Sequence[object], width: int) -> dict[str, str]:
+    """A name for each of so many columns, no two alike, and the name that it was given."""
     given = [" ".join(str(cell).replace("\ufeff", "").split()) for cell in cells]
     padded = [*given, *[""] * width][:width]
-    return numbered(name or f"unnamed {place}" for place, name in enumerate(padded, 1))
+    names = [name or f"unnamed {place}" for place, name in enumerate(padded, 1)]
+    return dict(zip(numbered(names), names, strict=True))
 
 
 def numbered(names: Iterable[str]) -> list[str]:

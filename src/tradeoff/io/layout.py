@@ -4,12 +4,13 @@ import csv
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tradeoff.data.spelling import is_value, is_word
 from tradeoff.io.header import COMMENT, TOP_ROWS, NoNames, find_header, first_row
 from tradeoff.io.notes import Shape, lines_of, without_closing_words
+from tradeoff.io.options import Options
 
 Row = list[str]
 
@@ -30,8 +31,9 @@ def rows_of(text: str, delimiter: str, first_line: int = 1) -> Iterator[tuple[Ro
     return ((row, first_line + reader.line_num - 1) for row in reader)
 
 
-def find_layout(text: str, delimiter: str, header: int | None, title: int) -> Layout:
+def find_layout(text: str, delimiter: str, options: Options, title: int) -> Layout:
     """`title` lines were cut off above the text. If `header` is a line, the text starts with it."""
+    header = options.header
     lines = without_closing_words(list(itertools.islice(lines_of(text), TOP_ROWS)))
     pairs = list(rows_of("".join(lines), delimiter))
     top = [row for row, _ in pairs]
@@ -52,17 +54,19 @@ def find_layout(text: str, delimiter: str, header: int | None, title: int) -> La
         return Layout(["", *top[place]], top[place + 1 :], above[place + 1], has_row_names=True)
     if not header:
         try:
-            place = _place_of_names(top, comments, width, delimiter)
+            place = _place_of_names(top, comments, width, delimiter, options.known)
         except NoNames as error:
             raise NoNames(title + above[error.row], error.cells) from None
     return Layout(_without_mark(top[place], width, delimiter), top[place + 1 :], above[place + 1])
 
 
-def _place_of_names(top: list[Row], comments: int, width: int, delimiter: str) -> int:
+def _place_of_names(
+    top: list[Row], comments: int, width: int, delimiter: str, known: Sequence[str]
+) -> int:
     """The names stand below the comments or, if numbers do, in the last comment that fits."""
     fitting = [k for k in range(comments) if _could_be_names(top[k], width, delimiter)]
     try:
-        place = find_header([[]] * comments + top[comments:])
+        place = find_header([[]] * comments + top[comments:], known)
     except NoNames as error:
         if fitting and error.row == comments:
             return fitting[-1]
@@ -97,21 +101,27 @@ def _could_be_names(comment: Row, width: int, delimiter: str) -> bool:
 def _has_row_names(names: Row, rows: list[Row], delimiter: str, quoted: bool) -> bool:
     """Whether each row starts with a label of its own that has no name above it, as R writes.
 
-    A surplus cell may also be half of a decimal comma or of a name with a space. So labels that
-    are not `quoted` must count the rows, or be words that leave neither in doubt.
+    Labels that are not `quoted` must stand between R's own spaces or tabs, and be words or rising
+    numbers. Between spaces, the surplus cell must not be half of a name or of a date and time.
     """
     rows = [row for row in rows if row]
     if {len(row) for row in rows} != {len(names) + 1} or not any(row[-1] for row in rows):
         return False
-    labels = [row[0] for row in rows]
+    labels, *columns = zip(*rows, strict=True)
     if len(set(labels)) < len(labels) or not any(map(is_value, rows[0])):
         return False
-    if quoted or (labels == [str(k + 1) for k in range(len(labels))] and delimiter != ","):
-        return True
+    if quoted or delimiter not in " \t":
+        return quoted
+    if all(map(str.isdecimal, labels)):
+        return list(labels) == sorted(labels, key=int)
+    coded = all(re.search(r"\d", label) for label in labels)  # p1 is half of no name
+    pairs = itertools.pairwise(columns if coded else [labels, *columns])
+    halved = delimiter == " " and any(itertools.starmap(_are_halves, pairs))
+    return len(names) > 1 and all(map(is_word, labels)) and not halved
 
-    def joins(one: str, other: str) -> bool:
-        return is_value(one + delimiter + other) or (is_word(one) and is_word(other))
 
-    start = all(re.search(r"\d", label) for label in labels)  # p1 is half of no name
-    halved = all(any(itertools.starmap(joins, itertools.pairwise(row[start:]))) for row in rows)
-    return len(names) > 1 and all(map(is_word, labels)) and not (halved and delimiter in ", ")
+def _are_halves(left: Sequence[str], right: Sequence[str]) -> bool:
+    """A second word goes with its first, as in New York. A factor's levels go with many."""
+    whole = set(map(" ".join, zip(left, right, strict=True)))
+    words = all(map(is_word, [*left, *right])) and 3 * len(set(right)) > 2 * len(whole)
+    return words or all(":" in cell and is_value(cell) for cell in whole)

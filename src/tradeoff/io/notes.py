@@ -6,6 +6,7 @@ have them. A line in doubt counts as a row, so that it is kept or refused, but n
 
 import csv
 import itertools
+import math
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,22 +15,20 @@ from typing import Literal
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.spelling import is_value, is_word
 from tradeoff.io.delimiter import QUOTED
-from tradeoff.io.header import COMMENT, NO_READING
+from tradeoff.io.header import COMMENT, TOP_ROWS
 
 _SEARCHED_LINES = 20_000  # for the first rows of numbers
 _SEARCHED_ROWS = 2_000  # for a second table's names; further down, they are words among numbers
 _LONGEST_UNITS = 20  # more lines of words than this above numbers are no units or missing cells
 _SAMPLED_ROWS = 20  # enough to tell a column of numbers
-_FENCES = ("```", "~~~")
-_SHORTEST_TABLE = 3  # lines
-_ONE_TABLE = "Delete one, or give the line of the lower one's names (--header)."
+_SHORTEST_TABLE = _FEWEST_SCATTERED = 3  # lines
 # How notes start: as a comment, a footnote, a fence, a rule, or a label such as "Source:".
 _MARK = re.compile(rf"{COMMENT.pattern}|\*+ ?[^\W\d]|```|~~~|[-=_+|: ]{{4,}}$|[^\W\d][\w ]*:( |$)")
 _RULE = re.compile(r"[-=+|: \t]*[-=]{3}[-=+|: \t]*$", re.MULTILINE)
 
-# What a line is. Three kinds may be rows or notes, by where they stand: an "odd" whole row that
-# starts as notes do or has no number, "words" that fit no row, and one new "label" by itself.
-_Verdict = Literal["empty", "row", "note", "odd", "words", "label"]
+# What a line is. Two kinds may be rows or notes, by where they stand: "words" that leave gaps where
+# no row has one or start as notes do, and a "doubt" that is a row but for having no number.
+_Verdict = Literal["empty", "row", "note", "words", "doubt"]
 
 
 def lines_of(text: str) -> Iterator[str]:
@@ -72,26 +71,15 @@ def title_length(text: str) -> int:
     lines = list(itertools.islice(again, first + 1))
     rows = [_split(line, delimiter) for line in lines]
     narrowest = max(2, len(rows[first]) - 1)  # R leaves out the name of the first column
-    wide = [
-        k for k, row in enumerate(rows) if len(row) >= narrowest and not COMMENT.match(lines[k])
-    ]
-    numeric = [k for k, cell in enumerate(rows[first]) if is_value(cell)]
-    wordy = [k for k in wide if all(j < len(rows[k]) and is_word(rows[k][j]) for j in numeric)]
-    if len(numeric) > 1 and len(wordy) > _LONGEST_UNITS:
-        sentences = delimiter is None and len(rows[wordy[-2]]) != len(rows[first])
-        if sentences:  # between spaces, a title's lines are wide too
-            return wordy[-1]
-        raise TradeoffError(
-            f"Its numbers start on line {first + 1}, far below its first words. Give the line of "
-            f"the names, such as header={wordy[-1] + 1} (--header)."
-        )
-    start = wide[0]
+    widest = len(rows[first]) if delimiter is None and first > TOP_ROWS else math.inf  # sentences
+    fits = [narrowest <= len(row) <= widest for row in rows]
+    start = next(k for k, line in enumerate(lines) if fits[k] and not COMMENT.match(line))
     if any(map(is_value, rows[start])):  # these are no names, so only comments are sure to go
         comments = list(itertools.takewhile(COMMENT.match, lines))
         return max(0, len(comments) - _LONGEST_UNITS)
     above = "".join(line for line in lines[:start] if not COMMENT.match(line))
-    other_delimiters = set(above) & set(",;\t|")
-    return 0 if other_delimiters and start < _LONGEST_UNITS else start
+    cells_above = set(above) & set(",;\t|") or above.count('"') % 2
+    return 0 if cells_above and start < _LONGEST_UNITS else start
 
 
 def without_closing_words(top: list[str]) -> list[str]:
@@ -107,7 +95,7 @@ class Shape:
     delimiter: str
     width: int
     numeric: list[int]  # the places of the columns of numbers and dates
-    cells: set[tuple[int, str]]  # the labels of the rows that have numbers, each with its place
+    filled: set[int]  # and of those that have a cell in every row
     first_words: int  # the most words in a cell of the first column
     missing: Collection[str]  # the user's own spellings of an empty cell
     marked: bool  # whether the first column's own cells start as notes do
@@ -119,13 +107,12 @@ class Shape:
         full = [row for row in rows if len(row) >= width and any(row[1:] or row)]
         columns = list(enumerate(zip(*full[:_SAMPLED_ROWS], strict=False)))
         numeric = [k for k, c in columns if sum(map(is_value, c)) >= max(1, sum(map(is_word, c)))]
-        valued = [row for row in full if any(is_value(row[k]) for k in numeric if k < len(row))]
-        others = set(range(width)).difference(numeric)
-        cells = {(k, row[k].strip()) for row in valued for k in others}
+        valued = [row for row in full if any(map(is_value, row))][:_SAMPLED_ROWS]
+        filled = {k for k in range(width) if all(row[k].strip() for row in valued)}
         firsts = [row[0] for row in full]
         marked = sum(bool(_MARK.match(cell)) for cell in firsts) > len(firsts) / 2
         words = max((len(cell.split()) for cell in firsts), default=0)
-        return cls(delimiter, width, numeric, cells, words, missing, marked)
+        return cls(delimiter, width, numeric, filled, words, missing, marked)
 
     def quantities(self, cells: list[str]) -> list[str]:
         """The filled cells in the columns of numbers."""
@@ -136,33 +123,29 @@ class Shape:
         if not line.strip(f' \t"{self.delimiter}'):
             return "empty"
         if self.width == 1 and not self.numeric:  # any words may be a cell
-            return "note" if line.startswith(_FENCES) else "row"
+            return "note" if line.startswith(("```", "~~~")) else "row"
         cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
-        filled = {
-            k: cell.strip()
-            for k, cell in enumerate(cells)
-            if cell.strip() not in ("", *self.missing)
-        }
+        cells = [cell.strip() for cell in cells]
+        filled = {k: cell for k, cell in enumerate(cells) if cell not in ("", *self.missing)}
         first, full = next(iter(filled.values()), ""), len(cells) == self.width
         marked = bool(_MARK.match(first)) and not self.marked
         if full and any(map(is_value, self.quantities(cells))):
-            return "odd" if marked else "row"
+            return "words" if marked else "row"
         sentence = len(first.split()) > max(self.first_words, 2)
         if (marked or sentence) and (not full or len(filled) == 1 or self.delimiter == " "):
             return "note"
         values, words = (sum(map(test, filled.values())) for test in (is_value, is_word))
-        if (
-            values >= max(1, len(self.numeric) / 2)
-            or not words
-            or set(filled.items()) <= self.cells
-        ):
+        misplaced = list(filter(is_word, self.quantities(cells)))
+        limit = any(re.match(r"[<>≤≥~]|[-+.\d]+\S*$", cell) for cell in misplaced)  # or a slip
+        if values >= max(1, len(self.numeric) / 2) or limit or not words:
             return "row"
-        misplaced = any(map(is_word, self.quantities(cells)))
-        if not full:
-            return "note" if misplaced or len(filled) == 1 else "words"
-        if misplaced or marked:
-            return "odd" if set(filled) >= {*self.numeric, *dict(self.cells)} else "words"
-        return "label" if len(filled) == 1 and self.numeric else "row"
+        prose = bool(misplaced) and (self.delimiter == " " or (self.width == 1 and " " in first))
+        if self.numeric and not full and (len(cells) == 1 or prose):
+            return "note"
+        gaps = (misplaced and not set(filled) >= self.filled) or len(cells) == 1 < self.width
+        if marked or prose or gaps or (self.delimiter == " " and not full):
+            return "words"
+        return "doubt" if self.numeric else "row"
 
 
 def without_notes(body: str, shape: Shape) -> tuple[str, list[str]]:
@@ -180,15 +163,14 @@ def without_notes(body: str, shape: Shape) -> tuple[str, list[str]]:
     if "#" in body and (body.startswith("#") or "\n#" in body):
         body = re.sub(r'(?m)("[^"]*")|^#.*', blanked, body)
     end = _end_of_rows(body, shape)
-    if _first_numbers(below := body[end:].split("\n")):
-        raise TradeoffError(f"It has a second table below the first. {_ONE_TABLE}")
     if not end and body.strip():
         raise TradeoffError(
             f"No line fits its {shape.width} column names. Give the line of the names (--header) "
             "or the delimiter (--delimiter)."
         )
     notes = [line for line in notes if re.search(r"\w", line)]
-    return body[:end], notes + [line.strip() for line in below if shape.judge(line) != "empty"]
+    below = [line.strip() for line in body[end:].split("\n") if shape.judge(line) != "empty"]
+    return body[:end], notes + below
 
 
 def closing_notes(rows: list[list[str]], shape: Shape) -> tuple[int, list[str]]:
@@ -201,7 +183,7 @@ def closing_notes(rows: list[list[str]], shape: Shape) -> tuple[int, list[str]]:
 
 def _end_of_rows(body: str, shape: Shape) -> int:
     """Where the notes below the table start. The lines are read from the last one up."""
-    closing: list[tuple[int, _Verdict]] = []
+    closing: list[tuple[int, _Verdict, str]] = []
     stop = len(body)
     while stop > 0:
         start = body.rfind("\n", 0, stop) + 1
@@ -213,45 +195,53 @@ def _end_of_rows(body: str, shape: Shape) -> int:
             verdict = shape.judge(body[start:stop])
         if verdict == "row":
             break
-        closing.append((start, verdict))
+        closing.append((start, verdict, re.sub(f"[^{shape.delimiter}]+", "x", body[start:stop])))
         stop = start - 1
-    while closing and closing[-1][1] == "odd":  # right below the rows, it is one
-        closing.pop()
-    filled = [verdict for _, verdict in closing if verdict != "empty"]
-    alone = filled == ["words"] and closing[-1][1] != "empty"
-    return len(body) if alone or set(filled) <= {"label"} else closing[-1][0]
+    closing.reverse()
+    # Lines right below the rows are rows, unless several have words in changing places.
+    near = list(itertools.takewhile(lambda line: line[1] in ("words", "doubt"), closing))
+    places = [cells for _, verdict, cells in closing if verdict in ("words", "doubt")]
+    scattered = len(places) >= _FEWEST_SCATTERED and len(set(places)) > 1
+    if not (scattered and any(verdict == "words" for _, verdict, _ in near)):
+        closing = closing[len(near) :]
+    return closing[0][0] if any(line[1] in ("note", "words") for line in closing) else len(body)
 
 
 def refuse_second_table(
     rows: Iterable[tuple[list[str], int]], names: Sequence[str], shape: Shape
 ) -> None:
-    """Among `rows`, each with its line, the same names or others stand between rows of numbers."""
-    names, above, heading = [name.strip() for name in names], None, 0
-    for row, line in itertools.islice(rows, _SEARCHED_ROWS):
-        cells, again = shape.quantities(row), [cell.strip() for cell in row] == names
-        if any(map(is_value, cells)) and not again:
-            if heading:
-                raise TradeoffError(f"It has a second table from line {heading} on. {_ONE_TABLE}")
-            above = line
-        elif above:  # right below the rows, a single word is more likely a reading that failed
-            words = {cell for cell in cells if is_word(cell) and not NO_READING.fullmatch(cell)}
-            heading = line if again or len(words) == len(cells) > (line == above + 1) else heading
+    """Among `rows`, each with its line, the names come again, or new ones below an empty line."""
+    labels = {(k, name.strip()) for k, name in enumerate(names) if not is_value(name)}
+    named = any(name for _, name in labels)
+    seen, block, apart, heading = set[tuple[int, str]](), 0, False, 0
+    for row, line in itertools.islice(rows, _SEARCHED_ROWS if shape.width > 1 else 0):
+        cells = set(enumerate(map(str.strip, row)))
+        if sum(bool(cell) for _, cell in cells) < 2:  # empty, or a table's title
+            block, apart = 0, apart or (block > 1 and not any(row))
+            continue
+        if heading and (not shape.numeric or any(map(is_value, row))):
+            raise TradeoffError(
+                f"It has a second table from line {heading} on. Delete one, or give the line of "
+                "the lower one's names (--header). If it is a row, delete the gap above it."
+            )
+        words = shape.quantities(row) if shape.numeric else row
+        new = words and all(map(is_word, words)) and (shape.numeric or seen.isdisjoint(cells))
+        if (seen and named and labels <= cells) or (apart and (new or set() < labels <= cells)):
+            heading = line
+        seen |= cells
+        block, apart = block + 1, False
 
 
-def refuse_title_as_column(body: str, first_line: int) -> None:
-    """A lone column that ends in lines of a kind unknown at its top is a title and a table."""
-
-    def kind(line: str) -> tuple[bool, int]:
-        return (True, 0) if is_value(line) else (False, len(re.findall("[,;\t|]", line)))
-
-    lines = body.split("\n")
-    top = [line for line in lines[:_LONGEST_UNITS] if is_word(line)]
-    last = {kind(line) for line in list(filter(None, lines))[-_SHORTEST_TABLE:]}
-    if len(top) == _LONGEST_UNITS and len(last) == 1 and last.isdisjoint(map(kind, top)):
-        start = next(k for k, line in enumerate(lines) if kind(line) in last)
+def refuse_long_title(body: str, first_line: int) -> None:
+    """Many lines of words that end in lines of numbers are a title and a table."""
+    lines = body.rstrip("\n").split("\n")
+    last = re.split("[,;\t| ]+", " ".join(lines[-_SHORTEST_TABLE:]))
+    top = re.split("[,;\t|]", ",".join(filter(None, lines[:_LONGEST_UNITS])))
+    if sum(map(is_value, last)) > len(last) / 2 and all(map(is_word, top)):
+        start = first_line + next(k for k, line in enumerate(lines) if re.search(r"\d", line))
         raise TradeoffError(
-            f"It starts with words and changes its form on line {first_line + start}. Give the "
-            "line of the names (--header)."
+            f"Its numbers start on line {start}, far below its first words. Give the line of the "
+            f"names, such as header={start - 1} (--header)."
         )
 
 
@@ -261,12 +251,9 @@ def refuse_stray_quote(body: str, shape: Shape, first_line: int) -> None:
     delimiter = None if shape.delimiter == " " else shape.delimiter
     reader = csv.reader(lines, delimiter=shape.delimiter, skipinitialspace=True)
     for _ in reader:
-        spanned = (
-            [line for line in lines[start : reader.line_num] if line]
-            if reader.line_num > start + 1
-            else []
-        )
-        rows = [[cell.strip('"') for cell in _split(line, delimiter)] for line in spanned[:2]]
+        spanned = list(filter(None, lines[start : reader.line_num]))
+        pair = spanned[:2] if len(spanned) > 1 else []
+        rows = [[cell.strip('"') for cell in _split(line, delimiter)] for line in pair]
         whole = [len(r) == shape.width and not any(map(is_word, shape.quantities(r))) for r in rows]
         # An address may well break after a comma, which would look like an empty last cell.
         if whole == [True, True] and (rows[0][-1].strip() or spanned[2:]):

@@ -1,9 +1,10 @@
 """What the user can say to settle an ambiguous file."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from tradeoff.base.errors import TradeoffError, one_of, whole_number
+from tradeoff.base.names import matching
 from tradeoff.data.spelling import UNKNOWN, Spelling
 
 
@@ -11,9 +12,8 @@ from tradeoff.data.spelling import UNKNOWN, Spelling
 class Options:
     """`header` is False if no line has names.
 
-    With `plain_times`, text is typed as `read_table` promises its callers: dates with a zone come
-    in UTC without one, and 13:45 stays text. The commands need the zones, to keep a file that has
-    them apart from one that has none.
+    With `plain`, text is typed as `read_table` promises its callers: dates with a zone come in UTC
+    without one, and 13:45 and 5 mg stay text. The commands keep the zones and units for the model.
     """
 
     sheet: str | int | None = None
@@ -25,9 +25,9 @@ class Options:
     missing: tuple[str, ...] = ()
     verbatim: Callable[[str], bool] = lambda _: False  # by name, whether a column stays text
     declared: Callable[[str], bool] = lambda _: False  # and whether it was named as a category
-    fitted: Callable[[str], Spelling] = lambda _: UNKNOWN  # how a model's training rows had it
-    plain_times: bool = False
-    keeps_units: bool = False  # whether a model will remember that 5 stands for '5 mg'
+    fitted: Mapping[str, Spelling] = field(default_factory=dict)  # a model's columns
+    known: Sequence[str] = ()  # the names that are asked for, which show the line of names
+    plain: bool = False
 
     def __post_init__(self) -> None:
         if self.decimal is not None:
@@ -43,7 +43,7 @@ class Options:
 
     def spelling(self, name: str) -> Spelling:
         """What is known of a column before it is read."""
-        fitted = self.fitted(name)
+        fitted = self.fitted.get(matching(name, list(self.fitted)) or "", UNKNOWN)
         return replace(fitted, missing=(*fitted.missing, *self.missing))
 
     def missing_in(self, names: Iterable[str]) -> set[str]:

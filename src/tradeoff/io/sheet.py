@@ -5,26 +5,33 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from tradeoff.base.errors import counted
+from tradeoff.base.errors import counted, listing
 
 _CITED_CHARACTERS = 60
 
 
 class Sheet(NamedTuple):
     cells: pd.DataFrame  # under their names, and indexed by line
-    columns: Sequence[str] = ()  # all that a spreadsheet shows, in its order; none for Parquet
+    columns: Mapping[str, str] = {}  # all that a spreadsheet shows, each with its name there
     title: Sequence[str] = ()  # the lines above the names
     notes: Sequence[str] = ()  # and those among or below the rows
     delimiter: str = ""
-    shown: Mapping[str, str] = {}  # the decimal mark of converted columns, with a cell as proof
+    shown: Sequence[pd.Series] = ()  # cells that prove the decimal mark of converted columns
     epoch: str | None = None  # a workbook's number for 1970-01-01
     marked: bool = False  # whether the text starts with a byte-order mark
 
+    @property
+    def repeats(self) -> list[str]:
+        """The columns that were numbered, because an earlier one has their name."""
+        return [name for name, given in self.columns.items() if name != given]
+
     def remark(self) -> str:
-        """A sentence on the lines that are no part of the table, or nothing if there are none."""
+        """A sentence on what was left out or renamed, or nothing."""
         parts = [
             f"{counted(len(lines), 'line')} {where}, from {lines[0][:_CITED_CHARACTERS]!r}"
             for where, lines in {"above the table": self.title, "as notes": self.notes}.items()
             if lines
         ]
-        return f"left out {', and '.join(parts)}." if parts else ""
+        done = [f"left out {', and '.join(parts)}"] if parts else []
+        done += [f"numbered repeated names as {listing(self.repeats)}"] if self.repeats else []
+        return f"{'; '.join(done)}." if done else ""

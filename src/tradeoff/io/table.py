@@ -20,7 +20,7 @@ from tradeoff.io.columns import typed, whole_if_so
 from tradeoff.io.compressed import ZIP, unpacked
 from tradeoff.io.delimited import read_delimited
 from tradeoff.io.options import Options
-from tradeoff.io.parquet import blanked, read_parquet
+from tradeoff.io.parquet import read_parquet
 from tradeoff.io.sheet import Sheet
 from tradeoff.io.totals import refuse_totals
 from tradeoff.io.workbook import read_workbook
@@ -93,7 +93,7 @@ def read_table(
     Warns
     -----
     UserWarning
-        If lines among or below the rows were left out as notes.
+        If lines among or below the rows were left out as notes, or repeated names numbered.
 
     Examples
     --------
@@ -114,9 +114,9 @@ def read_table(
         return any(same_name(name, label) for label in labels)
 
     settings = sheet, encoding, delimiter, header, decimal, date_order, _several(missing)
-    options = Options(*settings, verbatim=declared, declared=declared, plain_times=True)
+    options = Options(*settings, verbatim=declared, declared=declared, known=labels, plain=True)
     file = read(path, options)
-    if file.sheet.notes:
+    if file.sheet.notes or file.sheet.repeats:
         warnings.warn(f"{source_name(path)}: {file.sheet.remark()}", stacklevel=2)
     table = file.table.reset_index(drop=True)
     found = [find_column(label, list(table.columns), source_name(path)) for label in labels]
@@ -152,14 +152,12 @@ def _parsed(content: bytes, options: Options, every_row: bool) -> Reading:
         raise TradeoffError("It is no workbook, so it has no sheets.")
     if content.startswith(b"PAR1") and b"\0" in content[:1000]:
         table = read_parquet(content)
-        spellings = {name: options.spelling(name) for name in table}
-        for name in [name for name in table if spellings[name].missing]:
-            table[name] = blanked(table[name], spellings[name])
-        texts = [name for name in table if pd.api.types.infer_dtype(table[name]) == "string"]
+        for name in [name for name in table if options.spelling(name).missing]:
+            table[name] = table[name].mask(options.spelling(name).is_missing(table[name]))
         # Whole numbers with an empty cell among them would come back as rounded floats.
         cells = read_parquet(content, dtype_backend="numpy_nullable") if every_row else table
-        converted, spelled = typed(Sheet(table[texts]), options)
-        return Reading(table.assign(**converted), Sheet(cells), spellings | spelled)
+        converted, spellings = typed(Sheet(table), options)
+        return Reading(converted, Sheet(cells), spellings)
     if workbook:
         sheet = read_workbook(content, options)
     else:

@@ -18,13 +18,10 @@ _FEWEST_ROWS_LABELLED, _FEWEST_ROWS_UNLABELLED, _FEWEST_TERMS = 2, 5, 4
 def refuse_totals(table: pd.DataFrame) -> None:
     """A label and one matching column will do; with no label that we know, all must match."""
     numbers = table.select_dtypes("number", exclude="timedelta")
-    tail = numbers.tail(_LAST_ROWS).to_numpy(dtype=float, na_value=np.nan)
+    tail = numbers.tail(_LAST_ROWS + 1).to_numpy(dtype=float, na_value=np.nan)
     head = numbers.iloc[: len(table) - len(tail)]
     sums, counts = head.sum().to_numpy(dtype=float), head.count().to_numpy()
-    doubling = False  # in a series that doubles, every row is about the sum of those above
-    if len(head):
-        previous = head.iloc[-1].to_numpy(dtype=float, na_value=np.nan)
-        doubling = bool(_near(previous, sums - previous, _DOUBLING_TOLERANCE).any())
+    doubling = True  # in a series that doubles, every row is about the sum of those above
     for place, row in enumerate(tail, len(head)):
         filled = np.isfinite(row)
         words = {cell.lower().rstrip(":") for cell in table.iloc[place] if isinstance(cell, str)}

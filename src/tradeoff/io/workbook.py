@@ -3,7 +3,6 @@
 import datetime
 import io
 import re
-import zipfile
 from numbers import Real
 from typing import Any
 
@@ -21,7 +20,7 @@ _Rows = list[list[Any]]
 _Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, as (row, column)
 
 _FEWEST_TABLE_ROWS = 3  # a sheet with fewer rows of numbers is taken for notes
-_SETTINGS = "xl/workbook.xml"
+_FIRST_DAYS = 3  # a column of durations starts within so many; one that starts later holds dates
 
 
 def read_workbook(content: bytes, options: Options) -> Sheet:
@@ -35,23 +34,22 @@ def read_workbook(content: bytes, options: Options) -> Sheet:
     top = [[label(cell) for cell in row] for row in rows[: TOP_ROWS + (options.header or 0)]]
     if options.header is False:
         start, names = first_row(top), [f"c{k + 1}" for k in range(len(top[0]))]
-    elif (start := options.header or find_header(top) + 1) <= len(top):
+    elif (start := options.header or find_header(top, options.known) + 1) <= len(top):
         names = top[start - 1]
     else:
         raise TradeoffError(f"It has no row {start}.")
     _fill_merged(rows, merges or [], start)
-    shape, epoch = (
-        Shape.of(top[start:], len(names), "\t", options.missing_in(names)),
-        _day_of_1970(content),
-    )
+    shape = Shape.of(top[start:], len(names), "\t", options.missing_in(names))
     last = [[label(cell) for cell in row] for row in rows[start:][-TOP_ROWS:]]
     below, notes = closing_notes(last, shape)
     rows = rows[start : len(rows) - below]
     texts = (([label(cell) for cell in row], line) for line, row in enumerate(rows, start + 1))
     refuse_second_table(texts, names, shape)
     lines = pd.RangeIndex(start + 1, start + 1 + len(rows))
-    cells = pd.DataFrame(rows, lines, column_names(names, len(names)), dtype=object)
-    return Sheet(cells.apply(_with_long_times), list(cells), notes=notes, epoch=epoch)
+    columns = column_names(names, len(names))
+    cells = pd.DataFrame(rows, lines, list(columns), dtype=object).apply(_with_long_times)
+    # A workbook counts days from 1900 or from 1904, and its own function knows which.
+    return Sheet(cells, columns, notes=notes, epoch="DATE(1970,1,1)")
 
 
 def _duration(cell: Any) -> Any:
@@ -66,25 +64,12 @@ def _duration(cell: Any) -> Any:
 
 
 def _with_long_times(cells: pd.Series) -> pd.Series:
-    """A column with no later date, and with some time of day, holds durations."""
+    """A column with no later date, and a time of day in the first days, holds durations."""
     read = [_duration(cell) for cell in cells.unique() if not isinstance(cell, Real)]
-    timed = any(isinstance(cell, datetime.time) or getattr(cell, "seconds", 0) for cell in read)
+    timed = any(isinstance(cell, datetime.time) for cell in read)
+    timed |= any(getattr(cell, "seconds", 0) and cell.days <= _FIRST_DAYS for cell in read)
     dated = any(isinstance(cell, datetime.date) for cell in read)
     return pd.Series(map(_duration, cells), cells.index, object) if timed and not dated else cells
-
-
-def _day_of_1970(content: bytes) -> str:
-    """The number that this workbook gives to 1970-01-01, as a formula writes it.
-
-    A workbook counts days from 1900 or from 1904. Where the file does not say which in XML, the
-    spreadsheet is left to work it out.
-    """
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if _SETTINGS in archive.namelist():
-                from_1904 = re.search(rb"""date1904=["'](1|true)""", archive.read(_SETTINGS))
-                return "24107" if from_1904 else "25569"
-    return "DATE(1970,1,1)"
 
 
 def _fill_merged(rows: _Rows, merges: list[_Merge], start: int) -> None:

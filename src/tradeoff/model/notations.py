@@ -102,7 +102,10 @@ def excel_amount(cell: str, column: Column) -> str:
     unit = printable(column.spelling.unit).replace('"', '""')
     if unit in ("", "%"):
         return cell
-    return f'IF(ISNUMBER({cell}),{cell},VALUE(SUBSTITUTE({cell},"{unit}","")))'
+    bare, plural = cell, [f"{unit}s"] if re.fullmatch("[a-z]{3,}", unit) else []
+    for form in dict.fromkeys([*plural, unit, unit.replace("\u00b5", "\u03bc")]):  # micro and mu
+        bare = f'SUBSTITUTE({bare},"{form}","")'
+    return f"IF(ISNUMBER({cell}),{cell},VALUE({bare}))"
 
 
 def python_emptying(names: list[str], columns: Iterable[Column]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from tradeoff import __version__
 from tradeoff.base.errors import TradeoffError, listing
-from tradeoff.base.files import PathLike, write_atomically
+from tradeoff.base.files import MODEL, PathLike, write_atomically
 from tradeoff.model import packing
 from tradeoff.model.stored_types import FORMAT, PARTS, SUMMARY
 
@@ -44,7 +44,7 @@ def write(
     with zipfile.ZipFile(content, "w") as archive:
         for name, member in members.items():
             archive.writestr(zipfile.ZipInfo(name), member, zipfile.ZIP_DEFLATED, compresslevel=1)
-    write_atomically(path, content.getvalue())
+    write_atomically(path, content.getvalue(), MODEL)
     if packer.holds_rows:
         warnings.warn(
             f"{path} holds training rows, since a kernel or nearest neighbours predict from them. "

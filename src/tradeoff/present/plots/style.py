@@ -10,7 +10,7 @@ from matplotlib import rc_context, ticker
 from matplotlib.figure import Figure
 
 from tradeoff.base.arrays import Floats
-from tradeoff.base.files import PathLike, write_atomically
+from tradeoff.base.files import PICTURES, PathLike, write_atomically
 from tradeoff.base.words import printable
 from tradeoff.present.plots.fonts import add_fallback_fonts
 
@@ -176,4 +176,5 @@ def svg_for_browser(figure: Picture) -> bytes:
 
 
 def save_figure(figure: Figure, path: PathLike) -> None:
-    write_atomically(path, rendered(figure, PurePath(path).suffix[1:].lower(), dpi=150))
+    suffix = PurePath(path).suffix.lower()
+    write_atomically(path, rendered(figure, suffix[1:], dpi=150), PICTURES[suffix])

@@ -59,6 +59,7 @@ _REWORDED = {
     "heavy-tails": "A few rows make up much of the error, so it is rough.",
     "looks-like-classes": "The target looks like classes, but was treated as a number.",
     "looks-like-counts": "The target looks like counts, but was treated as any other number.",
+    "dates-as-text": "A column resembles dates, and was treated as labels.",
     "numbers-as-text": "A column holds numbers as text, and was treated as categories.",
     "outlier": "At least one row lies further from the fit than noise explains. It was kept.",
     "possible-sentinel": "A column has a value that may be a code for an empty cell.",
