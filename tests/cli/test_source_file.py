@@ -153,6 +153,12 @@ def test_a_name_that_is_asked_for_settles_the_header():
     assert len(predictions("y,x\nn,x\ny,o\ny,o\nn,x\n")) == 4
 
 
+def test_a_name_of_two_lines_is_no_title():
+    train(range(10), range(10))
+    status, _, err = predict('x,"weight\n(kg)"\n1,2\n2,3\n')
+    assert (status, err) == (0, "")
+
+
 def test_an_excluded_column_has_no_say():
     rows = '"1,250",1,1250\n980,"1,3",980\n"12,400",2,12400\n700,2,700\n"3,100",1,3100\n'
     Path("d.csv").write_text(f"x,options,y\n{rows}")

@@ -123,6 +123,6 @@ def typed(sheet: Sheet, options: Options) -> tuple[pd.DataFrame, dict[str, Spell
             own = replace(own, date_order=order)
         spellings[column.name], converted[column.name] = own, column.typed(own, options)
     for name, values in converted.items():
-        if values.dtype.kind in "iuf":
+        if (options.missing or options.fitted) and values.dtype.kind in "iuf":
             converted[name] = options.spelling(name).checked(values, table[name])
     return pd.DataFrame(converted, copy=False), spellings

@@ -84,7 +84,8 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
     if '"' in body and len(table) < body.count("\n") + (not body.endswith("\n")):
         notes.refuse_stray_quote(body, shape, first_line)
     table.index += first_line
-    above = opening[: first_line - 1 if options.header is False else first_line - 2]
+    names_height = 0 if options.header is False else 1 + "".join(layout.names).count("\n")
+    above = opening[: first_line - 1 - names_height]
     titles = [line.strip() for line in above if re.search(r"\w", line)]
     cells = table.iloc[:, int(layout.has_row_names) :]
     return Sheet(cells, columns, [] if options.header else titles, remarks, delimiter, shown)

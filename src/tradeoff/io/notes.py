@@ -216,7 +216,7 @@ def refuse_second_table(
     seen, block, apart, heading = set[tuple[int, str]](), 0, False, 0
     for row, line in itertools.islice(rows, _SEARCHED_ROWS if shape.width > 1 else 0):
         cells = set(enumerate(map(str.strip, row)))
-        if sum(bool(cell) for _, cell in cells) < 2:  # empty, or a table's title
+        if len(row) - row.count("") < 2:  # empty, or a table's title
             block, apart = 0, apart or (block > 1 and not any(row))
             continue
         if heading and (not shape.numeric or any(map(is_value, row))):
@@ -224,11 +224,11 @@ def refuse_second_table(
                 f"It has a second table from line {heading} on. Delete one, or give the line of "
                 "the lower one's names (--header). If it is a row, delete the gap above it."
             )
-        words = shape.quantities(row) if shape.numeric else row
+        words = apart and (shape.quantities(row) if shape.numeric else row)
         new = words and all(map(is_word, words)) and (shape.numeric or seen.isdisjoint(cells))
         if (seen and named and labels <= cells) or (apart and (new or set() < labels <= cells)):
             heading = line
-        seen |= cells
+        seen |= labels if shape.numeric else cells  # among numbers, no later row asks for them
         block, apart = block + 1, False
 
 
