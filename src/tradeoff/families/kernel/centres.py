@@ -12,14 +12,17 @@ from scipy.linalg import cho_factor, cho_solve, lapack, solve_triangular
 from tradeoff.base.arrays import Floats
 from tradeoff.families.kernel.basis import KernelBasis
 from tradeoff.families.linear.basis import Basis, LinearPredictor
+from tradeoff.runtime.threads import one_thread
 from tradeoff.solvers.radial import Shape, radial, squared_distances
 
-# These were tuned on public tables of 400 rows: see docs/methods.md.
+# These were tuned on public tables of 400 and 1,000 rows: see docs/methods.md.
 _MIXED_ROWS = 5  # in a centre: the old one and its nearest neighbours
-_OWN_WEIGHT = 2  # of the old centre, on average, to 1 for each neighbour
-_JITTER = 0.5  # of those rows' spread, by which it is then moved
+_OWN_WEIGHT = 4  # of the old centre, on average, to 1 for each neighbour
+_JITTER = 0.35  # of those rows' spread, by which it is then moved
 _NEAR_ROWS = 10  # that give the direction of that step
-_ENOUGH_CENTRES = 1_500  # the time grows as their cube
+# Time grows as the cube of the centres, and only a fit that passes close to its rows needs many.
+_ENOUGH_CENTRES, _ENOUGH_IF_CLOSE = 600, 4_000
+_CLOSE = 0.05  # its residuals' spread, over the target's
 _NO_NEW_DIRECTION = 1e-14  # a pivot this small is rounding
 _MATCHED_ROWS = 3_000  # at which the new function is held to the old
 _PROJECTION_WEIGHT = 1e-4  # of their distance in the kernel's norm, beside that at the rows
@@ -29,8 +32,8 @@ _PROJECTION_WEIGHT = 1e-4  # of their distance in the kernel's norm, beside that
 class OffRows(LinearPredictor):
     """A kernel's fits, each of which leaves the rows when it is taken out as a predictor.
 
-    `points` are training rows in the `kernel`'s coordinates, and `y` their targets. `wrapped` makes
-    the fits' own kind of basis from a kernel.
+    `points` are training rows in the `kernel`'s coordinates, and `y` their `rough_targets`.
+    `wrapped` makes the fits' own kind of basis from a kernel.
     """
 
     kernel: KernelBasis
@@ -39,27 +42,32 @@ class OffRows(LinearPredictor):
     wrapped: Callable[[KernelBasis], Basis] = lambda kernel: kernel
 
     def predictor(self, candidate: int) -> LinearPredictor:
+        old, rows, y = self.kernel, self.points[:_MATCHED_ROWS], self.y[:_MATCHED_ROWS]
         # The order of the targets is a seed that the file does not hold, in any units.
-        rng = np.random.default_rng(np.argsort(self.y[:_MATCHED_ROWS, -1], kind="stable"))
-        old, rows = self.kernel, self.points[:_MATCHED_ROWS]
+        rng = np.random.default_rng(np.argsort(y[:, -1], kind="stable"))
         constant, bumps, lines = np.split(self.coefficients[:, candidate], [1, 1 + len(old.points)])
 
         def function(at: Floats) -> Floats:
             return radial(old.shape, at, old.points) @ bumps
 
-        centres, heights = _closest(old.shape, _centres(old.points, rows, rng), function, rows)
+        with one_thread():
+            residuals = y - function(rows) - old.lines(rows) @ lines
+            close = (residuals.std(axis=0) < _CLOSE * y.std(axis=0)).any()
+            enough = _ENOUGH_IF_CLOSE if close else _ENOUGH_CENTRES
+            centres = _centres(old.points, rows, enough, rng)
+            centres, heights = _closest(old.shape, centres, function, rows)
         basis = self.wrapped(replace(old, points=centres, at_rows=False))
         return LinearPredictor(basis, np.vstack([constant, heights, lines]), self.offset)
 
 
-def _centres(points: Floats, rows: Floats, rng: np.random.Generator) -> Floats:
-    """Two near each point, or one if they are many: random weighted means of the nearest rows."""
+def _centres(points: Floats, rows: Floats, enough: int, rng: np.random.Generator) -> Floats:
+    """One near each point, and a second until there are `enough`: random means of nearest rows."""
     rows = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
     # In single precision, rows that are equally near stay so in other units.
     distances = squared_distances(points, rows).astype(np.float32)
     size = min(_NEAR_ROWS, len(rows))
     nearest = np.argpartition(distances, np.arange(size), axis=1)[:, :size]
-    near = rows[np.tile(nearest, (2, 1))[: max(len(points), _ENOUGH_CENTRES)]]
+    near = rows[np.tile(nearest, (2, 1))[: max(len(points), enough)]]
     mixed = near[:, :_MIXED_ROWS]
     weights = rng.exponential(size=mixed.shape[:2])
     weights[:, 0] *= _OWN_WEIGHT
@@ -79,11 +87,13 @@ def _closest(
 
     They give the function's projection on those bumps, corrected so that it agrees at the rows.
     """
-    factor, pivots, rank, _ = lapack.dpstrf(radial(shape, centres, centres), tol=_NO_NEW_DIRECTION)
-    centres, factor = centres[pivots[:rank] - 1], factor[:rank, :rank]
-    whitened = solve_triangular(factor, radial(shape, centres, rows), trans="T")
+    bumps = radial(shape, centres, centres)
+    factor, pivots, rank, _ = lapack.dpstrf(bumps.T, tol=_NO_NEW_DIRECTION, overwrite_a=True)
+    centres, factor = centres[pivots[:rank] - 1], np.asfortranarray(factor[:rank, :rank])
+    whitened = solve_triangular(factor, radial(shape, rows, centres).T, trans="T", overwrite_b=True)
     projection = solve_triangular(factor, function(centres), trans="T")
-    gram = whitened @ whitened.T + _PROJECTION_WEIGHT * np.eye(rank)
+    gram = whitened @ whitened.T
+    gram[np.diag_indices(rank)] += _PROJECTION_WEIGHT
     missed = function(rows) - whitened.T @ projection
-    correction = cho_solve(cho_factor(gram), whitened @ missed)
+    correction = cho_solve(cho_factor(gram.T, overwrite_a=True), whitened @ missed)
     return centres, solve_triangular(factor, projection + correction)

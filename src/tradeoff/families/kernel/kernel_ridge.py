@@ -173,7 +173,7 @@ class KernelRidge(Family):
     ) -> LandmarkDesign:
         """For more rows than the exact kernel can take."""
         pool = stream(options.seed, "landmarks").permutation(len(data))[:LANDMARK_POOL]
-        hidden = None if self.keep_rows else data.y[pool]
+        hidden = None if self.keep_rows else rough_targets(data)[pool]
         return LandmarkDesign(data, self.basis(data, candidates[0], pool), hidden)
 
     def path_class(self, problem: Problem) -> type[Path]:
