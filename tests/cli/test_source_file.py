@@ -276,3 +276,11 @@ def test_saving_a_model_that_holds_the_rows_says_so():
     pd.DataFrame({"x": range(20), "y": np.sin(range(20))}).to_csv("train.csv", index=False)
     outcome = run("select", "train.csv", *QUICK, "--families", "neighbors", "--save", "m")
     assert "Note: m holds training rows" in outcome.err
+
+
+def test_one_amount_under_the_models_own_name_is_one_cell():
+    train([f"{dose} mg" for dose in range(1, 21)], 2.0 * np.arange(1, 21))
+    outcome = predict("x\n4 mg\n")
+    assert pd.read_csv(io.StringIO(outcome.out), sep=None, engine="python").iloc[
+        0, 1
+    ] == pytest.approx(8)

@@ -89,6 +89,13 @@ def test_a_price_list_holds_no_copies(columns):
     assert intake(X[columns], prices[code])[0].copies is None
 
 
+def test_rows_that_a_join_repeated_unevenly_are_copies():
+    rng = np.random.default_rng(0)
+    X, y = np.column_stack([rng.integers(18, 90, 100), rng.normal(size=100)]), rng.normal(size=100)
+    rows = np.repeat(np.arange(100), rng.integers(1, 9, 100))
+    assert intake(X[rows], y[rows])[0].copies.max() + 1 == 100
+
+
 @pytest.mark.parametrize("times", [2, 11])
 @pytest.mark.parametrize("columns", [["a"], ["a", "b"], ["a", "name"]])
 def test_a_table_that_was_pasted_several_times_does(times, columns):

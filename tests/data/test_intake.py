@@ -209,3 +209,8 @@ def test_repeated_dates_as_text_are_dates_too():
     X = pd.DataFrame({"day": ["2020-01-01", "2020-01-02", "2020-01-03"] * 5})
     model = fit(X, [0, 1, 2] * 5, Polynomial(1))
     assert model.predict({"day": ["2020-01-11"]}) == pytest.approx([10])
+
+
+def test_a_null_timestamp_of_a_database_does_not_stop_the_fit():
+    stamps = ["2022-01-01 10:00:00", "2022-01-02 10:00:00", "0000-00-00 00:00:00"] * 10
+    assert "dates-as-text" in codes(fit(pd.DataFrame({"at": stamps}), np.arange(30.0), Ridge(1)))

@@ -339,11 +339,11 @@ def test_a_column_in_which_most_cells_show_the_mark_settles_another(delimiter, m
     ("text", "first"),
     [
         ("sex age\nAnn F 21\nBob M 22\nCy M 18\n", ["F", 21]),
-        ("dose age\n2 2 300\n5 4 410\n9 4 41\n", [2, 300]),
+        ("dose age\n1 2 300\n2 4 410\n3 4 41\n", [2, 300]),
         ("sex site y\np1 F a 1\np2 F b 2\np3 M a 4\np4 M b 3\n", ["F", "a", 1]),
     ],
 )
-def test_rs_row_names_stand_before_factors_and_in_subsets(text, first, read):
+def test_rs_row_names_stand_before_factors_and_numbers(text, first, read):
     assert read(text).iloc[0].tolist() == first
 
 
@@ -422,3 +422,20 @@ def test_labels_in_several_units_stay_labels(read):
 def test_a_lone_columns_last_reading_is_not_lost(read):
     with pytest.raises(TradeoffError, match="'Sat' on line 5"):
         read("od\n0.5\n1.5\n2.5\nSat\n")
+
+
+@pytest.mark.parametrize("label", ["€€€", "«\xa0€\xa0»", "“…”"])
+def test_symbols_are_no_other_script(label, tmp_path):
+    (path := tmp_path / "t.csv").write_bytes(f"kind,y\n{label},1\ncafé,2\n".encode("cp1252"))
+    assert read_table(path).kind.tolist() == [label, "café"]
+
+
+def test_semicolons_and_one_decimal_comma_settle_the_other_columns(tmp_path):
+    (path := tmp_path / "t.csv").write_text("temp;density\n20;1,025\n20,5;1,024\n21;1,023\n")
+    assert read_table(path).density.tolist() == [1.025, 1.024, 1.023]
+
+
+def test_rising_doses_are_no_row_names(tmp_path):
+    (path := tmp_path / "t.txt").write_text("dose count\n5 2 500\n10 3 100\n20 4 250\n")
+    with pytest.raises(TradeoffError, match="3 cells"):
+        read_table(path)

@@ -27,7 +27,7 @@ def _alike(values: Floats) -> Bools:
     single = ~alike & (spreads <= _ULPS / 4 * np.finfo(np.float32).eps * sizes) & (sizes < _WHOLE)
     alike[single] = _fit_in(values[:, single], np.finfo(np.float32).nmant + 1)
     # A difference that should be 0, such as 0.1 + 0.2 - 0.3, has only a few bits. Data has many.
-    tiny = ~alike & (sizes < _TINY)
+    tiny = ~alike & (sizes < _TINY) & (lows <= 0) & (highs >= 0)
     alike[tiny] = _fit_in(values[:, tiny], _FEW_BITS)
     return alike
 

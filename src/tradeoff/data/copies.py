@@ -83,7 +83,7 @@ def _is_lookup(data: Dataset, table: Floats) -> bool:
     levels = [_levels(cells) for cells in features.T]
     all_recur = np.mean(counts[cells] == 1) <= _FEW
     # A category's levels, with columns that describe them. Copying repeats all rows alike.
-    if 2 * max(levels) >= len(counts) and 2 * counts.var() >= counts.mean() and all_recur:
+    if max(levels) >= len(counts) and 2 * counts.var() >= counts.mean() and all_recur:
         return True
     lone_quantity = features.shape[1] == 1 and not any(levels)  # all its other pairs are misses
     return not lone_quantity and _by_chance(features, np.ones(len(table), dtype=bool))

@@ -30,7 +30,7 @@ _FEW_NUMBERS, _NUMERIC_SHARE = 10, 0.8
 _FEW_LABELS, _FEW_ROWS = 10, 4
 # It is a category all the same if this many rows, and this share of them, have a text that recurs.
 _MANY_REPEATS, _REPEATED_SHARE = 200, 0.25
-_ISO = "[0-9]{4}-[01][0-9]-[0-3][0-9][T ][0-9:.]+(?:Z|[-+][0-9:]+)?"
+_ISO = "[1-9][0-9]{3}-[01][0-9]-[0-3][0-9][T ][0-9:.]+(?:Z|[-+][0-9:]+)?"
 _VERSION = "[0-9]+[.][0-9]+[.][0-9]{2}"  # as 1.2.10; a short date is padded, as 01.02.10
 _HEAD_ROWS = 64  # the rows in which a clean table is checked for numbers that are too small
 

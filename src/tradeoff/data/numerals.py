@@ -140,6 +140,7 @@ def decimal_mark(columns: list[pd.Series], delimiter: str, usual: str) -> str:
             whole = digits[~marked].str.lstrip("-+").str.len()
             settled = inside == "." and mark != "," and delimiter != ";" and not (whole > 2).any()
             thousands = whole.max() == 3 and marked.mean() < _MOSTLY  # many a 980 beside 1,250
+            settled |= (delimiter, mark, inside) == (";", ",", ",") and marked.all()
             settled |= trusted and not (thousands and mark == inside)
         if not settled:
             others = f" If {shown[mark]} is no quantity, name it in categories." if shown else ""

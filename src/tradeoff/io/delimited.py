@@ -48,7 +48,9 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
     if not text or text.isspace():
         raise TradeoffError(f"It has nothing on or below line {options.header}.")
     top = text[:_SAMPLED_CHARACTERS].split("\n")[:TOP_ROWS]
-    delimiter = options.delimiter or find_delimiter(notes.without_closing_words(top))
+    lone = top[0] in options.known and not re.search("[,;\t|]", "".join(top))
+    lines = notes.without_closing_words(top)
+    delimiter = options.delimiter or ("\t" if lone else find_delimiter(lines))
     aligned = delimiter == " "
     if aligned:
         text, delimiter = unpadded(text)

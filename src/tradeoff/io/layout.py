@@ -101,8 +101,8 @@ def _could_be_names(comment: Row, width: int, delimiter: str) -> bool:
 def _has_row_names(names: Row, rows: list[Row], delimiter: str, quoted: bool) -> bool:
     """Whether each row starts with a label of its own that has no name above it, as R writes.
 
-    Labels that are not `quoted` must stand between R's own spaces or tabs, and be words or rising
-    numbers. Between spaces, the surplus cell must not be half of a name or of a date and time.
+    Labels that are not `quoted` must stand between R's own spaces or tabs, and be words or count
+    from 1. Between spaces, the surplus cell must not be half of a name or of a date and time.
     """
     rows = [row for row in rows if row]
     if {len(row) for row in rows} != {len(names) + 1} or not any(row[-1] for row in rows):
@@ -113,7 +113,7 @@ def _has_row_names(names: Row, rows: list[Row], delimiter: str, quoted: bool) ->
     if quoted or delimiter not in " \t":
         return quoted
     if all(map(str.isdecimal, labels)):
-        return list(labels) == sorted(labels, key=int)
+        return list(map(int, labels)) == list(range(1, len(labels) + 1))
     coded = all(re.search(r"\d", label) for label in labels)  # p1 is half of no name
     pairs = itertools.pairwise(columns if coded else [labels, *columns])
     halved = delimiter == " " and any(itertools.starmap(_are_halves, pairs))

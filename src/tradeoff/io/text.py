@@ -11,6 +11,7 @@ _BYTE_ORDER_MARK, _DOS_END_OF_FILE = "\ufeff", "\x1a"
 _KNOWN = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 # Almost any bytes pass for Windows-1252, but only other scripts have words with no plain letter.
 _FOREIGN_WORD = re.compile(rb"(?<![A-Za-z])(?:[\x80-\xff]{3,}|[\xc0-\xff]{2})(?![A-Za-z])")
+_SYMBOLS = "€£…‘’“”•–—«»\xa0".encode("cp1252")
 _ARFF = re.compile(r"(?:%.*\n|\s)*@relation\s", re.IGNORECASE)
 
 
@@ -31,8 +32,8 @@ def _decoded(content: bytes, encoding: str | None) -> str:
 
     text = content.removesuffix(_DOS_END_OF_FILE.encode())
     found = encoding or chardet.detect(text, include_encodings=_KNOWN, max_bytes=2**62)["encoding"]
-    if not encoding and found == "Windows-1252" and _FOREIGN_WORD.search(content):
-        found = None
+    if not encoding and found == "Windows-1252":
+        found = None if b"".join(_FOREIGN_WORD.findall(content)).strip(_SYMBOLS) else found
     try:
         return content.decode(found or "utf-8")  # control characters pass for no text at all
     except (UnicodeError, LookupError) as error:
