@@ -13,7 +13,7 @@ from tradeoff.base.words import printable
 from tradeoff.cli.predict import predict
 from tradeoff.cli.select import select
 from tradeoff.cli.simulate import FormulaCommand, simulate
-from tradeoff.cli.streams import emit, prepare_streams
+from tradeoff.cli.streams import emit, note, prepare_streams
 
 _REFUSED = 2  # the exit status for bad input, the same as for a mistyped option
 _SIGNALLED = 128  # plus the number of a signal, the exit status after it
@@ -45,18 +45,13 @@ def _root(
     """Choose a model for a table, learn how wrong it will be, and why."""
 
 
-def _note(message: Warning | str, *_: object, **__: object) -> None:
-    """A warning, without the line of our source that gave it."""
-    print(printable(f"Note: {message}"), file=sys.stderr)
-
-
 def main() -> None:
     prepare_streams()
     # Leaving by an exception stops the workers and removes temporary files.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_SIGNALLED + number))
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = _note
+            warnings.showwarning = lambda message, *_, **__: note(message)  # without our source
             app(prog_name="tradeoff")
     except SystemExit as stop:
         if stop.code in (_SIGNALLED + signal.SIGINT, _SIGNALLED + signal.SIGTERM):

@@ -1,6 +1,5 @@
 """`tradeoff predict`."""
 
-import sys
 import warnings
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,10 +9,9 @@ import tradeoff
 from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.files import PREDICTIONS, write_atomically
 from tradeoff.base.names import find_column, matching, same_name
-from tradeoff.base.words import printable
 from tradeoff.cli import reading
 from tradeoff.cli.outputs import check_outputs
-from tradeoff.cli.streams import emit
+from tradeoff.cli.streams import emit, note
 
 if TYPE_CHECKING:
     from tradeoff.cli.source import Rows
@@ -190,8 +188,8 @@ def _inverted(
         )
     if never := int((found.extrapolated & found.x.isna()).sum()):
         notes.append(f"{counted(never, 'reading')} that the curve never reaches, and so with no x.")
-    for note in notes:
-        print(printable(f"Note: {note}"), file=sys.stderr)
+    for each in notes:
+        note(each)
     return {name: column.to_numpy() for name, column in found.items()}
 
 
@@ -214,5 +212,5 @@ def _flags(model: "tradeoff.Model", table: Any) -> dict[str, Any]:
         if cells.any():
             names = listing(np.array(details.schema.names)[cells.any(axis=0)])
             count = counted(int(cells.any(axis=1).sum()), "row")
-            print(printable(f"Note: {count} {what} in {names}; {effect}."), file=sys.stderr)
+            note(f"{count} {what} in {names}; {effect}.")
     return {"extrapolated": details.extrapolated(values)}

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.words import printable
 
 
 class _Notes(io.BufferedIOBase):
@@ -59,3 +60,8 @@ def emit(text: str) -> None:
             f"Cannot write to standard output: {error.strerror}. The output is incomplete. "
             "Make room, or send it elsewhere."
         ) from error
+
+
+def note(message: object) -> None:
+    """A line on stderr, where it does not mix with the result."""
+    print(printable(f"Note: {message}"), file=sys.stderr)

@@ -95,9 +95,8 @@ class Column:
         return np.minimum(codes, len(self.levels))
 
     def _dates(self, cells: pd.Series) -> pd.Series:
-        if (
-            self.zone is None and cell.kind_of(cells) != "number"
-        ):  # any that have no zone are in UTC
+        if self.zone is None and cell.kind_of(cells) != "number":
+            # Any that have no zone are in UTC.
             utc = pd.to_datetime(cells.astype(object), errors="coerce", utc=True, format="ISO8601")
             cells = utc.astype(object).fillna(cells.astype(object))
         dates = cell.converted(cells, "date", self.spelling)

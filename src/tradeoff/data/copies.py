@@ -36,11 +36,14 @@ def find_copies(data: Dataset) -> Ints | None:
         return None
     sample = sampled(len(data), _JUDGED_ROWS)
     table = np.column_stack([cells[sample] for cells in columns])
-    if _is_lookup(data, table):
+    sampled_keys = _keys(table)
+    if _is_lookup(data, table, sampled_keys):
         return None
     classes = columns[-1] if data.target.classes else np.zeros(len(data))
     copied = [
-        each for each in np.unique(classes[rows]) if not _by_chance(table, classes[sample] == each)
+        each
+        for each in np.unique(classes[rows])
+        if not _by_chance(table, sampled_keys, classes[sample] == each)
     ]
     own = np.isin(classes[rows], copied)
     numbers = np.arange(len(data))
@@ -70,14 +73,15 @@ def _keys(table: Floats) -> Keys:
     return np.sum([_hashed(cells, salt) for salt, cells in enumerate(table.T)], axis=0)
 
 
-def _is_lookup(data: Dataset, table: Floats) -> bool:
+def _is_lookup(data: Dataset, table: Floats, keys: Keys) -> bool:
     """Whether the features settle the target, as in a price list, and themselves recur by chance.
 
     There a miss in one feature is a miss in the target too, so whole rows have no near misses.
     """
     features = table[:, : -1 if data.target.classes else -data.y.shape[1]]
-    _, cells, counts = np.unique(_keys(features), return_inverse=True, return_counts=True)
-    usual = pd.Series(_keys(table)).groupby(cells).value_counts().groupby(level=0).max()
+    feature_keys = _keys(features)
+    _, cells, counts = np.unique(feature_keys, return_inverse=True, return_counts=True)
+    usual = pd.Series(keys).groupby(cells).value_counts().groupby(level=0).max()
     if len(table) - usual.sum() > _FEW * (len(table) - len(counts)):
         return False
     levels = [_levels(cells) for cells in features.T]
@@ -86,7 +90,7 @@ def _is_lookup(data: Dataset, table: Floats) -> bool:
     if max(levels) >= len(counts) and 2 * counts.var() >= counts.mean() and all_recur:
         return True
     lone_quantity = features.shape[1] == 1 and not any(levels)  # all its other pairs are misses
-    return not lone_quantity and _by_chance(features, np.ones(len(table), dtype=bool))
+    return not lone_quantity and _by_chance(features, feature_keys, np.ones(len(table), dtype=bool))
 
 
 def _levels(cells: Floats) -> int:
@@ -96,13 +100,12 @@ def _levels(cells: Floats) -> int:
     return len(values) if coded else 0
 
 
-def _by_chance(table: Floats, own: Bools) -> bool:
+def _by_chance(table: Floats, keys: Keys, own: Bools) -> bool:
     """Whether chance explains the exact matches among the `own` rows.
 
     A column that the others settle expects too few, and the highest estimate is partly luck. So
     those within a half of the highest are averaged.
     """
-    keys = _keys(table)
     matches = _pairs(keys[own], keys) - int(own.sum())
     expected = np.fromiter(_expected(table, keys, own, matches), float)
     return bool(_EXCESS * expected[2 * expected >= expected.max()].mean() > matches)

@@ -17,7 +17,7 @@ class Sheet(NamedTuple):
     notes: Sequence[str] = ()  # and those among or below the rows
     delimiter: str = ""
     shown: Sequence[pd.Series] = ()  # cells that prove the decimal mark of converted columns
-    epoch: str | None = None  # a workbook's number for 1970-01-01
+    epoch: str | None = None  # for a workbook, 1970-01-01 as its formulas write it
     marked: bool = False  # whether the text starts with a byte-order mark
 
     @property

@@ -51,11 +51,12 @@ class OffRows(LinearPredictor):
             return radial(old.shape, at, old.points) @ bumps
 
         with one_thread():
-            residuals = y - function(rows) - old.lines(rows) @ lines
+            at_rows = function(rows)
+            residuals = y - at_rows - old.lines(rows) @ lines
             close = (residuals.std(axis=0) < _CLOSE * y.std(axis=0)).any()
             enough = _ENOUGH_IF_CLOSE if close else _ENOUGH_CENTRES
             centres = _centres(old.points, rows, enough, rng)
-            centres, heights = _closest(old.shape, centres, function, rows)
+            centres, heights = _closest(old.shape, centres, function, rows, at_rows)
         basis = self.wrapped(replace(old, points=centres, at_rows=False))
         return LinearPredictor(basis, np.vstack([constant, heights, lines]), self.offset)
 
@@ -81,11 +82,15 @@ def _centres(points: Floats, rows: Floats, enough: int, rng: np.random.Generator
 
 
 def _closest(
-    shape: Shape, centres: Floats, function: Callable[[Floats], Floats], rows: Floats
+    shape: Shape,
+    centres: Floats,
+    function: Callable[[Floats], Floats],
+    rows: Floats,
+    at_rows: Floats,
 ) -> tuple[Floats, Floats]:
     """The centres that add anything, and the coefficients of their bumps.
 
-    They give the function's projection on those bumps, corrected so that it agrees at the rows.
+    They give the function's projection on those bumps, corrected to its values `at_rows`.
     """
     bumps = radial(shape, centres, centres)
     factor, pivots, rank, _ = lapack.dpstrf(bumps.T, tol=_NO_NEW_DIRECTION, overwrite_a=True)
@@ -94,6 +99,6 @@ def _closest(
     projection = solve_triangular(factor, function(centres), trans="T")
     gram = whitened @ whitened.T
     gram[np.diag_indices(rank)] += _PROJECTION_WEIGHT
-    missed = function(rows) - whitened.T @ projection
+    missed = at_rows - whitened.T @ projection
     correction = cho_solve(cho_factor(gram.T, overwrite_a=True), whitened @ missed)
     return centres, solve_triangular(factor, projection + correction)
