@@ -48,8 +48,8 @@ def write(
     if packer.holds_rows:
         warnings.warn(
             f"{path} holds training rows, since a kernel or nearest neighbours predict from them. "
-            "Share it only as you would the table. KernelRidge(keep_rows=False) holds none, nor "
-            "does the model that select chooses by default.",
+            "Share it only as you would the table. KernelRidge(keep_rows=False), as in the "
+            "default comparison, holds none.",
             stacklevel=3,
         )
 
