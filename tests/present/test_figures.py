@@ -14,6 +14,7 @@ from tradeoff.present.plots.scene import Scene
 from tradeoff.present.plots.style import rendered
 from tradeoff.present.plots.typeset import typeset
 from tradeoff.simulation.expression import Expression
+from tradeoff.simulation.result import simulation_summary
 
 
 def simulation(truth=np.sin, family=None, **options):
@@ -207,6 +208,6 @@ def test_a_candidate_between_two_good_ones_is_not_called_too_flexible():
     result = simulation(
         Expression("10 + 5*x^2*sin(2*pi*x)"), Polynomial(range(6)), design="random", noise_sd=1
     )
-    verdicts = [Scene(result).verdict(degree) for degree in range(6)]
+    verdicts = [Scene(simulation_summary(result)).verdict(degree) for degree in range(6)]
     assert verdicts[:4] == ["Too simple", "Best on average", "", "About right"]
     assert verdicts[5] == "Too flexible"

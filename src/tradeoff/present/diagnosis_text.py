@@ -50,7 +50,7 @@ def shares_sentence(facts: Facts) -> str:
     sentence = f"Of the {loss_name(as_loss(facts['loss']))}: {parts}."
     if any(share.part in ("bias2", "either") for share in found):
         return sentence
-    return f"{sentence} No {part_names(facts)['bias2']} is proven."
+    return f"{sentence} No {part_names(as_loss(facts['loss']))['bias2']} is proven."
 
 
 def forecast_sentence(facts: Facts) -> str:

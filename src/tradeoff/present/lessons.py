@@ -5,7 +5,7 @@ a conclusion only where the numbers bear it out.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,16 +13,18 @@ import pandas as pd
 from tradeoff.base.errors import counted
 from tradeoff.base.plain import plain
 from tradeoff.base.words import number, percent, setting
+from tradeoff.losses.squared import SQUARED
 from tradeoff.present import criteria_text
-from tradeoff.present.simulation_text import shown_value, table_notes, where_sentence
-from tradeoff.present.text import findings_section, page, table_text
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.bagging import Bagging
-    from tradeoff.simulation.criteria_result import SelectionSimulation
-    from tradeoff.simulation.presets import Preset
-    from tradeoff.simulation.result import Simulation
-    from tradeoff.simulation.searches import Searches
+from tradeoff.present.simulation_text import (
+    shown_value,
+    simulation_text,
+    table_notes,
+    where_sentence,
+)
+from tradeoff.present.summaries.criteria import CriteriaSummary
+from tradeoff.present.summaries.preset import BaggingSummary, PresetSummary, SearchesSummary
+from tradeoff.present.summaries.simulation import SimulationSummary
+from tradeoff.present.text import cells_of, findings_lines, page, table_text
 
 _RESOLVED = 2  # standard errors by which two risks must differ for one to be called lower
 _NO_GAP = 1e-4  # of the lowest loss; a search that comes this near has found it
@@ -33,25 +35,25 @@ def lowest(table: pd.DataFrame, column: str = "risk") -> Any:
     return table.loc[table[column].idxmin()]
 
 
-def _best(simulation: "Simulation", name: str) -> str:
+def _best(simulation: SimulationSummary, name: str) -> str:
     """The best value of a hyperparameter, or the range that the replicates cannot narrow."""
-    table = simulation.details.table
+    table = simulation.table
     values = table[name][table.contender]
     low, high = setting(values.min().item(), 2), setting(values.max().item(), 2)
     return f"at {name} {low}" if len(values) == 1 else f"somewhere from {name} {low} to {high}"
 
 
-def _degrees(preset: "Preset") -> list[str]:
-    fixed, random = preset
-    mean, median = lowest(random.details.table), lowest(random.table, "risk_median")
+def _degrees(preset: PresetSummary) -> list[str]:
+    fixed, random = preset.simulations
+    mean, median = lowest(random.table), lowest(random.table, "risk_median")
     sentences = [
-        f"Both designs are judged at the same {fixed.details.experiment.averaged_over}. "
+        f"Both designs are judged at the same {fixed.averaged_over}. "
         f"Trained on those, the risk is lowest {_best(fixed, 'degree')}: "
         f"{number(lowest(fixed.table).risk)}. Trained on random inputs, the mean risk is lowest "
         f"{_best(random, 'degree')}: {shown_value(mean, 'risk', 3)}. The median is lowest at "
         f"degree {median.degree:g}: {number(median.risk_median)}."
     ]
-    if median.degree > mean.degree and random.details.best.resolved:
+    if median.degree > mean.degree and random.best.resolved:
         sentences.append(
             "A rare gap in the inputs lets a high degree swing wildly, so what is best on a "
             "typical training set is not best on average."
@@ -59,7 +61,7 @@ def _degrees(preset: "Preset") -> list[str]:
     return sentences
 
 
-def _overfitting(preset: "Preset") -> list[str]:
+def _overfitting(preset: PresetSummary) -> list[str]:
     table = preset.table
     best, last = lowest(table), table.iloc[-1]
     first = (
@@ -80,20 +82,21 @@ def _error(value: float, scale: float) -> str:
     return "0" if value < 1e-12 * scale else number(value)
 
 
-def _regularization(preset: "Preset") -> list[str]:
-    table = preset[0].details.table
+def _regularization(preset: PresetSummary) -> list[str]:
+    [simulation] = preset.simulations
+    table = simulation.table
     weak, best, strong = table.iloc[0], lowest(table), table.iloc[-1]
     return [
         f"As alpha rises from {setting(weak.alpha, 2)} to {setting(strong.alpha, 2)}, the variance "
         f"goes from {number(weak.variance, 2)} to {number(strong.variance, 2)}, and the squared "
         f"bias reaches {shown_value(strong, 'bias2', 2)}. The risk is lowest "
-        f"{_best(preset[0], 'alpha')}: {number(best.risk)}, against {number(weak.risk)} and "
+        f"{_best(simulation, 'alpha')}: {number(best.risk)}, against {number(weak.risk)} and "
         f"{number(strong.risk)} at the ends."
     ]
 
 
-def _flexibility(preset: "Preset") -> list[str]:
-    best = {each.details.label.lower(): lowest(each.table) for each in preset}
+def _flexibility(preset: PresetSummary) -> list[str]:
+    best = {each.label.lower(): lowest(each.table) for each in preset.simulations}
     found = ", ".join(f"{row.df:g} for the {truth} truth" for truth, row in best.items())
     sentences = [f"The best df is {found}."]
     if len({row.df for row in best.values()}) > 1:
@@ -101,7 +104,7 @@ def _flexibility(preset: "Preset") -> list[str]:
     return sentences
 
 
-def _learning_curves(preset: "Preset") -> list[str]:
+def _learning_curves(preset: PresetSummary) -> list[str]:
     table = preset.table
     winners = table.loc[table.groupby("n").risk.idxmin()]
     changes = winners[winners.family != winners.family.shift()]
@@ -117,8 +120,8 @@ def _learning_curves(preset: "Preset") -> list[str]:
     ]
 
 
-def _double_descent(preset: "Preset") -> list[str]:
-    table, rows = preset.table, preset.details.settings["n"]
+def _double_descent(preset: PresetSummary) -> list[str]:
+    table, rows = preset.table, preset.settings["n"]
     finite = table[np.isfinite(table.closed_form)]
     under, over = lowest(finite[finite.features < rows]), lowest(finite[finite.features > rows])
     peak = table[table.features == rows].iloc[0]
@@ -136,9 +139,9 @@ def _beside_closed_form(row: Any) -> str:
     return f"{number(row.risk)} ± {number(row.risk_se, 1)} (closed form: {number(row.closed_form)})"
 
 
-def _sparsity(preset: "Preset") -> list[str]:
+def _sparsity(preset: PresetSummary) -> list[str]:
     sentences = []
-    for pair in (preset[:2], preset[2:]):
+    for pair in (preset.simulations[:2], preset.simulations[2:]):
         lasso, ridge = (lowest(simulation.table) for simulation in pair)
         if any(each.table.risk.idxmin() in each.table.index[[0, -1]] for each in pair):
             verdict = "A best penalty is at an end of its range, so the comparison is not fair"
@@ -147,13 +150,13 @@ def _sparsity(preset: "Preset") -> list[str]:
         else:
             verdict = "The lasso wins" if lasso.risk < ridge.risk else "Ridge wins"
         sentences.append(
-            f"{pair[0].details.label}. At its best penalty the lasso has risk "
+            f"{pair[0].label}. At its best penalty the lasso has risk "
             f"{number(lasso.risk)}, and ridge {number(ridge.risk)}. {verdict}."
         )
     return sentences
 
 
-def _bagging(preset: "Preset") -> list[str]:
+def _bagging(preset: PresetSummary) -> list[str]:
     one, last = preset.table.iloc[0], preset.table.iloc[-1]
     return [
         f"The {last.trees:g} trees have a mean risk of {number(last.member_risk)}, and their "
@@ -166,12 +169,12 @@ def _bagging(preset: "Preset") -> list[str]:
     ]
 
 
-def _classes(preset: "Preset") -> list[str]:
-    table = preset.table
+def _classes(preset: PresetSummary) -> list[str]:
+    [simulation], table = preset.simulations, preset.table
     line, best, last = table.iloc[0], lowest(table), table.iloc[-1]
     return [
         f"The noise is the entropy of the true probabilities, {number(best.noise)}. The log loss "
-        f"is lowest {_best(preset[0], 'df')}: {number(best.risk)}. Plain logistic regression (df "
+        f"is lowest {_best(simulation, 'df')}: {number(best.risk)}. Plain logistic regression (df "
         f"{line.df:g}) has {number(line.risk)}, of which {number(line.variance, 2)} is variance. "
         f"At df {last.df:g} it is {number(last.risk)}, of which {number(last.variance, 2)} is "
         f"variance, while the training loss is {number(last.train_log_loss)}."
@@ -182,9 +185,9 @@ def _gap(share: float) -> str:
     return "0%" if share < _NO_GAP else percent(share)
 
 
-def _searches(preset: "Preset") -> list[str]:
-    study = cast("Searches", preset.details.study)
-    excess, point = study.excess(), study.lowest
+def _searches(preset: PresetSummary) -> list[str]:
+    study = preset.study_of(SearchesSummary)
+    excess, point = study.excess, study.lowest
     final = excess.iloc[-1].sort_values(kind="stable")
     gaps = ", ".join(f"{name} {_gap(share)}" for name, share in final.items())
     distinct = preset.table[preset.table.replicate == 0].groupby("search").length_scale.nunique()
@@ -198,12 +201,12 @@ def _searches(preset: "Preset") -> list[str]:
     ]
 
 
-def _criteria(preset: "Preset") -> list[str]:
-    facts = cast("SelectionSimulation", preset.details.study).to_dict()
+def _criteria(preset: PresetSummary) -> list[str]:
+    study = preset.study_of(CriteriaSummary)
     regret = preset.table.set_index("criterion").regret
     return [
-        criteria_text.benchmark(facts)[0],
-        *criteria_text.verdict(facts),
+        criteria_text.benchmark(study)[0],
+        *criteria_text.verdict(study),
         f"The training error costs {number(regret['training'])}, since it falls with every degree. "
         f"One hold-out costs {number(regret['hold-out'])}, and leave-one-out "
         f"{number(regret['loo'])}. Another truth can change the order.",
@@ -212,7 +215,7 @@ def _criteria(preset: "Preset") -> list[str]:
 
 class Lesson(NamedTuple):
     question: str
-    answer: Callable[["Preset"], list[str]]  # paragraphs
+    answer: Callable[[PresetSummary], list[str]]  # paragraphs
 
 
 LESSONS = {
@@ -230,52 +233,52 @@ LESSONS = {
 }
 
 
-def lesson(preset: "Preset") -> list[str]:
+def lesson(preset: PresetSummary) -> list[str]:
     return LESSONS[preset.name].answer(preset)
 
 
-def _where(preset: "Preset") -> str:
-    return where_sentence(preset[0].details.cells[0].experiment.averaged_over)
+def _where(preset: PresetSummary) -> str:
+    return where_sentence(preset.simulations[0].averaged_over)
 
 
-def _bagging_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
-    settings, table = preset.details.settings, preset.table
+def _bagging_table(preset: PresetSummary) -> tuple[str, pd.DataFrame]:
+    settings, table = preset.settings, preset.table
     title = (
         f"Bagged trees on {settings['n']:,} random points, from {settings['replicates']:,} "
-        f"replicates. {where_sentence(cast('Bagging', preset.details.study).averaged_over)}"
+        f"replicates. {where_sentence(preset.study_of(BaggingSummary).averaged_over)}"
     )
     columns = ["trees", "bias2", "variance", "noise", "risk", "risk_se", "member_risk", "diversity"]
     rows = plain(table.assign(settled=True))
-    title = " ".join([title, *table_notes({"table": rows, "loss": "squared"})])
+    title = " ".join([title, *table_notes(rows, SQUARED)])
     table = table.assign(bias2=[shown_value(row, "bias2") for row in rows])
     return title, table.loc[table.trees.isin(_PRINTED_TREES), columns]
 
 
-def _searches_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
-    settings, study = preset.details.settings, cast("Searches", preset.details.study)
+def _searches_table(preset: PresetSummary) -> tuple[str, pd.DataFrame]:
+    settings, study = preset.settings, preset.study_of(SearchesSummary)
     title = (
         f"The best leave-one-out error so far, of kernel ridge on {settings['n']:,} points. A "
         f"search that draws at random has its median over {counted(settings['replicates'], 'run')}."
     )
-    best = study.best_so_far()
+    best = study.best_so_far
     return title, best.iloc[len(best) // 6 - 1 :: len(best) // 6].reset_index()
 
 
-def _double_descent_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
-    settings, table = preset.details.settings, preset.table
+def _double_descent_table(preset: PresetSummary) -> tuple[str, pd.DataFrame]:
+    settings, table = preset.settings, preset.table
     title = (
         f"Least squares on {settings['n']:,} rows of standard normal features, from "
         f"{settings['replicates']:,} replicates. {_where(preset)}"
     )
     shown = table[["features", "risk", "risk_se", "closed_form", "risk_median", "ridge_risk"]]
-    return title, shown.astype(object).replace({np.inf: "infinite", np.nan: None})
+    return title, shown.astype(object).replace({np.inf: "infinite"})
 
 
-def _sparsity_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
-    settings, rows, bests = preset.details.settings, [], []
-    for simulation in preset:
-        best, details = lowest(simulation.details.table), simulation.details
-        names = {"truth": details.label, "family": details.family.name}
+def _sparsity_table(preset: PresetSummary) -> tuple[str, pd.DataFrame]:
+    settings, rows, bests = preset.settings, [], []
+    for simulation in preset.simulations:
+        best = lowest(simulation.table)
+        names = {"truth": simulation.label, "family": simulation.cells[0].family}
         penalty = best.get("alpha_per_row", best.get("alpha"))
         columns = "bias2", "variance", "noise", "risk", "risk_se"
         parts = {column: shown_value(best, column) for column in columns}
@@ -285,37 +288,47 @@ def _sparsity_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
         f"Each family at its best penalty, on {settings['n']:,} rows of standard normal features, "
         f"from {settings['replicates']:,} replicates."
     )
-    notes = table_notes({"table": bests, "loss": "squared"})
+    notes = table_notes(bests, SQUARED)
     return " ".join([title, _where(preset), *notes]), pd.DataFrame(rows)
 
 
-def _criteria_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
-    facts = cast("SelectionSimulation", preset.details.study).to_dict()
-    return criteria_text.criteria_title(facts), pd.DataFrame(criteria_text.table_rows(facts))
+def _criteria_table(preset: PresetSummary) -> tuple[str, pd.DataFrame]:
+    study = preset.study_of(CriteriaSummary)
+    return criteria_text.criteria_title(study), pd.DataFrame(criteria_text.table_rows(study))
 
 
-def _learning_curves_summary(preset: "Preset") -> tuple[str, pd.DataFrame]:
+def _learning_curves_table(preset: PresetSummary) -> tuple[str, pd.DataFrame]:
     risks = preset.table.pivot_table("risk", "n", "family", sort=False).reset_index()
     title = "The exact risk of three polynomials on n evenly spaced points."
     return f"{title} {_where(preset)}", risks
 
 
 # A title and a short table, for the presets that print these in place of their simulations.
-SUMMARIES = {
-    "learning-curves": _learning_curves_summary,
-    "double-descent": _double_descent_summary,
-    "sparsity": _sparsity_summary,
-    "bagging": _bagging_summary,
-    "criteria": _criteria_summary,
-    "searches": _searches_summary,
+_OWN_TABLES = {
+    "learning-curves": _learning_curves_table,
+    "double-descent": _double_descent_table,
+    "sparsity": _sparsity_table,
+    "bagging": _bagging_table,
+    "criteria": _criteria_table,
+    "searches": _searches_table,
 }
 
 
-def preset_text(preset: "Preset") -> str:
-    if preset.name in SUMMARIES:
-        title, table = SUMMARIES[preset.name](preset)
-        rows = table_text(table.to_dict("records"), list(table), None, "")
-        parts = [page(title, [findings_section({"findings": plain(preset.findings)})], rows)]
+class OwnTable(NamedTuple):
+    caption: str
+    rows: list[dict[str, str]]
+
+
+def own_table(preset: PresetSummary) -> OwnTable | None:
+    if preset.name not in _OWN_TABLES:
+        return None
+    caption, table = _OWN_TABLES[preset.name](preset)
+    return OwnTable(caption, cells_of(table))
+
+
+def preset_text(preset: PresetSummary) -> str:
+    if table := own_table(preset):
+        parts = [page(table.caption, [findings_lines(preset.findings)], table_text(table.rows))]
     else:
-        parts = [str(simulation) for simulation in preset]
+        parts = [simulation_text(each) for each in preset.simulations]
     return "\n\n".join([*parts, page(LESSONS[preset.name].question, [("Lesson", lesson(preset))])])

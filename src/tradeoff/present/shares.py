@@ -3,6 +3,7 @@
 import math
 from typing import Literal, NamedTuple
 
+from tradeoff.losses.catalogue import as_loss
 from tradeoff.present.text import Facts, part_names
 
 Claim = Literal["about", "at least", "at most"]
@@ -67,7 +68,7 @@ def shares(facts: Facts) -> list[Share]:
         percents["either"] = rest
     else:  # what rounding left over
         percents[max(percents, key=percents.__getitem__)] += rest
-    names = part_names(facts)
+    names = part_names(as_loss(facts["loss"]))
     if rough and not known and noise == 100:
         return [Share("any", f"{names['bias2']}, variance or noise", "about", 100)]
     names["either"] = f"further {names['bias2']} or variance"

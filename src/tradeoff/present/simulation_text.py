@@ -1,17 +1,16 @@
-"""The summary of a simulation."""
+"""A simulation in words."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
-from tradeoff.base.words import model_name, setting
-from tradeoff.losses.catalogue import as_loss
+from tradeoff.base.words import setting
 from tradeoff.losses.loss import Loss
+from tradeoff.present.summaries.simulation import Best, Row, SimulationSummary
 from tradeoff.present.text import (
     MOST_ROWS,
-    Facts,
     bias_name,
-    findings_section,
+    findings_lines,
     loss_name,
     page,
     table_text,
@@ -24,27 +23,22 @@ _NO_DIGITS = 0.25  # an unsettled mean whose standard error is over this share o
 _MOST_NAMED = 4  # contenders in a sentence
 
 
-def loss_of(facts: Facts) -> Loss:
-    return as_loss(facts["loss"])
-
-
 def central_name(loss: Loss) -> str:
     """The fit about which the variance is measured. It is the mean only for squared error."""
     return "central fit" if loss.linked else "mean fit"
 
 
-def risk_meaning(facts: Facts) -> str:
-    return f"the expected {loss_name(loss_of(facts))} on a new row"
+def risk_meaning(loss: Loss) -> str:
+    return f"the expected {loss_name(loss)} on a new row"
 
 
-def _listed(value: Any) -> list[Any]:
-    """A setting is a list where the cells of a sweep differ in it."""
-    return value if isinstance(value, list) else [value]
+def _span(values: Sequence[int]) -> str:
+    least, most = min(values), max(values)
+    return f"{least:,}" + (f" to {most:,}" if most > least else "")
 
 
-def span(values: Sequence[int]) -> str:
-    """Of numbers in rising order."""
-    return f"{values[0]:,}" + (f" to {values[-1]:,}" if values[-1] > values[0] else "")
+def design_words(summary: SimulationSummary) -> str:
+    return f"{_span([cell.n for cell in summary.cells])} {summary.design} points"
 
 
 def best_word(resolved: bool) -> str:
@@ -52,14 +46,14 @@ def best_word(resolved: bool) -> str:
     return "best" if resolved else "lowest mean"
 
 
-def _how(facts: Facts) -> str:
+def _how(summary: SimulationSummary) -> str:
     counts: dict[str, list[int]] = {}
-    for cell in facts["cells"]:
-        counts.setdefault(cell["method"], []).append(cell["replicates"])
+    for cell in summary.cells:
+        counts.setdefault(cell.method, []).append(cell.replicates or 0)
     ways = ["exactly"] if counts.pop("exact", None) else []
     for method, some in counts.items():
         drawn = "designs, with exact noise" if method == "designs" else "replicates"
-        ways.append(f"from {span(sorted(some))} {drawn}")
+        ways.append(f"from {_span(some)} {drawn}")
     return " or ".join(ways)
 
 
@@ -68,40 +62,33 @@ def where_sentence(averaged_over: str) -> str:
     return f"The risk is averaged over {averaged_over}."
 
 
-def simulation_title(facts: Facts) -> str:
-    how, sizes = _how(facts), _listed(facts["rows"])
-    if loss_of(facts).linked:
-        how = f"under {loss_name(loss_of(facts))}, {how}"
-    subject = f"{facts['label']}: " if facts["label"] else ""
-    families = ", ".join(_listed(facts["family"]))
-    what = f"{subject}{families} on {span(sizes)} {facts['design']} points, {how}"
-    return f"{what}. {where_sentence(facts['averaged_over'])}"
+def simulation_title(summary: SimulationSummary) -> str:
+    how, truth = _how(summary), summary.label or summary.formula
+    if summary.loss.linked:
+        how = f"under {loss_name(summary.loss)}, {how}"
+    subject = f"{truth}: " if truth else ""
+    what = f"{subject}{', '.join(summary.families)} on {design_words(summary)}, {how}"
+    return f"{what}. {where_sentence(summary.averaged_over)}"
 
 
-def best_row(facts: Facts) -> int:
-    """The row of lowest mean risk at the largest n. Call it best only if `best_resolved`."""
-    return int(facts["bests"][-1]["row"])
-
-
-def candidate_name(facts: Facts, index: int) -> str:
-    row = facts["table"][index]
-    family = row["family"] if "family" in facts["swept"] else facts["family"]
-    return model_name(family, facts["candidates"][index])
-
-
-def mean_known(row: Facts) -> bool:
+def mean_known(row: Row) -> bool:
     """Whether a row's mean risk has a digit worth showing."""
     return bool(row["settled"] or (row["risk_se"] or math.inf) <= _NO_DIGITS * row["risk"])
 
 
-def marked_mean(text: str, row: Facts) -> str:
+def parts_known(row: Row) -> bool:
+    """Whether a row's risk can be shown as its bias, variance and noise."""
+    return bool(row["bias2_known"]) and mean_known(row)
+
+
+def marked_mean(text: str, row: Row) -> str:
     """A mean over the training sets, with what is to be said of it if it has not settled."""
     if row["settled"]:
         return text
     return text + UNSETTLED if mean_known(row) else UNKNOWN
 
 
-def mean_notes(rows: Sequence[Facts]) -> list[str]:
+def mean_notes(rows: Sequence[Row]) -> list[str]:
     """What the marks of `marked_mean` in these rows stand for."""
     known, notes = {mean_known(row) for row in rows if not row["settled"]}, []
     if True in known:
@@ -114,7 +101,7 @@ def mean_notes(rows: Sequence[Facts]) -> list[str]:
     return notes
 
 
-def shown_value(row: Facts, column: str, digits: int = 4) -> str:
+def shown_value(row: Row, column: str, digits: int = 4) -> str:
     """A cell of the table as text, with the marks that `table_notes` explains."""
     text = setting(row[column], digits)
     if row["risk"] is None:
@@ -126,10 +113,10 @@ def shown_value(row: Facts, column: str, digits: int = 4) -> str:
     return marked_mean(text, row) if column in ("variance", "risk") else text
 
 
-def table_notes(facts: Facts) -> list[str]:
-    rows, notes = [row for row in facts["table"] if row["risk"] is not None], []
+def table_notes(rows: Sequence[Row], loss: Loss) -> list[str]:
+    rows, notes = [row for row in rows if row["risk"] is not None], []
     known = {row["bias2_known"] for row in rows if not row["bias2_resolved"]}
-    bias = bias_name(loss_of(facts))
+    bias = bias_name(loss)
     if True in known:
         notes.append(f"{ABOUT_ZERO} is a small {bias} that cannot be told from zero.")
     if False in known:
@@ -137,20 +124,18 @@ def table_notes(facts: Facts) -> list[str]:
     return notes + mean_notes(rows)
 
 
-def best_sentence(facts: Facts, best: Facts | None = None) -> str:
-    """Of one of `facts["bests"]`; by default that of the largest n."""
-    best = best or facts["bests"][-1]
-    row, name = facts["table"][best["row"]], candidate_name(facts, best["row"])
-    if best["resolved"] and not mean_known(row):
+def best_sentence(summary: SimulationSummary, best: Best) -> str:
+    row, name = summary.rows[best.row], summary.names[best.row]
+    if best.resolved and not mean_known(row):
         median = shown_value(row, "risk_median")
         return f"{name}. Its mean risk is {UNKNOWN}, and its median is {median}."
-    if best["resolved"]:
+    if best.resolved:
         return (
-            f"{name}, with risk {shown_value(row, 'risk')} = {bias_name(loss_of(facts))} "
+            f"{name}, with risk {shown_value(row, 'risk')} = {bias_name(summary.loss)} "
             f"{shown_value(row, 'bias2')} + variance {shown_value(row, 'variance')} "
             f"+ noise {shown_value(row, 'noise')}."
         )
-    rivals = [candidate_name(facts, index) for index in best["contenders"] if index != best["row"]]
+    rivals = [summary.names[index] for index in best.contenders if index != best.row]
     risk = f", {shown_value(row, 'risk')}" if mean_known(row) else ""
     return f"Not resolved. {name} has the lowest mean risk here{risk}, but {could_favour(rivals)}."
 
@@ -161,60 +146,70 @@ def could_favour(rivals: list[str]) -> str:
     return f"another seed could favour {' or '.join(rivals)}"
 
 
-def median_sentence(facts: Facts, best: Facts | None = None) -> str | None:
+def median_sentences(summary: SimulationSummary) -> list[str]:
     """Which candidate does best on a typical training set, if that is another one."""
-    best = best or facts["bests"][-1]
-    index = best["median_row"]
-    if index in (None, best["row"]) or facts["table"][index]["risk_median"] is None:
-        return None
-    return (
-        f"On a typical training set {candidate_name(facts, index)} does better: its median risk "
-        f"is {shown_value(facts['table'][index], 'risk_median')}. Rare bad sets raise its mean."
-    )
+    index = summary.best.median_row
+    if index is None or index == summary.best.row or summary.rows[index]["risk_median"] is None:
+        return []
+    return [
+        f"On a typical training set {summary.names[index]} does better: its median risk "
+        f"is {shown_value(summary.rows[index], 'risk_median')}. Rare bad sets raise its mean."
+    ]
 
 
-def verdict(facts: Facts) -> list[str]:
+def verdict(summary: SimulationSummary) -> list[str]:
     """Paragraphs on the best candidate: one for each n, if there are several."""
-    if len(facts["bests"]) == 1:
-        return list(filter(None, [best_sentence(facts), median_sentence(facts)]))
-    return [f"n = {best['n']:,}: {best_sentence(facts, best)}" for best in facts["bests"]]
+    if len(summary.bests) == 1:
+        return [best_sentence(summary, summary.best), *median_sentences(summary)]
+    return [f"n = {best.n:,}: {best_sentence(summary, best)}" for best in summary.bests]
 
 
-def simulation_columns(facts: Facts) -> list[str]:
+def at_largest_n(summary: SimulationSummary) -> str:
+    """Words to follow "the best", if there is one for each of several n."""
+    return f" at n = {summary.best.n:,}" if len(summary.bests) > 1 else ""
+
+
+def _columns(summary: SimulationSummary) -> list[str]:
     varying: dict[str, None] = {}
-    for cell in facts["cells"]:
-        rows = facts["table"]
-        if "family" in facts["swept"]:
-            rows = [row for row in rows if row["family"] == cell["family"]]
-        for name in cell["hyperparameters"]:
+    for cell in summary.cells:
+        rows = summary.rows
+        if "family" in summary.swept:
+            rows = [row for row in rows if row["family"] == cell.family]
+        for name in cell.hyperparameters:
             if any(row[name] != rows[0][name] for row in rows):
                 varying[name] = None
-    sampled = [] if facts["method"] == "exact" else ["risk_se", "risk_median"]
-    parts = ["bias2", "variance", "noise", "risk", *sampled, f"train_{loss_of(facts).column}"]
-    return [*facts["swept"], *varying, *parts]
+    exact = all(cell.method == "exact" for cell in summary.cells)
+    sampled = [] if exact else ["risk_se", "risk_median"]
+    parts = ["bias2", "variance", "noise", "risk", *sampled, f"train_{summary.loss.column}"]
+    return [*summary.swept, *varying, *parts]
 
 
-def _summary_rows(facts: Facts) -> list[int]:
+def table_cells(summary: SimulationSummary, rows: Sequence[Row]) -> list[dict[str, str]]:
+    """Some of the summary's rows as text, in the columns that are worth showing."""
+    columns = _columns(summary)
+    return [{name: shown_value(row, name) for name in columns} for row in rows]
+
+
+def _printed_rows(summary: SimulationSummary) -> list[int]:
     """Of a sweep too long to print, the row of lowest risk for each family and n."""
-    rows = facts["table"]
-    if len(facts["cells"]) == 1 or len(rows) <= MOST_ROWS:
+    rows = summary.rows
+    if not summary.is_sweep or len(rows) <= MOST_ROWS:
         return list(range(len(rows)))
     cells: dict[tuple[Any, ...], list[int]] = {}
     for index, row in enumerate(rows):
         if row["risk"] is not None:
-            cells.setdefault(tuple(row[name] for name in facts["swept"]), []).append(index)
+            cells.setdefault(tuple(row[name] for name in summary.swept), []).append(index)
     return [min(some, key=lambda index: rows[index]["excess_risk"]) for some in cells.values()]
 
 
-def simulation_text(facts: Facts) -> str:
-    columns, kept, bests = simulation_columns(facts), _summary_rows(facts), facts["bests"]
-    rows = [{name: shown_value(facts["table"][i], name) for name in columns} for i in kept]
-    mark = best_word(facts["best_resolved"])
-    at_largest = f" at n = {bests[-1]['n']:,}" if len(bests) > 1 else ""
-    table = table_text(rows, columns, kept.index(best_row(facts)), mark + at_largest)
-    notes = table_notes({**facts, "table": [facts["table"][index] for index in kept]})
-    if len(kept) < len(facts["table"]):
-        each = " and ".join(facts["swept"])
-        notes.insert(0, f"Of {len(facts['table']):,} rows, that of lowest risk for each {each}.")
-    sections = [("Best", verdict(facts)), findings_section(facts)]
-    return page(simulation_title(facts), sections, "\n".join([table, *notes]))
+def simulation_text(summary: SimulationSummary) -> str:
+    kept = _printed_rows(summary)
+    rows = [summary.rows[index] for index in kept]
+    mark = best_word(summary.best.resolved) + at_largest_n(summary)
+    table = table_text(table_cells(summary, rows), kept.index(summary.best.row), mark)
+    notes = table_notes(rows, summary.loss)
+    if len(rows) < len(summary.rows):
+        each = " and ".join(summary.swept)
+        notes.insert(0, f"Of {len(summary.rows):,} rows, that of lowest risk for each {each}.")
+    sections = [("Best", verdict(summary)), findings_lines(summary.findings)]
+    return page(simulation_title(summary), sections, "\n".join([table, *notes]))

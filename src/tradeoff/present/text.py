@@ -2,11 +2,14 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
 
 from tradeoff.base.errors import counted, listing
+from tradeoff.base.findings import Finding
+from tradeoff.base.plain import plain
 from tradeoff.base.words import model_name, printable, setting
-from tradeoff.losses.catalogue import as_loss
 from tradeoff.losses.loss import Loss
 from tradeoff.present.curve_text import check_sections, formula_section
 from tradeoff.present.lines import Facts as Facts
@@ -16,6 +19,11 @@ from tradeoff.present.lines import aligned
 WIDTH = 96  # characters in a line of a summary
 MARGIN = 12  # characters for the label of a section
 MOST_ROWS = 20  # of a printed table, so that a summary fits one screen
+
+
+def finite(value: float) -> float | None:
+    """None, which is written as a dash, for a number that is infinite or missing."""
+    return value if math.isfinite(value) else None
 
 
 def page(title: str, sections: Sequence[Section], table: str = "") -> str:
@@ -34,20 +42,33 @@ def page(title: str, sections: Sequence[Section], table: str = "") -> str:
     return printable("\n".join(lines).rstrip())
 
 
-def table_text(rows: Sequence[Facts], columns: Sequence[str], marked: int | None, mark: str) -> str:
-    """At most MOST_ROWS rows, evenly spread, with the marked one among them."""
-    step = math.ceil(len(rows) / MOST_ROWS)
-    shown = range((marked or 0) % step, len(rows), step)
-    lines = aligned({name: [setting(rows[i][name], 4) for i in shown] for name in columns})
+def thinning(count: int, marked: int) -> range:
+    """At most MOST_ROWS of so many rows, evenly spread, with the marked one among them."""
+    step = math.ceil(count / MOST_ROWS)
+    return range(marked % step, count, step)
+
+
+def cells_of(table: pd.DataFrame) -> list[dict[str, str]]:
+    """Each row as text, by column."""
+    return [{name: setting(value, 4) for name, value in row.items()} for row in plain(table)]
+
+
+def table_text(rows: Sequence[Mapping[str, str]], marked: int | None = None, mark: str = "") -> str:
+    shown = thinning(len(rows), marked or 0)
+    lines = aligned({name: [rows[index][name] for index in shown] for name in rows[0]})
     if marked is not None:
-        lines[1 + marked // step] += f"  <- {mark}"
-    if step > 1:
+        lines[1 + shown.index(marked)] += f"  <- {mark}"
+    if len(shown) < len(rows):
         lines.append(f"({len(shown)} of {len(rows):,} candidates shown)")
     return "\n".join(lines)
 
 
 def findings_section(facts: Facts) -> Section:
     return "Findings", [f"[{item['code']}] {item['message']}" for item in facts["findings"]]
+
+
+def findings_lines(findings: Sequence[Finding]) -> Section:
+    return "Findings", [str(finding) for finding in findings]
 
 
 def target_words(facts: Facts) -> str:
@@ -88,14 +109,6 @@ def bias_name(loss: Loss) -> str:
     return "bias" if loss.linked else "bias²"
 
 
-def part_names(facts: Facts) -> dict[str, str]:
-    """What the three parts of the risk are called, by their keys in `facts`."""
-    return {"bias2": bias_name(as_loss(facts["loss"])), "variance": "variance", "noise": "noise"}
-
-
-def validation_text(facts: Facts, loss: Loss) -> str:
-    rows, column = facts["table"], f"cv_{loss.column}"
-    scored = [index for index, row in enumerate(rows) if row[column] is not None]
-    best = min(scored, key=lambda index: rows[index][column])
-    title = f"{facts['family']} on {counted(facts['rows'], 'row')}, by {facts['validation']}."
-    return page(title, [findings_section(facts)], table_text(rows, [*rows[0]], best, "lowest"))
+def part_names(loss: Loss) -> dict[str, str]:
+    """What the three parts of the risk are called, by their columns in a table."""
+    return {"bias2": bias_name(loss), "variance": "variance", "noise": "noise"}

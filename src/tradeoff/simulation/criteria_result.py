@@ -14,8 +14,11 @@ from tradeoff.base.files import PathLike
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
+from tradeoff.base.words import model_name
 from tradeoff.families.family import Family
 from tradeoff.families.hyperparameter import gathered
+from tradeoff.present.criteria_text import criteria_text
+from tradeoff.present.summaries.criteria import CriteriaSummary
 from tradeoff.simulation import evidence
 from tradeoff.simulation.experiment import Experiment
 
@@ -193,30 +196,30 @@ class SelectionSimulation(Shown):
         >>> result.to_dict()["best"]["degree"]
         1
         """
-        trials, experiment = self.details, self.details.experiment
-        facts = {
-            "label": getattr(experiment.truth, "text", ""),
-            "family": trials.family.name,
-            "loss": experiment.loss.name,
-            "replicates": len(trials.picks),
-            "design": "random" if experiment.fixed is None else "fixed",
-            "rows": experiment.rows,
-            "averaged_over": experiment.averaged_over,
-            "seed": experiment.seed,
-            "hyperparameters": list(trials.candidates[0]),
-            "noise": trials.noise,
-            "best": gathered(trials.candidates[trials.best]),
-            "best_risk": self.curves.risk[trials.best],
-            "best_resolved": not trials.rivals,
-            "best_rivals": [gathered(trials.candidates[index]) for index in trials.rivals],
-            "best_by_median": gathered(trials.candidates[trials.best_by_median]),
-            "best_risk_median": self.curves.risk_median[trials.best_by_median],
-            "oracle_risk": np.nanmin(trials.excess, axis=1).mean() + trials.noise,
+        summary, candidates = criteria_summary(self), self.details.candidates
+        entries = {
+            "label": summary.formula,
+            "family": summary.family,
+            "loss": summary.loss.name,
+            "replicates": summary.replicates,
+            "design": summary.design,
+            "rows": summary.n,
+            "averaged_over": summary.averaged_over,
+            "seed": self.details.experiment.seed,
+            "hyperparameters": summary.hyperparameters,
+            "noise": summary.noise,
+            "best": gathered(candidates[summary.best]),
+            "best_risk": self.curves.risk[summary.best],
+            "best_resolved": not summary.rivals,
+            "best_rivals": [gathered(candidates[index]) for index in summary.rivals],
+            "best_by_median": gathered(candidates[summary.best_by_median]),
+            "best_risk_median": self.curves.risk_median[summary.best_by_median],
+            "oracle_risk": summary.oracle_risk,
             "table": self.table,
             "curves": self.curves,
             "findings": self.findings,
         }
-        return dict(plain(facts))
+        return dict(plain(entries))
 
     def plot(self, kind: str = "all", ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
         """Draw the comparison.
@@ -243,7 +246,7 @@ class SelectionSimulation(Shown):
         """
         from tradeoff.present.plots.criteria import criteria_figure
 
-        return criteria_figure(self, kind, ax)
+        return criteria_figure(criteria_summary(self), kind, ax)
 
     def report(self, path: PathLike) -> None:
         """Write one HTML file with the answer and the figures. It needs no network.
@@ -261,16 +264,49 @@ class SelectionSimulation(Shown):
         >>> with TemporaryDirectory() as folder:
         ...     result.report(f"{folder}/report.html")
         """
-        from tradeoff.present.report.criteria import write_criteria_report
+        from tradeoff.present.report.simulation import write_criteria_report
 
-        write_criteria_report(self, path)
+        write_criteria_report(criteria_summary(self), path)
 
     def _repr_html_(self) -> str:
         from tradeoff.present.report.notebook import criteria_html
 
-        return criteria_html(self.to_dict())
+        return criteria_html(criteria_summary(self))
 
     def __str__(self) -> str:
-        from tradeoff.present.criteria_text import criteria_text
+        return criteria_text(criteria_summary(self))
 
-        return criteria_text(self.to_dict())
+
+def criteria_summary(result: SelectionSimulation) -> CriteriaSummary:
+    trials, experiment = result.details, result.details.experiment
+    family, replicates = trials.family.name, len(trials.picks)
+    design = "random" if experiment.fixed is None else "fixed"
+    return CriteriaSummary(
+        formula=getattr(experiment.truth, "text", ""),
+        family=family,
+        loss=experiment.loss,
+        design=design,
+        n=experiment.rows,
+        replicates=replicates,
+        averaged_over=experiment.averaged_over,
+        table=result.table,
+        curves=result.curves,
+        hyperparameters=list(trials.candidates[0]),
+        roles=trials.family.roles(),
+        names=[model_name(family, plain(gathered(each))) for each in trials.candidates],
+        best=trials.best,
+        rivals=trials.rivals,
+        best_by_median=trials.best_by_median,
+        oracle_risk=float(np.nanmin(trials.excess, axis=1).mean() + trials.noise),
+        noise=trials.noise,
+        rounding_floor=experiment.pilot.rounding_floor(),
+        settings={
+            **experiment.described(),
+            "family": family,
+            "design": design,
+            "rows": experiment.rows,
+            "replicates": replicates,
+            "seed": experiment.seed,
+        },
+        findings=result.findings,
+    )

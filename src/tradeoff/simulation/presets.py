@@ -12,11 +12,15 @@ from tradeoff.base.files import PathLike
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
+from tradeoff.present.lessons import lesson, preset_text
+from tradeoff.present.summaries.preset import BaggingSummary, PresetSummary, SearchesSummary, Study
 from tradeoff.runtime.run import Run
 from tradeoff.simulation import classics
-from tradeoff.simulation.criteria_result import SelectionSimulation
+from tradeoff.simulation.bagging import Bagging
+from tradeoff.simulation.criteria_result import SelectionSimulation, criteria_summary
 from tradeoff.simulation.experiment import NoiseScale
-from tradeoff.simulation.result import Simulation
+from tradeoff.simulation.result import Simulation, simulation_summary
+from tradeoff.simulation.searches import Searches
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -103,9 +107,7 @@ class Preset(Shown, Sequence[Simulation]):
     @property
     def lesson(self) -> str:
         """What this run shows, with its numbers."""
-        from tradeoff.present.lessons import lesson
-
-        return " ".join(lesson(self))
+        return " ".join(lesson(_summary(self)))
 
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types.
@@ -156,7 +158,7 @@ class Preset(Shown, Sequence[Simulation]):
         """
         from tradeoff.present.plots.presets import preset_figure
 
-        return preset_figure(self, kind, ax)
+        return preset_figure(_summary(self), kind, ax)
 
     def report(self, path: PathLike) -> None:
         """Write one HTML file with the answer and the figures. It needs no network.
@@ -173,19 +175,38 @@ class Preset(Shown, Sequence[Simulation]):
         >>> with TemporaryDirectory() as folder:
         ...     result.report(f"{folder}/report.html")
         """
-        from tradeoff.present.report.preset import write_preset_report
+        from tradeoff.present.report.simulation import write_preset_report
 
-        write_preset_report(self, path)
+        write_preset_report(_summary(self), path)
 
     def _repr_html_(self) -> str:
         from tradeoff.present.report.notebook import preset_html
 
-        return preset_html(self)
+        return preset_html(_summary(self))
 
     def __str__(self) -> str:
-        from tradeoff.present.lessons import preset_text
+        return preset_text(_summary(self))
 
-        return preset_text(self)
+
+def _summary(result: Preset) -> PresetSummary:
+    return PresetSummary(
+        name=result.name,
+        settings=result.details.settings,
+        table=result.table,
+        simulations=[simulation_summary(each) for each in result],
+        study=_study_summary(study) if (study := result.details.study) else None,
+        findings=result.findings,
+    )
+
+
+def _study_summary(study: Bagging | Searches | SelectionSimulation) -> Study:
+    if isinstance(study, SelectionSimulation):
+        return criteria_summary(study)
+    if isinstance(study, Bagging):
+        first_set = study.x, study.truth, study.members, study.sample_x, study.sample_y
+        return BaggingSummary(study.table, study.averaged_over, *first_set)
+    progress = study.best_so_far(), study.excess()
+    return SearchesSummary(study.table, study.surface, study.lowest, *progress)
 
 
 def preset(

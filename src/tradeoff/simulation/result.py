@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,11 @@ from tradeoff.base.files import PathLike
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
-from tradeoff.families.family import Family
+from tradeoff.base.words import model_name
 from tradeoff.families.hyperparameter import gathered
+from tradeoff.present.simulation_text import simulation_text
+from tradeoff.present.summaries.simulation import Best, CellSummary, Fits, SimulationSummary
 from tradeoff.simulation.cell import Cell
-from tradeoff.simulation.checks import findings_of
 from tradeoff.simulation.curves import SampleCurves
 from tradeoff.simulation.evidence import contenders
 from tradeoff.simulation.experiment import Experiment
@@ -28,22 +29,11 @@ if TYPE_CHECKING:
 Swept = Literal["family", "n"]
 
 
-class Best(NamedTuple):
-    """The candidates of every family at one n, compared. Rows are those of the table."""
-
-    n: int
-    row: int  # of the lowest mean risk
-    resolved: bool  # whether it may be called the best: it is the only contender
-    contenders: tuple[int, ...]  # it, and the rows that the replicates cannot rule out
-    median_row: int | None  # of the lowest median risk, if some mean has not settled
-
-
 @dataclass(frozen=True, eq=False)
 class SimulationDetails:
     """What the rest of the library reads from a simulation. It is not part of the interface.
 
-    Plots and text take their numbers from `table` and their verdicts from `bests`. `singles` splits
-    a sweep into plain simulations. `cell`, and all that follows it, is only for such a one.
+    `cell`, and all that follows it, is only for one that is no sweep.
     """
 
     cells: tuple[Cell, ...]  # by family, and within a family by n
@@ -73,14 +63,7 @@ class SimulationDetails:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """The public table, with four columns of booleans.
-
-        - `bias2_resolved`: False where the bias cannot be told from zero. `bias2` is then 0.
-        - `bias2_known`: False where such a bias may still be large, and is not to be shown as 0.
-        - `settled`: False where a few replicates make up the mean risk and variance. Show
-          `risk_median` beside them.
-        - `contender`: the row is among the `contenders` at its n.
-        """
+        """The public table, with the columns of booleans that `SimulationSummary` describes."""
         rows = [row for best in self.bests for row in best.contenders]
         return self.numbers.assign(
             bias2_resolved=np.concatenate([cell.bias_resolved for cell in self.cells]),
@@ -114,14 +97,6 @@ class SimulationDetails:
         """One for each row of the table."""
         return [candidate for cell in self.cells for candidate in cell.candidates]
 
-    @cached_property
-    def singles(self) -> tuple["Simulation", ...]:
-        """Each cell as a simulation of its own, whose best is that of its own candidates."""
-        return tuple(
-            Simulation(findings_of([cell]), replace(self, cells=(cell,), swept=()))
-            for cell in self.cells
-        )
-
     @property
     def cell(self) -> Cell:
         [cell] = self.cells
@@ -130,10 +105,6 @@ class SimulationDetails:
     @property
     def experiment(self) -> Experiment:
         return self.cell.experiment
-
-    @property
-    def family(self) -> Family:
-        return self.cell.family
 
     @property
     def replicates(self) -> int | None:
@@ -306,7 +277,7 @@ class Simulation(Shown):
         """
         from tradeoff.present.plots.laboratory import simulation_figure
 
-        return simulation_figure([self], kind, ax)
+        return simulation_figure([simulation_summary(self)], kind, ax)
 
     def report(self, path: PathLike) -> None:
         """Write one HTML file with the answer and the figures. It needs no network.
@@ -326,14 +297,79 @@ class Simulation(Shown):
         """
         from tradeoff.present.report.simulation import write_report
 
-        write_report([self], path)
+        write_report([simulation_summary(self)], path)
 
     def _repr_html_(self) -> str:
         from tradeoff.present.report.notebook import simulation_html
 
-        return simulation_html(self.to_dict())
+        return simulation_html(simulation_summary(self))
 
     def __str__(self) -> str:
-        from tradeoff.present.simulation_text import simulation_text
+        return simulation_text(simulation_summary(self))
 
-        return simulation_text(self.to_dict())
+
+def simulation_summary(simulation: Simulation) -> SimulationSummary:
+    details = simulation.details
+    experiment = details.cells[0].experiment
+
+    def singles() -> list[SimulationSummary]:
+        each = (replace(details, cells=(cell,), swept=()) for cell in details.cells)
+        return [simulation_summary(Simulation((), single)) for single in each]
+
+    return SimulationSummary(
+        label=details.label,
+        formula=getattr(experiment.truth, "text", ""),
+        loss=experiment.loss,
+        design="random" if experiment.fixed is None else "fixed",
+        features=experiment.names,
+        averaged_over=experiment.averaged_over,
+        cells=tuple(map(_cell_summary, details.cells)),
+        swept=details.swept,
+        table=details.table,
+        names=[
+            model_name(cell.family.name, plain(gathered(candidate)))
+            for cell in details.cells
+            for candidate in cell.candidates
+        ],
+        bests=details.bests,
+        shown=details.shown,
+        settings=_settings(details.cells),
+        findings=simulation.findings,
+        singles=singles,
+    )
+
+
+def _cell_summary(cell: Cell) -> CellSummary:
+    def fits(rows: Sequence[int]) -> Fits:
+        curves = cell.curves(rows)
+        assert curves is not None
+        return Fits(**curves._asdict())
+
+    return CellSummary(
+        family=cell.family.name,
+        n=cell.experiment.rows,
+        method=cell.method,
+        replicates=cell.replicates,
+        hyperparameters=list(cell.candidates[0]),
+        roles=cell.family.roles(),
+        pointwise=lambda: cell.pointwise,
+        fits=fits,
+    )
+
+
+def _settings(cells: Sequence[Cell]) -> dict[str, Any]:
+    experiment = cells[-1].experiment
+    design = "random" if experiment.fixed is None else "fixed"
+    sizes = ", ".join(dict.fromkeys(str(cell.experiment.rows) for cell in cells))
+    methods = (
+        cell.method + (f", {cell.replicates:,} replicates" if cell.replicates else "")
+        for cell in cells
+    )
+    return {
+        **experiment.described(),
+        "design": f"{design}, {sizes} rows in {experiment.domain.tolist()}",
+        "risk averaged over": experiment.averaged_over,
+        "family": "; ".join(dict.fromkeys(repr(cell.family) for cell in cells)),
+        "method": "; ".join(dict.fromkeys(methods)),
+        "seed": experiment.seed,
+    }

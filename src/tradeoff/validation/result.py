@@ -16,11 +16,11 @@ from tradeoff.data.folds import Folds
 from tradeoff.families.family import Family
 from tradeoff.families.hyperparameter import MOST_CANDIDATES, gathered
 from tradeoff.families.path import FitOptions
-from tradeoff.losses.loss import Loss
 from tradeoff.model.fitting import rank_deficient
+from tradeoff.present.summaries.validation import ScoreTable, ValidationSummary
+from tradeoff.present.validation_text import validation_text
 from tradeoff.runtime.run import Run
 from tradeoff.search.grid import MOST_POINTS, refuse_large_grid
-from tradeoff.search.profile import Roles
 from tradeoff.search.space import Space, grid_points
 from tradeoff.validation import checks, information
 from tradeoff.validation.resampling import Resampling
@@ -30,17 +30,6 @@ from tradeoff.validation.tally import Detail
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class ValidationDetails:
-    """What a `Validation` keeps for its summary and figure."""
-
-    rows: int  # how many were used
-    method: str  # how they were split, in words
-    loss: Loss  # it names the table's error columns
-    hyperparameters: tuple[str, ...]  # the table's first columns
-    roles: Roles  # what a larger value of each does to the fit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -58,7 +47,7 @@ class Validation(Shown):
         The family's name.
     findings : tuple of Finding
         What to know about the data and the scores.
-    details : ValidationDetails
+    details : ValidationSummary
         For the package's own use. It may change between releases.
 
     Examples
@@ -74,16 +63,18 @@ class Validation(Shown):
     table: pd.DataFrame
     family: str
     findings: tuple[Finding, ...]
-    details: ValidationDetails
+    details: ValidationSummary
 
     def to_dict(self) -> dict[str, Any]:
         """The `family`, `rows`, `validation`, `table` and `findings`, in plain JSON types."""
-        facts = {
+        entries = {
             "family": self.family,
             "rows": self.details.rows,
             "validation": self.details.method,
+            "table": self.table,
+            "findings": self.findings,
         }
-        return dict(plain(facts | {"table": self.table, "findings": self.findings}))
+        return dict(plain(entries))
 
     def plot(self, kind: str = "all", ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
         """Draw the errors of the candidates.
@@ -102,17 +93,15 @@ class Validation(Shown):
         """
         from tradeoff.present.plots.comparison import validation_figure
 
-        return validation_figure(self, kind, ax)
+        return validation_figure(self.details, kind, ax)
 
     def _repr_html_(self) -> str:
         from tradeoff.present.report.notebook import validation_html
 
-        return validation_html(self.to_dict(), self.details.loss)
+        return validation_html(self.details)
 
     def __str__(self) -> str:
-        from tradeoff.present.text import validation_text
-
-        return validation_text(self.to_dict(), self.details.loss)
+        return validation_text(self.details)
 
 
 def whole_grid(family: Family, space: Space) -> list[dict[str, Any]]:
@@ -149,9 +138,9 @@ def validation_of(
         first = scores.candidates[int(np.argmax(scores.deficient))]
         findings.append(rank_deficient(model_name(family.name, gathered(first))))
     loss = data.target.loss
-    details = ValidationDetails(
-        len(data), folds.name, loss, tuple(scores.candidates[0]), family.roles()
-    )
     criteria = information.columns(data, family, scores.in_sample, scores.edf)
     table = pd.DataFrame({**scores.table(loss), **criteria})
-    return Validation(table, family.name, tuple(findings), details)
+    lowest = int(table[f"cv_{loss.column}"].idxmin())
+    scored = ScoreTable(table, loss, list(scores.candidates[0]), family.roles(), lowest)
+    summary = ValidationSummary(family.name, len(data), folds.name, scored, tuple(findings))
+    return Validation(table, family.name, summary.findings, summary)

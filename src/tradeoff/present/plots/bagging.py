@@ -1,16 +1,14 @@
 """Bagged trees: the members and their average, the diversity, and the parts of the risk."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tradeoff.present.plots import style
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.bagging import Bagging
+from tradeoff.present.summaries.preset import BaggingSummary
 
 _HEADROOM = 1.08
 
 
-def draw_members(axes: Any, bagging: "Bagging") -> None:
+def draw_members(axes: Any, bagging: BaggingSummary) -> None:
     lines = axes.plot(bagging.x, bagging.members.T, color=style.SKY, linewidth=0.7, alpha=0.45)
     lines[0].set_label(f"{len(lines)} trees")
     average = {"color": style.ORANGE, "linewidth": 1.8, "zorder": 4}
@@ -21,7 +19,7 @@ def draw_members(axes: Any, bagging: "Bagging") -> None:
     style.dress(axes, "Trees on bootstrap samples of one set", "x", "y")
 
 
-def _against_trees(axes: Any, bagging: "Bagging", title: str) -> None:
+def _against_trees(axes: Any, bagging: BaggingSummary, title: str) -> None:
     table = bagging.table
     axes.plot(table.trees, table.noise, **style.LINES["noise"])
     axes.set_xlim(1, table.trees.max())
@@ -30,7 +28,7 @@ def _against_trees(axes: Any, bagging: "Bagging", title: str) -> None:
     style.dress(axes, title, "trees in the average", "mean squared error")
 
 
-def draw_diversity(axes: Any, bagging: "Bagging") -> None:
+def draw_diversity(axes: Any, bagging: BaggingSummary) -> None:
     table = bagging.table
     members = {"color": style.BLUE, "linestyle": "--", "linewidth": 1.8}
     axes.plot(table.trees, table.member_risk, label="the trees' mean risk", **members)
@@ -40,7 +38,7 @@ def draw_diversity(axes: Any, bagging: "Bagging") -> None:
     _against_trees(axes, bagging, "The gain is the diversity")
 
 
-def draw_ensemble_parts(axes: Any, bagging: "Bagging") -> None:
+def draw_ensemble_parts(axes: Any, bagging: BaggingSummary) -> None:
     table = bagging.table.assign(bias2=bagging.table.bias2.where(bagging.table.bias2_known))
     for name in ("risk", "bias2", "variance"):
         axes.plot(table.trees, table[name], clip_on=False, **style.LINES[name])

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,46 +16,26 @@ from tradeoff.present.plots import style
 from tradeoff.present.plots.curves import draw_validation
 from tradeoff.present.plots.heat_map import draw_heat_map
 from tradeoff.present.plots.layout import figure_of
-from tradeoff.search.profile import Roles, profile, varying
+from tradeoff.present.summaries.validation import ScoreTable, ValidationSummary
+from tradeoff.search.profile import varying
 from tradeoff.selection.exhibits import Standing
 
-if TYPE_CHECKING:
-    from tradeoff.validation.result import Validation
 
-
-def validation_figure(validation: "Validation", kind: str, ax: Any) -> Figure:
+def validation_figure(summary: ValidationSummary, kind: str, ax: Any) -> Figure:
     one_of("plot", kind, ("all", "curve"))
-    table, details = validation.table, validation.details
-    panel = partial(
-        draw_scores,
-        table=table,
-        loss=details.loss,
-        names=details.hyperparameters,
-        chosen=int(table[f"cv_{details.loss.column}"].idxmin()),
-        word="lowest",
-        title=f"{validation.family}, by {details.method}",
-        roles=details.roles,
-    )
+    title = f"{summary.family}, by {summary.method}"
+    panel = partial(draw_scores, scores=summary.scores, word="lowest", title=title)
     return figure_of([panel], ax=ax)
 
 
-def draw_scores(
-    axes: Any,
-    table: pd.DataFrame,
-    loss: Loss,
-    names: Sequence[str],
-    chosen: int,
-    word: str,
-    title: str,
-    roles: Roles,
-) -> None:
+def draw_scores(axes: Any, scores: ScoreTable, word: str, title: str) -> None:
     """A heat map for a full grid in two hyperparameters, or else the curve through the choice."""
-    changing = varying(table, names)
+    table, changing = scores.table, varying(scores.table, scores.hyperparameters)
     cells = np.prod([table[name].map(repr).nunique() for name in changing], dtype=float)
     if len(changing) == 2 and cells <= len(table):
-        draw_heat_map(axes, table, loss, changing, chosen, word, title, roles)
+        draw_heat_map(axes, scores, changing, word, title)
     else:
-        draw_validation(axes, profile(table, names, chosen, roles), loss, chosen, word, title)
+        draw_validation(axes, scores.line(), scores.loss, scores.marked, word, title)
 
 
 def draw_families(axes: Any, standings: Sequence[Standing], loss: Loss, chosen: str) -> None:

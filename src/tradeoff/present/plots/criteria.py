@@ -2,7 +2,7 @@
 
 import itertools
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,9 @@ from tradeoff.present.criteria_text import criterion_name
 from tradeoff.present.plots import style
 from tradeoff.present.plots.curves import lay_out
 from tradeoff.present.plots.layout import Panel, figure_of
+from tradeoff.present.summaries.criteria import CriteriaSummary
 from tradeoff.present.text import loss_name, mean_loss_name
 from tradeoff.search.profile import Profile, profile
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.criteria_result import SelectionSimulation
 
 _AMBER, _PURPLE = "#E69F00", "#5D3A9B"  # so that the eight default criteria have a colour each
 _COLOURS = style.GREEN, style.PINK, style.BLUE, style.SKY, style.GREY, style.ORANGE, _AMBER, _PURPLE
@@ -29,29 +27,30 @@ _WIDEST_DOT, _ROW_OF_DOTS = 17, 240  # points: one dot's diameter, and the width
 _LINEAR_SPAN = 30  # regrets further apart than this factor need a logarithmic axis
 
 
-def criteria_panels(result: "SelectionSimulation") -> dict[str, list[Panel]]:
+def criteria_panels(summary: CriteriaSummary) -> dict[str, list[Panel]]:
     """By the kind of plot."""
     draws = {"curves": draw_curves, "picks": draw_picks, "regret": draw_regret}
-    panels: dict[str, Panel] = {kind: partial(draw, result=result) for kind, draw in draws.items()}
+    panels: dict[str, Panel] = {
+        kind: partial(draw, summary=summary) for kind, draw in draws.items()
+    }
     return {"all": list(panels.values())} | {kind: [panel] for kind, panel in panels.items()}
 
 
-def criteria_figure(result: "SelectionSimulation", kind: str, ax: Any = None) -> Figure:
-    kinds = criteria_panels(result)
+def criteria_figure(summary: CriteriaSummary, kind: str, ax: Any = None) -> Figure:
+    kinds = criteria_panels(summary)
     return figure_of(kinds[one_of("plot", kind, list(kinds))], ax=ax)
 
 
-def _curves(result: "SelectionSimulation") -> dict[str, pd.DataFrame]:
+def _curves(summary: CriteriaSummary) -> dict[str, pd.DataFrame]:
     """Each criterion's rows, indexed by the candidate's number."""
-    groups = result.curves.groupby("criterion", sort=False)
+    groups = summary.curves.groupby("criterion", sort=False)
     return {criterion_name(str(name)): rows.reset_index(drop=True) for name, rows in groups}
 
 
-def _line(result: "SelectionSimulation") -> Profile:
+def _line(summary: CriteriaSummary) -> Profile:
     """The candidates along one hyperparameter, through the best."""
-    trials = result.details
-    rows = next(iter(_curves(result).values())).assign(variance=np.nan)  # not measured here
-    return profile(rows, list(trials.candidates[0]), trials.best, trials.family.roles())
+    rows = next(iter(_curves(summary).values())).assign(variance=np.nan)  # not measured here
+    return profile(rows, summary.hyperparameters, summary.best, summary.roles)
 
 
 def _named(line: Profile, index: int) -> str:
@@ -60,20 +59,20 @@ def _named(line: Profile, index: int) -> str:
     return f"{line.name} {setting(line.rows[line.name].loc[index])}"
 
 
-def draw_curves(axes: Any, result: "SelectionSimulation") -> None:
+def draw_curves(axes: Any, summary: CriteriaSummary) -> None:
     """Medians, since one wild fit can make a mean."""
-    line, loss = _line(result), result.details.experiment.loss
+    line, loss = _line(summary), summary.loss
     risk = line.rows.risk_median
     axes.plot(line.x, risk, **(style.LINES["risk"] | {"label": "true risk", "zorder": 4}))
     looks = zip(*map(itertools.cycle, (_COLOURS, _DASHES, _MARKERS)), strict=False)
     drawn = [risk]
-    for (name, rows), (colour, dash, marker) in zip(_curves(result).items(), looks, strict=False):
+    for (name, rows), (colour, dash, marker) in zip(_curves(summary).items(), looks, strict=False):
         drawn.append(rows.score_median[line.rows.index])
         look = {"color": colour, "linestyle": dash, "linewidth": 1.2, "markersize": 3}
         shown = marker if len(line.x) <= _MOST_MARKED else ""
         axes.plot(line.x, drawn[-1], marker=shown, label=style.literal(name, 14), **look)
     low, high = np.nanmin(drawn), min(np.nanmax(drawn), _REACH * risk.min())
-    if high > max(low, _REACH * result.details.experiment.pilot.rounding_floor()):
+    if high > max(low, _REACH * summary.rounding_floor):
         axes.set_ylim(max(low - 0.05 * (high - low), 0), high + 0.05 * (high - low))
     title = "What each criterion sees (medians)"
     style.dress(axes, title, lay_out(axes, line), mean_loss_name(loss), legend=False)
@@ -82,9 +81,9 @@ def draw_curves(axes: Any, result: "SelectionSimulation") -> None:
     axes.legend(fontsize=7.5, frameon=False, **tight, **place)
 
 
-def draw_picks(axes: Any, result: "SelectionSimulation") -> None:
+def draw_picks(axes: Any, summary: CriteriaSummary) -> None:
     """With several hyperparameters, a dot holds all the picks with that value of the one shown."""
-    line, curves, best = _line(result), _curves(result), result.details.best
+    line, curves, best = _line(summary), _curves(summary), summary.best
     widest = min(_WIDEST_DOT, 2 * _ROW_OF_DOTS / len(line.x))
     for place, rows in enumerate(curves.values()):
         shares = rows.picked[line.rows.index]
@@ -93,15 +92,15 @@ def draw_picks(axes: Any, result: "SelectionSimulation") -> None:
             shares = line.rows[line.name].map(repr).map(totals).fillna(0)
         where = line.x, np.full(len(line.x), place)
         axes.scatter(*where, widest**2 * shares, style.BLUE, linewidths=0, zorder=3)
-    word = "lowest mean" if result.details.rivals else "best fixed"
+    word = "lowest mean" if summary.rivals else "best fixed"
     label = style.literal(f"{word}: {_named(line, best)}", 40)
     axes.axvline(line.place(best), color=style.ORANGE, linewidth=1.2, label=label)
     _list_criteria(axes, list(curves))
     style.dress(axes, "How often it picks each (dot area)", lay_out(axes, line), "")
 
 
-def draw_regret(axes: Any, result: "SelectionSimulation") -> None:
-    table, loss = result.table, result.details.experiment.loss
+def draw_regret(axes: Any, summary: CriteriaSummary) -> None:
+    table, loss = summary.table, summary.loss
     settled, wild = table[table.settled], table[~table.settled]
     if len(settled):
         look = {"fmt": "o", "color": style.BLUE, "capsize": 3, "label": "mean ± SE"}

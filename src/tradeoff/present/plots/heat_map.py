@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib import colors, ticker
 
 from tradeoff.base.words import setting
-from tradeoff.losses.loss import Loss
 from tradeoff.present.plots import style
 from tradeoff.present.plots.curves import axis_name
+from tradeoff.present.summaries.validation import ScoreTable
 from tradeoff.present.text import mean_loss_name
 from tradeoff.search.profile import Role, Roles, distinct_values, is_numeric, role_of
 
@@ -28,16 +28,10 @@ def _levels(table: pd.DataFrame, name: str, roles: Roles) -> tuple[Any, list[str
 
 
 def draw_heat_map(
-    axes: Any,
-    table: pd.DataFrame,
-    loss: Loss,
-    names: Sequence[str],
-    chosen: int,
-    word: str,
-    title: str,
-    roles: Roles,
+    axes: Any, scores: ScoreTable, names: Sequence[str], word: str, title: str
 ) -> None:
     """Colours stop at four times the lowest error, so that one wild value hides nothing."""
+    table, loss, roles = scores.table, scores.loss, scores.roles
     across, x_labels, x_role = _levels(table, names[0], roles)
     down, y_labels, y_role = _levels(table, names[1], roles)
     errors = np.full((len(y_labels), len(x_labels)), np.nan)
@@ -53,7 +47,7 @@ def draw_heat_map(
     for axis, labels, most in ((axes.xaxis, x_labels, 6), (axes.yaxis, y_labels, 9)):
         step = -(-len(labels) // most)
         axis.set_ticks(range(0, len(labels), step), labels[::step])
-    place = table.index.get_loc(chosen)
+    place = table.index.get_loc(scores.marked)
     style.mark(axes, across[place], down[place], word)
     style.dress(axes, title, axis_name(names[0], x_role), axis_name(names[1], y_role))
     axes.grid(visible=False)

@@ -1,7 +1,7 @@
 """The figures of simulations: which panels each kind has, and how they are laid out."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,9 +11,7 @@ from tradeoff.present.plots import style
 from tradeoff.present.plots.layout import Panel, figure_of, subtitled
 from tradeoff.present.plots.scene import Scene, captions
 from tradeoff.present.plots.sweeps import Sweep
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.result import Simulation
+from tradeoff.present.summaries.simulation import SimulationSummary
 
 KINDS = ("all", "fits", "parts", "errors", "along")
 
@@ -21,9 +19,11 @@ _MOST_IN_FULL = 2  # simulations that get two rows of panels each; more would be
 _COLUMNS = 3
 
 
-def simulation_figure(simulations: Sequence["Simulation"], kind: str, ax: Any = None) -> Figure:
+def simulation_figure(
+    simulations: Sequence[SimulationSummary], kind: str, ax: Any = None
+) -> Figure:
     """A sweep comes alone. Several plain simulations are drawn one below another."""
-    if len(simulations[0].details.cells) > 1:
+    if simulations[0].is_sweep:
         [simulation] = simulations
         return _sweep_figure(simulation, kind, ax)
     one_of("plot", kind, KINDS)
@@ -36,7 +36,7 @@ def simulation_figure(simulations: Sequence["Simulation"], kind: str, ax: Any = 
     columns = max(len(row) for rows in layouts for row in rows)
     figure = style.canvas(sum(map(len, layouts)), columns)
     parts = figure.subfigures(len(simulations), squeeze=False)[:, 0]
-    titles = [captions(each.details) for each in simulations]
+    titles = [captions(each) for each in simulations]
     for part, title, rows in zip(parts, titles, layouts, strict=True):
         _head(part, title, columns)
         # So that a panel that is cut out of the figure still says which simulation it is of.
@@ -61,7 +61,7 @@ def _rows(scene: Scene, kind: str, crowded: bool) -> list[list[Panel]]:
 
 def _alone(scene: Scene, kind: str) -> list[Panel]:
     """Panels that each say what was simulated."""
-    subject = style.Typeset("\n".join(captions(scene.details)))
+    subject = style.Typeset("\n".join(captions(scene.summary)))
     return [subtitled(panel, subject) for row in _rows(scene, kind, False) for panel in row]
 
 
@@ -71,10 +71,10 @@ def _head(figure: Any, title: list[style.Typeset], columns: int) -> None:
     figure.suptitle(f"{text}\n{where}", x=0.01, ha="left", fontsize=10 + columns)
 
 
-def _sweep_figure(simulation: "Simulation", kind: str, ax: Any) -> Figure:
+def _sweep_figure(simulation: SimulationSummary, kind: str, ax: Any) -> Figure:
     one_of("plot", kind, (*KINDS, "complexity"))
     panels = Sweep(simulation).panels(kind, only_best=ax is not None and np.size(ax) == 1)
-    title = captions(simulation.details)
+    title = captions(simulation)
     if len(panels) == 1:
         return figure_of([subtitled(panels[0], style.Typeset("\n".join(title)))], ax=ax)
     columns = 2 if len(panels) in (2, 4) else _COLUMNS

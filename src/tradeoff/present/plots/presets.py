@@ -1,7 +1,7 @@
 """The figure of a preset: its own panels if it has any, and otherwise its simulations'."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
@@ -15,12 +15,8 @@ from tradeoff.present.plots.criteria import criteria_panels
 from tradeoff.present.plots.laboratory import simulation_figure
 from tradeoff.present.plots.layout import Panel, figure_of
 from tradeoff.present.plots.searches import draw_path, draw_progress
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.bagging import Bagging
-    from tradeoff.simulation.criteria_result import SelectionSimulation
-    from tradeoff.simulation.presets import Preset
-    from tradeoff.simulation.searches import Searches
+from tradeoff.present.summaries.criteria import CriteriaSummary
+from tradeoff.present.summaries.preset import BaggingSummary, PresetSummary, SearchesSummary
 
 Panels = dict[str, list[Panel]]  # by the kind of plot
 
@@ -63,8 +59,8 @@ def _against_features(axes: Any, rows: int, top: float, title: str) -> None:
     style.dress(axes, title, "features fitted  (more flexible →)", "mean squared error")
 
 
-def _double_descent(preset: "Preset") -> Panels:
-    table, rows = preset.table, preset.details.settings["n"]
+def _double_descent(preset: PresetSummary) -> Panels:
+    table, rows = preset.table, preset.settings["n"]
     draws = _draw_descent, _draw_descent_parts
     return {"all": [partial(draw, table=table, rows=rows) for draw in draws]}
 
@@ -86,33 +82,31 @@ def _draw_penalties(axes: Any, lasso: pd.DataFrame, ridge: pd.DataFrame, title: 
     style.dress(axes, title, "penalty for each row  (more flexible →)", "risk")
 
 
-def _sparsity(preset: "Preset") -> Panels:
-    pairs = preset[:2], preset[2:]
+def _sparsity(preset: PresetSummary) -> Panels:
+    pairs = preset.simulations[:2], preset.simulations[2:]
     return {
         "all": [
-            partial(
-                _draw_penalties, lasso=lasso.table, ridge=ridge.table, title=lasso.details.label
-            )
+            partial(_draw_penalties, lasso=lasso.table, ridge=ridge.table, title=lasso.label)
             for lasso, ridge in pairs
         ]
     }
 
 
-def _bagging(preset: "Preset") -> Panels:
-    study = cast("Bagging", preset.details.study)
+def _bagging(preset: PresetSummary) -> Panels:
+    study = preset.study_of(BaggingSummary)
     draws = {"fits": draw_members, "errors": draw_diversity, "parts": draw_ensemble_parts}
     return _with_all({kind: [partial(draw, bagging=study)] for kind, draw in draws.items()})
 
 
-def _searches(preset: "Preset") -> Panels:
-    study = cast("Searches", preset.details.study)
+def _searches(preset: PresetSummary) -> Panels:
+    study = preset.study_of(SearchesSummary)
     names = study.table.search.unique()
     paths: list[Panel] = [partial(draw_path, searches=study, name=name) for name in names]
     return _with_all({"paths": paths, "errors": [partial(draw_progress, searches=study)]})
 
 
-def _criteria(preset: "Preset") -> Panels:
-    return criteria_panels(cast("SelectionSimulation", preset.details.study))
+def _criteria(preset: PresetSummary) -> Panels:
+    return criteria_panels(preset.study_of(CriteriaSummary))
 
 
 def _with_all(kinds: Panels) -> Panels:
@@ -128,12 +122,12 @@ _OWN_PANELS = {
 }
 
 
-def own_panels(preset: "Preset") -> Panels:
+def own_panels(preset: PresetSummary) -> Panels:
     return _OWN_PANELS[preset.name](preset) if preset.name in _OWN_PANELS else {}
 
 
-def preset_figure(preset: "Preset", kind: str, ax: Any = None) -> Figure:
+def preset_figure(preset: PresetSummary, kind: str, ax: Any = None) -> Figure:
     kinds = own_panels(preset)
-    if len(preset) and kind not in kinds:
-        return simulation_figure(preset, kind, ax)
+    if preset.simulations and kind not in kinds:
+        return simulation_figure(preset.simulations, kind, ax)
     return figure_of(kinds[one_of("plot", kind, list(kinds))], ax=ax)

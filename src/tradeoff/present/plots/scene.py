@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -15,13 +14,10 @@ from tradeoff.present.plots.curves import draw_along, draw_errors, draw_parts
 from tradeoff.present.plots.layout import Panel
 from tradeoff.present.plots.replicates import draw_one_set, draw_replicates
 from tradeoff.present.plots.typeset import typeset
-from tradeoff.present.simulation_text import best_word, span
+from tradeoff.present.simulation_text import best_word, design_words
+from tradeoff.present.summaries.simulation import CellSummary, Fits, SimulationSummary
 from tradeoff.present.text import loss_name
 from tradeoff.search.profile import Profile, profile, varying
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.curves import SampleCurves
-    from tradeoff.simulation.result import Simulation, SimulationDetails
 
 # Multiples of the best candidate's excess risk.
 _ABOUT_RIGHT = 1.1  # up to here, a fit looks no worse than the best
@@ -32,61 +28,59 @@ _CLEARLY_WORSE = 4  # here a fit is visibly worse, but still stays within the ax
 class Scene:
     """What is drawn of a simulation that is no sweep. An index is a row of its table."""
 
-    simulation: "Simulation"
+    summary: SimulationSummary
     only_best: bool = False  # whether to draw no other candidate's fits
 
     @property
-    def details(self) -> "SimulationDetails":
-        return self.simulation.details
+    def cell(self) -> CellSummary:
+        [cell] = self.summary.cells
+        return cell
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A bias that is unknown is empty, so that no chart draws it."""
-        table = self.details.table
+        table = self.summary.table
         return table.assign(bias2=table.bias2.where(table.bias2_known))
 
     @property
     def best(self) -> int:
-        return self.details.best.row
+        return self.summary.best.row
 
     @property
     def word(self) -> str:
-        return best_word(self.details.best.resolved)
+        return best_word(self.summary.best.resolved)
 
     @property
     def loss(self) -> Loss:
-        return self.details.experiment.loss
+        return self.summary.loss
 
     @property
     def one_feature(self) -> bool:
-        return len(self.details.experiment.domain) == 1
+        return len(self.summary.features) == 1
 
     @cached_property
     def line(self) -> Profile:
-        roles = self.details.family.roles()
-        return profile(self.table, self.details.hyperparameters, self.best, roles)
+        return profile(self.table, self.cell.hyperparameters, self.best, self.cell.roles)
 
     @cached_property
     def shown(self) -> list[int]:
         """The candidates whose fits are drawn."""
         if self.only_best:
             return [self.best]
-        return list(self.details.shown) or _showcase(self.line, self.best)
+        return list(self.summary.shown) or _showcase(self.line, self.best)
 
     @cached_property
-    def curves(self) -> "SampleCurves":
-        curves = self.details.curves(self.shown)
-        assert curves is not None
-        return curves
+    def curves(self) -> Fits:
+        return self.cell.fits(self.shown)
 
     def name(self, index: int) -> str:
-        names = varying(self.table, self.details.hyperparameters)
+        names = varying(self.table, self.cell.hyperparameters)
         values = (f"{name} {setting(self.table[name].loc[index])}" for name in names)
-        return ", ".join(values) or self.details.family.name
+        return ", ".join(values) or self.cell.family
 
     def verdict(self, index: int) -> str:
         """How a candidate compares with the best, or nothing if that cannot be said."""
-        row, best, line = self.table.loc[index], self.details.best, self.line
+        row, best, line = self.table.loc[index], self.summary.best, self.line
         if len(self.table) == 1:
             return ""
         if best.median_row not in (None, best.row):
@@ -128,9 +122,9 @@ class Scene:
         return partial(draw_replicates, curves=self.curves, index=place, title=title)
 
     def _along(self, index: int) -> Panel:
-        experiment = self.details.experiment
-        points, [x] = len(experiment.at), experiment.names
-        rows = self.details.cell.pointwise.iloc[index * points : (index + 1) * points]
+        pointwise, [x] = self.cell.pointwise(), self.summary.features
+        points = len(pointwise) // len(self.table)
+        rows = pointwise.iloc[index * points : (index + 1) * points]
         if not self.table.bias2_known[index]:
             rows = rows.assign(bias2=np.nan)
         title = f"The parts along {x}: {self.name(index)}"
@@ -150,20 +144,15 @@ def _showcase(line: Profile, best: int) -> list[int]:
     return shown[::-1] if line.role == "stiffens" else shown
 
 
-def captions(details: "SimulationDetails") -> list[style.Typeset]:
+def captions(summary: SimulationSummary) -> list[style.Typeset]:
     """What was simulated: the truth if it has a name or formula, the setting, where the risk is."""
-    experiment = details.cells[0].experiment
-    formula = getattr(experiment.truth, "text", "")
-    truth: list[str] = [style.literal(details.label, 36)] if details.label != formula else []
+    label, formula, loss = summary.label, summary.formula, summary.loss
+    truth: list[str] = [style.literal(label, 36)] if label != formula else []
     if formula:
         truth.append(typeset(formula))
-    noise = f"σ² = {setting(details.table.noise.iloc[0])}"
-    design = "random" if experiment.fixed is None else "fixed"
-    how = (
-        f"{span(sorted({cell.experiment.rows for cell in details.cells}))} {design} points, "
-        f"{loss_name(experiment.loss) if experiment.loss.linked else noise}"
-    )
-    if len({cell.family.name for cell in details.cells}) == 1:
-        how = f"{style.literal(details.cells[0].family.name, 20)} on {how}"
-    lines = ": ".join(filter(None, truth)), how, f"risk over {experiment.averaged_over}"
+    noise = f"σ² = {setting(summary.table.noise.iloc[0])}"
+    how = f"{design_words(summary)}, {loss_name(loss) if loss.linked else noise}"
+    if len(summary.families) == 1:
+        how = f"{style.literal(summary.families[0], 20)} on {how}"
+    lines = ": ".join(filter(None, truth)), how, f"risk over {summary.averaged_over}"
     return [style.Typeset(text) for text in lines if text]

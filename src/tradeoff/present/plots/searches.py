@@ -1,15 +1,13 @@
 """Searches on a validation surface: where each looked, and how soon it did well."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import ticker
 
 from tradeoff.present.plots import style
 from tradeoff.present.plots.curves import axis_name
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.searches import Searches
+from tradeoff.present.summaries.preset import SearchesSummary
 
 _TITLES = {
     "grid": "Grid",
@@ -23,7 +21,7 @@ _CONTOURS = 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2  # shares by which the loss exceeds 
 _LINEAR_BELOW = 0.01  # the axis of such shares is logarithmic above this, and reaches 0 below it
 
 
-def draw_path(axes: Any, searches: "Searches", name: str) -> None:
+def draw_path(axes: Any, searches: SearchesSummary, name: str) -> None:
     """The first replicate's points. A line joins each point that improved on all before it."""
     surface, lowest, table = searches.surface, searches.lowest, searches.table
     axes.set(xscale="log", yscale="log")
@@ -50,8 +48,8 @@ def draw_path(axes: Any, searches: "Searches", name: str) -> None:
     axes.grid(visible=False)
 
 
-def draw_progress(axes: Any, searches: "Searches") -> None:
-    excess = searches.excess()
+def draw_progress(axes: Any, searches: SearchesSummary) -> None:
+    excess = searches.excess
     for name, look in _LOOKS.items():
         line = {"color": look["color"], "linestyle": look["linestyle"], "linewidth": 1.8}
         axes.step(excess.index, excess[name], where="post", label=name, **line)

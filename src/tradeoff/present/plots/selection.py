@@ -15,6 +15,7 @@ from tradeoff.present.plots.comparison import (
 from tradeoff.present.plots.fit import draw_agreement, draw_forecasts, effect_panel
 from tradeoff.present.plots.layout import Panel, figure_of
 from tradeoff.present.plots.outcomes import draw_calibration, draw_confusion, draw_roc
+from tradeoff.present.summaries.validation import ScoreTable
 from tradeoff.selection.exhibits import (
     FitExhibit,
     Forecasts,
@@ -76,15 +77,10 @@ def curve_panel(selection: "Selection") -> Panel:
     choice, loss = selection.details.choice, selection.details.loss
     if choice.family.kind == "blend":
         return partial(draw_shares, params=selection.params)
+    table, names = choice.winner.scores.table(loss), list(choice.candidate)
+    scores = ScoreTable(table, loss, names, choice.family.roles(), choice.place_in_family)
     return partial(
-        draw_scores,
-        table=choice.winner.scores.table(loss),
-        loss=loss,
-        names=list(choice.candidate),
-        chosen=choice.place_in_family,
-        word="chosen",
-        title=f"Choosing within {selection.family}",
-        roles=choice.family.roles(),
+        draw_scores, scores=scores, word="chosen", title=f"Choosing within {selection.family}"
     )
 
 

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,11 +24,9 @@ from tradeoff.present.plots.curves import (
 )
 from tradeoff.present.plots.layout import Panel, subtitled
 from tradeoff.present.plots.scene import Scene
-from tradeoff.present.simulation_text import best_word, marked_mean, mean_known
+from tradeoff.present.simulation_text import best_word, marked_mean, parts_known
+from tradeoff.present.summaries.simulation import SimulationSummary
 from tradeoff.present.text import mean_loss_name
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.result import Simulation
 
 _MOST_LINES = len(style.CLASS_LOOKS)  # in one panel; more could not be told apart
 _LOGARITHMIC_SPAN = 8  # from this ratio of the largest n to the smallest, the axis is logarithmic
@@ -41,23 +39,23 @@ Tracks = dict[str, pd.DataFrame]  # by name: rows of a sweep's table, one for ea
 class Sweep:
     """What is drawn of a simulation with several cells."""
 
-    simulation: "Simulation"
+    summary: SimulationSummary
 
     @property
     def loss(self) -> Loss:
-        return self.simulation.details.cells[0].experiment.loss
+        return self.summary.loss
 
     @cached_property
     def families(self) -> dict[str, list[Scene]]:
         """Each family's scenes, from the smallest n."""
         scenes: dict[str, list[Scene]] = {}
-        for single in self.simulation.details.singles:
-            scenes.setdefault(single.details.family.name, []).append(Scene(single))
+        for single in self.summary.singles():
+            scenes.setdefault(single.families[0], []).append(Scene(single))
         return scenes
 
     @property
     def over_n(self) -> bool:
-        return len(self.simulation.details.bests) > 1
+        return len(self.summary.bests) > 1
 
     @cached_property
     def tracks(self) -> Tracks:
@@ -65,7 +63,7 @@ class Sweep:
         each, best = [], []
         for family, scenes in self.families.items():
             for scene in scenes:
-                rows = scene.table.assign(n=scene.details.experiment.rows)
+                rows = scene.table.assign(n=scene.cell.n)
                 names = [self._name(family, scene, index) for index in rows.index]
                 each.append(rows.assign(track=names))
                 name = f"{family}, tuned" if len(rows) > 1 else family
@@ -132,8 +130,8 @@ class Sweep:
         for name in self._ranked(self.families, only_best):
             scenes = self.families[name]
             for scene in [scenes[0], scenes[-1]] if self.over_n and not only_best else scenes[-1:]:
-                [panel] = Scene(scene.simulation, only_best=True).panels(kind)
-                panels.append(subtitled(panel, f"{name}, n = {scene.details.experiment.rows:,}"))
+                [panel] = Scene(scene.summary, only_best=True).panels(kind)
+                panels.append(subtitled(panel, f"{name}, n = {scene.cell.n:,}"))
         return panels
 
 
@@ -180,6 +178,10 @@ def draw_parts_by_n(axes: Any, tracks: Tracks, name: str, loss: Loss) -> None:
     _against_rows(axes, tracks, f"The parts: {name}", loss)
 
 
+def _same_candidates(one: Scene, other: Scene) -> bool:
+    return one.table[one.cell.hyperparameters].equals(other.table[other.cell.hyperparameters])
+
+
 def draw_by_n(axes: Any, scenes: list[Scene], family: str) -> None:
     """The risk against complexity, with a line for each of a few n."""
     places = np.unique(np.linspace(0, len(scenes) - 1, _MOST_LINES).round().astype(int))
@@ -190,10 +192,10 @@ def draw_by_n(axes: Any, scenes: list[Scene], family: str) -> None:
         line = scene.line
         if line.name != axis.name or line.labels != axis.labels:
             # Another n may order or choose its candidates otherwise, so follow the largest n's.
-            if scene.details.candidates != scenes[-1].details.candidates:
+            if not _same_candidates(scene, scenes[-1]):
                 continue
             line = axis._replace(rows=scene.table.loc[axis.rows.index])
-        label = f"n = {scene.details.experiment.rows:,}"
+        label = f"n = {scene.cell.n:,}"
         plot_means(axes, line.x, line.rows, "risk", {"color": colour, "label": label})
         lowest = int(line.rows.risk.idxmin())
         dot = {"markersize": 7, "markeredgecolor": style.INK, "zorder": 5}
@@ -207,14 +209,14 @@ def draw_by_n(axes: Any, scenes: list[Scene], family: str) -> None:
 
 def draw_families(axes: Any, sweep: Sweep) -> None:
     """Families share no hyperparameter, so their training error stands for their flexibility."""
-    details, train, drawn = sweep.simulation.details, f"train_{sweep.loss.column}", []
+    summary, train, drawn = sweep.summary, f"train_{sweep.loss.column}", []
     for (name, [scene]), look in zip(sweep.families.items(), itertools.cycle(style.CLASS_LOOKS)):
         rows, label = scene.line.rows, style.legend_text(name)
         plot_means(axes, rows[train], rows, "risk", look | {"label": label, "markersize": 4})
         drawn.append(rows)
-    table, best = pd.concat(drawn), details.table.iloc[details.best.row]
+    table, best = pd.concat(drawn), summary.table.iloc[summary.best.row]
     axes.axhline(best.noise, **style.LINES["noise"])
-    style.mark(axes, best[train], best.risk, best_word(details.best.resolved))
+    style.mark(axes, best[train], best.risk, best_word(summary.best.resolved))
     scale_to_settled(axes, table, ["risk"], best.risk)
     axes.invert_xaxis()
     x = "training error  (more flexible →)"
@@ -226,7 +228,7 @@ def draw_bests(axes: Any, sweep: Sweep) -> None:
     scenes = [scene for [scene] in sweep.families.values()]
     rows = pd.concat([scene.table.loc[[scene.best]] for scene in scenes], ignore_index=True)
     looks, left, records = part_looks(sweep.loss), np.zeros(len(rows)), plain(rows)
-    known = [row["bias2_known"] and mean_known(row) for row in records]
+    known = [parts_known(row) for row in records]
     for column, hatch in (("noise", ""), ("bias2", "//"), ("variance", "")):
         look = {"color": looks[column]["color"], "label": looks[column]["label"], "hatch": hatch}
         widths = np.where(known, rows[column], 0)

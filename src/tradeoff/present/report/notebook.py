@@ -1,70 +1,89 @@
-"""Results as HTML for a notebook, each made from a result's `to_dict()`.
+"""Results as HTML for a notebook.
 
 A fragment has no script and no style sheet, so it cannot restyle the notebook around it, and it
 takes that notebook's colours.
 """
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from tradeoff.base.errors import counted
+from tradeoff.base.findings import Finding
 from tradeoff.base.words import model_name, setting
 from tradeoff.losses.loss import Loss
 from tradeoff.present import criteria_text as criteria
 from tradeoff.present import curve_text, diagnosis_text, selection_text, simulation_text
-from tradeoff.present.lessons import LESSONS, SUMMARIES, lesson
+from tradeoff.present.lessons import LESSONS, lesson, own_table
 from tradeoff.present.report import answers, tables
 from tradeoff.present.report.templating import render
 from tradeoff.present.segment_text import segment_sections
 from tradeoff.present.shares import Share, shares
+from tradeoff.present.summaries.criteria import CriteriaSummary
+from tradeoff.present.summaries.preset import PresetSummary
+from tradeoff.present.summaries.simulation import SimulationSummary
+from tradeoff.present.summaries.validation import ValidationSummary
 from tradeoff.present.text import (
     MOST_ROWS,
     Facts,
     Section,
+    cells_of,
     mean_loss_name,
     scale_words,
     target_words,
+    thinning,
 )
-
-if TYPE_CHECKING:
-    from tradeoff.simulation.presets import Preset
+from tradeoff.present.validation_text import validation_title
 
 _MOST_BARS = 8  # of importance, so that a result fits a screen
 
 
+class Table(NamedTuple):
+    """Rows of text by column, with the one to set in bold and the notes to stand below."""
+
+    rows: Sequence[Mapping[str, str]] = ()
+    notes: Sequence[str] = ()
+    marked: int | None = None
+
+
+_NO_TABLE = Table()
+
+
 def _fragment(
-    title: str, facts: Facts, sections: Sequence[Section] = (), lead: str = "", **parts: Any
+    title: str,
+    findings: Sequence[Finding],
+    sections: Sequence[Section] = (),
+    *,
+    lead: str = "",
+    table: Table = _NO_TABLE,
+    shares: Sequence[Share] = (),
+    bars: Sequence[tables.Ranked] = (),
+    bars_title: str = "",
+    grids: Sequence[tuple[str, tables.Grid]] = (),
 ) -> str:
-    """`parts` may hold a `table`, its `marked` row, `notes`, `grids`, `shares` and `bars`."""
-    blanks: dict[str, Any] = {
-        "table": [],
-        "marked": None,
-        "notes": [],
-        "grids": [],
-        "shares": [],
-        "bars": [],
-        "bars_title": "",
-    }
     return render(
         "notebook.html",
         title=title,
-        lead=lead,
+        findings=findings,
         sections=[section for section in sections if section[1]],
-        findings=facts["findings"],
-        **(blanks | parts),
+        lead=lead,
+        table=table,
+        shares=shares,
+        bars=bars,
+        bars_title=bars_title,
+        grids=grids,
     )
 
 
-def _around(rows: Sequence[dict[str, str]], marked: int, note: str) -> dict[str, Any]:
-    """At most MOST_ROWS rows, evenly spread, with the marked one among them."""
-    step = -(-len(rows) // MOST_ROWS)
-    shown = rows[marked % step :: step]
-    some = (
-        [f"{len(shown)} of {len(rows):,} rows are shown; .table has them all."] if step > 1 else []
-    )
-    return {"table": shown, "marked": marked // step, "notes": [note, *some]}
+def _around(
+    rows: Sequence[dict[str, str]], marked: int, meaning: str, notes: Sequence[str] = ()
+) -> Table:
+    """As many rows as fit a screen. `meaning` says what the marked one is."""
+    shown = thinning(len(rows), marked)
+    if len(shown) < len(rows):
+        notes = [f"{len(shown)} of {len(rows):,} rows are shown; .table has them all.", *notes]
+    return Table([rows[index] for index in shown], [meaning, *notes], shown.index(marked))
 
 
 def _shares(diagnosis: Facts | None) -> list[Share]:
@@ -93,9 +112,9 @@ def selection_html(facts: Facts, loss: Loss) -> str:
     ]
     return _fragment(
         selection_text.selection_title(facts),
-        facts,
+        facts["findings"],
         sections,
-        _lead(facts, loss) if facts["error"] else "",
+        lead=_lead(facts, loss) if facts["error"] else "",
         bars=tables.importance(facts, loss)[:_MOST_BARS],
         bars_title=f"Rise in the {tables.importance_unit(facts, loss)} when a column is shuffled",
         **parts,
@@ -107,21 +126,18 @@ def diagnosis_html(facts: Facts) -> str:
     risk = "Risk", [diagnosis_text.risk_sentence(facts)]
     sections = [risk, (label, rest), advice, *segment_sections(facts)]
     title = f"{model_name(facts['family'], facts['params'])} on {counted(facts['rows'], 'row')}."
-    return _fragment(title, facts, sections, verdict, shares=_shares(facts))
+    return _fragment(title, facts["findings"], sections, lead=verdict, shares=_shares(facts))
 
 
-def validation_html(facts: Facts, loss: Loss) -> str:
-    rows, column, error = facts["table"], f"cv_{loss.column}", mean_loss_name(loss)
-    scored = [index for index, row in enumerate(rows) if row[column] is not None]
-    best = min(scored, key=lambda index: rows[index][column])
-    note = (
-        f"The row in bold has the lowest {column}, the {error} on held-out rows; cv_se is its "
-        f"standard error. train_{loss.column} is that on the training rows, and edf counts how "
-        "many parameters a fit effectively uses."
+def validation_html(summary: ValidationSummary) -> str:
+    scores, loss = summary.scores, summary.scores.loss
+    meaning = (
+        f"The row in bold has the lowest cv_{loss.column}, the {mean_loss_name(loss)} on held-out "
+        f"rows; cv_se is its standard error. train_{loss.column} is that on the training rows, and "
+        "edf counts how many parameters a fit effectively uses."
     )
-    cells = [{name: setting(value, 4) for name, value in row.items()} for row in rows]
-    title = f"{facts['family']} on {counted(facts['rows'], 'row')}, by {facts['validation']}."
-    return _fragment(title, facts, **_around(cells, best, note))
+    table = _around(cells_of(scores.table), scores.marked, meaning)
+    return _fragment(validation_title(summary), summary.findings, table=table)
 
 
 def _curve_parts(facts: Facts) -> tuple[list[Section], dict[str, Any]]:
@@ -146,43 +162,37 @@ def model_html(facts: Facts, coefficients: pd.Series | pd.DataFrame | None) -> s
             if isinstance(coefficients, pd.Series)
             else coefficients
         )
-        parts["table"] = [
+        terms = [
             {"": str(term), **{str(column): setting(value, 6) for column, value in row.items()}}
             for term, row in frame.head(MOST_ROWS).iterrows()
         ]
-        if len(frame) > MOST_ROWS:
-            parts["notes"] = [f"The first {MOST_ROWS} of {len(frame):,} terms."]
-    return _fragment(title, facts, sections, name, **parts)
+        note = f"The first {MOST_ROWS} of {len(frame):,} terms."
+        parts["table"] = Table(terms, [note] if len(frame) > MOST_ROWS else [])
+    return _fragment(title, facts["findings"], sections, lead=name, **parts)
 
 
-def simulation_html(facts: Facts) -> str:
-    columns, bests = simulation_text.simulation_columns(facts), facts["bests"]
-    rows = [{k: simulation_text.shown_value(row, k) for k in columns} for row in facts["table"]]
-    note = f"The row in bold has the lowest risk, {simulation_text.risk_meaning(facts)}."
-    parts = _around(rows, simulation_text.best_row(facts), note)
-    parts["notes"] += simulation_text.table_notes(facts)
-    if len(bests) > 1:
-        verdict = [f"n = {b['n']:,}: {simulation_text.best_sentence(facts, b)}" for b in bests]
-    else:
-        verdict = [simulation_text.best_sentence(facts)]
-        verdict += filter(None, [simulation_text.median_sentence(facts)])
-    return _fragment(simulation_text.simulation_title(facts), facts, [("Best", verdict)], **parts)
+def simulation_html(summary: SimulationSummary) -> str:
+    table = _around(
+        simulation_text.table_cells(summary, summary.rows),
+        summary.best.row,
+        f"The row in bold has the lowest risk, {simulation_text.risk_meaning(summary.loss)}.",
+        simulation_text.table_notes(summary.rows, summary.loss),
+    )
+    title, verdict = simulation_text.simulation_title(summary), simulation_text.verdict(summary)
+    return _fragment(title, summary.findings, [("Best", verdict)], table=table)
 
 
-def criteria_html(facts: Facts) -> str:
-    sections = [("Choice", criteria.verdict(facts)), ("Against", criteria.benchmark(facts))]
-    notes = simulation_text.mean_notes(facts["table"])
-    table = criteria.table_rows(facts)
-    return _fragment(criteria.criteria_title(facts), facts, sections, table=table, notes=notes)
+def criteria_html(summary: CriteriaSummary) -> str:
+    table = Table(criteria.table_rows(summary), simulation_text.mean_notes(summary.rows))
+    title, sections = criteria.criteria_title(summary), criteria.criteria_sections(summary)
+    return _fragment(title, summary.findings, sections, table=table)
 
 
-def preset_html(preset: "Preset") -> str:
+def preset_html(preset: PresetSummary) -> str:
     """The lesson, then the preset's own table or else its simulations."""
     question, sections = LESSONS[preset.name].question, [("Lesson", lesson(preset))]
-    if preset.name not in SUMMARIES:
-        runs = "".join(simulation_html(each.to_dict()) for each in preset)
-        return _fragment(preset.name, {"findings": []}, sections, question) + runs
-    caption, frame = SUMMARIES[preset.name](preset)
-    table = [{str(k): setting(v, 4) for k, v in row.items()} for row in frame.to_dict("records")]
-    facts = {"findings": preset.findings}
-    return _fragment(preset.name, facts, sections, question, table=table, notes=[caption])
+    if own := own_table(preset):
+        table = Table(own.rows, [own.caption])
+        return _fragment(preset.name, preset.findings, sections, lead=question, table=table)
+    runs = "".join(map(simulation_html, preset.simulations))
+    return _fragment(preset.name, [], sections, lead=question) + runs

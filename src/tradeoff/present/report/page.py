@@ -8,7 +8,7 @@ from typing import Any
 
 from tradeoff import __version__
 from tradeoff.base.files import REPORT, PathLike, refuse_other_format, write_atomically
-from tradeoff.present import diagnosis_text, segment_text, selection_text, simulation_text
+from tradeoff.present import diagnosis_text, segment_text, selection_text
 from tradeoff.present.plots.style import PANEL, Picture, svg_for_browser
 from tradeoff.present.report.templating import render
 
@@ -36,7 +36,6 @@ def write_page(path: PathLike, template: str, **context: Any) -> None:
         "diagnosis_text": diagnosis_text,
         "segment_text": segment_text,
         "selection_text": selection_text,
-        "simulation_text": simulation_text,
     }
     page = render(template, versions=versions(), **helpers, **context)
     write_atomically(path, page.encode(errors="replace"), REPORT)

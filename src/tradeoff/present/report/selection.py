@@ -136,7 +136,7 @@ def _slider(steps: Steps, loss: Loss) -> dict[str, Any]:
     }
     rows = steps.line.rows
     quoted = rows.assign(**{column: rows[column].map(loss.reported) for column in errors})
-    return slider(steps.line._replace(rows=quoted), steps.chosen, errors, None, y_label=loss.label)
+    return slider(steps.line._replace(rows=quoted), steps.chosen, errors, loss.label)
 
 
 def _settings(selection: "Selection") -> dict[str, Any]:

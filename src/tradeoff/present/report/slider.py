@@ -1,6 +1,6 @@
 """The geometry of the slider's two charts: the fit, and the error against complexity."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, cast
 
 import numpy as np
@@ -8,11 +8,12 @@ from matplotlib.ticker import MaxNLocator
 
 from tradeoff.base.arrays import Floats
 from tradeoff.base.words import number, setting
-from tradeoff.model.effects import Effect
 from tradeoff.present.plots.curves import axis_name
+from tradeoff.present.summaries.simulation import Fits, Row
 from tradeoff.search.profile import Profile
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 68.0, 405.0, 12.0, 240.0  # within the charts' 420 × 290
+_SINGLE_FITS = 8  # drawn behind the mean at each step; more would swell the file
 _ENDS = {
     "loosens": ("simpler", "more flexible"),
     "stiffens": ("simpler", "more flexible"),
@@ -32,15 +33,10 @@ class Axis(NamedTuple):
         shares = (np.asarray(values, dtype=float) - self.low) / ((self.high - self.low) or 1)
         return (self.start + np.clip(shares, -20, 20) * (self.end - self.start)).round(1)
 
-    def ticks(self, dates: bool = False) -> list[tuple[float, str]]:
-        values = np.asarray(
-            MaxNLocator(3 if dates else 6, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
-        )
+    def ticks(self) -> list[tuple[float, str]]:
+        values = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(self.low, self.high))
         values = values[(values >= self.low) & (values <= self.high)]
-        if dates:
-            texts = [str(np.datetime64(round(value), "D")) for value in values]
-        else:
-            texts = [f"{value:.10g}" if abs(value) < 1e7 else f"{value:.4g}" for value in values]
+        texts = [f"{value:.10g}" if abs(value) < 1e7 else f"{value:.4g}" for value in values]
         return list(zip(self(values).tolist(), texts, strict=True))
 
 
@@ -59,7 +55,7 @@ def _pieces(x: Floats, y: Floats) -> list[str]:
     return list(filter(None, map(_path, np.split(x, gaps), np.split(y, gaps))))
 
 
-def _plain_number(row: Mapping[str, Any], column: str) -> str:
+def _plain_number(row: Row, column: str) -> str:
     return number(float(row[column]))
 
 
@@ -67,16 +63,13 @@ def slider(
     line: Profile,
     chosen: int,
     errors: Mapping[str, str],
-    effect: Effect | None,
-    curves: Sequence[Floats] = (),
-    truth: Floats | None = None,
-    y_label: str = "mean squared error",
+    y_label: str,
+    fits: Fits | None = None,
     notes: Mapping[int, str] | None = None,
-    shown: Callable[[Mapping[str, Any], str], str] = _plain_number,
+    shown: Callable[[Row, str], str] = _plain_number,
 ) -> dict[str, Any]:
-    """`errors` names columns of the line, the main one first. `curves` has each candidate's fits
-    over the effect's grid, (fits, grid); the first of them is drawn bold. `notes` has a remark
-    for some rows, and `shown` writes a column of a row. The steps run from simple to flexible.
+    """`errors` names columns of the line, the main one first. `notes` has a remark for some rows,
+    and `shown` writes a column of a row. The steps run from simple to flexible.
     """
     rows, main = line.rows, next(iter(errors))
     names = (
@@ -84,8 +77,8 @@ def slider(
         if line.name in rows
         else list(map(str, line.x))
     )
-    if line.role == "stiffens":
-        rows, names, curves = rows.iloc[::-1], names[::-1], curves[::-1]
+    order = slice(None, None, -1 if line.role == "stiffens" else 1)
+    rows, names = rows.iloc[order], names[order]
     across = Axis(-0.4, len(rows) - 0.6, _LEFT, _RIGHT)
     top = 1.08 * min(rows[list(errors)].max().max(), 5 * rows[main].loc[chosen]) or 1
     up = Axis(0, top, _BOTTOM, _TOP)
@@ -113,29 +106,20 @@ def slider(
         },
     }
     fit = None
-    if effect:
-        x, y = (
-            _spanning(effect.grid, _LEFT, _RIGHT, 0.15 if effect.levels else 0.02),
-            _spanning(
-                np.concatenate([effect.y, effect.curve if truth is None else truth]),
-                _BOTTOM,
-                _TOP,
-                0.12,
-            ),
-        )
-        levels = [
-            (place, name[:8]) for place, name in zip(x(effect.grid), effect.levels, strict=False)
-        ]
+    if fits:
+        x = _spanning(fits.x, _LEFT, _RIGHT, 0.02)
+        y = _spanning(np.concatenate([fits.sample_y, fits.truth]), _BOTTOM, _TOP, 0.12)
         fit = {
-            "x_ticks": levels[:: 1 + len(levels) // 6] or x.ticks(effect.dates),
+            "x_ticks": x.ticks(),
             "y_ticks": y.ticks(),
-            "x_label": effect.feature,
-            "y_label": effect.target,
-            "dots": list(zip(x(effect.x), y(effect.y), strict=True)),
-            "truth": None if truth is None else _path(x(effect.grid), y(truth)),
+            "x_label": "x",
+            "y_label": fits.label,
+            "dots": list(zip(x(fits.sample_x), y(fits.sample_y), strict=True)),
+            "truth": _path(x(fits.x), y(fits.truth)),
         }
-        for frame, fits in zip(frames, curves, strict=True):
-            frame["curves"] = [_path(x(effect.grid), y(curve)) for curve in fits]
+        mean_first = np.concatenate([fits.mean[None], fits.fits[:_SINGLE_FITS]])
+        for frame, curves in zip(frames, mean_first.swapaxes(0, 1)[order], strict=True):
+            frame["curves"] = [_path(x(fits.x), y(curve)) for curve in curves]
     return {
         "name": line.name,
         "ends": _ENDS[line.role],
