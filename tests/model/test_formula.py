@@ -170,3 +170,11 @@ def test_a_formula_on_logarithms_evaluates_to_predict(style, logs):
     model, functions = fit(X, np.exp(y), Polynomial(2), **logs), {"log": np.log, "exp": np.exp}
     rows = [row | (functions if style == "text" else {}) for row in X.to_dict("records")]
     assert_allclose([evaluated(model, style, row) for row in rows], model.predict(X), rtol=1e-8)
+
+
+def test_a_column_called_round_does_not_hide_the_function_that_a_calendar_needs():
+    days = pd.date_range("2021-01-04", periods=200)
+    X = pd.DataFrame({"day": days, "round": np.arange(200.0) % 9})
+    model = fit(X, 10.0 * (days.day_of_week == 2) + X["round"], Polynomial(1).with_calendar())
+    row = {"day": (days[2] - pd.Timestamp(0)).days, "round": 2}
+    assert evaluated(model, "python", row) == pytest.approx(12)

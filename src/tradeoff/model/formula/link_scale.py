@@ -1,0 +1,45 @@
+"""What a formula's sums stand for under a loss with a link, and the way back to a prediction."""
+
+from dataclasses import dataclass, replace
+
+from tradeoff.data.target import Label
+from tradeoff.model.formula.tree import Equations, call
+
+RATE_NOTE = "This is the rate: multiply it by the exposure."
+
+
+@dataclass(frozen=True)
+class LinkScale:
+    """The sums are logarithms: of each target's mean, or of each class's odds against the first."""
+
+    targets: tuple[str, ...]
+    classes: tuple[Label, ...]
+    exposed: bool
+    medians: bool = False  # whether they were fitted to the targets' own logarithms
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the sums."""
+        if self.classes:
+            return tuple(f"log odds of {c!r} against {self.classes[0]!r}" for c in self.classes[1:])
+        if self.medians:
+            return tuple(f"log({target})" for target in self.targets)
+        return tuple(f"log of the mean of {target}" for target in self.targets)
+
+    @property
+    def note(self) -> str:
+        if self.classes:
+            return f"The coefficients are on the scale of log odds against {self.classes[0]!r}."
+        if self.medians:
+            return (
+                "The coefficients are on the scale of the target's logarithm. This is its median."
+            )
+        rate = f" {RATE_NOTE}" if self.exposed else ""
+        return f"The coefficients are on the scale of the mean's logarithm.{rate}"
+
+    def around(self, sums: Equations) -> Equations:
+        """The equations of the predictions, from those of the sums."""
+        if self.classes:
+            return replace(sums, classes=self.classes, scale_note=self.note)
+        means = [call("inverse_link", each) for each in sums.outputs]
+        return replace(sums, outputs=means, scale_note=self.note)
