@@ -48,7 +48,7 @@ def test_the_fit_is_the_constrained_minimum():
     data, family = intake(x, y)[0], Spline(8, knots=12, monotone="increasing")
     path = family.path(data, [{"df": 8}], FitOptions())
     columns, [penalty] = path._columns(np.arange(60)), path._penalties
-    columns, normals = columns / np.sqrt(1 + penalty), path.normals / np.sqrt(1 + penalty)
+    columns, normals = columns / np.sqrt(1 + penalty), path.design.normals / np.sqrt(1 + penalty)
     best = minimize(
         lambda w: np.square(columns @ w - y).sum() + penalty / (1 + penalty) @ w**2,
         np.zeros(len(penalty)),

@@ -2,10 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from samples import codes
 from sklearn.model_selection import KFold
 
-from tradeoff import Boosting, Forest, fit, load, select, validate
+from tradeoff import Boosting, Forest, TradeoffError, fit, load, select, validate
 from tradeoff.families.trees import lightgbm_engine
 
 TREES = [Boosting(100, 0.1, 8, 5), Forest(50, 3, 1.0)]
@@ -54,13 +53,13 @@ def test_one_split_separates_a_set_of_categories_and_survives_saving(tmp_path):
     assert -0.1 < model.predict(new)[2] < 10.1
 
 
-def test_without_lightgbm_scikit_learn_grows_the_trees_and_a_finding_says_so(monkeypatch):
+def test_without_lightgbm_boosting_is_refused_and_the_default_says_that_it_is_left_out(monkeypatch):
     monkeypatch.setattr(lightgbm_engine, "load_failure", lambda: "no libomp")
-    chosen = select(x, y, Boosting(), cv=3, outer=None)
-    assert "no-lightgbm" in codes(chosen)
-    training = chosen.table.set_index("rounds").train_mse[chosen.params["rounds"]]
-    assert np.mean((y - chosen.model.predict(x)) ** 2) == pytest.approx(training)
-    assert training < 0.06**2
+    with pytest.raises(TradeoffError, match=r"no libomp.*brew install libomp"):
+        fit(x, y, Boosting(10))
+    chosen = select(np.column_stack([x, x[::-1] ** 2]), y, cv=3, outer=None, effort="quick")
+    assert "boosting" not in set(chosen.table.family)
+    assert "brew install libomp" in " ".join(str(chosen).split())
 
 
 def test_a_leaf_may_be_as_small_as_min_leaf_says():

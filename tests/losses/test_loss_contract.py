@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 from sklearn.metrics import log_loss, mean_tweedie_deviance
 
 from tradeoff.losses.catalogue import LOSSES
+from tradeoff.losses.loss import Deviance
 
 rng = np.random.default_rng(0)
 Y, PREDICTIONS = rng.dirichlet([2, 3, 4], 50), rng.dirichlet([5, 5, 5], 40)
@@ -28,6 +29,23 @@ def test_no_constant_beats_the_best_constant(loss):
     assert (weights @ loss.of(Y[:, None], others) > weights @ loss.of(Y, best)).all()
 
 
+def test_the_derivatives_are_those_of_half_the_deviance(loss):
+    for columns in (2, 3) if loss.kind == "classes" else (3,):
+        y, means = (
+            each[:40, :columns] / each[:40, :columns].sum(1)[:, None] for each in (Y, PREDICTIONS)
+        )
+        eta = loss.link(means)
+        nudge = 1e-5 * np.eye(eta.shape[1])[-1]
+        (low, below), (high, above) = (loss.cost_and_gradient(y, eta + k * nudge) for k in (-1, 1))
+        losses = [loss.of(y, loss.link.inverse(eta + k * nudge)) for k in (-1, 1)]
+        assert_allclose(
+            high - low, np.diff(losses, axis=0)[0] * loss.deviance_factor / 2, atol=1e-12
+        )
+        assert_allclose(loss.cost_and_gradient(y, eta)[1][:, -1], (high - low) / 2e-5, atol=1e-7)
+        assert_allclose(loss.curvature(y, eta)[:, -1], (above - below)[:, -1] / 2e-5, atol=1e-7)
+
+
+@pytest.mark.parametrize("loss", [each() for each in LOSSES.values() if issubclass(each, Deviance)])
 def test_the_risk_splits_exactly_into_noise_bias_and_variance(loss):
     mean, central = Y.mean(axis=0), loss.central(PREDICTIONS)
     parts = loss.of(Y, mean).mean(), loss.of(mean, central), loss.of(central, PREDICTIONS).mean()
@@ -35,7 +53,7 @@ def test_the_risk_splits_exactly_into_noise_bias_and_variance(loss):
 
 
 def test_the_inverse_link_undoes_the_link(loss):
-    assert_allclose(loss.inverse_link(loss.link(PREDICTIONS)), PREDICTIONS)
+    assert_allclose(loss.link.inverse(loss.link(PREDICTIONS)), PREDICTIONS)
 
 
 def test_near_its_least_it_is_a_squared_error_over_the_variance(loss):

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.losses.loss import Loss
+from tradeoff.losses.squared import SQUARED
 
 _MOST_TERMS, _ROWS_A_TERM = 60, 10  # keep the fit quick, and its own error small
 _MOST_KNOTS = 8  # of one column
@@ -61,22 +61,22 @@ def _terms(y: Floats, weights: Floats, levels: Ints, others: Floats, curved: Boo
 
 
 def _linearised(y: Floats, weights: Floats, loss: Loss, terms: Floats) -> Working:
-    """Under a link, about a fit to the terms by a few steps of Fisher scoring."""
-    if not loss.linked or not np.ptp(y):
+    """Under any loss but squared error, about a fit to the terms by a few scoring steps."""
+    if loss == SQUARED or not np.ptp(y):
         return Working(y, weights)
     columns = np.column_stack([np.ones(len(y)), terms])
-    means = (y + np.average(y, weights=weights)) / 2
+    targets = np.column_stack([1 - y, y]) if loss.kind == "classes" else y[:, None]
+    eta = loss.link((targets + np.average(targets, axis=0, weights=weights)) / 2)
     for _ in range(_SCORING_STEPS):
-        sums = columns @ _least_squares(columns, *_working(y, weights, loss, means))
-        means = expit(sums.clip(-10, 10)) if loss.kind == "classes" else loss.inverse_link(sums)
-    return _working(y, weights, loss, means)
+        eta = columns @ _least_squares(columns, *_working(targets, weights, loss, eta))[:, None]
+        eta = eta.clip(-10, 10) if loss.kind == "classes" else eta
+    return _working(targets, weights, loss, eta)
 
 
-def _working(y: Floats, weights: Floats, loss: Loss, means: Floats) -> Working:
-    if loss.kind == "classes":  # this class against the rest
-        slopes = means * (1 - means)
-        return Working(np.log(means / (1 - means)) + (y - means) / slopes, weights * slopes)
-    return Working(loss.link(means) + y / means - 1, weights * means**2 / loss.variance(means))
+def _working(y: Floats, weights: Floats, loss: Loss, eta: Floats) -> Working:
+    information = loss.information(loss.link.inverse(eta))
+    response = eta - loss.cost_and_gradient(y, eta)[1] / information
+    return Working(response[:, 0], weights * information[:, 0])
 
 
 def _least_squares(columns: Floats, y: Floats, weights: Floats) -> Floats:

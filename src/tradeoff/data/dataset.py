@@ -17,7 +17,6 @@ from tradeoff.data.level_effects import Parts
 from tradeoff.data.precision import Precision
 from tradeoff.data.schema import Schema
 from tradeoff.data.target import Target
-from tradeoff.losses.tweedie import Tweedie
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,8 +138,8 @@ class Dataset:
         """The weights without the allowance for exposure, to go with `exposed` values."""
         if self.exposure is None:
             return self.weights
-        assert isinstance(self.target.loss, Tweedie)
-        return self.weights / self.exposure ** (2 - self.target.loss.power)
+        assert self.target.loss.degree is not None
+        return self.weights / self.exposure**self.target.loss.degree
 
     def labels(self) -> NDArray[Any]:
         """Each row's class, for scikit-learn. It takes no fraction for a class, so that is text."""

@@ -12,7 +12,7 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.target import Label, Target
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.losses.log import LogLoss
-from tradeoff.losses.tweedie import Gamma, Tweedie
+from tradeoff.losses.loss import Loss
 
 MOST_CLASSES = 100  # boosting grows a tree for each in every round
 _FEW_CLASSES = 10  # more must each have two rows on average, or the text is no set of classes
@@ -29,7 +29,7 @@ def read_target(
     if loss_name is None and cells.shape[1] == 1 and _holds_words(cells.iloc[:, 0]):
         loss_name = LogLoss.name
     target = Target(tuple(columns.columns), flat, as_loss(loss_name))
-    if isinstance(target.loss, LogLoss):
+    if target.loss.kind == "classes":
         classes, read = _classes(cells)
         target = replace(target, classes=classes)
     else:
@@ -59,13 +59,13 @@ def _numbers(cells: pd.Series, target: Target) -> Floats:
         raise TradeoffError(
             f"The target of a regression is a finite number. {error}{classes}"
         ) from None
-    if isinstance(target.loss, Tweedie):
+    if target.linked:
         _refuse_impossible(cells, values, target.loss)
     return values
 
 
-def _refuse_impossible(cells: pd.Series, values: Floats, loss: Tweedie) -> None:
-    positive = isinstance(loss, Gamma)
+def _refuse_impossible(cells: pd.Series, values: Floats, loss: Loss) -> None:
+    positive = loss.positive
     if len(bad := np.flatnonzero(values <= 0 if positive else values < 0)):
         other = "squared" if (values < 0).any() else "tweedie"
         raise TradeoffError(
@@ -116,15 +116,19 @@ def _as_given(cells: pd.Series, label: str) -> Label:
 
 
 def with_exposure(data: Dataset, cells: pd.Series) -> Dataset:
-    """The dataset with rates as its target, as `Tweedie` explains. `cells` are the caller's."""
+    """The dataset with rates as its target, and weights to match. `cells` are the caller's.
+
+    The loss of y from e·rate is e^degree times that of y/e from the rate, so no family needs to
+    know. An error divides by the weights without that factor: see `Dataset.mean_loss`.
+    """
     loss = data.target.loss
-    if not isinstance(loss, Tweedie):
+    if loss.degree is None:
         raise TradeoffError(
             f"An exposure multiplies a count or an amount, and the loss is '{loss.name}'. Give "
             "loss='poisson', 'tweedie' or 'gamma' (--loss)."
         )
     exposure = read_exposure(cells.iloc[data.positions])
-    weights = data.weights * exposure ** (2 - loss.power)
+    weights = data.weights * exposure**loss.degree
     return replace(
         data,
         y=data.y / exposure[:, None],

@@ -33,7 +33,7 @@ class Target:
 
     @property
     def linked(self) -> bool:
-        """Whether models add their terms up on a link scale, and are fitted by the loss itself."""
+        """Whether its predictions are bounded: above 0, or probabilities."""
         return self.loss.linked
 
     def need_squared(self, what: str) -> None:

@@ -38,7 +38,7 @@ def with_rule(data: Dataset, text: str) -> tuple[Dataset, list[Finding]]:
             f"weights takes the values, not a name. Pass table[{text!r}], or one of the rules "
             f"{listing(RULES, len(RULES))}."
         )
-    if data.target.linked:
+    if not data.target.squared:
         raise TradeoffError(
             f"weights='{rule}' says how the noise grows, and so does loss="
             f"'{data.target.loss.name}'. Give one or the other."

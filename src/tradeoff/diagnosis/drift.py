@@ -38,7 +38,7 @@ def find_drift(held_out: OutOfFold, rows: Ints) -> Drift | None:
     misses = weights * (data.y[rows] - predictions)
     # A run without a rare event looks steady. But counts and classes have a known least variance.
     least = weights * data.given_weights()[rows, None] * loss.variance(predictions)
-    least *= loss.name in ("poisson", "log")
+    least *= loss.fixed_dispersion
     # Of two classes, the first one's misses only mirror the second's.
     outputs = range(len(data.target.classes) == 2, misses.shape[1])
     scans = (_scan(*(np.bincount(steps, each[:, k]) for each in (misses, least))) for k in outputs)

@@ -240,5 +240,5 @@ def _gain_from_shift(held_out: OutOfFold, known: Ints, rows: Ints) -> Floats:
     there, here = held_out.predictions[known], held_out.predictions[rows]
     actual = loss.best_constant(data.y[known], weights)
     shift = loss.link(actual) - loss.link(np.average(there, axis=0, weights=weights))
-    shifted = loss.inverse_link(loss.link(here) + shift)
+    shifted = loss.link.inverse(loss.link(here) + shift)
     return loss.of(data.y[rows], here) - loss.of(data.y[rows], shifted)

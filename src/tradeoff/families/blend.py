@@ -15,6 +15,7 @@ from tradeoff.data.encoding import Encoder
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.linked import capped
 from tradeoff.families.path import FitOptions, Fits, Path, Predictor
+from tradeoff.losses.loss import Loss
 from tradeoff.search.space import Space, grid_points, grid_size
 
 MOST_MEMBERS = 100  # their weights are fitted to held-out rows, which more would soon overfit
@@ -48,6 +49,7 @@ class Blend(Family):
     """
 
     kind: ClassVar[str] = "blend"
+    losses: ClassVar[type] = Loss
 
     families: Sequence[Family | str | Regressor] | None = None
     _: KW_ONLY

@@ -24,6 +24,7 @@ from tradeoff.families.foreign.predictors import (
 from tradeoff.families.hyperparameter import as_grid
 from tradeoff.families.logged import Logged
 from tradeoff.families.path import Path, Predictor
+from tradeoff.losses.loss import Loss
 from tradeoff.runtime.fingerprint import fingerprint
 from tradeoff.runtime.parts import parts
 from tradeoff.search.profile import Roles
@@ -58,6 +59,7 @@ class Estimator(Family):
     """
 
     kind: ClassVar[str] = "estimator"
+    losses: ClassVar[type] = Loss
     encoded: ClassVar[bool] = False
 
     regressor: Any

@@ -6,12 +6,15 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Protocol, Self
 
 from tradeoff.base.arrays import Params
-from tradeoff.base.errors import TradeoffError
+from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.target import Target
 from tradeoff.families.hyperparameter import Hyperparameter, gathered
 from tradeoff.families.path import FitOptions, Path
+from tradeoff.losses.catalogue import LOSSES
+from tradeoff.losses.loss import Loss
+from tradeoff.losses.squared import SquaredError
 from tradeoff.search.profile import Roles
 from tradeoff.search.space import Space
 
@@ -37,6 +40,7 @@ class Family(ABC):
     hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = ()
     swept: ClassVar[tuple[str, ...]] = ()  # those whose values one path reads off together
     main_hyperparameter: ClassVar[str] = ""  # the one that best trades bias for variance
+    losses: ClassVar[type] = SquaredError  # the widest class of losses that its paths fit
     readable: ClassVar[bool] = False  # whether a person can read a small model of it
     encoded: ClassVar[bool] = True  # whether it reads the encoded matrix, or the caller's columns
 
@@ -123,8 +127,17 @@ class Family(ABC):
     def path_class(self, problem: Problem) -> type[Path]:
         """The kind of path that fits this family to such data."""
 
+    def fits(self, loss: Loss) -> bool:
+        return isinstance(loss, self.losses)
+
     def path(self, data: Dataset, candidates: list[Params], options: FitOptions) -> Path:
         """The shared work of candidates that differ only in what is `swept`."""
+        if not self.fits(loss := data.target.loss):
+            able = [name for name, each in LOSSES.items() if self.fits(each())]
+            raise TradeoffError(
+                f"{self.name} cannot be fitted under loss='{loss.name}', only under "
+                f"{listing(able, len(able))}. Use a linear family or Boosting, which fit any loss."
+            )
         return self.path_class(data)(self, data, candidates, options)
 
     def offers(self, ability: type, problem: Problem) -> bool:

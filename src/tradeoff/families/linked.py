@@ -27,7 +27,7 @@ class OnLink:
     loss: str
 
     def predict(self, X: Any) -> Floats:
-        return LOSSES[self.loss]().inverse_link(self.sums.predict(X))
+        return LOSSES[self.loss]().link.inverse(self.sums.predict(X))
 
     def predictor(self, candidate: int) -> Self:
         return replace(self, sums=self.sums.predictor(candidate))

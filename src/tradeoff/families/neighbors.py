@@ -17,6 +17,7 @@ from tradeoff.families.hyperparameter import Hyperparameter, Values
 from tradeoff.families.linked import hedged
 from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
 from tradeoff.families.scaling import Scaling, middle
+from tradeoff.losses.loss import Deviance
 from tradeoff.runtime.seeds import stream
 from tradeoff.runtime.threads import allowed_threads
 from tradeoff.search.space import Range, Space
@@ -50,6 +51,7 @@ class Neighbors(Family):
     """
 
     kind: ClassVar[str] = "neighbors"
+    losses: ClassVar[type] = Deviance
     hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = (K,)
     main_hyperparameter: ClassVar[str] = "k"
     swept: ClassVar[tuple[str, ...]] = ("k",)

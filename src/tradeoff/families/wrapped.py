@@ -5,6 +5,7 @@ from typing import Self
 
 from tradeoff.base.arrays import Params
 from tradeoff.families.family import Family
+from tradeoff.losses.loss import Loss
 from tradeoff.search.profile import Roles
 
 
@@ -21,6 +22,9 @@ class Wrapped(Family):
     @property
     def main_hyperparameter(self) -> str:  # type: ignore[override]
         return self.family.main_hyperparameter
+
+    def fits(self, loss: Loss) -> bool:
+        return self.family.fits(loss)
 
     def flexibility(self, candidate: Params) -> list[float]:
         return self.family.flexibility(candidate)

@@ -2,19 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tradeoff.base.arrays import Floats
-from tradeoff.losses.loss import Loss
+from tradeoff.losses.loss import Deviance
 
 _OF_LARGEST = 2e-15  # the rounding in a prediction: about ten units in the largest target's digit
 _OF_SPREAD = 1e-12  # the rounding that solving adds, relative to the target's spread
 
 
 @dataclass(frozen=True)
-class SquaredError(Loss):
+class SquaredError(Deviance):
     """(y − prediction)². Least squares minimises it, so paths have the most shortcuts for it."""
 
     name: ClassVar[str] = "squared"
@@ -24,6 +24,15 @@ class SquaredError(Loss):
     def of(self, y: Floats, predictions: Floats) -> Floats:
         residuals = y - predictions
         return np.einsum("...t,...t->...", residuals, residuals)
+
+    def cost_and_gradient(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        return self.of(y, eta) / 2, eta - y
+
+    def curvature(self, y: Floats, eta: Floats) -> Floats:
+        return np.ones_like(eta)
+
+    def lightgbm(self, outputs: int) -> dict[str, Any]:
+        return {"objective": "l2"}
 
     def central(self, predictions: Floats) -> Floats:
         return predictions.mean(axis=0)

@@ -1,61 +1,76 @@
 """The deviances of counts and amounts: Poisson, gamma, and Tweedie's between them."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import xlogy
 
 from tradeoff.base.arrays import Floats
-from tradeoff.losses.loss import ABSENT_ROWS, Loss
+from tradeoff.losses.links import LEAST_MEAN, LOG, Link
+from tradeoff.losses.loss import ABSENT_ROWS, Deviance
 
-_LEAST_MEAN = 1e-100  # below every number that a table may hold, and its powers stay finite
-_LARGEST_LOG = 200  # likewise above
+_LARGEST_LOG = 300  # its exponential, times any weight, is still finite
 
 
 @dataclass(frozen=True)
-class Tweedie(Loss):
-    """The deviance of a target whose variance grows as its mean to the `power`. The link is ln.
-
-    With an exposure e, the deviance of y from e·rate is e^(2 − power) times that of y/e from the
-    rate. So a dataset holds y/e as its target and that factor in its weights, and no family needs
-    to know. An error divides by the weights without it: see `Dataset.mean_loss`.
-    """
+class Tweedie(Deviance):
+    """The deviance of a target whose variance grows as its mean to the `power`."""
 
     name: ClassVar[str] = "tweedie"
     column: ClassVar[str] = "deviance"
     label: ClassVar[str] = "Tweedie deviance"
-    linked: ClassVar[bool] = True
+    link: ClassVar[Link] = LOG
     power: ClassVar[float] = 1.5  # the usual one for costs that are often 0
+    degree: ClassVar[float] = 2 - power
 
     def of(self, y: Floats, predictions: Floats) -> Floats:
-        halves = self.half_deviance(y, np.maximum(predictions, _LEAST_MEAN))
+        halves = self._half_deviance(y, np.maximum(predictions, LEAST_MEAN))
         return 2 * np.maximum(halves, 0).sum(axis=-1)
 
-    def half_deviance(self, y: Floats, means: Floats) -> Floats:
+    def _half_deviance(self, y: Floats, means: Floats) -> Floats:
         """Of each target on its own. This form, for the power 1.5, cancels no digits."""
         return 2 * np.square(np.sqrt(y) - np.sqrt(means)) / np.sqrt(means)
+
+    def _powers(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        """mean^(2 − power) and y·mean^(1 − power), whose difference is the gradient."""
+        power, eta = self.power, np.clip(eta, -_LARGEST_LOG, _LARGEST_LOG)
+        rising = np.ones_like(eta) if power == 2 else np.exp((2 - power) * eta)
+        return rising, y if power == 1 else y * np.exp((1 - power) * eta)
+
+    def cost_and_gradient(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
+        power = self.power
+        rising, falling = self._powers(y, eta)
+        costs = eta.copy() if power == 2 else rising / (2 - power)
+        costs += -y * eta if power == 1 else falling / (power - 1)
+        return costs.sum(axis=-1), rising - falling
+
+    def curvature(self, y: Floats, eta: Floats) -> Floats:
+        rising, falling = self._powers(y, eta)
+        return (2 - self.power) * rising + (self.power - 1) * falling
+
+    def lightgbm(self, outputs: int) -> dict[str, Any]:
+        """LightGBM has the same names. Its default for Poisson would halve every step."""
+        exact = {"tweedie_variance_power": Tweedie.power, "poisson_max_delta_step": 1e-6}
+        return {"objective": self.name} | exact
 
     def central(self, predictions: Floats) -> Floats:
         """The power mean of order 1 − `power`."""
         order = 1 - self.power
-        return (np.maximum(predictions, _LEAST_MEAN) ** order).mean(axis=0) ** (1 / order)
+        return (np.maximum(predictions, LEAST_MEAN) ** order).mean(axis=0) ** (1 / order)
 
     def best_constant(self, y: Floats, weights: Floats) -> Floats:
         totals = weights @ y
         return np.where(totals > 0, totals, ABSENT_ROWS) / weights.sum()
 
+    def information(self, means: Floats) -> Floats:
+        return means**self.degree
+
     def variance(self, means: Floats) -> Floats:
-        return np.maximum(means, _LEAST_MEAN) ** self.power
-
-    def link(self, means: Floats) -> Floats:
-        return np.log(np.maximum(means, _LEAST_MEAN))
-
-    def inverse_link(self, sums: Floats) -> Floats:
-        return np.exp(np.clip(sums, -_LARGEST_LOG, _LARGEST_LOG))
+        return np.maximum(means, LEAST_MEAN) ** self.power
 
     def rounding_floor(self, y: Floats) -> float:
-        return float(1e-13 * (y.max(axis=0) ** (2 - self.power)).sum())
+        return float(1e-13 * (y.max(axis=0) ** self.degree).sum())
 
 
 @dataclass(frozen=True)
@@ -65,8 +80,10 @@ class Poisson(Tweedie):
     name: ClassVar[str] = "poisson"
     label: ClassVar[str] = "Poisson deviance"
     power: ClassVar[float] = 1
+    degree: ClassVar[float] = 2 - power
+    fixed_dispersion: ClassVar[bool] = True
 
-    def half_deviance(self, y: Floats, means: Floats) -> Floats:
+    def _half_deviance(self, y: Floats, means: Floats) -> Floats:
         return xlogy(y, y) - y * np.log(means) - y + means
 
     def central(self, predictions: Floats) -> Floats:
@@ -81,7 +98,9 @@ class Gamma(Tweedie):
     name: ClassVar[str] = "gamma"
     label: ClassVar[str] = "gamma deviance"
     power: ClassVar[float] = 2
+    degree: ClassVar[float] = 2 - power
+    positive: ClassVar[bool] = True
 
-    def half_deviance(self, y: Floats, means: Floats) -> Floats:
+    def _half_deviance(self, y: Floats, means: Floats) -> Floats:
         ratios = y / means
         return ratios - 1 - np.log(ratios)

@@ -19,8 +19,7 @@ from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LikelihoodPath
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.linked import OnLink
-from tradeoff.losses.tweedie import Poisson
-from tradeoff.solvers.deviance import deviances
+from tradeoff.solvers.glm.objective import objectives
 from tradeoff.solvers.newton import Term, newton_in_powers, term_values
 
 MOST_REFINED_CELLS = 200_000  # rows × terms; decimal arithmetic is too slow for more
@@ -65,20 +64,20 @@ class LeastSquares:
             return None
         data, loss, w = path.data, path.data.target.loss, path.whole.coefficients[:, 0]
         if data.target.classes:
-            [deviance] = deviances(path.columns, data.y, data.weights, loss)
-            to_link = deviance.to_link
-            root = _inverse_root(deviance.hessian(to_link @ w.T), path.whole.edf[0])
+            [objective] = objectives(path.columns, data.y, data.weights, loss)
+            to_link = objective.to_link
+            root = _inverse_root(objective.hessian(to_link @ w.T), path.whole.edf[0])
             by_sum = root.reshape(len(to_link), len(w), -1)
             roots, noise = np.tensordot(against_first(to_link).T, by_sum, 1), np.ones(len(to_link))
         else:
-            means, rank = loss.inverse_link(path.columns @ w), path.whole.edf[0]
+            means, rank = loss.link.inverse(path.columns @ w), path.whole.edf[0]
             weights = data.weights[:, None] / loss.variance(means)
-            working = (weights * means**2).T
+            working = (data.weights[:, None] * loss.information(means)).T
             roots = np.array(
                 [_inverse_root(path.columns.T * own @ path.columns, rank) for own in working]
             )
             noise = np.ones(len(roots))
-            if not isinstance(loss, Poisson):
+            if not loss.fixed_dispersion:
                 squares = (weights * np.square(data.y - means)).sum(axis=0)
                 noise = np.sqrt(squares / (len(data) - rank if len(data) > rank else np.nan))
         if data.groups is not None or data.time is not None:

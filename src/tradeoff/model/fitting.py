@@ -19,6 +19,7 @@ from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.log_scale import LogScale
 from tradeoff.families.path import Path, Predictor
 from tradeoff.families.reweighting import own_path
+from tradeoff.losses.loss import Deviance
 from tradeoff.model.classical import classical_bands, own_intervals
 from tradeoff.model.coefficients import LeastSquares
 from tradeoff.model.details import ModelDetails
@@ -102,7 +103,8 @@ def _least_squares(path: Path, fitted: Predictor, candidate: Params) -> LeastSqu
     """What standard errors are computed from. Only an unpenalised polynomial has them."""
     if isinstance(path, LikelihoodPath) and isinstance(path.design.basis, NewtonBasis):
         penalised = path.family.has_penalty(candidate, path.data)
-        return None if penalised else LeastSquares.at_maximum(path)
+        likelihood = isinstance(path.data.target.loss, Deviance)
+        return LeastSquares.at_maximum(path) if likelihood and not penalised else None
     if not (isinstance(path, LeastSquaresPath) and isinstance(path.basis, NewtonBasis)):
         return None
     assert isinstance(fitted, LinearPredictor)

@@ -6,7 +6,6 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats
 from tradeoff.losses.loss import Loss
-from tradeoff.losses.tweedie import Gamma
 
 _ROUNDING = 1e-12  # a count that was divided by its exposure comes back within this share
 
@@ -25,7 +24,7 @@ class Support:
             return None
         whole = bool(np.allclose(y, y.round(), rtol=_ROUNDING, atol=0))
         if loss.linked:
-            return cls(proportion=False, whole=whole and not isinstance(loss, Gamma))
+            return cls(proportion=False, whole=whole and not loss.positive)
         # Whole numbers far from 0 are as likely to be rounded measurements as counts.
         return cls(proportion=bool(y.max() <= 1), whole=whole and bool(y.min() <= 1))
 

@@ -11,7 +11,6 @@ from tradeoff.data.column import UNSEEN
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.frames import with_column
 from tradeoff.families.family import Family
-from tradeoff.losses.tweedie import Tweedie
 from tradeoff.model.band import Band, fit_weighted_errors
 from tradeoff.model.blanks import BlankSizes, fit_blank_sizes, fit_log_blank_sizes, seldom_empty
 from tradeoff.model.details import Calibration, ModelDetails
@@ -96,13 +95,13 @@ def _error_sizes(data: Dataset, rows: Ints, predictions: Floats) -> Calibration:
     rows, loss = rows[kept], data.target.loss
     values, categories = data.values[rows], np.array(_categories(data))
     pairs = zip(predictions[kept].T, data.exposed(data.y[rows], rows).T, strict=True)
-    if not isinstance(loss, Tweedie):
+    if loss.degree is None:
         return tuple(
             fit_weighted_errors(values, categories, *pair, data.precision) for pair in pairs
         )
     exposure = np.ones(len(rows)) if data.exposure is None else data.exposure[rows]
     return tuple(
-        fit_linked_errors(values, categories, *pair, exposure, loss.power) for pair in pairs
+        fit_linked_errors(values, categories, *pair, exposure, 2 - loss.degree) for pair in pairs
     )
 
 

@@ -71,7 +71,7 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
     effort, smooth = plan.effort, _smooth_kernel(data, plan)
     boosting = Boosting(learning_rate=_QUICK_RATE if effort == "quick" else None)
     if len(data.schema.columns) == 1:
-        kernels = [] if data.target.linked else [smooth]  # under a link, a spline does as well
+        kernels = [smooth] if data.target.squared else []  # under a link, a spline does as well
         return [_polynomial(data), Ridge(), *curves_for(data), Spline(), *kernels, boosting], []
     spline = Spline(bounded=not data.target.classes)
     if effort == "quick":
@@ -105,7 +105,9 @@ def _polynomial(data: Dataset) -> Polynomial:
     """With many columns, only the constant: ridge then stands in for the line."""
     if len(data.encoder.sources) > min(len(data) / 2, _MOST_LINEAR):
         return Polynomial(0)
-    if data.target.linked:  # unpenalised curves are erratic there, and the spline has a penalty
+    if (
+        not data.target.squared
+    ):  # unpenalised curves are erratic there, and the spline has a penalty
         return Polynomial([0, 1])
     degrees = Polynomial().dimensions(data)["degree"].grid
     return Polynomial(
@@ -122,6 +124,8 @@ def _smooth_kernel(data: Dataset, plan: Plan) -> KernelRidge:
 
 
 def _obstacle(family: Family, data: Dataset, plan: Plan) -> str | None:
+    if not family.fits(data.target.loss):
+        return f"cannot fit loss='{data.target.loss.name}'"
     if plan.search == "gradient":
         data.target.need_squared("search='gradient'")
     if plan.search == "gradient" and not family.offers(Differentiable, data):
@@ -140,4 +144,4 @@ def _obstacle(family: Family, data: Dataset, plan: Plan) -> str | None:
 
 def _has_shortcut(family: Family, data: Dataset) -> bool:
     """For leaving out each row. Under a link no fit has one, but linear ones are quick."""
-    return family.offers(SharesFolds if data.target.linked else Smoother, data)
+    return family.offers(Smoother if data.target.squared else SharesFolds, data)

@@ -47,11 +47,11 @@ def _r2(data: Dataset, nested: Nested) -> Estimate | None:
 
 
 def _deviance(data: Dataset, nested: Nested) -> Estimate | None:
-    return nested.error.estimate if data.target.linked else None
+    return nested.error.estimate if data.target.loss.column == "deviance" else None
 
 
 def _deviance_explained(data: Dataset, nested: Nested) -> Estimate | None:
-    if not data.target.linked or nested.error.baseline <= data.rounding_floor():
+    if _deviance(data, nested) is None or nested.error.baseline <= data.rounding_floor():
         return None
     return _explained(nested.tested, data.target.loss, nested.error)
 

@@ -43,7 +43,7 @@ def curves_for(data: Dataset) -> list[Family]:
         families += [SoundCurve(name).named(name) for name in NAMED]
     log_x = 0 < _LEAST_RATIO * x.min() <= x.max()
     log_y = data.target.squared and 0 < _LEAST_RATIO * y.min() <= y.max()
-    polynomial = Polynomial(1 if data.target.linked else _LOG_DEGREES)
+    polynomial = Polynomial(_LOG_DEGREES if data.target.squared else 1)
     if log_x:
         families += [LogScale(polynomial, x=True), LogScale(Spline(), x=True)]
     if log_y:

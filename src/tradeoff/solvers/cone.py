@@ -25,12 +25,21 @@ class Constrained(NamedTuple):
         return float(np.trace(hat) - np.trace(lost.T @ hat @ lost))
 
 
-def constrained(gram: Floats, right: Floats, penalty: Floats, normals: Floats) -> Constrained:
+def constrained(
+    gram: Floats, right: Floats, penalty: Floats, normals: Floats
+) -> Constrained | None:
     """Minimises wᵀ(gram + diag(penalty))w − 2·rightᵀw, where normals·w ≥ 0.
 
     In coordinates that make the objective a plain distance, that is a projection on a cone, whose
-    dual is non-negative least squares. An infinite penalty leaves its column out.
+    dual is non-negative least squares. An infinite penalty leaves its column out. None if it fails.
     """
+    try:
+        return _projected(gram, right, penalty, normals)
+    except (RuntimeError, ValueError):  # how SciPy's solvers give up
+        return None
+
+
+def _projected(gram: Floats, right: Floats, penalty: Floats, normals: Floats) -> Constrained:
     from scipy.optimize import nnls
 
     used = np.flatnonzero(np.isfinite(penalty) & (gram.diagonal() + penalty > 0))

@@ -9,6 +9,7 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.families.blend import Blend
 from tradeoff.families.linked import limits
 from tradeoff.losses.loss import Loss
+from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.seeds import stream
 from tradeoff.tuning.driver import Tuned
 from tradeoff.tuning.strategy import Strategy
@@ -70,7 +71,7 @@ def _honest(member: Tuned, rows: Dataset) -> Floats:
     """A member whose search flattered it has its errors enlarged to match its corrected score."""
     assert member.held_out is not None
     plain, corrected = (s.cv_error[s.best] for s in (member.scores, member.corrected))
-    if not corrected > plain > 0 or rows.target.linked:  # a larger error might be impossible there
+    if not corrected > plain > 0 or not rows.target.squared:  # the root holds for squares
         return member.held_out
     return rows.y + (member.held_out - rows.y) * np.sqrt(corrected / plain)
 
@@ -101,15 +102,17 @@ def _weighed(resampling: Resampling, rows: Dataset, predictions: Floats) -> tupl
 def best_shares(loss: Loss, y: Floats, predictions: Floats, weights: Floats) -> Floats:
     """Non-negative shares that add up to 1 and minimise the loss.
 
-    `predictions` is (members, rows, outputs). Under a link this is Fisher scoring: least squares,
-    reweighted by the variance at the blend so far.
+    `predictions` is (members, rows, outputs). Under any loss but squared error this is least
+    squares, reweighted at the blend so far.
     """
-    if not loss.linked:
+    if loss == SQUARED:
         return _least_squares_shares(y, predictions, weights[:, None])
     shares = np.full(len(predictions), 1 / len(predictions))
     blend = predictions.mean(axis=0)
     for _ in range(_SCORING_STEPS):
-        goal = _least_squares_shares(y, predictions, weights[:, None] / loss.variance(blend))
+        goal = _least_squares_shares(
+            y, predictions, weights[:, None] * loss.residual_weights(y, blend)
+        )
         tried = shares + np.outer(_STEP_SIZES, goal - shares)
         blends = np.tensordot(tried, predictions, 1)
         best = int((loss.of(y, blends) @ weights).argmin())

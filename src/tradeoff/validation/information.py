@@ -15,13 +15,11 @@ from tradeoff.data.target import Target
 from tradeoff.families.abilities import Iterative, Smoother
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.path import Path
+from tradeoff.losses.loss import Deviance
 
 INFORMATION: tuple[Criterion, ...] = "aic", "bic", "cp"
 INTERPOLATES = "it leaves no degree of freedom for the noise"
 
-# The deviance is this many times the summed loss, where the likelihood has no scale to estimate.
-_DEVIANCE_A_LOSS = {"log": 2, "poisson": 1}
-_SCALED_LOSSES = "squared", "gamma", "tweedie"  # the noise has a scale, which is estimated
 # Cp takes the noise from a fit that spends at most this share of the rows. Nearer to
 # interpolating, a penalised fit's residuals shrink faster than its degrees of freedom run out.
 _MOST_SPENT_FOR_NOISE = 0.75
@@ -31,16 +29,18 @@ _LEAST_SLACK = 1e-8  # of 1 − edf/n, below which GCV would divide rounding by 
 
 def why_undefined(criterion: Criterion, family: Family, problem: Problem) -> str | None:
     """What the criterion needs and this family or loss lacks, if anything."""
-    loss = problem.target.loss.name
+    loss = problem.target.loss
     if criterion == "gcv":
         if not problem.target.squared:
-            return f"is derived for squared error, and the loss is '{loss}'"
+            return f"is derived for squared error, and the loss is '{loss.name}'"
         if not family.offers(Smoother, problem):
             return f"needs a linear smoother, and {family.name} is none"
-    elif loss not in (*_DEVIANCE_A_LOSS, *_SCALED_LOSSES):
-        return f"needs a likelihood, and the loss '{loss}' has none"
-    elif criterion == "cp" and loss in _DEVIANCE_A_LOSS:
-        return f"estimates the noise's scale, which the loss '{loss}' fixes: 'aic' is its equal"
+    elif not isinstance(loss, Deviance):
+        return f"needs a likelihood, and the loss '{loss.name}' has none"
+    elif criterion == "cp" and loss.fixed_dispersion:
+        return (
+            f"estimates the noise's scale, which the loss '{loss.name}' fixes: 'aic' is its equal"
+        )
     elif not (family.offers(Smoother, problem) or family.offers(Iterative, problem)):
         return f"charges for degrees of freedom (edf), and {family.name} has no count of them"
     return None
@@ -119,8 +119,8 @@ class Charges:
         ones, zeros = np.ones_like(charge), np.zeros_like(charge)
         if criterion == "cp":
             return ones, charge * noise
-        if deviance := _DEVIANCE_A_LOSS.get(self.target.loss.name):
-            return ones, charge * len(self.target.names) / deviance
+        if self.target.loss.fixed_dispersion:
+            return ones, charge * len(self.target.names) / self.target.loss.deviance_factor
         return np.exp(charge), zeros
 
     def as_error(self, criterion: Criterion, train: Floats, edf: Floats) -> Floats:
@@ -136,8 +136,8 @@ class Charges:
             return self.as_error(criterion, train, edf)
         targets = len(self.target.names)
         charge = targets * self._charge(criterion, edf)
-        if deviance := _DEVIANCE_A_LOSS.get(self.target.loss.name):
-            return deviance * self.rows * train + charge
+        if self.target.loss.fixed_dispersion:
+            return self.target.loss.deviance_factor * self.rows * train + charge
         least = max(self.floor, np.finfo(float).tiny)
         return targets * self.rows * np.log(np.maximum(train, least) / targets) + charge
 

@@ -19,6 +19,7 @@ from tradeoff.families.curve.path import CurvePath, SoundCurvePath
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct
+from tradeoff.losses.loss import Deviance
 from tradeoff.search.space import Dimension, Space
 
 MOST_CELLS = 5_000_000  # rows times parameters: each step holds several such arrays
@@ -84,6 +85,7 @@ class Curve(Family):
     """
 
     kind: ClassVar[str] = "curve"
+    losses: ClassVar[type] = Deviance
     readable: ClassVar[bool] = True
 
     formula: str | None = None
@@ -216,7 +218,7 @@ class SoundCurve(Curve):
         return SoundCurvePath
 
     def unsuited_to(self, data: Dataset) -> str | None:
-        most = _MOST_LINKED_ROWS_UNASKED if data.target.linked else _MOST_ROWS_UNASKED
+        most = _MOST_ROWS_UNASKED if data.target.squared else _MOST_LINKED_ROWS_UNASKED
         if len(data) > most:
             return f"over {most:,} rows"
         return super().unsuited_to(data)

@@ -13,7 +13,7 @@ from tradeoff.families.curve.guessing import guesses
 from tradeoff.families.curve.misfit import DevianceMisfit, Misfit
 from tradeoff.families.curve.named import NamedCurve
 from tradeoff.losses.loss import Loss
-from tradeoff.losses.tweedie import Poisson, Tweedie
+from tradeoff.losses.squared import SQUARED
 from tradeoff.solvers.nonlinear import SCORING, SCOUTING, Effort, Linearised, Minimum, minimise
 
 # "vague" has a standard error, but one too large to mean much. "undetermined" has none.
@@ -105,7 +105,7 @@ def fit_curve(
     if len(y) < setup.free:
         raise FailedFitError(f"it has {setup.free} parameters and only {counted(len(y), 'row')}.")
     equation = setup.equation(X)
-    if isinstance(loss, Tweedie):
+    if loss != SQUARED:
         misfit: Misfit = DevianceMisfit(equation, y, weights, loss)
     else:
         misfit = Misfit(equation, y, weights)
@@ -125,7 +125,7 @@ def fit_curve(
                 f"it did not converge, and was still moving {setup.names(found.moving)}. Give a "
                 "nearer start or bounds, or use a curve with fewer parameters."
             )
-        return _judged(setup, misfit, found, known_noise=isinstance(loss, Poisson))
+        return _judged(setup, misfit, found, known_noise=loss.fixed_dispersion)
 
 
 def lower_minimum(

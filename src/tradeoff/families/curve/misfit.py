@@ -4,7 +4,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats
 from tradeoff.families.curve.equation import Equation
-from tradeoff.losses.tweedie import Tweedie
+from tradeoff.losses.loss import Loss
 
 _CLOSE = 1e-5  # relative; nearer to y, a deviance cancels its digits and Pearson's form stands in
 
@@ -35,7 +35,7 @@ class Misfit:
 class DevianceMisfit(Misfit):
     """Deviance residuals, for counts and amounts. Linearised, they are Pearson's."""
 
-    def __init__(self, equation: Equation, y: Floats, weights: Floats, loss: Tweedie) -> None:
+    def __init__(self, equation: Equation, y: Floats, weights: Floats, loss: Loss) -> None:
         super().__init__(equation, y, weights)
         self.loss = loss
         self.size = float(np.linalg.norm(self.working_roots(y) * y))
@@ -46,7 +46,8 @@ class DevianceMisfit(Misfit):
     def _residuals(self, means: Floats) -> Floats:
         """NaN for a mean that is negative, or is 0 where the target is not."""
         errors = means - self.y
-        deviances = 2 * self.weights * self.loss.half_deviance(self.y, means)
+        deviances = self.weights * self.loss.of(self.y[:, None], means[:, None])
+        deviances[(means <= 0) & self.loss.linked] = np.nan
         close = abs(errors) <= _CLOSE * self.y
         exact = np.sign(errors) * np.sqrt(deviances)
         return np.where(close, errors * self.working_roots(means), exact)

@@ -124,7 +124,7 @@ class CurvePath(Path):
         return f"log({formula})"
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:
-        if not (self.setup and self.setup.projects) or self.data.target.linked:
+        if not (self.setup and self.setup.projects and self.data.target.squared):
             yield from self.refit_folds(folds)
             return
         setup, numbers = self.setup, np.arange(len(folds))
@@ -247,7 +247,7 @@ class SoundCurvePath(CurvePath):
     @cached_property
     def whole(self) -> list[Fitted]:
         """A curve that projection does not finish is sliding off to a limit: it gets no more."""
-        quick = self.setup and self.setup.projects and not self.data.target.linked
+        quick = self.setup and self.setup.projects and self.data.target.squared
         return self._solve(slice(None), EXACT.at_most(0) if quick else EXACT)
 
     def _is_sound(self) -> bool:

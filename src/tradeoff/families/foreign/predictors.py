@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.losses.log import LEAST_PROBABILITY
+from tradeoff.losses.links import LEAST_PROBABILITY
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,6 +18,7 @@ from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LikelihoodPath, information
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import Scaling
+from tradeoff.losses.loss import Loss
 from tradeoff.runtime.seeds import stream
 from tradeoff.search.space import Range, Space
 from tradeoff.solvers.evidence import most_likely
@@ -67,6 +68,7 @@ class KernelRidge(Family):
     """
 
     kind: ClassVar[str] = "kernel-ridge"
+    losses: ClassVar[type] = Loss
     hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = (LENGTH_SCALE, ALPHA)
     main_hyperparameter: ClassVar[str] = "alpha"
     swept: ClassVar[tuple[str, ...]] = ("alpha",)
@@ -115,8 +117,8 @@ class KernelRidge(Family):
     def _alphas(self, data: Dataset) -> Space:
         """A few values where each is a fit of its own, and otherwise all that can matter."""
         unit = float(data.weights.mean()) * information(data)
-        if self.learns or data.target.linked:
-            few = _LINKED_ALPHAS if data.target.linked else _LEARNED_ALPHAS
+        if self.learns or not data.target.squared:
+            few = _LEARNED_ALPHAS if data.target.squared else _LINKED_ALPHAS
             return ALPHA.space(self.alpha, [unit * alpha for alpha in few], complete=True)
         return ALPHA.space(self.alpha, Range(1e-8 * unit, 1e3 * unit, log=True), complete=True)
 
@@ -152,7 +154,7 @@ class KernelRidge(Family):
         values = dict(zip(names, map(_short, scales), strict=True))
         slope = found.linear / units.max() ** 2 if self.linear is True else float(self.linear)
         alphas = self.dimensions(data)["alpha"].grid
-        if self.alpha is None and not data.target.linked:
+        if self.alpha is None and data.target.squared:
             size = min(len(data), EXACT_ROWS) * (1 + slope * np.square(units).sum())
             lowest = max(found.alpha / 10, 1e-12 * size) * data.weights.mean()
             alphas = tuple(map(_short, lowest * np.logspace(0, 4, 17)))
@@ -179,7 +181,7 @@ class KernelRidge(Family):
     def path_class(self, problem: Problem) -> type[Path]:
         if self.learns:
             return LearnedKernelPath
-        if problem.target.linked:
+        if not problem.target.squared:
             return LikelihoodPath
         if len(problem) > EXACT_ROWS:
             return LeastSquaresPath

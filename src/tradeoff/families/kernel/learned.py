@@ -21,9 +21,10 @@ from tradeoff.families.linked import OnLink
 from tradeoff.families.path import FitOptions, Fits, Path
 from tradeoff.families.scaling import Scaling, middle
 from tradeoff.runtime.seeds import stream
+from tradeoff.solvers.glm.newton import ROUGH
+from tradeoff.solvers.glm.paths import ridge_path
 from tradeoff.solvers.gram import Gram
 from tradeoff.solvers.radial import Shape, dual_fit, fit_slopes, radial
-from tradeoff.solvers.reweighted import ROUGH, reweighted
 
 # These were tuned on public tables of up to 1,000 rows: see docs/benchmarks.md.
 _FIRST_ROWS = 500  # of the first fit, or a tenth of very many rows, up to `LANDMARK_POOL`
@@ -139,7 +140,7 @@ class LearnedKernelPath(Path):
         kernel = KernelBasis(
             Scaling(np.zeros_like(ones), ones), ones, points, self.slope, self.family.kernel
         )
-        if linked := self.data.target.linked:
+        if linked := not self.data.target.squared:
             kernel, coefficients = self._by_likelihood(kernel, rows)
         else:
             solve = self._exactly if len(rows) <= _EXACT_ROWS else self._at_landmarks
@@ -191,8 +192,8 @@ class LearnedKernelPath(Path):
         spans = blocks(len(rows), bumps.width, _BLOCK_ROWS)
         columns = np.vstack([bumps.rows(basis.points[span]) @ turn for span in spans])
         problem = columns, data.y[rows], data.weights[rows], data.target.loss
-        diagonal = np.append(0, np.ones(bumps.width - 1))
-        fitted = reweighted(*problem, diagonal, self.values_of("alpha"), tolerance=ROUGH)
+        penalties = np.outer(self.values_of("alpha"), np.arange(bumps.width) > 0)
+        fitted = ridge_path(*problem, penalties, tolerance=ROUGH)
         for index in np.flatnonzero(np.isnan(fitted.coefficients).any(axis=(0, 2))).tolist():
             self.failures[index] = "the likelihood did not reach its maximum; raise alpha"
         return bumps, np.tensordot(turn, fitted.coefficients, 1)

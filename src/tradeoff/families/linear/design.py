@@ -48,6 +48,7 @@ class Design(ABC):
     free_intercept: bool = True
     redundant: int = 0  # how many columns the coding of categories repeats
     transform: Floats | None = None
+    normals: Floats | None = None  # if any, the coefficients w are held to normals·w ≥ 0
 
     @property
     def width(self) -> int:

@@ -15,6 +15,7 @@ from tradeoff.families.linear.design import Design
 from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LikelihoodPath, information
 from tradeoff.families.path import FitOptions, Path
+from tradeoff.losses.loss import Loss
 from tradeoff.search.space import Range
 
 ALPHA = Hyperparameter("alpha", stiffens=True)
@@ -27,13 +28,14 @@ class LinearFamily(Family):
     """A weighted sum of fixed columns. A subclass gives the `design`, and a path solves it."""
 
     readable: ClassVar[bool] = True
+    losses: ClassVar[type] = Loss
 
     @abstractmethod
     def design(self, data: Dataset, candidates: list[Params], options: FitOptions) -> Design:
         """Columns that serve all these candidates."""
 
     def path_class(self, problem: Problem) -> type[Path]:
-        return LikelihoodPath if problem.target.linked else LeastSquaresPath
+        return LeastSquaresPath if problem.target.squared else LikelihoodPath
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -61,7 +63,7 @@ class Penalised(LinearFamily):
 
     def penalty_for(self, data: Dataset) -> Hyperparameter:
         """With as many points to a range as suit the way in which these data are fitted."""
-        return replace(self.penalty, points=_LINKED_POINTS) if data.target.linked else self.penalty
+        return self.penalty if data.target.squared else replace(self.penalty, points=_LINKED_POINTS)
 
     def alpha_unit(self, data: Dataset, options: FitOptions) -> float:
         """The alpha that a penalty of 1 stands for, in the form in which it was given."""
@@ -80,7 +82,7 @@ class Penalised(LinearFamily):
 
 def default_alphas(data: Dataset, least_square: float, most_square: float) -> Range:
     """From no visible shrinkage to nearly all, for columns with these sums of squares."""
-    if data.target.linked:  # each alpha is a fit of its own, and the tiniest are the slowest
+    if not data.target.squared:  # each alpha is a fit of its own, and the tiniest are the slowest
         unit = information(data)
         least = min(1e-4, 1e-2 / len(data))
         return Range(least * unit * least_square, 1e2 * unit * most_square, log=True)

@@ -21,12 +21,12 @@ from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LinkedPath, information
 from tradeoff.families.linear.ridge import MOST_RANK, Ridge
 from tradeoff.families.path import FitOptions, HeldOut, Path
+from tradeoff.losses.loss import Loss
 from tradeoff.search.space import Space
 from tradeoff.solvers.elastic_net import elastic_net
+from tradeoff.solvers.glm.paths import PathFits, lasso_path, ridge_path
 from tradeoff.solvers.gram import Gram, LostDigitsError
 from tradeoff.solvers.qr import QR
-from tradeoff.solvers.reweighted import Fitted, reweighted
-from tradeoff.solvers.reweighted_lasso import reweighted_lasso
 
 L1_RATIO = Hyperparameter("l1_ratio", most=1, points=5, stiffens=True)
 
@@ -79,6 +79,7 @@ class Lasso(Family):
     main_hyperparameter: ClassVar[str] = "alpha"
     readable: ClassVar[bool] = True
     swept: ClassVar[tuple[str, ...]] = ("alpha",)
+    losses: ClassVar[type] = Loss
 
     alpha: Values = None
     l1_ratio: Values = 1
@@ -108,7 +109,7 @@ class Lasso(Family):
         zeroing = (correlated * sizes).max()
         if l1_ratio == 1 and self.standardize:
             shares = _WIDE_SHARES if varies.sum() >= len(data) else _SHARES
-            if data.target.linked:
+            if not data.target.squared:
                 shares = _LINKED_SHARES
             return np.asarray(zeroing * shares[::-1])
         low = _SHARES[-1] * correlated.max() * sizes.min()
@@ -117,7 +118,7 @@ class Lasso(Family):
         high = (
             _SHARES[0] * zeroing / l1_ratio if l1_ratio else _MOST_RIDGE * unit * sizes.max() ** 2
         )
-        return np.geomspace(low, high, _LINKED_EVEN_POINTS if data.target.linked else _EVEN_POINTS)
+        return np.geomspace(low, high, _EVEN_POINTS if data.target.squared else _LINKED_EVEN_POINTS)
 
     def unsuited_to(self, data: Dataset) -> str | None:
         if min(len(data), len(data.encoder.sources)) > _MOST_DEFAULT_RANK:
@@ -128,17 +129,16 @@ class Lasso(Family):
         return True
 
     def path_class(self, problem: Problem) -> type[Path]:
-        return LikelihoodLassoPath if problem.target.linked else LassoPath
+        return LassoPath if problem.target.squared else LikelihoodLassoPath
 
 
 def _spreads_and_covariances(data: Dataset) -> tuple[Floats, Floats]:
-    """Each column's standard deviation, and the size of its largest covariance with a target."""
+    """Each column's standard deviation, and its largest covariance with a target's gradient."""
     X, shares = data.matrix, data.weights / data.weights.sum()
-    y = data.y - data.y[0]
+    loss = data.target.loss
+    eta = np.tile(loss.link(loss.best_constant(data.y, data.weights)), (len(data), 1))
+    y = loss.cost_and_gradient(data.y, eta)[1]
     y = (y - data.mean(y)) * shares[:, None]
-    if data.target.linked:  # the slope of the loss at the best constant
-        constant = data.target.loss.best_constant(data.y, data.weights)
-        y *= constant / data.target.loss.variance(constant)
     means, squares = np.zeros((2, X.shape[1]))
     cross = np.zeros((y.shape[1], X.shape[1]))
     centre = X[data.weights.argmax()]  # one of the rows, so that a constant column becomes 0
@@ -239,7 +239,7 @@ class LassoPath(Path):
 
 
 class LikelihoodLassoPath(LinkedPath):
-    """The lasso under a loss with a link."""
+    """The lasso under a loss other than squared error."""
 
     def designed(self) -> Design:
         return Ridge(0).design(self.data, [{"alpha": 0.0}], self.options)
@@ -252,15 +252,15 @@ class LikelihoodLassoPath(LinkedPath):
         variances = self.summary.variances()[1:] / self.data.weights.sum()
         return np.sqrt(np.where(variances > 0, variances, 1.0))
 
-    def solve(self, rows: Ints | slice, trains: Sequence[Ints] = ()) -> Fitted:
+    def solve(self, rows: Ints | slice, trains: Sequence[Ints] = ()) -> PathFits:
         data, alphas, found = self.data, self.values_of("alpha"), self.unfitted(len(trains))
         problem = self.columns[rows], data.y[rows], data.weights[rows], data.target.loss
         if len(held := np.flatnonzero(alphas > 0)):
             penalty = self.scales, alphas[held], self.candidates[0][L1_RATIO.name]
-            found.put(held, reweighted_lasso(*problem, *penalty, trains, self.tolerance))
+            found.put(held, lasso_path(*problem, *penalty, trains, self.tolerance))
         if len(plain := np.flatnonzero(alphas == 0)):
-            free = np.zeros(self.design.width)
-            found.put(plain, reweighted(*problem, free, alphas[plain], trains=trains))
+            free = np.zeros((len(plain), self.design.width))
+            found.put(plain, ridge_path(*problem, free, trains=trains))
         return found
 
     def complexity(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Solves any design by penalised likelihood, for a loss that has a link."""
+"""Solves any design by Newton's method, under a loss other than squared error."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -14,10 +14,11 @@ from tradeoff.data.folds import Folds
 from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
 from tradeoff.families.linked import OnLink
 from tradeoff.families.path import FitOptions, HeldOut, Path
-from tradeoff.solvers import deviance
+from tradeoff.solvers.glm import objective
+from tradeoff.solvers.glm.newton import FINE, ROUGH
+from tradeoff.solvers.glm.paths import PathFits, ridge_path, scaled_penalties
 from tradeoff.solvers.gram import Gram
 from tradeoff.solvers.qr import QR
-from tradeoff.solvers.reweighted import FINE, ROUGH, Fitted, reweighted, scaled_penalties
 from tradeoff.solvers.spectrum import split_by_penalty
 
 MOST_COEFFICIENTS = 6_000  # of one fit; factorising its Hessian then takes seconds
@@ -40,12 +41,10 @@ def information(data: Dataset) -> float:
     A penalty shrinks about as much as one this many times smaller does in least squares.
     """
     loss = data.target.loss
-    if not loss.linked:
-        return 1.0
-    return deviance.information(loss, loss.best_constant(data.y, data.weights))
+    return objective.information(loss, loss.best_constant(data.y, data.weights))
 
 
-def sums_fitted(data: Dataset) -> int:
+def linear_predictors(data: Dataset) -> int:
     """How many coefficients each column has in one fit."""
     return max(1, len(data.target.classes) - 1)
 
@@ -59,13 +58,13 @@ class LinkedPath(Path):
         super().__init__(family, data, candidates, options)
         self.design = self.designed()
         self.tolerance = FINE if len(candidates) == 1 else ROUGH
-        self._whole: Fitted | None = None
+        self._whole: PathFits | None = None
 
     @abstractmethod
     def designed(self) -> Design: ...
 
     @abstractmethod
-    def solve(self, rows: Ints | slice, trains: Sequence[Ints] = ()) -> Fitted:
+    def solve(self, rows: Ints | slice, trains: Sequence[Ints] = ()) -> PathFits:
         """Every candidate's fit to these rows, and to each of `trains` among them."""
 
     @cached_property
@@ -95,21 +94,15 @@ class LinkedPath(Path):
         return sum(grams, next(grams))
 
     @property
-    def whole(self) -> Fitted:
+    def whole(self) -> PathFits:
         if self._whole is None:
             self._whole = self.solve(slice(None))
         return self._whole
 
-    def unfitted(self, folds: int) -> Fitted:
+    def unfitted(self, folds: int) -> PathFits:
         """Room for every candidate's fits, which are NaN until they are put in."""
         count, links = len(self.candidates), self.data.target.loss.link(self.data.y[:1]).shape[1]
-        return Fitted(
-            np.full((self.design.width, count, links), np.nan),
-            np.full(count, np.nan),
-            np.zeros(count, dtype=bool),
-            np.zeros(count, dtype=int),
-            np.full((folds, self.design.width, count, links), np.nan),
-        )
+        return PathFits.empty(self.design.width, count, links, folds)
 
     def _fits(self, coefficients: Floats) -> OnLink:
         for index in np.flatnonzero(np.isnan(coefficients).any(axis=(0, 2))).tolist():
@@ -165,7 +158,11 @@ class LikelihoodPath(LinkedPath):
             if isinstance(penalty, Unfit):
                 self.failures |= dict.fromkeys(own.tolist(), penalty.cause)
                 continue
-            if penalty.rotation is None and len(self.data) < design.width:
+            if (
+                penalty.rotation is None
+                and design.normals is None
+                and len(self.data) < design.width
+            ):
                 penalty = _in_row_space(penalty, self.columns)
             scaled = scaled_penalties(penalty.diagonal, penalty.alphas)
             if penalty.rotation is None:
@@ -176,17 +173,18 @@ class LikelihoodPath(LinkedPath):
             groups.append(Penalty(own, diagonals[own], np.ones(len(own))))
         return groups
 
-    def solve(self, rows: Ints | slice, trains: Sequence[Ints] = ()) -> Fitted:
+    def solve(self, rows: Ints | slice, trains: Sequence[Ints] = ()) -> PathFits:
         data, loss, found = self.data, self.data.target.loss, self.unfitted(len(trains))
-        for group, diagonals, alphas, rotation in self._penalties:
-            sizes = np.isfinite(diagonals).sum(axis=1) * sums_fitted(data)
+        for group, diagonals, _, rotation in self._penalties:
+            sizes = np.isfinite(diagonals).sum(axis=1) * linear_predictors(data)
             few = sizes <= MOST_COEFFICIENTS
             self.failures |= dict.fromkeys(group[~few].tolist(), _TOO_MANY)
             if not few.any():
                 continue
             columns = self.columns[rows] if rotation is None else self.columns[rows] @ rotation
-            part = reweighted(
-                *(columns, data.y[rows], data.weights[rows], loss, diagonals[few], alphas[few]),
+            part = ridge_path(
+                *(columns, data.y[rows], data.weights[rows], loss, diagonals[few]),
+                normals=self.design.normals,
                 trains=trains,
                 tolerance=self.tolerance,
             )

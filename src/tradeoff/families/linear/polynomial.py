@@ -17,7 +17,7 @@ from tradeoff.families.hyperparameter import Hyperparameter, Values
 from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
 from tradeoff.families.linear.family import ALPHA, ALPHA_PER_ROW, Penalised
 from tradeoff.families.linear.least_squares import LeastSquaresPath
-from tradeoff.families.linear.likelihood import sums_fitted
+from tradeoff.families.linear.likelihood import linear_predictors
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct, middle
@@ -97,7 +97,7 @@ class Polynomial(Penalised):
 
     def path_class(self, problem: Problem) -> type[Path]:
         plain = self.alpha is None and self.alpha_per_row is None and self.intercept != "none"
-        if plain and not problem.target.linked:
+        if plain and problem.target.squared:
             return PlainPolynomialPath
         return super().path_class(problem)
 
@@ -121,7 +121,7 @@ def _saturating_degree(data: Dataset, enough: int) -> int:
 def _degrees(data: Dataset) -> tuple[range, float]:
     """As far as the rows and the features' values can carry, and the limit that the values set."""
     top = int(count_terms(data, 1) <= MOST_TERMS)
-    most = min(len(data) / 2, _DEFAULT_TERMS / sums_fitted(data))
+    most = min(len(data) / 2, _DEFAULT_TERMS / linear_predictors(data))
     while top < _DEFAULT_DEGREE and count_terms(data, top + 1) <= most:
         top += 1
     steady = 1

@@ -88,7 +88,7 @@ class Ridge(Penalised):
         return LineDesign(self, data, self.alpha_unit(data, options))
 
     def path_class(self, problem: Problem) -> type[Path]:
-        return super().path_class(problem) if problem.target.linked else DifferentiablePath
+        return DifferentiablePath if problem.target.squared else super().path_class(problem)
 
 
 class LineDesign(TunableDesign):

@@ -18,9 +18,9 @@ from tradeoff.families.hyperparameter import FeatureValues, Hyperparameter, by_c
 from tradeoff.families.linear.design import Penalty, Summary, TunableDesign, Unfit
 from tradeoff.families.linear.family import LinearFamily
 from tradeoff.families.linear.gradient import DifferentiablePath
-from tradeoff.families.linear.likelihood import LikelihoodPath, information, sums_fitted
+from tradeoff.families.linear.likelihood import LikelihoodPath, information, linear_predictors
 from tradeoff.families.linear.spline_basis import SplineBasis, place_knots
-from tradeoff.families.linear.spline_monotone import MonotonePath
+from tradeoff.families.linear.spline_monotone import MonotonePath, monotone_normals
 from tradeoff.families.linked import CappedPath
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct
@@ -133,7 +133,7 @@ class Spline(LinearFamily):
         if self.knots:
             return int(self.knots)
         curved = int(data.curved.sum())
-        shared = _SHARED_KNOTS // sums_fitted(data)
+        shared = _SHARED_KNOTS // linear_predictors(data)
         return _LONE_KNOTS if curved < 2 else int(np.clip(shared // curved, 5, 20))
 
     def dimensions(self, data: Dataset) -> Space:
@@ -151,14 +151,14 @@ class Spline(LinearFamily):
         repeated = len(curved) == 1 and most < min(count, len(data) / 2)
         reach = most if repeated else 0.7 * most
         top = max(2.0, min(reach, 2 + 0.5 * len(data) / max(len(curved), 1), 50))
-        if data.target.linked:
+        if not data.target.squared:
             top = min(top, _LINKED_DF if len(curved) > 1 else 3 * _LINKED_DF)
         default = Range(2, top, log=True)
         if isinstance(self.df, dict):
             numeric = data.encoder.sources[data.encoder.continuous]
             names = [data.schema.names[source] for source in numeric]
             space = DF.space_by_feature(self.df, data.schema, names, default)
-        elif self.df is None and (data.target.linked or self.monotone):
+        elif self.df is None and (self.monotone or not data.target.squared):
             # Each df is a fit of its own.
             points = _LINKED_POINTS if len(curved) > 1 else 2 * _LINKED_POINTS
             space = Hyperparameter("df", least=2, points=points).space(None, default)
@@ -179,7 +179,7 @@ class Spline(LinearFamily):
             return "no numeric feature"
         if curved > _MOST_DEFAULT_FEATURES:
             return f"over {_MOST_DEFAULT_FEATURES} numeric features"
-        if (curved * 5 + len(data.encoder.sources)) * sums_fitted(
+        if (curved * 5 + len(data.encoder.sources)) * linear_predictors(
             data
         ) > _MOST_DEFAULT_FITTED and data.target.classes:
             return "too many features times classes"
@@ -198,13 +198,16 @@ class Spline(LinearFamily):
     def design(
         self, data: Dataset, candidates: list[Params], options: FitOptions
     ) -> "SplineDesign":
-        return SplineDesign(data, self.knot_count(data))
+        design = SplineDesign(data, self.knot_count(data))
+        if self.monotone:
+            design.normals = monotone_normals(design, self.directions(data))
+        return design
 
     def path_class(self, problem: Problem) -> type[Path]:
+        if not problem.target.squared:
+            return _CappedLikelihoodPath if self.bounded else LikelihoodPath
         if self.monotone:
             return _CappedMonotonePath if self.bounded else MonotonePath
-        if problem.target.linked:
-            return _CappedLikelihoodPath if self.bounded else LikelihoodPath
         return _CappedSquaresPath if self.bounded else DifferentiablePath
 
 

@@ -1,13 +1,12 @@
 """Gradient-boosted trees."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
-from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
@@ -21,9 +20,10 @@ from tradeoff.families.trees.ensemble import (
     TreesPredictor,
     unsuited_to_trees,
 )
+from tradeoff.families.trees.goals import Goal, goals_under_loss
 from tradeoff.families.trees.lightgbm_engine import LightGBMBooster
-from tradeoff.families.trees.sklearn_engine import SklearnBooster
-from tradeoff.losses.tweedie import Poisson
+from tradeoff.losses.loss import Loss
+from tradeoff.losses.squared import SQUARED
 from tradeoff.search.space import Space
 
 ROUNDS = Hyperparameter("rounds", least=1, most=100_000, integer=True, points=30)
@@ -32,7 +32,6 @@ LEAVES = Hyperparameter("leaves", least=2, most=10_000, integer=True, points=5)
 MIN_LEAF = Hyperparameter("min_leaf", least=1, integer=True, points=5, by_ratio=True, stiffens=True)
 
 _DEFAULT_ROUNDS = tuple(np.unique(np.geomspace(5, 2_000, 26).round().astype(int)).tolist())
-_SKLEARN_ROUNDS = 300  # the most that are tried unasked without LightGBM, and so without stopping
 _DEFAULT_RATE = 0.1
 _PATIENCE = 3  # steps of the default rounds, which is twice as many trees, without progress
 _PROGRESS = 0.003  # the share by which the watched loss must fall for a step to count
@@ -65,6 +64,7 @@ class Boosting(Family):
     """
 
     kind: ClassVar[str] = "boosting"
+    losses: ClassVar[type] = Loss
     hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = (
         ROUNDS,
         LEARNING_RATE,
@@ -81,38 +81,26 @@ class Boosting(Family):
 
     def dimensions(self, data: Dataset) -> Space:
         """More rows can fill larger trees."""
-        rows, rounds = len(data), _DEFAULT_ROUNDS
         if cause := lightgbm_engine.load_failure():
-            if data.target.linked:
-                raise TradeoffError(
-                    f"Boosting under loss='{data.target.loss.name}' needs LightGBM, which could "
-                    f"not be loaded ({cause}). On macOS, run: brew install libomp"
-                )
-            rounds = tuple(each for each in rounds if each <= _SKLEARN_ROUNDS)
+            raise TradeoffError(
+                f"Boosting needs LightGBM, which could not be loaded ({cause}). On macOS, run: "
+                "brew install libomp"
+            )
+        rows = len(data)
         return (
-            ROUNDS.space(self.rounds, rounds, complete=True)
+            ROUNDS.space(self.rounds, _DEFAULT_ROUNDS, complete=True)
             | LEARNING_RATE.space(self.learning_rate, _DEFAULT_RATE)
             | LEAVES.space(self.leaves, int(np.clip(np.sqrt(rows) / 5, 4, 63)))
             | MIN_LEAF.space(self.min_leaf, int(np.clip(rows // 150, 3, 20)))
         )
 
     def unsuited_to(self, data: Dataset) -> str | None:
-        if data.target.linked and lightgbm_engine.load_failure():
+        if lightgbm_engine.load_failure():
             return "LightGBM could not be loaded; on macOS, run: brew install libomp"
         return unsuited_to_trees(data)
 
-    def cautions(self, data: Dataset) -> list[Finding]:
-        if not (cause := lightgbm_engine.load_failure()):
-            return []
-        message = (
-            f"LightGBM could not be loaded ({cause}), so scikit-learn grew the boosted trees, "
-            "which is slower and a little less accurate. On macOS, run: brew install libomp"
-        )
-        return [Finding("no-lightgbm", message)]
-
     def path_class(self, problem: Problem) -> type[Path]:
-        stops = self.rounds is None and not lightgbm_engine.load_failure()
-        return StoppingBoostingPath if stops else BoostingPath
+        return StoppingBoostingPath if self.rounds is None else BoostingPath
 
 
 class BoostingPath(TreesPath):
@@ -123,9 +111,7 @@ class BoostingPath(TreesPath):
     ) -> None:
         super().__init__(family, data, candidates, options)
         self.rounds = self.values_of("rounds").astype(int)
-        self.engine: Any = SklearnBooster if lightgbm_engine.load_failure() else LightGBMBooster
-        if self.engine is LightGBMBooster:
-            self.coded = coded_columns(data.encoder)
+        self.coded = coded_columns(data.encoder)
 
     def complexity(self) -> Floats:
         return self.rounds * self.values_of("leaves")
@@ -133,26 +119,13 @@ class BoostingPath(TreesPath):
     def start(self, rows: Ints | None) -> "BoostingFits":
         """With no trees yet."""
         cells, y, weights = self.scaled_rows(rows)
-        candidate, data, own = self.candidates[0], self.data, slice(None) if rows is None else rows
-        if not data.target.linked:
-            boosters = [self.engine(self, candidate, cells, each, weights) for each in y.T]
-            return BoostingFits(self, boosters, self.offset, self.unit)
-        loss, y = data.target.loss, data.y[own]
-        constant = loss.best_constant(y, data.weights[own])
-        start = loss.link(constant)
-        if data.target.classes:
-            boosters = [LightGBMBooster(self, candidate, cells, y.argmax(axis=1), weights, start)]
-        else:  # in units of their mean, so that no result depends on the units
-            # LightGBM refuses a target with no event. Given the constant, it grows no tree.
-            scaled = np.where(y.any(axis=0), y / constant, 1).T
-            # A count's Hessian is its mean. Rare events would pass for light rows, hence the 1.
-            counts = data.given_weights()[own] * np.maximum(data.exposed(y, own), 1).T
-            hessians = counts if isinstance(loss, Poisson) else [None] * len(scaled)
-            boosters = [
-                LightGBMBooster(self, candidate, cells, each, weights, np.zeros(1), hessian)
-                for each, hessian in zip(scaled, hessians, strict=True)
-            ]
-        return BoostingFits(self, boosters, start, 1.0)
+        if self.data.target.squared:
+            start, unit = self.offset, self.unit
+            goals = [Goal(each, SQUARED.lightgbm(1)) for each in y.T]
+        else:
+            start, unit, goals = goals_under_loss(self.data, slice(None) if rows is None else rows)
+        boosters = [LightGBMBooster(self, self.candidates[0], cells, g, weights) for g in goals]
+        return BoostingFits(self, boosters, start, unit)
 
     def fit(self, rows: Ints | None = None) -> "BoostingFits":
         fits = self.start(rows)
@@ -204,7 +177,7 @@ class BoostingFits:
     """On the link scale, a prediction is `offset` + `unit` × what the trees add up to."""
 
     path: BoostingPath
-    boosters: list[Any]  # one for each target
+    boosters: list[LightGBMBooster]  # one for each target
     offset: Floats
     unit: float
 
@@ -213,7 +186,7 @@ class BoostingFits:
             booster.grow_to(rounds)
 
     def from_sums(self, sums: Floats) -> Floats:
-        return self.path.data.target.loss.inverse_link(sums * self.unit + self.offset)
+        return self.path.data.target.loss.link.inverse(sums * self.unit + self.offset)
 
     def predict(self, X: Floats) -> Floats:
         cells = self.path.cells(X)

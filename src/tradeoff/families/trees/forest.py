@@ -14,6 +14,7 @@ from tradeoff.families.linked import hedged
 from tradeoff.families.path import Fits, Path
 from tradeoff.families.trees.boosting import MIN_LEAF
 from tradeoff.families.trees.ensemble import Tree, TreesPath, TreesPredictor, unsuited_to_trees
+from tradeoff.losses.loss import Deviance
 from tradeoff.runtime.seeds import small_seed
 from tradeoff.search.space import Space
 
@@ -46,6 +47,7 @@ class Forest(Family):
     """
 
     kind: ClassVar[str] = "forest"
+    losses: ClassVar[type] = Deviance
     hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = (TREES, MIN_LEAF, MAX_FEATURES)
     main_hyperparameter: ClassVar[str] = "min_leaf"
     swept: ClassVar[tuple[str, ...]] = ("trees",)

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params
-from tradeoff.data.target import Target
 from tradeoff.families.trees.ensemble import Tree, TreesPath
-from tradeoff.losses.tweedie import Tweedie
+from tradeoff.families.trees.goals import Goal
 from tradeoff.runtime.seeds import small_seed
 
 _ROW_SHARE = 0.8  # of the rows that each tree sees, which makes the trees' errors less alike
@@ -21,8 +20,9 @@ _WIDE, _WIDE_BINS = 100, 63  # with more columns, most of the time goes to tryin
 # table's categories unsplit.
 _CATEGORIES = {"min_data_per_group": 5, "cat_smooth": 10, "cat_l2": 5}
 
-# Under a link a leaf takes a Newton step, which runs away where its rows hold only one class.
-_LEAF_PENALTY, _STEADY_LEAVES = 2, {"max_delta_step": 2}
+# Unless the loss is squared error a leaf takes a Newton step, which runs away where the loss is
+# flat, as when its rows hold only one class.
+_LEAF_PENALTY, _LONGEST_STEP = 2, 2
 
 # A stretch of so many rows, with under this share of the mean weight, is light.
 _STRETCH_ROWS, _LIGHT = 10, 0.1
@@ -46,18 +46,6 @@ def _bins(columns: int) -> int:
     return _WIDE_BINS if columns > _WIDE else _BINS
 
 
-def _objective(target: Target) -> dict[str, Any]:
-    if not target.linked:
-        return {"objective": "l2", "min_sum_hessian_in_leaf": _NO_HESSIAN}
-    if not isinstance(target.loss, Tweedie):
-        count = len(target.classes)
-        several = {"objective": "multiclass", "num_class": count}
-        return _STEADY_LEAVES | (several if count > 2 else {"objective": "binary"})
-    # LightGBM calls them as we do. Its default for Poisson would halve every step.
-    exact = {"tweedie_variance_power": Tweedie.power, "poisson_max_delta_step": 1e-6}
-    return _STEADY_LEAVES | exact | {"objective": target.loss.name}
-
-
 def _lightest(cells: Floats, hessians: Floats | None, rows: int) -> float:
     """The least mean Hessian of so many neighbours along any column, over that of all rows."""
     if hessians is None or len(hessians) <= rows:
@@ -69,17 +57,20 @@ def _lightest(cells: Floats, hessians: Floats | None, rows: int) -> float:
     return float(least / rows / hessians.mean())
 
 
-def _leaves(min_leaf: int, linked: bool, cells: Floats, hessians: Floats | None) -> dict[str, Any]:
+def _leaves(min_leaf: int, squared: bool, cells: Floats, hessians: Floats | None) -> dict[str, Any]:
     """LightGBM does not count the rows of a leaf, but infers them from their Hessians.
 
     Where a stretch of some column holds only light rows, it would take them for none, and never
     split there. The least size then holds for the bins between which it splits, which it counts.
     """
     lightest = _lightest(cells, hessians, max(min_leaf, _STRETCH_ROWS))
-    penalty = _LEAF_PENALTY if linked else 0
+    penalty = 0 if squared else _LEAF_PENALTY
+    steady = (
+        {"min_sum_hessian_in_leaf": _NO_HESSIAN} if squared else {"max_delta_step": _LONGEST_STEP}
+    )
     if lightest >= _LIGHT:
-        return {"min_data_in_leaf": min_leaf, "min_data_in_bin": 1, "lambda_l2": penalty}
-    return {
+        return steady | {"min_data_in_leaf": min_leaf, "min_data_in_bin": 1, "lambda_l2": penalty}
+    return steady | {
         "min_data_in_leaf": 0,
         "min_data_in_bin": min_leaf,
         "lambda_l2": penalty * lightest / _LIGHT,
@@ -89,22 +80,15 @@ def _leaves(min_leaf: int, linked: bool, cells: Floats, hessians: Floats | None)
 
 
 class LightGBMBooster:
-    """The trees of one target, which for classes is the number of each row's class.
-
-    It reads one column of codes for each category, not its indicators. Under a link, every row
-    starts from the sums `start`, which are no part of the trees. `hessians` are about what the
-    rows' will be once the trees fit, if not their weights.
-    """
+    """The trees of one target. It reads one column of codes for each category, not indicators."""
 
     def __init__(
         self,
         path: TreesPath,
         candidate: Params,
         cells: Floats,
-        y: Floats,
+        goal: Goal,
         weights: Floats | None,
-        start: Floats | None = None,
-        hessians: Floats | None = None,
     ) -> None:
         import lightgbm
 
@@ -112,15 +96,15 @@ class LightGBMBooster:
         self._columns = np.delete(np.arange(cells.shape[1]), [c for r in repeated for c in r])
         self._levels = {each.start: each.stop - each.start for each in path.coded}
         self._threads, cells = path.thread_count(), cells[:, self._columns]
-        hessians = weights if hessians is None else hessians
+        hessians = weights if goal.hessians is None else goal.hessians
         settings = (
             _CATEGORIES
-            | _objective(path.data.target)
-            | _leaves(candidate["min_leaf"], path.data.target.linked, cells, hessians)
+            | goal.objective
+            | _leaves(candidate["min_leaf"], path.data.target.squared, cells, hessians)
             | {
                 "learning_rate": candidate["learning_rate"],
                 "num_leaves": candidate["leaves"],
-                "bagging_fraction": _ROW_SHARE if len(y) >= _SAMPLED_FROM else 1,
+                "bagging_fraction": _ROW_SHARE if len(cells) >= _SAMPLED_FROM else 1,
                 "bagging_freq": 1,
                 "feature_fraction": _COLUMN_SHARE if len(self._columns) > 3 else 1,
                 "max_bin": _bins(len(self._columns)),
@@ -136,19 +120,22 @@ class LightGBMBooster:
         categories = np.searchsorted(self._columns, list(self._levels)).tolist()
         rows = lightgbm.Dataset(
             cells,
-            y,
+            goal.labels,
             weight=weights,
             categorical_feature=categories,
-            init_score=None if start is None else np.tile(start, (len(y), 1)).squeeze(),
+            init_score=None
+            if goal.start is None
+            else np.tile(goal.start, (len(cells), 1)).squeeze(),
             params=settings,
         )
         self._booster = lightgbm.Booster(settings, rows)
+        self._derivatives = goal.derivatives
         self._barren, self._sums = 0, self._booster.num_model_per_iteration()
 
     def grow_to(self, rounds: int) -> None:
         """A round whose sample allows no split adds no tree, and so does not count as one."""
         while self._booster.current_iteration() < rounds and self._barren < _MOST_BARREN_ROUNDS:
-            self._barren = self._barren + 1 if self._booster.update() else 0
+            self._barren = self._barren + 1 if self._booster.update(fobj=self._derivatives) else 0
 
     def added(self, cells: Floats, rounds: Ints, start: int = 0) -> Floats:
         """The sum of the trees from `start` up to each of the rising `rounds`.

@@ -1,0 +1,106 @@
+"""Ridge fits to many training sets, which follow the fit to all rows together and on its Hessian.
+
+That would leave a trace of the held-out targets in any direction that only they determine. A fold
+with such a direction is fitted on its own, as is one that the shared steps do not settle.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.linalg import lapack
+
+from tradeoff.base.arrays import Floats, Ints
+from tradeoff.solvers.glm.newton import DAMPING, ROUGH, Newton, Points, descend
+from tradeoff.solvers.glm.ridge import RidgeSolver
+
+_STEPS = 26  # on the Hessian of all rows, before a fold gets its own
+_NEAR = 1e-4  # of the constant's cost: a move within which the cost is all but quadratic
+_RESCALED_SIZE = 200  # coefficients, up to which the folds gain by a factorisation of their own
+_FEW_ROWS, _MOST_EASING = 1_000, 100  # a fold's tolerance grows with the rows, up to this factor
+_LEAST_KEPT = 0.01  # of the curvature in every direction, for a fold to start from the whole fit
+
+
+class SharedFolds:
+    """`least_penalty` is the last of the falling penalties that it will be asked to fit."""
+
+    def __init__(self, whole: Newton, trains: Sequence[Ints], least_penalty: Floats) -> None:
+        self.whole, self.trains, self.least_penalty = whole, trains, least_penalty
+        self.given = whole.given
+        self.alone: dict[int, Newton] = {}
+        for fold, rows in enumerate(trains):
+            if self.given.lacks_outcome(rows):
+                self._part(fold)
+        self.together = np.arange(len(trains))  # the folds that the points belong to
+        self.points: Points | None = None
+        self.evaluated = self.given  # the objective that the points belong to
+        self.before = whole.point.w[0].copy()  # the last fit to all rows
+
+    @cached_property
+    def weights(self) -> Floats:
+        counts = [np.bincount(rows, minlength=len(self.given.y)) for rows in self.trains]
+        return np.array(counts) * self.given.weights
+
+    @cached_property
+    def share(self) -> float:
+        """Of the whole weight that a fold has, on average."""
+        return float(self.weights.sum(axis=1).mean() / self.given.weights.sum())
+
+    @cached_property
+    def margins(self) -> dict[int, Floats]:
+        """For the folds in doubt, the curvature at the constant beyond what they must keep."""
+        given, found = self.given, {}
+        unit = given.information
+        whole = unit * given.gram(given.weights)
+        damping = np.diag(np.where(whole.diagonal() > 0, DAMPING * whole.diagonal(), 1.0))
+        for fold, weights in enumerate(self.weights):
+            held = given.take(np.flatnonzero(weights == 0))
+            margin = (1 - _LEAST_KEPT) * whole - unit * held.gram(held.weights) + damping
+            if not _positive(margin, self.least_penalty):
+                found[fold] = margin
+        return found
+
+    def _part(self, fold: int) -> None:
+        self.alone[fold] = Newton(self.given.take(self.trains[fold]))
+
+    def fit(self, whole: Floats, solver: RidgeSolver) -> Floats:
+        """(folds, predictors, columns), given the fit to all rows and its solver."""
+        found, penalty = np.full((len(self.trains), *whole.shape), np.nan), solver.diagonal
+        if not len(self.trains) or np.isnan(whole).any():
+            return found
+        for fold, margin in self.margins.items():
+            if fold not in self.alone and not _positive(margin, penalty):
+                self._part(fold)
+        together = np.array([f for f in range(len(found)) if f not in self.alone], dtype=int)
+        if len(together):
+            objective, hessian = self.whole.objective, solver.hessian
+            if whole.size <= _RESCALED_SIZE:
+                solver = RidgeSolver(hessian._replace(matrix=self.share * hessian.matrix), penalty)
+            solver.restart(_STEPS)
+            points = self._starts(together, whole)
+            # With more rows the shared curvature is nearer a fold's, so the last step does more.
+            tolerance = ROUGH * np.clip(len(objective.y) / _FEW_ROWS, 1, _MOST_EASING)
+            found[together], done = descend(objective, points, solver, tolerance)
+            self.points, self.evaluated, self.before = points, objective, whole
+            self.together = together
+            for fold in together[~done].tolist():
+                self._part(fold)
+        for fold, own in self.alone.items():
+            found[fold] = own.fit(partial(RidgeSolver, diagonal=penalty), ROUGH)[0]
+        return found
+
+    def _starts(self, folds: Ints, whole: Floats) -> Points:
+        """Each fold is taken to lie as far from the whole fit as it did last time."""
+        objective, last = self.whole.objective, self.points
+        weights = self.weights if len(folds) == len(self.trains) else self.weights[folds]
+        if last is None or objective is not self.evaluated:
+            return Points.at(objective, weights, np.tile(whole, (len(folds), 1, 1)))
+        shift = whole - self.before
+        near = shift.ravel() @ self.whole.hessian.matrix @ shift.ravel() <= _NEAR * objective.scale
+        if near and len(folds) == len(last.w):
+            return last  # its gradients are known, and one step from them does better
+        return Points.at(objective, weights, last.w[np.isin(self.together, folds)] + shift)
+
+
+def _positive(margin: Floats, penalty: Floats) -> bool:
+    return not lapack.dpotrf(margin + np.diag(penalty))[1]

@@ -1,0 +1,82 @@
+"""The inner solver for the elastic net's penalty, l1·‖w‖₁ + l2·‖w‖²/2.
+
+The first column is the constant, which is free. Each step is a least-squares elastic net.
+"""
+
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+
+from tradeoff.base.arrays import Floats, Ints
+from tradeoff.solvers.elastic_net import quadratic_minimum
+from tradeoff.solvers.glm.newton import Hessian, Points
+from tradeoff.solvers.glm.objective import Objective
+
+_STEPS = 4  # on one Hessian
+_ALL_COLUMNS = 60  # up to here every column is in the Hessian; beyond, only those that may matter
+_SPARE_COLUMNS = 20  # the zeros nearest to entering, beyond half as many as are not zero
+_DAMPING = 1e-10  # of the curvature at the constant, so that saturated rows leave some
+
+
+def working_set(point: Points) -> Ints:
+    """The constant, the columns in the model, and those that pull hardest to enter it."""
+    [w], [gradient] = point.w, point.gradients
+    if w.shape[1] <= _ALL_COLUMNS:
+        return np.arange(w.shape[1])
+    pulls = np.where(w.any(axis=0), np.inf, abs(gradient).max(axis=0))
+    count = int(1.5 * np.isinf(pulls).sum()) + _SPARE_COLUMNS
+    return np.append(0, 1 + np.sort(np.argsort(-pulls[1:], kind="stable")[:count]))
+
+
+class LassoSolver:
+    """For one fit, along a path: `l1` and `l2` may be changed between calls of `on`."""
+
+    def __init__(self, objective: Objective) -> None:
+        self._objective, self._size = objective, float(np.sqrt(objective.scale))
+        self._hessian: Hessian | None = None
+        self.l1 = self.l2 = 0.0
+        self.free = np.zeros(objective.columns.shape[1], dtype=bool)  # a constant cannot run off
+
+    def on(self, hessian: Hessian) -> Self:
+        """The last penalty's Hessian serves one step, which shows the columns that enter."""
+        if hessian is self._hessian:
+            self.steps = 1
+        else:
+            self._hessian, self.steps = hessian, _STEPS
+            self._eliminate_intercepts(hessian)
+        return self
+
+    def _eliminate_intercepts(self, hessian: Hessian) -> None:
+        """They follow any step of the other columns."""
+        objective, predictors, used = self._objective, len(hessian.at), hessian.columns
+        self._working = used[1:]
+        floors = _DAMPING * objective.information * objective.squares[used]
+        matrix = hessian.matrix + np.diag(np.tile(floors, predictors))
+        blocks = matrix.reshape(predictors, len(used), predictors, len(used))
+        contrasts, size = objective.contrasts, predictors * len(self._working)
+        corner = contrasts @ blocks[:, 0, :, 0] @ contrasts.T
+        self._inverse = contrasts.T @ np.linalg.inv(corner) @ contrasts
+        overlap = blocks[:, 0, :, 1:].reshape(predictors, size)
+        self._follows = self._inverse @ overlap
+        self._inner = blocks[:, 1:, :, 1:].reshape(size, size) - overlap.T @ self._follows
+
+    def penalty(self, w: Floats) -> Floats:
+        slopes = w[0, :, 1:].ravel()
+        return np.array([self.l1 * abs(slopes).sum() + self.l2 / 2 * (slopes @ slopes)])
+
+    def step(self, w: Floats, gradients: Floats) -> tuple[Floats, Floats]:
+        now, level = w[0][:, self._working].ravel(), gradients[0, :, 0]
+        cross = self._inner @ now - gradients[0][:, self._working].ravel() + level @ self._follows
+        moved = quadratic_minimum(self._inner, cross, self._size, now, self.l1, self.l2) - now
+        step = np.zeros_like(w)
+        step[0][:, self._working] = moved.reshape(w.shape[1], -1)
+        step[0, :, 0] = -self._inverse @ level - self._follows @ moved
+        gain = moved @ self._inner @ moved + self.l2 * (moved @ moved)
+        return step, np.array([gain + level @ self._inverse @ level])
+
+    def is_final(self, gradients: Floats, is_fresh: Callable[[], bool]) -> bool:
+        """Whether the columns that the Hessian leaves out would stay at 0."""
+        pulls = abs(gradients[0])
+        pulls[:, 0] = pulls[:, self._working] = 0
+        return bool(pulls.max() <= self.l1)

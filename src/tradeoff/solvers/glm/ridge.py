@@ -1,0 +1,93 @@
+"""The inner solvers for the penalty Σ diagonal·w²/2, alone or under linear constraints."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import lapack
+
+from tradeoff.base.arrays import Floats
+from tradeoff.solvers.cone import Constrained, constrained
+from tradeoff.solvers.glm.newton import DAMPING, Hessian
+
+_STEPS, _STEP_WIDTH = 6, 30  # on one Hessian, and one more for every so many coefficients
+
+
+class _Quadratic:
+    def __init__(self, hessian: Hessian, diagonal: Floats) -> None:
+        self.hessian, self.diagonal, self.free = hessian, diagonal, diagonal == 0
+
+    def penalty(self, w: Floats) -> Floats:
+        return (np.square(w) @ self.diagonal).sum(axis=1) / 2
+
+    def is_final(self, gradients: Floats, is_fresh: Callable[[], bool]) -> bool:
+        """The edf is read off the Hessian, which must be from near the minimum."""
+        return is_fresh()
+
+
+class RidgeSolver(_Quadratic):
+    """One Cholesky factor, which the limited-memory BFGS update corrects from the steps so far."""
+
+    def __init__(self, hessian: Hessian, diagonal: Floats) -> None:
+        super().__init__(hessian, diagonal)
+        matrix, penalty = hessian.matrix.copy(), np.tile(diagonal, len(hessian.at))
+        total = matrix.diagonal() + penalty
+        self._added = penalty + np.where(total > 0, DAMPING * total, 1.0)
+        matrix.flat[:: len(matrix) + 1] += self._added
+        self._factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+        if failed:
+            self._factor[:] = np.nan
+        self.restart(_STEPS + len(matrix) // _STEP_WIDTH)
+
+    def restart(self, steps: int) -> None:
+        """Forgets the steps so far, so as to serve other fits."""
+        self.steps = steps
+        self._last: tuple[Floats, Floats] | None = None
+        self._memory: list[tuple[Floats, Floats, Floats]] = []
+
+    def step(self, w: Floats, gradients: Floats) -> tuple[Floats, Floats]:
+        now, slopes = w.reshape(len(w), -1), (gradients + self.diagonal * w).reshape(len(w), -1)
+        if self._last:
+            moved, turned = now - self._last[0], slopes - self._last[1]
+            products = np.vecdot(moved, turned)
+            inverses = 1 / np.where(products > 0, products, np.inf)
+            self._memory.append((moved, turned, inverses[:, None]))
+        self._last = now.copy(), slopes
+        steps = -self._solve(slopes)
+        return steps.reshape(w.shape), -np.vecdot(steps, slopes)
+
+    def _solve(self, slopes: Floats) -> Floats:
+        """The corrected inverse curvature times the slopes, by Nocedal's two loops."""
+        shares = []
+        for moved, turned, inverse in reversed(self._memory):
+            shares.append(inverse * np.vecdot(moved, slopes)[:, None])
+            slopes = slopes - shares[-1] * turned
+        step = lapack.dpotrs(self._factor, slopes.T, lower=True)[0].T
+        for (moved, turned, inverse), share in zip(self._memory, reversed(shares), strict=True):
+            step += moved * (share - inverse * np.vecdot(turned, step)[:, None])
+        return np.asarray(step)
+
+    def edf(self) -> float:
+        """The trace of the working smoother, (H + penalty)⁻¹H."""
+        inverse = lapack.dtrtri(self._factor, lower=True)[0]
+        return float(len(inverse) - np.einsum("ij,ij->j", inverse, inverse) @ self._added)
+
+
+class ConeSolver(_Quadratic):
+    """For one fit of one predictor, where normals·w ≥ 0. That holds all along a step."""
+
+    steps = 1  # each costs more than a Hessian
+
+    def __init__(self, hessian: Hessian, diagonal: Floats, normals: Floats) -> None:
+        super().__init__(hessian, diagonal)
+        self._normals = normals
+        self._solution: Constrained | None = None
+
+    def step(self, w: Floats, gradients: Floats) -> tuple[Floats, Floats]:
+        matrix, now = self.hessian.matrix, w.ravel()
+        right = matrix @ now - gradients.ravel()
+        self._solution = constrained(matrix, right, self.diagonal, self._normals)
+        step = (self._solution.coefficients if self._solution else np.nan) - now
+        return step.reshape(w.shape), np.array([step @ matrix @ step + self.diagonal @ step**2])
+
+    def edf(self) -> float:
+        return self._solution.edf(self.hessian.matrix) if self._solution else np.nan
