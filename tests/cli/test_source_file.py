@@ -209,6 +209,16 @@ def test_rows_have_the_spreadsheets_numbers_and_the_page_no_path(tmp_path):
     assert "infinite in row 4" in predict("x,n\n1,1\n\ninf,1\n").err
 
 
+@pytest.mark.parametrize("name", ["row 3", "row 300", "it's row 3 {0}"])
+def test_a_column_that_is_named_like_a_row_keeps_its_name(name):
+    y = np.arange(20) + np.random.default_rng(0).normal(0, 0.1, 20) + 5 * (np.arange(20) == 12)
+    pd.DataFrame({name: np.arange(20) / 2, "y": y}).to_csv("d.csv", index=False)
+    out = run("select", "d.csv", *LINE, "--json", "--save", "m").out
+    [message] = [each["message"] for each in json.loads(out)["findings"]]
+    assert re.search(f"row 14 has [0-9.]+ at {re.escape(name)} = 6,", message)
+    assert f"'{name}' is infinite in row 3." in predict(f"{name}\n1\ninf\n").err
+
+
 @pytest.mark.parametrize(
     ("command", "option", "name"),
     [

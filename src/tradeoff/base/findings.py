@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from tradeoff.base.message import rows_in
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -13,6 +15,9 @@ class Finding:
         A stable name for programs to test. docs/findings.md lists them all.
     message : str
         The cause and what to do about it, for people. Its wording may change between releases.
+    rows : tuple of int
+        The rows of the table that the message names, counted from 1. A model's file keeps only
+        the words, so a loaded model's findings have none.
 
     Examples
     --------
@@ -24,7 +29,11 @@ class Finding:
     """
 
     code: str
-    message: str
+    message: str  # a `Message`, if it names rows
+
+    @property
+    def rows(self) -> tuple[int, ...]:
+        return rows_in(self.message)
 
     def __str__(self) -> str:
         return f"[{self.code}] {self.message}"

@@ -1,7 +1,7 @@
 """`tradeoff predict`."""
 
 import warnings
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
 
@@ -179,7 +179,7 @@ def _inverted(
     readings = readings.reset_index(drop=True)
     with warnings.catch_warnings(record=True, action="always") as cautions:
         found = model.invert(readings) if level is None else model.invert(readings, level)
-    notes = [rows.message(caution.message) for caution in cautions]
+    notes = [rows.message(cast(Warning, caution.message)) for caution in cautions]
     if empty := int(readings.isna().sum()):
         notes.append(f"{counted(empty, 'row')} with no reading, and so with no x.")
     if beyond := int(found.extrapolated.sum()):

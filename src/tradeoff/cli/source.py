@@ -1,5 +1,6 @@
 """Results in the terms of the file that was read: its row numbers, and its spelling."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tradeoff.base.arrays import Ints
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.message import Message, message_of, renumbered
 from tradeoff.base.names import same_name
 from tradeoff.data.spelling import Spelling
 from tradeoff.model.model import Model
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     from tradeoff.io.sheet import Sheet
     from tradeoff.io.table import Reading
     from tradeoff.selection.result import Selection
+
+# A row in an error of plain text. What stands in quotes is the user's own text.
+_CITED_ROW = re.compile(r"(?<!\w)'[^']*'(?!\w)|\b([Rr]ow )(\d+(?:,\d{3})*)")
 
 
 def refuse_repeats(sheet: "Sheet", named: list[str]) -> None:
@@ -60,8 +65,17 @@ class Rows:
     def number(self, position: int) -> int:
         return int(self.lines[position])
 
-    def message(self, message: object) -> str:
-        return notes.renumbered_message(str(message), self.number)
+    def message(self, error: Exception) -> str:
+        """Of an error or a warning."""
+        if isinstance(text := message_of(error), Message):
+            return renumbered(text, self.number)
+
+        def cited(match: re.Match[str]) -> str:
+            if not match[1]:
+                return match[0]
+            return f"{match[1]}{self.number(int(match[2].replace(',', '')) - 1):,}"
+
+        return _CITED_ROW.sub(cited, text)
 
     @contextmanager
     def in_errors(self) -> Iterator[None]:
@@ -71,8 +85,10 @@ class Rows:
             raise TradeoffError(self.message(error)) from error
 
     def model(self, model: Model) -> Model:
-        findings = tuple(replace(f, message=self.message(f.message)) for f in model.findings)
-        review = model.details.review and notes.renumbered_review(model.details.review, self.number)
+        findings = tuple(
+            replace(f, message=renumbered(f.message, self.number)) for f in model.findings
+        )
+        review = model.details.review and model.details.review.renumbered(self.number)
         return replace(model, findings=findings, details=replace(model.details, review=review))
 
 

@@ -11,6 +11,7 @@ from pandas.api.types import infer_dtype
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, counted
+from tradeoff.base.message import Message, Row, joined
 from tradeoff.data.spelling import UNKNOWN, Spelling, parsed, spelling_of
 from tradeoff.data.spelling import Kind as Kind
 
@@ -74,8 +75,11 @@ def converted(cells: pd.Series, kind: Kind, spelling: Spelling = UNKNOWN) -> pd.
     gaps = np.flatnonzero(read.isna())
     if len(stray := gaps[~is_blank(cells.iloc[gaps])]):
         raise TradeoffError(
-            f"Column '{cells.name}' should hold {kind}s, but has {cite(cells, stray)}. "
-            "Correct or empty those cells."
+            Message(
+                f"Column '{cells.name}' should hold {kind}s, but has ",
+                cite(cells, stray),
+                ". Correct or empty those cells.",
+            )
         )
     return read
 
@@ -115,24 +119,24 @@ def from_logarithms(logs: Floats) -> Floats:
     return np.asarray((values * up / down).round() * down / up)
 
 
-def cite(cells: pd.Series, rows: Ints, where: str = "in row", start: int = 1) -> str:
-    """These cells by value and row. The index, plus `start`, is each row's number."""
-    first = cells.iloc[rows[:_MOST_CITED]]
-    shown = ", ".join(
-        f"'{str(text)[:_MOST_CITED_CHARACTERS]}' {where} {row}"
-        for row, text in zip(first.index + start, first, strict=True)
-    )
-    if len(rows) > _MOST_CITED:
-        return f"{shown} and {counted(len(rows) - _MOST_CITED, 'more cell')}"
-    return shown
+def cite(cells: pd.Series, rows: Ints, lines: bool = False) -> Message:
+    """These cells by value and place. The index holds positions, or else a file's `lines`."""
+    cited = []
+    for place, text in cells.iloc[rows[:_MOST_CITED]].items():
+        where = f"on line {place}" if lines else Message("in row ", Row(place + 1))
+        cited.append(Message(f"'{str(text)[:_MOST_CITED_CHARACTERS]}' ", where))
+    more = len(rows) - _MOST_CITED
+    return Message(joined(", ", cited), f" and {counted(more, 'more cell')}" if more > 0 else "")
 
 
 def _check_size(values: Floats, cells: pd.Series) -> None:
     name = cells.name
     largest = max(np.fmax.reduce(values, initial=0.0), -np.fmin.reduce(values, initial=0.0))
     if np.isinf(largest):
-        row = cells.index[int(np.argmax(np.isinf(values)))] + 1
-        raise TradeoffError(f"Column '{name}' is infinite in row {row}. Correct or empty the cell.")
+        row = Row(cells.index[int(np.argmax(np.isinf(values)))] + 1)
+        raise TradeoffError(
+            Message(f"Column '{name}' is infinite in row ", row, ". Correct or empty the cell.")
+        )
     if largest > LARGEST or 0 < largest < SMALLEST:
         raise TradeoffError(
             f"Column '{name}' reaches {largest:.3g}, outside the sizes {SMALLEST:g} to "

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.message import Message
 from tradeoff.data import cells as cell
 from tradeoff.data import times
 from tradeoff.data.spelling import UNKNOWN, Spelling
@@ -85,8 +86,12 @@ class Column:
     def _logarithms(self, cells: pd.Series, values: Floats) -> Floats:
         if len(bad := np.flatnonzero(values <= 0)):
             raise TradeoffError(
-                f"The model takes the logarithm of '{self.name}', which needs a value above 0, but "
-                f"it has {cell.cite(cells, bad)}. Leave those rows out."
+                Message(
+                    f"The model takes the logarithm of '{self.name}', which needs a value above 0, "
+                    "but it has ",
+                    cell.cite(cells, bad),
+                    ". Leave those rows out.",
+                )
             )
         return cell.logarithms(values)
 
@@ -106,15 +111,22 @@ class Column:
         example = cell.cite(cells, filled[:1])
         if self.zone:
             raise TradeoffError(
-                f"Column '{self.name}' was fitted on times in the zone {self.zone}, but {example} "
-                f"has no zone. Write its offset, or use .dt.tz_localize('{self.zone}'). If "
-                "read_table read it with an offset, it is in UTC: use .dt.tz_localize('UTC')."
+                Message(
+                    f"Column '{self.name}' was fitted on times in the zone {self.zone}, but ",
+                    example,
+                    f" has no zone. Write its offset, or use .dt.tz_localize('{self.zone}'). "
+                    "If read_table read it with an offset, it is in UTC: use "
+                    ".dt.tz_localize('UTC').",
+                )
             )
         raise TradeoffError(
-            f"Column '{self.name}' was fitted on times without a zone, but {example} is in the "
-            f"zone {zone}. Give the times as the training data's clock showed them, without a "
-            "zone: .dt.tz_convert(that clock's zone).dt.tz_localize(None). For times that "
-            "read_table read with an offset, that zone is 'UTC'."
+            Message(
+                f"Column '{self.name}' was fitted on times without a zone, but ",
+                example,
+                f" is in the zone {zone}. Give the times as the training data's clock showed them, "
+                "without a zone: .dt.tz_convert(that clock's zone).dt.tz_localize(None). For times "
+                "that read_table read with an offset, that zone is 'UTC'.",
+            )
         )
 
     def _label_codes(self, labels: Sequence[str]) -> Ints:

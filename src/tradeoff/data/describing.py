@@ -12,6 +12,7 @@ from pandas.api.types import infer_dtype
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
+from tradeoff.base.message import Message, message_of
 from tradeoff.data import cells as cell
 from tradeoff.data import numerals, times
 from tradeoff.data.column import Column
@@ -142,7 +143,9 @@ def _quantity(
         except TradeoffError as error:
             if match(texts, _ISO).all():  # these are nothing but dates
                 raise
-            message = f"Column '{name}' resembles dates, but was taken for labels. {error}"
+            message = Message(
+                f"Column '{name}' resembles dates, but was taken for labels. ", message_of(error)
+            )
             findings.append(Finding("dates-as-text", message))
     return None
 
@@ -168,9 +171,11 @@ def _numbers_as_text(cells: pd.Series, is_word: Bools) -> Finding:
     """The finding for text that is all numbers. Words among the numbers are an error."""
     if is_word.any():
         raise TradeoffError(
-            f"Column '{cells.name}' is mostly numbers, but has "
-            f"{cell.cite(cells, np.flatnonzero(is_word))}. "
-            'Correct or empty those cells, or declare it with .astype("category").'
+            Message(
+                f"Column '{cells.name}' is mostly numbers, but has ",
+                cell.cite(cells, np.flatnonzero(is_word)),
+                '. Correct or empty those cells, or declare it with .astype("category").',
+            )
         )
     message = (
         f"Column '{cells.name}' holds numbers as text, and text is not read as a quantity. "

@@ -4,6 +4,7 @@ import numpy as np
 
 from tradeoff.base.estimate import effective_units, evened
 from tradeoff.base.findings import Finding
+from tradeoff.base.message import Message, Row
 from tradeoff.data.dataset import Dataset
 
 _NOTABLE_WIDENING = 1.2  # of the ranges; a giant that costs less precision is not reported
@@ -21,9 +22,11 @@ def _dominant_exposure(data: Dataset) -> list[Finding]:
     row = int(data.weights.argmax())
     if data.weights[row] <= data.weights.sum() / 2:
         return []
-    message = (
-        f"The exposure {data.exposure[row]:,.6g} of row {data.positions[row] + 1:,} outweighs "
-        "all the others together, so the fitted rates lean on that row. Check it, and its units."
+    message = Message(
+        f"The exposure {data.exposure[row]:,.6g} of row ",
+        Row(data.positions[row] + 1),
+        " outweighs all the others together, so the fitted rates lean on that row. Check it, and "
+        "its units.",
     )
     return [Finding("dominant-weight", message)]
 
@@ -44,24 +47,26 @@ def _heavy_unit(data: Dataset) -> list[Finding]:
     largest = int(weights.argmax())
     rows = np.flatnonzero(codes == largest)
     row = rows[given[rows].argmax()]
-    held, place = weights[largest], f"{data.positions[row] + 1:,}"
+    held, place = weights[largest], Row(data.positions[row] + 1)
     unit = "row" if labels is None else "time" if data.groups is None else "group"
     one_row = given[row] > held / 2
     if one_row:
         held = given[row]
-        subject, advice = f"The weight {held:,.6g} of row {place}", "Check that weight, or cap it."
+        subject: str = Message(f"The weight {held:,.6g} of row ", place)
+        advice = "Check that weight, or cap it."
     else:
         advice = f"If {unit}s matter equally, weight rows by 1 / their {unit}'s size."
         subject = (
-            f"The time of row {place}"
+            Message("The time of row ", place)
             if data.groups is None
             else f"Group '{data.group_labels[largest]}'"
         )
     share = held / weights.sum()
     amount = "99% or more" if share > 0.99 else f"{share:.0%}"
-    message = (
-        f"{subject} holds {amount} of {'all weight' if weighted else 'the rows'}, so the "
+    message = Message(
+        subject,
+        f" holds {amount} of {'all weight' if weighted else 'the rows'}, so the "
         f"{np.count_nonzero(weights):,} {unit}s count as about {effective_units(weights):.1f} "
-        f"equal ones. The fit and its error lean on it, and the error is rough. {advice}"
+        f"equal ones. The fit and its error lean on it, and the error is rough. {advice}",
     )
     return [Finding("dominant-weight", message) if one_row else Finding("dominant-group", message)]

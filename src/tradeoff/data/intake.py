@@ -12,6 +12,7 @@ from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import PerRow, Table
+from tradeoff.base.message import Message, Row, message_of
 from tradeoff.data import cells as cell
 from tradeoff.data.copies import find_copies
 from tradeoff.data.dataset import Dataset
@@ -198,8 +199,11 @@ def _weights(cells: pd.Series) -> Floats:
     bad = np.flatnonzero(~(weights >= 0))
     if len(bad):
         raise TradeoffError(
-            f"Weights must be zero or more, but '{cells.name}' has {cell.cite(cells, bad)}. "
-            "Give a row weight 0 to leave it out."
+            Message(
+                f"Weights must be zero or more, but '{cells.name}' has ",
+                cell.cite(cells, bad),
+                ". Give a row weight 0 to leave it out.",
+            )
         )
     return weights
 
@@ -207,8 +211,11 @@ def _weights(cells: pd.Series) -> Floats:
 def _refuse_gaps(cells: pd.Series, gaps: Bools, what: str) -> None:
     if gaps.any():
         raise TradeoffError(
-            f"'{cells.name}' is empty in {counted(int(gaps.sum()), 'row')}, first in row "
-            f"{np.argmax(gaps) + 1}. Give every row a {what}, or drop those rows."
+            Message(
+                f"'{cells.name}' is empty in {counted(int(gaps.sum()), 'row')}, first in row ",
+                Row(int(np.argmax(gaps)) + 1),
+                f". Give every row a {what}, or drop those rows.",
+            )
         )
 
 
@@ -228,5 +235,6 @@ def _time(cells: pd.Series, used: Bools) -> Floats:
         try:
             cells = pd.Series(cell.as_floats(cells, "date"))
         except TradeoffError as error:
-            raise TradeoffError(f"{error} Give dates or numbers as the time.") from None
+            message = Message(message_of(error), " Give dates or numbers as the time.")
+            raise TradeoffError(message) from None
     return pd.factorize(cells[used], sort=True)[0].astype(float)

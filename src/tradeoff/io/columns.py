@@ -64,7 +64,7 @@ class _Column:
                 advice = "If a second table starts there, delete one of the two. "
             raise TradeoffError(
                 f"Column '{self.name}' holds {self.kind}s, but also "
-                f"{cite(self.cells, rows, 'on line', 0)}. {advice}Correct them, list them as "
+                f"{cite(self.cells, rows, lines=True)}. {advice}Correct them, list them as "
                 "missing (--missing), or name the column in categories (--categories)."
             )
 

@@ -7,15 +7,16 @@ That model may be far off once a row is gone, so a real fit without the row must
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import counted
 from tradeoff.base.findings import Finding
+from tradeoff.base.message import Message, Numbering, Row, joined
 from tradeoff.base.words import setting
 from tradeoff.data.cells import from_logarithms
 from tradeoff.data.dataset import Dataset
@@ -76,21 +77,34 @@ class Review:
         positions = (np.arange(1, len(order) + 1) - 3 / 8) / (len(order) + 1 / 4)
         return ndtri(positions), self.scores[order], self.rows[order]
 
+    def renumbered(self, number_of: Numbering) -> Self:
+        """With the reader's numbers for the rows."""
+        rows = np.array([number_of(row - 1) for row in self.rows])
+        outliers = self.outliers and tuple(
+            each._replace(row=number_of(each.row - 1)) for each in self.outliers
+        )
+        return replace(self, rows=rows, outliers=outliers)
+
     def findings(self) -> list[Finding]:
         if not self.outliers:
             return []
-        named = "; ".join(
-            f"row {each.row:,} has {setting(each.y, 4)} at {self.feature} = {setting(each.x, 4)}, "
-            f"where the other rows predict {setting(each.fitted, 4)}"
-            + (f" without the worse outlier{'s' * (worse > 1)}" if worse else "")
+        named = [
+            Message(
+                "row ",
+                Row(each.row),
+                f" has {setting(each.y, 4)} at {self.feature} = {setting(each.x, 4)}, "
+                f"where the other rows predict {setting(each.fitted, 4)}",
+                f" without the worse outlier{'s' * (worse > 1)}" if worse else "",
+            )
             for worse, each in enumerate(self.outliers)
-        )
+        ]
         count = counted(len(self.outliers), "row")
         count = f"At least {count}" if len(self.outliers) == _MOST_OUTLIERS else count
-        message = (
-            f"{count} with '{self.target}' further from the fit than Gaussian noise explains: "
-            f"{named}. Nothing was removed. Look for a slip, or for noise that grows along the "
-            "curve and calls for weights. To leave a row out, give it a weight of 0 and say so."
+        message = Message(
+            f"{count} with '{self.target}' further from the fit than Gaussian noise explains: ",
+            joined("; ", named),
+            ". Nothing was removed. Look for a slip, or for noise that grows along the "
+            "curve and calls for weights. To leave a row out, give it a weight of 0 and say so.",
         )
         return [Finding("outlier", message)]
 

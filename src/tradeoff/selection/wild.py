@@ -7,6 +7,7 @@ import pandas as pd
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.findings import Finding
+from tradeoff.base.message import Message, Row
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.log_scale import LogScale
 from tradeoff.selection.nested import Nested
@@ -92,10 +93,12 @@ def _distances(data: Dataset, rows: Ints) -> Floats:
 
 def wild_cell_finding(cell: WildCell) -> Finding:
     rows = f"with {len(cell.other_rows)} like it" if cell.other_rows else "alone"
-    message = (
-        f"Row {cell.row:,} {rows} makes up much of the error in the outer folds. It has "
+    message = Message(
+        "Row ",
+        Row(cell.row),
+        f" {rows} makes up much of the error in the outer folds. It has "
         f"{cell.value} in '{cell.column}', far from the other rows. If that is a slip, correct or "
-        "empty it. If it is real, try that feature's logarithm."
+        "empty it. If it is real, try that feature's logarithm.",
     )
     return Finding("heavy-tails", message)
 
@@ -116,12 +119,14 @@ def wild_row(data: Dataset, nested: Nested) -> list[Finding]:
     total, figure = (
         (loss.label, "that") if loss.linked else (f"{loss.name} error", f"the {loss.label}")
     )
-    message = (
-        f"Row {data.positions[nested.error.worst] + 1:,} alone makes up {amount} of the "
-        f"{total}, so {figure} and its range are rough. Check it for a slip."
-    )
+    advice = "Check it for a slip."
     if not _took_logarithm(nested):
-        message += " If it lies far out in a feature, try that feature's logarithm."
+        advice += " If it lies far out in a feature, try that feature's logarithm."
     if data.target.squared and not data.target.log and data.y.min() > 0:
-        message += " To judge errors in percent, use log_y (--log y)."
+        advice += " To judge errors in percent, use log_y (--log y)."
+    message = Message(
+        "Row ",
+        Row(data.positions[nested.error.worst] + 1),
+        f" alone makes up {amount} of the {total}, so {figure} and its range are rough. {advice}",
+    )
     return [Finding("heavy-tails", message)]

@@ -1,16 +1,12 @@
 """A selection's findings as they are shown: by urgency, and by the reader's row numbers."""
 
-import re
-from collections.abc import Callable
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
+from tradeoff.base import message
+from tradeoff.base.message import Numbering
 
-from tradeoff.present.text import Facts
-
-if TYPE_CHECKING:
-    from tradeoff.model.review import Review
+Facts = Mapping[str, Any]
 
 # These say what was done, and ask for nothing. Any other finding stands beside the answer.
 _ROUTINE = {
@@ -69,9 +65,6 @@ _REWORDED = {
 }
 _WITHHELD = "This finding may quote a row, so its words are left out."
 
-# Messages count rows from 1 in the table. What stands in quotes is the user's own text.
-_CITED_ROW = re.compile(r"(?<!\w)'[^']*'(?!\w)|\b([Rr]ow )(\d+(?:,\d{3})*)")
-
 
 def split_findings(facts: Facts) -> tuple[list[Facts], list[Facts]]:
     """Those to check before relying on the answer, and the routine ones."""
@@ -93,32 +86,16 @@ def without_cells(facts: Facts) -> dict[str, Any]:
     return {**facts, "findings": [reworded(each) for each in facts["findings"]], "checks": checks}
 
 
-def renumbered_message(message: str, number_of: Callable[[int], int]) -> str:
-    """The message with each cited row under the `number_of` its position from 0."""
-
-    def cited(match: re.Match[str]) -> str:
-        if not match[1]:
-            return match[0]
-        return f"{match[1]}{number_of(int(match[2].replace(',', '')) - 1):,}"
-
-    return _CITED_ROW.sub(cited, message)
+def renumbered_review(review: Any, number_of: Numbering) -> Any:
+    return review.renumbered(number_of)
 
 
-def renumbered_review(review: "Review", number_of: Callable[[int], int]) -> "Review":
-    """Likewise for the checks of a curve."""
-    rows = np.array([number_of(row - 1) for row in review.rows])
-    outliers = review.outliers and tuple(
-        each._replace(row=number_of(each.row - 1)) for each in review.outliers
-    )
-    return replace(review, rows=rows, outliers=outliers)
-
-
-def renumbered(facts: Facts, number_of: Callable[[int], int]) -> dict[str, Any]:
-    """Likewise for all the facts of a selection."""
+def renumbered(facts: Facts, number_of: Numbering) -> dict[str, Any]:
+    """A selection's facts, with the reader's numbers for the rows."""
 
     def findings(owner: Facts) -> dict[str, Any]:
         cited = [
-            {**each, "message": renumbered_message(each["message"], number_of)}
+            {**each, "message": message.renumbered(each["message"], number_of)}
             for each in owner["findings"]
         ]
         return {**owner, "findings": cited}
