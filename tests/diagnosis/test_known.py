@@ -5,9 +5,12 @@ import re
 import numpy as np
 import pytest
 
-from tradeoff import Polynomial, diagnose
+from tradeoff import Estimate, Polynomial, diagnose
+from tradeoff.diagnosis.result import diagnosis_summary
+from tradeoff.losses.squared import SQUARED
 from tradeoff.present.diagnosis_text import shares_sentence
 from tradeoff.present.shares import shares
+from tradeoff.present.summaries.diagnosis import Parts
 
 
 def noisy(x, sd=0.3, seed=0, truth=lambda x: np.sin(2 * np.pi * x)):
@@ -53,30 +56,29 @@ def test_copies_are_no_replicates_and_do_not_hide_those_that_are():
     assert 0 < mixed.noise.low < 0.09
 
 
-def facts(bias2, variance, noise, method="ridge"):
+def split(bias2, variance, noise, method="ridge"):
     """Each part is its value, low and high, with a risk of 1."""
-    parts = {"bias2": bias2, "variance": variance, "noise": noise}
-    ends = {name: dict(zip(("value", "low", "high"), v, strict=True)) for name, v in parts.items()}
-    return ends | {"risk": {"value": 1.0}, "loss": "squared", "noise_method": method}
+    estimates = (Estimate(*each) for each in ((1, 1, 1), bias2, variance, noise))
+    return Parts(SQUARED, *estimates, method)
 
 
 @pytest.mark.parametrize(
     ("given", "words"),
     [
         (
-            facts((0, 0, 0.67), (0.41, 0.33, 0.51), (0.59, 0, 0.7)),
+            split((0, 0, 0.67), (0.41, 0.33, 0.51), (0.59, 0, 0.7)),
             "variance about 41%, noise at most 59%. No bias² is proven.",
         ),
         (
-            facts((0.6, 0.455, 1.1), (0.1, 0.08, 0.12), (0.3, 0, 0.4)),
+            split((0.6, 0.455, 1.1), (0.1, 0.08, 0.12), (0.3, 0, 0.4)),
             "bias² at least 45%, variance about 10%, noise at most 45%.",
         ),
         (
-            facts(*[(1 / 3, 0.3, 0.36)] * 3, "given"),
+            split(*[(1 / 3, 0.3, 0.36)] * 3, "given"),
             "bias² about 34%, variance about 33%, noise about 33%.",
         ),
         (
-            facts((0, 0, 9), (1, 0.075, 15), (0, 0, 0.001), "own"),
+            split((0, 0, 9), (1, 0.075, 15), (0, 0, 0.001), "own"),
             "variance at least 7%, further bias² or variance at least 92%, noise at most 1%.",
         ),
     ],
@@ -86,7 +88,7 @@ def test_the_shares_in_words(given, words):
 
 
 def test_bounds_that_exclude_nothing_are_not_printed():
-    blind = facts((0.2, 0, 1.5), (0.05, 0.004, 0.9), (0.75, 0, 1.4))
+    blind = split((0.2, 0, 1.5), (0.05, 0.004, 0.9), (0.75, 0, 1.4))
     assert shares_sentence(blind) == "The parts of the error are too uncertain to be given shares."
 
 
@@ -94,7 +96,7 @@ def test_shares_add_up_to_100_and_some_noise_is_never_none():
     rng = np.random.default_rng(0)
     for values in rng.dirichlet([0.3] * 3, 500):
         parts = [(v, v * rng.choice([0, rng.uniform()]), v / rng.uniform()) for v in values]
-        found = {share.part: share.percent for share in shares(facts(*parts))}
+        found = {share.part: share.percent for share in shares(split(*parts))}
         assert sum(found.values()) == 100
         assert "any" in found or found["noise"] > 0
 
@@ -114,7 +116,7 @@ def test_an_overfitted_polynomial_is_not_called_bias_where_its_variance_is_misse
     x = rng.uniform(size=rows)
     found = diagnose(x, np.sin(2 * np.pi * x) + sd * rng.normal(size=rows), Polynomial(9))
     assert found.verdict in ("variance", "unclear")
-    assert "bias2" not in [share.part for share in shares(found.to_dict())]
+    assert "bias2" not in [share.part for share in shares(diagnosis_summary(found).parts)]
 
 
 def test_a_wild_fit_is_called_variance_although_its_size_is_uncertain():

@@ -8,7 +8,6 @@ from samples import sine
 
 import tradeoff
 from tradeoff.base.words import number
-from tradeoff.present.report import notebook
 
 STYLES = """[...document.querySelectorAll('#host, #host *')].map(each => getComputedStyle(each))
   .map(style => [...style].map(name => style[name]).join())"""
@@ -33,7 +32,7 @@ def fragments():
         (curve._repr_html_(), f"{curve.standard_errors['rate']:.4g}"),
         (chosen._repr_html_(), number(chosen.rmse.value)),
         (scored._repr_html_(), number(float(scored.table.cv_mse.min()), 4).rstrip("0")),
-        (notebook.diagnosis_html(diagnosis.to_dict()), number(diagnosis.risk.value)),
+        (diagnosis._repr_html_(), number(diagnosis.risk.value)),
         (model._repr_html_(), f"{model.coefficients[NAME]:.6g}"),
         (run._repr_html_(), f"{run.table.risk.min():.4g}"),
         (criteria._repr_html_(), number(float(criteria.table.regret.iloc[0]))),

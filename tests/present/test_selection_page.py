@@ -18,6 +18,7 @@ from tradeoff.present.plots import style
 from tradeoff.present.report import selection as report
 from tradeoff.selection import nested
 from tradeoff.selection.exhibits import report_exhibits
+from tradeoff.selection.result import selection_summary
 
 SLIP = 98765.4321  # a target that is far off, in the row at position 17
 
@@ -178,7 +179,7 @@ def slipped():
 def test_a_files_rows_have_one_number_throughout_the_page(browser, slipped, tmp_path):
     file = report.TableFile("d.csv", np.arange(120) + 4)  # under a title, a gap and the header
     exhibits = report_exhibits(slipped.details, slipped.model)
-    report.write_report(slipped, exhibits, tmp_path / "r.html", file=file)
+    report.write_report(selection_summary(slipped), exhibits, tmp_path / "r.html", file=file)
     page = opened(browser, tmp_path / "r.html")
     page.evaluate(UNFOLD)
     assert table(page, "The worst rows")[0]["Row"] == "21"

@@ -9,6 +9,7 @@ from sklearn.model_selection import RepeatedKFold
 from tradeoff import Polynomial, select
 from tradeoff.present.report.answers import error_headline, miss_answer
 from tradeoff.selection.exhibits import report_exhibits
+from tradeoff.selection.result import selection_summary
 
 LINE = Polynomial(1)
 X = np.random.default_rng(0).normal(size=400)
@@ -17,10 +18,10 @@ NOISE = np.random.default_rng(1).logistic(size=400)
 
 def shown(chosen):
     """The terminal's text, the notebook's, and the first sentences of the page."""
-    facts, details = chosen.to_dict(), chosen.details
-    exhibits = report_exhibits(details, chosen.model, rows=False)
-    top = error_headline(facts, details.loss, exhibits)
-    page = f"{top.before} {top.figure}{top.after}. {top.detail} {miss_answer(facts, exhibits).lead}"
+    summary = selection_summary(chosen)
+    misses = report_exhibits(chosen.details, chosen.model, rows=False).misses
+    top, miss = error_headline(summary, misses), miss_answer(summary.error, misses)
+    page = f"{top.before} {top.figure}{top.after}. {top.detail} {miss.lead}"
     return " ".join(str(chosen).split()), chosen._repr_html_().replace("&#39;", "'"), page
 
 

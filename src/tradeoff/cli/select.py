@@ -124,7 +124,7 @@ def select(
     from tradeoff.model.notations import address
     from tradeoff.present.selection_text import choice_note
     from tradeoff.selection.exhibits import report_exhibits
-    from tradeoff.selection.result import with_diagnosis, with_importance
+    from tradeoff.selection.result import selection_summary, with_diagnosis, with_importance
 
     outputs = {"--report": report, "--plot": plot, "--save": save, "--checkpoint": checkpoint}
     check_outputs(outputs, [data])
@@ -188,7 +188,7 @@ def select(
         if save:  # first, so that stopping the diagnosis does not cost the model
             _save(Summary(chosen, rows), save, as_json)
         if not no_diagnosis:
-            print(choice_note(chosen.to_dict(), chosen.details.loss), file=sys.stderr)
+            print(choice_note(selection_summary(chosen)), file=sys.stderr)
         if importance or report:
             chosen = with_importance(chosen)
         if not no_diagnosis:
@@ -201,7 +201,7 @@ def select(
 
             exhibits = report_exhibits(chosen.details, chosen.model, addresses, epoch, not no_rows)
             source = TableFile(PurePath(data).name, rows.lines)
-            write_report(chosen, exhibits, report, command, source)
+            write_report(selection_summary(chosen), exhibits, report, command, source)
 
 
 def _command(paths: list[Text]) -> str:
@@ -226,22 +226,19 @@ def _save(summary: "Summary", path: str, as_json: bool) -> None:
 
 
 def _check_kind(kind: str, plot: Text) -> None:
-    from tradeoff.present.plots.checks import KINDS
     from tradeoff.selection.result import PlotKind
 
-    one_of("--kind", kind, list(dict.fromkeys([*get_args(PlotKind), *KINDS])))
+    one_of("--kind", kind, list(get_args(PlotKind)))
     if not plot:
         raise TradeoffError("--kind says what to draw. Add --plot FILE.")
 
 
 def _draw(chosen: "Selection", path: str, kind: Text) -> None:
     """By default the overview or, for a smooth curve in one feature, the fit with its checks."""
-    from tradeoff.present.plots.checks import KINDS
     from tradeoff.present.plots.style import save_figure
 
     kind = kind or ("checks" if chosen.model.details.review else "all")
-    figure = chosen.model.plot(kind) if kind in KINDS else chosen.plot(cast("PlotKind", kind))
-    save_figure(figure, path)
+    save_figure(chosen.plot(cast("PlotKind", kind)), path)
 
 
 def _among(name: str, *lists: Text) -> bool:

@@ -103,6 +103,8 @@ class Summary:
         return notes.renumbered(self.selection.to_dict(), self.rows.number)
 
     def __str__(self) -> str:
+        from tradeoff.present.report import rows
         from tradeoff.present.selection_text import selection_text
+        from tradeoff.selection.result import selection_summary
 
-        return selection_text(self.to_dict(), self.selection.details.loss)
+        return selection_text(rows.renumbered(selection_summary(self.selection), self.rows.number))

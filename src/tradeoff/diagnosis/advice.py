@@ -1,10 +1,12 @@
 """What to do next about a diagnosed model: a few actions, ranked by what each would gain."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypedDict
+import math
+from collections.abc import Sequence
 
+from tradeoff.base.estimate import Estimate
 from tradeoff.diagnosis.alternatives import Change, Kind
-from tradeoff.losses.catalogue import as_loss
+from tradeoff.losses.loss import Loss
+from tradeoff.present.summaries.diagnosis import Action, DiagnosisSummary, Parts
 
 _WORTH_LISTING = 0.02  # the least fall in the quoted error for which an action is listed
 
@@ -16,101 +18,52 @@ _VERBS: dict[Kind, str] = {
 }
 
 
-class Action(TypedDict):
-    """One entry of `to_dict()["actions"]`."""
-
-    action: Kind | Literal["rows", "features"]
-    model: str | None  # the call that constructs the model to try
-    gain: dict[str, float | None]  # value, low and high; a bound has no value
-    basis: Literal["measured", "forecast", "bound"]
-    text: str
-
-
-class Gain(NamedTuple):
-    """The share by which the quoted error, such as the RMSE, falls: the estimate and its range."""
-
-    value: float
-    least: float
-    most: float
-
-
-def _fall(facts: Mapping[str, Any], ratio: float) -> float:
+def gain_of(ratio: Estimate, loss: Loss) -> Estimate:
     """The share by which the quoted error falls, when the mean loss is multiplied by `ratio`."""
-    return 1 - as_loss(facts["loss"]).reported(ratio)
+    return Estimate(*(1 - loss.reported(end) for end in (ratio.value, ratio.high, ratio.low)))
 
 
-def fourfold_gain(facts: Mapping[str, Any]) -> Gain:
-    """With four times the data. `facts` is a diagnosis's `to_dict()`, with a forecast."""
-    ratio = facts["forecast"]["4"]
-    return Gain(*(_fall(facts, ratio[end]) for end in ("value", "high", "low")))
-
-
-def actions(facts: Mapping[str, Any], changes: Sequence[Change], chosen: bool) -> list[Action]:
+def actions(summary: DiagnosisSummary, changes: Sequence[Change], chosen: bool) -> list[Action]:
     """The largest gain first. New features come last, as their gain has only a bound.
 
     A model that validation has `chosen` gives way only to one that is clearly better.
     """
-    if facts["exact"]:
+    if summary.exact:
         return []
-    found = [_on_model(facts, each) for each in changes if not chosen or each.ratio.high < 1]
-    if facts["forecast"]:
-        found.append(_on_more_data(facts))
-    worthwhile = [each for each in found if _expected(each) >= _WORTH_LISTING]
-    return [*sorted(worthwhile, key=_expected, reverse=True), *_on_features(facts)]
+    loss = summary.parts.loss
+    found = [_on_model(each, loss) for each in changes if not chosen or each.ratio.high < 1]
+    if summary.fourfold_gain:
+        found.append(_on_more_data(summary, summary.fourfold_gain))
+    worthwhile = [each for each in found if each.gain.value >= _WORTH_LISTING]
+    worthwhile.sort(key=lambda each: each.gain.value, reverse=True)
+    return [*worthwhile, *_on_features(summary.parts)]
 
 
-def advice(facts: Mapping[str, Any]) -> str:
-    """The `actions` in `facts`, as one paragraph."""
-    if facts["exact"]:
-        return "Check that the target is not computed from the features."
-    return " ".join([*no_better_model(facts), *(each["text"] for each in facts["actions"])])
+def _lower(gain: Estimate, loss: Loss) -> str:
+    value, least, most = (round(100 * each) for each in (gain.value, gain.low, gain.high))
+    return f"{value}% lower {loss.label} ({least} to {most}%)"
 
 
-def no_better_model(facts: Mapping[str, Any]) -> list[str]:
-    """A sentence that says so, if no action changes the model."""
-    if any(each["basis"] == "measured" for each in facts["actions"]):
-        return []
-    return ["Keep this model: no other that was tried did clearly better."]
+def _on_model(change: Change, loss: Loss) -> Action:
+    gain = gain_of(change.ratio, loss)
+    text = f"{_VERBS[change.kind]}: {change.words}. Measured: {_lower(gain, loss)}."
+    return Action(change.kind, change.call, gain, "measured", text)
 
 
-def _expected(action: Action) -> float:
-    return action["gain"]["value"] or 0.0
-
-
-def _ends(gain: Gain) -> dict[str, float | None]:
-    return {"value": gain.value, "low": gain.least, "high": gain.most}
-
-
-def _lower(facts: Mapping[str, Any], gain: Gain) -> str:
-    value, least, most = (round(100 * each) for each in gain)
-    return f"{value}% lower {as_loss(facts['loss']).label} ({least} to {most}%)"
-
-
-def _on_model(facts: Mapping[str, Any], change: Change) -> Action:
-    ratio = change.ratio
-    gain = Gain(*(_fall(facts, end) for end in (ratio.value, ratio.high, ratio.low)))
-    text = f"{_VERBS[change.kind]}: {change.words}. Measured: {_lower(facts, gain)}."
-    return Action(
-        action=change.kind, model=change.call, gain=_ends(gain), basis="measured", text=text
-    )
-
-
-def _on_more_data(facts: Mapping[str, Any]) -> Action:
-    gain = fourfold_gain(facts)
-    rough = any(finding["code"] == "unstable-diagnosis" for finding in facts["findings"])
+def _on_more_data(summary: DiagnosisSummary, gain: Estimate) -> Action:
+    rough = any(finding.code == "unstable-diagnosis" for finding in summary.findings)
     text = (
-        f"Collect four times the {facts['units']['name']}s. "
-        f"{'Rough forecast' if rough else 'Forecast'}: {_lower(facts, gain)}."
+        f"Collect four times the {summary.units.name}s. "
+        f"{'Rough forecast' if rough else 'Forecast'}: {_lower(gain, summary.parts.loss)}."
     )
-    return Action(action="rows", model=None, gain=_ends(gain), basis="forecast", text=text)
+    return Action("rows", None, gain, "forecast", text)
 
 
-def _on_features(facts: Mapping[str, Any]) -> list[Action]:
+def _on_features(parts: Parts) -> list[Action]:
     """At best, new information removes all the noise, and leaves the least bias and variance."""
-    loss = as_loss(facts["loss"])
-    risk = facts["risk"]["value"]
-    left = max(risk - facts["noise"]["high"], facts["variance"]["low"] + facts["bias2"]["low"])
-    most = _fall(facts, left / risk)
+    loss, risk = parts.loss, parts.risk.value
+    left = max(risk - parts.noise.high, parts.variance.low + parts.bias2.low)
+    most = 1 - loss.reported(left / risk)
     if most < _WORTH_LISTING:
         return []
     precisely = "" if loss.linked else ", or measure the target more precisely"
@@ -121,5 +74,4 @@ def _on_features(facts: Mapping[str, Any]) -> list[Action]:
     else:
         known = "This table cannot tell what that would gain."
     text = f"Not ranked: look for new features{precisely}. {known}"
-    gain = {"value": None, "low": 0.0, "high": most}
-    return [Action(action="features", model=None, gain=gain, basis="bound", text=text)]
+    return [Action("features", None, Estimate(math.nan, 0.0, most), "bound", text)]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,10 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import NoiseSD
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
+from tradeoff.base.words import baseline_name, model_name
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits import units_of
-from tradeoff.diagnosis.advice import actions, advice
+from tradeoff.diagnosis.advice import actions, gain_of
 from tradeoff.diagnosis.alternatives import Change, Compared, fit_nearby, measure_changes
 from tradeoff.diagnosis.assessment import FEW_UNITS, Assessment, assess
 from tradeoff.diagnosis.baselines import OverTime, baseline_findings, over_time
@@ -31,8 +32,19 @@ from tradeoff.diagnosis.segment_names import segment_facts
 from tradeoff.diagnosis.segments import find_segments
 from tradeoff.families.abilities import SharesFolds
 from tradeoff.families.family import Family
+from tradeoff.present.diagnosis_text import advice_paragraph, diagnosis_text
+from tradeoff.present.summaries.diagnosis import (
+    DiagnosisSummary,
+    Horizon,
+    NaiveForecast,
+    Parts,
+    PartsAlong,
+    Segment,
+    Units,
+)
 from tradeoff.runtime.jobs import Job, together
 from tradeoff.runtime.run import Run
+from tradeoff.search.profile import profile
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,14 +90,6 @@ class Subject:
     def quick_to_vary(self) -> bool:
         """Whether there are other steps, and the family fits many candidates at once."""
         return bool(self.family.swept) and len(self.steps) > 1
-
-
-class PartsAlong(NamedTuple):
-    """The parts of the error against complexity."""
-
-    table: pd.DataFrame  # a row a candidate: its hyperparameters, bias2, variance, noise and risk
-    hyperparameters: list[str]
-    own: int  # the row of the diagnosed model
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +143,8 @@ class DiagnosisDetails:
         job = refit(subject.data, subject.family, steps, self.run.seed)
         refits = self.run.perform(job, subject.data, heavy=subject.heavy)
         table = parts_along(subject.data, steps, refits, self.assessment.noise.value)
-        return PartsAlong(table, list(subject.candidate), steps.index(subject.candidate))
+        own = steps.index(subject.candidate)
+        return PartsAlong(profile(table, list(subject.candidate), own, subject.family.roles()), own)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -257,32 +262,34 @@ class Diagnosis(Shown):
         >>> diagnose(x, 2 * x, Polynomial(1)).to_dict()["advice"]
         'Check that the target is not computed from the features.'
         """
-        subject, found = self.details.subject, self.details.assessment
-        units, unit = units_of(subject.data)
-        facts = {
+        details, summary = self.details, diagnosis_summary(self)
+        subject, better = details.subject, details.assessment.better
+        entries = {
             "family": subject.family.name,
             "params": subject.family.params(subject.candidate),
-            "loss": subject.data.target.loss.name,
-            "rows": len(subject.data),
-            "weighted": subject.data.weighted and not subject.data.precision,
-            "units": {"count": units, "name": unit, "few": units < FEW_UNITS},
-            **{name: getattr(self, name) for name in ("risk", "bias2", "variance", "noise")},
-            "flattered": bool(subject.compared.families) and not subject.outer,
+            "loss": summary.parts.loss.name,
+            "rows": summary.rows,
+            "weighted": summary.weighted,
+            "units": summary.units,
+            "risk": self.risk,
+            "bias2": self.bias2,
+            "variance": self.variance,
+            "noise": self.noise,
+            "flattered": summary.flattered,
             "verdict": self.verdict,
-            "exact": found.exact,
-            "noise_method": found.noise_method,
-            "better": found.better and {"family": found.better[0], "mse_ratio": found.better[1]},
+            "exact": summary.exact,
+            "noise_method": summary.parts.noise_method,
+            "better": better and {"family": better[0], "mse_ratio": better[1]},
             "forecast": None if subject.timed else {str(k): self.forecast(k) for k in (2, 4)},
-            "forecast_of": self.details.outlook.scope,
+            "forecast_of": details.outlook.scope,
             "findings": self.findings,
             "segments": segment_facts(self.segments),
-            "baselines": self.details.over_time and self.details.over_time.baselines,
-            "horizon": self.details.over_time and self.details.over_time.horizon,
+            "baselines": details.over_time and details.over_time.baselines,
+            "horizon": details.over_time and details.over_time.horizon,
+            "actions": summary.actions,
+            "advice": advice_paragraph(summary),
         }
-        converted = plain(facts)
-        chosen = bool(subject.compared.families)
-        converted["actions"] = actions(converted, self.details.changes, chosen)
-        return {**converted, "advice": advice(converted)}
+        return dict(plain(entries))
 
     def plot(self, kind: str = "all", ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
         """Draw the diagnosis.
@@ -310,17 +317,60 @@ class Diagnosis(Shown):
         """
         from tradeoff.present.plots.diagnosis import diagnosis_figure
 
-        return diagnosis_figure(self, kind, ax)
+        return diagnosis_figure(diagnosis_summary(self), kind, ax)
 
     def _repr_html_(self) -> str:
         from tradeoff.present.report.notebook import diagnosis_html
 
-        return diagnosis_html(self.to_dict())
+        return diagnosis_html(diagnosis_summary(self))
 
     def __str__(self) -> str:
-        from tradeoff.present.diagnosis_text import diagnosis_text
+        return diagnosis_text(diagnosis_summary(self))
 
-        return diagnosis_text(self.to_dict())
+
+def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
+    details = diagnosis.details
+    subject, found, timed = details.subject, details.assessment, details.over_time
+    data, family, loss = subject.data, subject.family, subject.data.target.loss
+    parts = Parts(
+        loss,
+        diagnosis.risk,
+        diagnosis.bias2,
+        diagnosis.variance,
+        diagnosis.noise,
+        found.noise_method,
+    )
+    count, unit = units_of(data)
+    chosen = bool(subject.compared.families)
+    gain = None if subject.timed else gain_of(diagnosis.forecast(4), loss)
+    summary = DiagnosisSummary(
+        name=model_name(family.name, plain(family.params(subject.candidate))),
+        rows=len(data),
+        units=Units(count, unit, few=count < FEW_UNITS),
+        weighted=data.weighted and not data.precision,
+        parts=parts,
+        flattered=chosen and not subject.outer,
+        exact=found.exact,
+        verdict=diagnosis.verdict,
+        fourfold_gain=gain,
+        chooses_again=details.outlook.scope == "selection",
+        actions=[],
+        segments=[
+            Segment(row["segment"], row["row_share"], row["error_share"], row["cause"])
+            for row in diagnosis.segments.to_dict("records")
+        ],
+        baselines=[
+            NaiveForecast(baseline_name(each.period, each.per), each.ratio)
+            for each in (timed.baselines if timed else [])
+        ],
+        horizon=Horizon(**vars(timed.horizon)) if timed and timed.horizon else None,
+        findings=diagnosis.findings,
+        measured=found.measured,
+        forecasts=lambda: details.forecasts,
+        quick_to_vary=lambda: subject.quick_to_vary,
+        along_complexity=lambda: details.along_complexity,
+    )
+    return replace(summary, actions=actions(summary, details.changes, chosen))
 
 
 def noise_variance(noise_sd: NoiseSD, data: Dataset) -> float | None:

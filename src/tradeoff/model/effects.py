@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.frames import with_column
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.review import Review
+from tradeoff.present.summaries.model import SHOWN_CLASSES, ClassCurve, Effect
 from tradeoff.runtime.seeds import stream
 
 _SHOWN_ROWS = 1_500  # drawn as dots; more only hide each other
@@ -25,41 +25,7 @@ _POOLED_ROWS = 5_000  # behind the observed shares or rates; each is predicted f
 _FEWEST_DILUTIONS, _MOST_DILUTIONS = 4, 24  # levels; a plate has at most 24 wells in a row
 _LEAST_DILUTION = 20  # of the top dose to the lowest; over less, a linear axis shows them all
 _CLEARLY_EVENER = 0.75  # the widest gap's share of a log axis, over its share of a linear one
-SHOWN_CLASSES = 6  # as many as have a colour and a line of their own
 MOST_TRIED = 40  # features whose effect is computed, to find the strongest
-
-
-class ClassCurve(NamedTuple):
-    """One class's probability over an effect's grid, and its observed shares at the effect's x."""
-
-    name: str
-    curve: Floats
-    y: Floats
-
-
-class Effect(NamedTuple):
-    """The `curve` over the `grid`, with the data at `x` and `y`. `levels` name a category's grid.
-
-    Unless the feature is `alone`, the curve is averaged over the other features, and `y` is the
-    curve moved by each row's residual. Classes and rates are `pooled`: a point is a bin of rows.
-    All numbers are in the caller's units, also where the axes should be logarithmic.
-    """
-
-    feature: str
-    target: str
-    alone: bool
-    grid: Floats
-    curve: Floats
-    x: Floats
-    y: Floats
-    levels: list[str]
-    dates: bool
-    band: Floats | None = None  # (2, grid)
-    pooled: bool = False
-    classes: tuple[ClassCurve, ...] = ()  # if there are more than two; `curve` is the first's
-    log_x: bool = False
-    log_y: bool = False
-    lowest_dose: float = 0.0  # if x is a dilution series with blanks: where its log axis starts
 
 
 def some_rows(data: Dataset, most: int = _SHOWN_ROWS) -> Dataset:

@@ -17,6 +17,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
+from tradeoff.base.words import model_name
 from tradeoff.data.encoding import Encoder
 from tradeoff.data.intake import new_exposure
 from tradeoff.families.curve.predictor import CurvePredictor
@@ -34,6 +35,16 @@ from tradeoff.model.log_formula import LogFormula
 from tradeoff.model.parameters import curve_coefficients, standard_errors
 from tradeoff.model.printed import is_short_polynomial, parameter_rows
 from tradeoff.model.recovery import check_exhibits, check_facts
+from tradeoff.present.model_text import model_text
+from tradeoff.present.summaries.checks import Checks
+from tradeoff.present.summaries.model import (
+    ModelSummary,
+    Parameter,
+    Problem,
+    Residuals,
+    Scatter,
+    ShortFormula,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -383,16 +394,9 @@ class Model(Shown):
         matplotlib.figure.Figure
             That of `ax`, or else a new one; pyplot is not involved.
         """
-        from tradeoff.present.plots.checks import KINDS, checks_figure
-        from tradeoff.present.plots.fit import effects_figure
+        from tradeoff.present.plots.checks import model_figure
 
-        names = [column.name for column in self.details.schema.columns]
-        overview = one_of("plot", kind, ["all", "fit", *names, *KINDS]) in ("all", "fit")
-        if not overview and kind not in names:
-            return checks_figure(check_exhibits(self.details), kind, ax)
-        only = None if overview else names.index(kind)
-        effects = typical_effects(self.details, self._fitted, only)
-        return effects_figure(effects[:1] if kind == "fit" else effects, ax)
+        return model_figure(model_summary(self), kind, ax)
 
     @cached_property
     def _checks(self) -> dict[str, Any] | None:
@@ -425,12 +429,10 @@ class Model(Shown):
     def _repr_html_(self) -> str:
         from tradeoff.present.report.notebook import model_html
 
-        return model_html(self.to_dict() | curve_facts(self), getattr(self, "coefficients", None))
+        return model_html(model_summary(self))
 
     def __str__(self) -> str:
-        from tradeoff.present.text import model_text
-
-        return model_text(self.to_dict() | curve_facts(self))
+        return model_text(model_summary(self))
 
 
 def formula_of(model: Model) -> Formula | CurveFormula:
@@ -444,21 +446,50 @@ def formula_of(model: Model) -> Formula | CurveFormula:
     return kind.of(*polynomial, details.extent, expansion, details.targets, _link_scale(details))
 
 
-def curve_facts(model: Model) -> dict[str, Any]:
-    """The `formula`, `parameters` and `checks` that a summary prints, each None if it has none.
+def model_summary(model: Model) -> ModelSummary:
+    details, schema = model.details, model.details.schema
+    entry, fitted = model._checks, model._fitted  # noqa: SLF001 (its own module)
+    checks = Checks.read(entry) if entry else None
 
-    A formula is given for a curve, and for a short polynomial in one feature.
-    """
-    details, formula, rows = model.details, None, None
-    if isinstance(details.predictor, CurvePredictor):
-        formula = cast(CurveFormula, formula_of(model)).in_symbols()
-    elif is_short_polynomial(details):
+    def residuals() -> Residuals:
+        review, fit, _ = check_exhibits(details)
+        assert checks
+        against_x = Scatter(review.x, review.scores, review.rows)
+        return Residuals(against_x, Scatter(*review.normal_plot()), fit, checks)
+
+    return ModelSummary(
+        name=model_name(model.family, plain(model.params)),
+        problem=Problem(
+            targets=list(details.targets),
+            classes=plain(details.classes),
+            features=list(schema.names),
+            rows=details.rows,
+            loss=details.loss,
+            exposure=details.exposed,
+            log_x=[schema.names[index] for index in schema.logged],
+            log_y=details.log_y,
+            weight_rule=details.weighting,
+        ),
+        formula=_short_formula(model),
+        checks=checks,
+        findings=model.findings,
+        coefficients=lambda: getattr(model, "coefficients", None),
+        effects=lambda only: typical_effects(details, fitted, only),
+        residuals=residuals,
+    )
+
+
+def _short_formula(model: Model) -> ShortFormula | None:
+    text = None
+    if isinstance(model.details.predictor, CurvePredictor):
+        text = cast(CurveFormula, formula_of(model)).in_symbols()
+    elif is_short_polynomial(model.details):
         with suppress(TradeoffError):  # written out, it would lose its digits
-            formula = model.formula().split("\n\n")[0]
-    if formula:
-        rows = parameter_rows(model.coefficients, getattr(model, "standard_errors", None))
-    checks = model._checks  # noqa: SLF001 (its own module)
-    return dict(plain({"formula": formula, "parameters": rows, "checks": checks}))
+            text = model.formula().split("\n\n")[0]
+    if not text:
+        return None
+    rows = parameter_rows(model.coefficients, getattr(model, "standard_errors", None))
+    return ShortFormula(text, [Parameter(**row) for row in plain(rows)])
 
 
 def _check_level(level: float) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.plain import plain
 from tradeoff.model.details import ModelDetails
-from tradeoff.model.effects import Effect, effect_over
+from tradeoff.model.effects import effect_over
 from tradeoff.model.inverse import read_back
 from tradeoff.model.review import MOST_ROWS, Review
+from tradeoff.present.summaries.model import Effect
 
 _MOST_STANDARDS = 16  # a row of twelve wells and a few more; with more levels, x was only observed
 _LEAST_RATIO = 2  # of the top standard to the lowest; a percentage of a year would mean nothing

@@ -1,1 +1,1 @@
-"""Text, plots and the HTML report, drawn from plain tables and numbers."""
+"""Text, plots and pages, each made from a result's summary. `summaries` defines those."""

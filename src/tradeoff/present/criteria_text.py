@@ -13,7 +13,8 @@ from tradeoff.present.simulation_text import (
     where_sentence,
 )
 from tradeoff.present.summaries.criteria import CriteriaSummary
-from tradeoff.present.text import Section, findings_lines, finite, loss_name, page
+from tradeoff.present.summaries.simulation import Row
+from tradeoff.present.text import Section, findings_section, finite, loss_name, page
 
 _NAMES = {"gcv": "GCV", "aic": "AIC", "bic": "BIC", "cp": "Cp", "loo": "leave-one-out"}
 _FIGURES = "risk", "regret", "regret_se", "risk_median", "regret_median", "risk_q95"
@@ -33,23 +34,23 @@ def criteria_title(summary: CriteriaSummary) -> str:
     )
 
 
-def _usual_pick(summary: CriteriaSummary, criterion: str) -> str:
-    rows = plain(summary.curves[summary.curves.criterion == criterion])
+def _usual_pick(curves: list[Row], hyperparameters: list[str], criterion: str) -> str:
+    rows = [row for row in curves if row["criterion"] == criterion]
     usual = max(rows, key=lambda row: row["picked"])
-    varying = [n for n in summary.hyperparameters if any(row[n] != rows[0][n] for row in rows)]
+    varying = [name for name in hyperparameters if any(row[name] != rows[0][name] for row in rows)]
     values = ", ".join(f"{name} {setting(usual[name])}" for name in varying)
     return f"{values} ({percent(usual['picked'])})"
 
 
 def table_rows(summary: CriteriaSummary) -> list[dict[str, str]]:
     """The printed table's cells."""
-    rows = []
+    rows, curves = [], plain(summary.curves)
     for row in summary.rows:
         figures = {name: number(row[name]) for name in _FIGURES}
         figures |= {name: marked_mean(figures[name], row) for name in ("risk", "regret")}
         if not mean_known(row):
             figures["regret_se"] = number(None)
-        usual = _usual_pick(summary, row["criterion"])
+        usual = _usual_pick(curves, summary.hyperparameters, row["criterion"])
         rows.append({"criterion": row["criterion"], **figures, "picks most": usual})
     return rows
 
@@ -111,5 +112,5 @@ def criteria_sections(summary: CriteriaSummary) -> list[Section]:
 
 def criteria_text(summary: CriteriaSummary) -> str:
     table = "\n".join([_table(summary), *mean_notes(summary.rows)])
-    sections = [*criteria_sections(summary), findings_lines(summary.findings)]
+    sections = [*criteria_sections(summary), findings_section(summary.findings)]
     return page(criteria_title(summary), sections, table)

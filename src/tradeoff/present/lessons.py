@@ -24,7 +24,7 @@ from tradeoff.present.simulation_text import (
 from tradeoff.present.summaries.criteria import CriteriaSummary
 from tradeoff.present.summaries.preset import BaggingSummary, PresetSummary, SearchesSummary
 from tradeoff.present.summaries.simulation import SimulationSummary
-from tradeoff.present.text import cells_of, findings_lines, page, table_text
+from tradeoff.present.text import cells_of, findings_section, page, table_text
 
 _RESOLVED = 2  # standard errors by which two risks must differ for one to be called lower
 _NO_GAP = 1e-4  # of the lowest loss; a search that comes this near has found it
@@ -328,7 +328,7 @@ def own_table(preset: PresetSummary) -> OwnTable | None:
 
 def preset_text(preset: PresetSummary) -> str:
     if table := own_table(preset):
-        parts = [page(table.caption, [findings_lines(preset.findings)], table_text(table.rows))]
+        parts = [page(table.caption, [findings_section(preset.findings)], table_text(table.rows))]
     else:
         parts = [simulation_text(each) for each in preset.simulations]
     return "\n\n".join([*parts, page(LESSONS[preset.name].question, [("Lesson", lesson(preset))])])

@@ -3,8 +3,9 @@
 import math
 from typing import Literal, NamedTuple
 
-from tradeoff.losses.catalogue import as_loss
-from tradeoff.present.text import Facts, part_names
+from tradeoff.base.estimate import Estimate
+from tradeoff.present.summaries.diagnosis import Parts
+from tradeoff.present.text import part_names
 
 Claim = Literal["about", "at least", "at most"]
 
@@ -25,23 +26,23 @@ class Share(NamedTuple):
         return f"{self.claim} {self.percent}%"
 
 
-def of_risk(facts: Facts, part: str, end: str) -> float:
-    """A part's "value", "low" or "high" as a share of the risk, from 0 to 1."""
-    return float(min(facts[part][end] / (facts["risk"]["value"] or 1), 1))
+def of_risk(parts: Parts, amount: float) -> float:
+    """As a share of the risk, from 0 to 1."""
+    return float(min(amount / (parts.risk.value or 1), 1))
 
 
-def noise_is_known(facts: Facts) -> bool:
+def noise_is_known(parts: Parts) -> bool:
     """Whether replicates or the user have bounded the noise closely from below."""
-    noise = facts["noise"]
-    return bool(facts["noise_method"] == "given" or noise["low"] >= _CLOSED * noise["value"] > 0)
+    noise = parts.noise
+    return bool(parts.noise_method == "given" or noise.low >= _CLOSED * noise.value > 0)
 
 
-def shares(facts: Facts) -> list[Share]:
+def shares(parts: Parts) -> list[Share]:
     """The parts of 1% or more. Unless the noise is known, it holds all bias that is not proven."""
-    known = noise_is_known(facts)
-    spread = of_risk(facts, "variance", "high") - of_risk(facts, "variance", "low")
+    known = noise_is_known(parts)
+    spread = of_risk(parts, parts.variance.high) - of_risk(parts, parts.variance.low)
     # A variance that was cut to fit into the risk leaves no noise, which is not to be believed.
-    rough = spread > _WIDEST_VARIANCE or not (known or facts["noise"]["value"])
+    rough = spread > _WIDEST_VARIANCE or not (known or parts.noise.value)
     claims: dict[str, Claim] = {
         "bias2": "about" if known and not rough else "at least",
         "variance": "at least" if rough else "about",
@@ -49,18 +50,22 @@ def shares(facts: Facts) -> list[Share]:
         "noise": "about" if known else "at most",
     }
 
-    def percent(part: str) -> int:
+    def percent(part: str, estimate: Estimate) -> int:
         if claims[part] == "at least":
-            return math.floor(100 * of_risk(facts, part, "low"))
-        return round(100 * of_risk(facts, part, "value"))
+            return math.floor(100 * of_risk(parts, estimate.low))
+        return round(100 * of_risk(parts, estimate.value))
 
-    percents = {"bias2": percent("bias2"), "variance": percent("variance"), "either": 0}
+    percents = {
+        "bias2": percent("bias2", parts.bias2),
+        "variance": percent("variance", parts.variance),
+        "either": 0,
+    }
     noise = 100 - sum(percents.values())
     if known:
-        noise = percent("noise")
+        noise = percent("noise", parts.noise)
     elif rough:
-        noise = min(noise, math.ceil(100 * of_risk(facts, "noise", "high")))
-    if noise < 1 and facts["noise"]["high"] > 0:  # some noise is never rounded to none
+        noise = min(noise, math.ceil(100 * of_risk(parts, parts.noise.high)))
+    if noise < 1 and parts.noise.high > 0:  # some noise is never rounded to none
         noise, claims["noise"] = 1, "at most"
     percents["noise"] = noise
     rest = 100 - sum(percents.values())
@@ -68,7 +73,7 @@ def shares(facts: Facts) -> list[Share]:
         percents["either"] = rest
     else:  # what rounding left over
         percents[max(percents, key=percents.__getitem__)] += rest
-    names = part_names(as_loss(facts["loss"]))
+    names = part_names(parts.loss)
     if rough and not known and noise == 100:
         return [Share("any", f"{names['bias2']}, variance or noise", "about", 100)]
     names["either"] = f"further {names['bias2']} or variance"

@@ -10,7 +10,7 @@ from tradeoff.present.summaries.simulation import Best, Row, SimulationSummary
 from tradeoff.present.text import (
     MOST_ROWS,
     bias_name,
-    findings_lines,
+    findings_section,
     loss_name,
     page,
     table_text,
@@ -211,5 +211,5 @@ def simulation_text(summary: SimulationSummary) -> str:
     if len(rows) < len(summary.rows):
         each = " and ".join(summary.swept)
         notes.insert(0, f"Of {len(summary.rows):,} rows, that of lowest risk for each {each}.")
-    sections = [("Best", verdict(summary)), findings_lines(summary.findings)]
+    sections = [("Best", verdict(summary)), findings_section(summary.findings)]
     return page(simulation_title(summary), sections, "\n".join([table, *notes]))

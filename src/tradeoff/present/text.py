@@ -1,20 +1,18 @@
-"""Summaries in plain words, each made from a result's `to_dict()`."""
+"""The terminal's page and tables, and the words that all results share."""
 
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from tradeoff.base.errors import counted, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
-from tradeoff.base.words import model_name, printable, setting
+from tradeoff.base.words import printable, setting
 from tradeoff.losses.loss import Loss
-from tradeoff.present.curve_text import check_sections, formula_section
-from tradeoff.present.lines import Facts as Facts
-from tradeoff.present.lines import Section as Section
-from tradeoff.present.lines import aligned
+
+Section = tuple[str, list[str]]  # a label and its paragraphs
 
 WIDTH = 96  # characters in a line of a summary
 MARGIN = 12  # characters for the label of a section
@@ -42,6 +40,15 @@ def page(title: str, sections: Sequence[Section], table: str = "") -> str:
     return printable("\n".join(lines).rstrip())
 
 
+def aligned(columns: Mapping[str, list[str]], labels: int = 0) -> list[str]:
+    """The headings and then each row. The first `labels` columns stand left, and the rest right."""
+    padded = []
+    for place, (heading, cells) in enumerate(columns.items()):
+        width, pad = max(map(len, [heading, *cells])), str.ljust if place < labels else str.rjust
+        padded.append([pad(cell, width) for cell in [heading, *cells]])
+    return ["  ".join(row) for row in zip(*padded, strict=True)]
+
+
 def thinning(count: int, marked: int) -> range:
     """At most MOST_ROWS of so many rows, evenly spread, with the marked one among them."""
     step = math.ceil(count / MOST_ROWS)
@@ -53,9 +60,9 @@ def cells_of(table: pd.DataFrame) -> list[dict[str, str]]:
     return [{name: setting(value, 4) for name, value in row.items()} for row in plain(table)]
 
 
-def table_text(rows: Sequence[Mapping[str, str]], marked: int | None = None, mark: str = "") -> str:
+def table_text(rows: Sequence[Mapping[str, Any]], marked: int | None = None, mark: str = "") -> str:
     shown = thinning(len(rows), marked or 0)
-    lines = aligned({name: [rows[index][name] for index in shown] for name in rows[0]})
+    lines = aligned({name: [setting(rows[i][name], 4) for i in shown] for name in rows[0]})
     if marked is not None:
         lines[1 + shown.index(marked)] += f"  <- {mark}"
     if len(shown) < len(rows):
@@ -63,36 +70,12 @@ def table_text(rows: Sequence[Mapping[str, str]], marked: int | None = None, mar
     return "\n".join(lines)
 
 
-def findings_section(facts: Facts) -> Section:
-    return "Findings", [f"[{item['code']}] {item['message']}" for item in facts["findings"]]
-
-
-def findings_lines(findings: Sequence[Finding]) -> Section:
+def findings_section(findings: Sequence[Finding]) -> Section:
     return "Findings", [str(finding) for finding in findings]
 
 
-def target_words(facts: Facts) -> str:
-    """The targets' names, with the classes or the exposure if there are any."""
-    names = ", ".join(facts["targets"])
-    if classes := facts.get("classes"):
-        return f"{names} ({listing(classes)})"
-    return f"{names} (with an exposure)" if facts.get("exposure") else names
-
-
-def scale_words(facts: Facts) -> str:
-    """The columns and targets that were fitted on logarithms, to follow a model's name."""
-    names = [*(facts.get("log_x") or []), *(facts["targets"] if facts.get("log_y") else [])]
-    return f", on the logarithm{'s' * (len(names) > 1)} of {listing(names)}" if names else ""
-
-
-def model_text(facts: Facts) -> str:
-    title = (
-        f"{model_name(facts['family'], facts['params'])} for {target_words(facts)}, "
-        f"fitted to {counted(facts['rows'], 'row')}{scale_words(facts)}."
-    )
-    if facts.get("log_y"):
-        title += " It predicts the median."
-    return page(title, [formula_section(facts), *check_sections(facts), findings_section(facts)])
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def mean_loss_name(loss: Loss) -> str:

@@ -1,8 +1,9 @@
 """A validation in words."""
 
 from tradeoff.base.errors import counted
+from tradeoff.base.plain import plain
 from tradeoff.present.summaries.validation import ValidationSummary
-from tradeoff.present.text import cells_of, findings_lines, page, table_text
+from tradeoff.present.text import findings_section, page, table_text
 
 
 def validation_title(summary: ValidationSummary) -> str:
@@ -10,5 +11,5 @@ def validation_title(summary: ValidationSummary) -> str:
 
 
 def validation_text(summary: ValidationSummary) -> str:
-    table = table_text(cells_of(summary.scores.table), summary.scores.marked, "lowest")
-    return page(validation_title(summary), [findings_lines(summary.findings)], table)
+    table = table_text(plain(summary.scores.table), summary.scores.marked, "lowest")
+    return page(validation_title(summary), [findings_section(summary.findings)], table)

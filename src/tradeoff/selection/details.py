@@ -1,10 +1,8 @@
-"""How a selection came about, and the facts that its summary is written from."""
+"""How a selection came about."""
 
-import math
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,21 +13,17 @@ from tradeoff.base.words import model_name
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.alternatives import Compared
 from tradeoff.diagnosis.result import Diagnosis, Subject
+from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
-from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.run import Run
 from tradeoff.selection.choice import Choice
-from tradeoff.selection.class_metrics import hits, mistakes_avoided, recalls
 from tradeoff.selection.finalists import Finalists
 from tradeoff.selection.importance import measured_importance
-from tradeoff.selection.metrics import metrics_by_target, outer_metrics
-from tradeoff.selection.nested import Nested, spared_folds, within_standards
+from tradeoff.selection.metrics import outer_metrics
+from tradeoff.selection.nested import Nested, spared_folds
 from tradeoff.selection.plan import Plan
 from tradeoff.selection.wild import WildCell, wild_cell
 from tradeoff.validation.resampling import Resampling
-
-_FEWEST_RUNNERS_UP = 3  # listed where there are as many; the summary prints this many
-_DISTINCT_RATIO = 1.005  # within one family, a runner-up is this much worse than the one before
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +43,10 @@ class SelectionDetails:
     @property
     def loss(self) -> Loss:
         return self.data.target.loss
+
+    @property
+    def best(self) -> Family:
+        return self.choice.family.fixed(self.choice.candidate).as_fitted_to(self.data)
 
     @cached_property
     def wild_cell(self) -> WildCell | None:
@@ -106,91 +104,3 @@ class SelectionDetails:
         outcomes = self.nested.outcomes if self.nested else []
         names = (model_name(o.family.name, o.family.shown(o.candidate), digits=2) for o in outcomes)
         return dict(Counter(names).most_common())
-
-    def facts(self) -> dict[str, Any]:
-        """The entries of `Selection.to_dict` that say how the chosen model stands."""
-        choice, errors = self.choice, self.choice.errors
-        outcomes = self.nested.outcomes if self.nested else []
-        r2 = baseline_rmse = baseline_accuracy = avoided = by_class = None
-        if self.nested and self.data.target.classes:
-            tested = self.nested.tested
-            baseline_accuracy = tested.mean(hits(tested.y, tested.constants))
-            avoided, by_class = mistakes_avoided(tested), recalls(tested, self.data.target.classes)
-        if self.nested and (squared := self.nested.squared):
-            baseline_rmse = math.sqrt(squared.baseline)
-            if squared.baseline:
-                r2 = 1 - squared.estimate.value / squared.baseline
-        new = "new groups" if self.data.groups is not None else "new rows"
-        if within_standards(self.data, self.plan):
-            new += f" within the measured range of '{self.data.schema.names[0]}'"
-        return {
-            "wild_cell": asdict(self.wild_cell) if self.wild_cell else None,
-            "r2": r2,
-            "baseline_rmse": baseline_rmse,
-            "baseline_error": self.nested.error.baseline if self.nested else None,
-            "baseline_accuracy": baseline_accuracy,
-            "mistakes_avoided": avoided,
-            "by_class": by_class,
-            "classes": self.data.target.classes or None,
-            "log_x": [self.data.schema.names[k] for k in self.data.schema.logged] or None,
-            "log_y": self.data.target.log,
-            "weights": self.data.precision.rule if self.data.precision else None,
-            "weighted": not np.allclose(self.data.given_weights(), 1),
-            "exposure": self.data.exposure is not None,
-            "new": new if self.data.time is None else f"{new} at later times",
-            "validation": self.resampling.folds.name,
-            "rule": self.plan.rule,
-            "candidates": len(errors),
-            "reason": choice.reason,
-            "readable": None if choice.readable is None else self._runner_up(choice.readable),
-            "behind_best": _change(self.loss, errors[choice.chosen], np.nanmin(errors)),
-            "wins": self.wins(),
-            "family_wins": sum(each.family.name == choice.family.name for each in outcomes),
-            "runners_up": [self._runner_up(index) for index in _runners_up(choice)],
-            "metrics": self.metrics,
-            "by_target": metrics_by_target(self.data, self.nested) if self.nested else None,
-            "importance": None if self.importance is None else self.importance.reset_index(),
-            "models": {name: self._finalist(name) for name in self.finalists.scored},
-        }
-
-    def _finalist(self, name: str) -> dict[str, Any]:
-        finalists = self.finalists
-        tuned = finalists.scored[name]
-        return {
-            "params": tuned.family.params(tuned.best),
-            "compare": finalists.compare(name, self.choice.family.name),
-        }
-
-    def _runner_up(self, index: int) -> dict[str, Any]:
-        choice = self.choice
-        change = _change(self.loss, choice.errors[index], choice.errors[choice.chosen])
-        return {
-            "family": choice.family_of(index).name,
-            "params": choice.family_of(index).params(choice.scores.candidates[index]),
-            "rmse_change": change if self.loss == SQUARED else None,
-            "error_change": change,
-            "spans_decades": choice.reason == "decades",
-        }
-
-
-def _change(loss: Loss, error: float, reference: float) -> float | None:
-    """The share by which one mean loss exceeds another, as reported; None if without bound."""
-    if reference > 0:
-        return loss.reported(error) / loss.reported(reference) - 1
-    return 0.0 if error == 0 else None
-
-
-def _runners_up(choice: Choice) -> list[int]:
-    """The best of each other family or, if there is none, the best others that really differ."""
-    errors = choice.errors
-    order = [i for i in np.argsort(errors) if i != choice.chosen and np.isfinite(errors[i])]
-    if len(choice.tuned) > 1:
-        firsts = {choice.owners[i]: i for i in reversed(order)}
-        firsts.pop(choice.owners[choice.chosen], None)
-        kept = sorted(firsts.values(), key=lambda index: errors[index])
-    else:
-        kept = order[:1]
-        for index in order:
-            if errors[index] > _DISTINCT_RATIO * errors[kept[-1]]:
-                kept.append(index)
-    return kept[: max(_FEWEST_RUNNERS_UP, len(choice.tuned))]

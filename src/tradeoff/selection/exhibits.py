@@ -1,14 +1,13 @@
-"""The predictions, scores and formulas that a selection's figures and report show.
+"""The predictions, formulas and settings that a selection's figures and report show.
 
 All of it is read off the finished selection and its fitted model. Nothing here fits.
 """
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats, Params
+from tradeoff.base.arrays import Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.blend import Blend
@@ -17,108 +16,19 @@ from tradeoff.families.family import Family
 from tradeoff.families.linear.spline import Spline
 from tradeoff.families.log_scale import LogScale
 from tradeoff.families.logs import OnLogs
-from tradeoff.model.effects import MOST_TRIED, Effect, effect_of, some_rows, strongest
+from tradeoff.losses.squared import SQUARED
+from tradeoff.model.effects import MOST_TRIED, effect_of, some_rows, strongest
 from tradeoff.model.model import Model, formula_of
 from tradeoff.model.notations import default_addresses
 from tradeoff.model.portable import NotPortableError, portable
-from tradeoff.model.recovery import CheckExhibits, check_exhibits
-from tradeoff.search.profile import Profile, profile, thinned
+from tradeoff.present.summaries.model import Effect
+from tradeoff.present.summaries.report import Member, ReportExhibits
+from tradeoff.present.summaries.selection import Agreement, FitExhibit, Forecasts, Outcomes
 from tradeoff.selection.details import SelectionDetails
-from tradeoff.selection.misses import Misses as Misses  # for `present`, which reads only this
-from tradeoff.selection.misses import WorstRows as WorstRows
 from tradeoff.selection.misses import misses, worst_rows
 
+_MOST_NAMED_FEATURES = 60  # in the settings; more would bury the other entries
 _TINY = 1e-300  # added to a spread, so that a constant column's correlation is 0 and not NaN
-
-
-@dataclass(frozen=True, eq=False)
-class Agreement:
-    """The first target beside its predictions, for a sample of the rows."""
-
-    target: str
-    predicted: Floats
-    observed: Floats
-    held_out: bool  # whether outer folds made the predictions, and not the model itself
-    log: bool = False  # whether errors are ratios, which calls for logarithmic axes
-
-
-@dataclass(frozen=True, eq=False)
-class Outcomes:
-    """All tested rows beside their predictions, (rows, outputs), on the scale `target` names."""
-
-    target: str
-    classes: tuple[str, ...]
-    predicted: Floats
-    observed: Floats
-    weights: Floats
-    held_out: bool  # as in `Agreement`
-
-
-@dataclass(frozen=True, eq=False)
-class Forecasts:
-    """The first target over time, beside its predictions from earlier rows."""
-
-    target: str
-    order: Floats  # the rank of each row's time
-    predicted: Floats  # NaN for rows that were only trained on
-    observed: Floats
-    log: bool = False  # as in `Agreement`
-
-
-@dataclass(frozen=True, eq=False)
-class Steps:
-    """Simpler and more flexible candidates of the chosen family, for the report's slider."""
-
-    line: Profile  # their rows of the table of scores
-    chosen: int  # the chosen candidate's label in the line's index
-
-
-class Standing(NamedTuple):
-    """One family's best candidate, with the validation error that it competed by."""
-
-    family: str
-    error: float  # a mean loss, raised for what a long search flatters
-    standard_error: float
-
-
-class Member(NamedTuple):
-    """The chosen model or, if that is a blend, one of its parts."""
-
-    name: str
-    kind: str  # that of its family, whatever the user named it
-    params: Params
-    log_x: list[str]  # the columns whose logarithms it takes
-    log_y: bool
-    monotone: bool
-    weight: float
-
-
-@dataclass(frozen=True, eq=False)
-class ReportExhibits:
-    """All that a report shows and a `Selection` does not already hold."""
-
-    rows: bool  # whether single rows may be shown; if not, no field below holds one
-    members: list[Member]
-    chosen_error: float  # the validation error that the chosen candidate competed by
-    flattered: bool  # whether that was raised above its score, to allow for a long search
-    effects: list[Effect]  # the strongest first
-    steps: Steps | None  # None if the family has no other candidates along a line
-    agreement: Agreement | None  # None for classes
-    outcomes: Outcomes  # drawn only in bins
-    forecasts: Forecasts | None  # None without times or without outer folds
-    checks: CheckExhibits | None  # for a smooth fit to one feature
-    tested: int  # rows that an outer fold predicted: not all under time, or of a large table
-    weighted: bool
-    misses: Misses | None
-    worst: WorstRows | None
-    calculator: dict[str, Any] | None  # see `portable`
-    no_calculator: str  # why it is missing, or ''
-    formulas: dict[str, str]  # by the name of the notation
-    no_formula: str  # why a formula is missing, or ''
-    addresses: dict[str, str]  # the cell from which the Excel formula reads each feature
-
-
-FitExhibit = Effect | Forecasts | Agreement | Outcomes
 
 
 def fit_exhibit(details: SelectionDetails, model: Model) -> FitExhibit:
@@ -141,15 +51,6 @@ def outcomes_of(details: SelectionDetails, model: Model) -> Outcomes:
     return Outcomes(*names, predicted, observed, data.given_weights(), held_out=False)
 
 
-def standings(details: SelectionDetails) -> list[Standing]:
-    """The lowest error first."""
-    found = []
-    for name, tuned in details.finalists.scored.items():
-        scores = tuned.corrected
-        found.append(Standing(name, scores.cv_error[scores.best], scores.cv_se[scores.best]))
-    return found
-
-
 def report_exhibits(
     details: SelectionDetails,
     model: Model,
@@ -169,17 +70,15 @@ def report_exhibits(
     calculator, no_calculator = _calculator(model, rows)
     return ReportExhibits(
         rows=rows,
+        columns=list(data.schema.names),
         members=_members(data, choice.family, choice.family.params(choice.candidate)),
         chosen_error=float(choice.errors[choice.chosen]),
         flattered=bool(choice.errors[choice.chosen] != choice.scores.cv_error[choice.chosen]),
         effects=effects if rows else [_without_points(effect) for effect in effects],
-        steps=_steps(details),
         agreement=_agreement(details, model) if rows and not data.target.classes else None,
         outcomes=outcomes_of(details, model),
         forecasts=_forecasts(details) if rows else None,
-        checks=check_exhibits(model.details) if rows and model.details.review else None,
         tested=len(np.unique(details.nested.rows)) if details.nested else 0,
-        weighted=not np.allclose(data.given_weights(), 1),
         misses=misses(details),
         worst=worst_rows(details) if rows else None,
         calculator=calculator,
@@ -187,6 +86,7 @@ def report_exhibits(
         formulas=formulas,
         no_formula=no_formula,
         addresses={name: addresses[name] for name in data.schema.names},
+        settings=_settings(details),
     )
 
 
@@ -256,14 +156,6 @@ def _likely_columns(data: Dataset) -> list[int]:
     return sorted(np.argsort(-correlations)[:MOST_TRIED].tolist())
 
 
-def _steps(details: SelectionDetails) -> Steps | None:
-    """Along the candidates that were scored, if those form a line."""
-    choice, place = details.choice, details.choice.place_in_family
-    table = choice.winner.scores.table(details.loss)
-    line = profile(table, list(choice.candidate), place, choice.family.roles())
-    return None if line.name == "candidate" else Steps(thinned(line, place), place)
-
-
 def _formulas(
     model: Model, addresses: dict[str, str], epoch: str | None
 ) -> tuple[dict[str, str], str]:
@@ -277,3 +169,37 @@ def _formulas(
     except TradeoffError as error:
         return formulas, str(error)
     return formulas, ""
+
+
+def _settings(details: SelectionDetails) -> dict[str, Any]:
+    data, plan = details.data, details.plan
+    features = list(data.schema.names)
+    if len(features) > _MOST_NAMED_FEATURES:
+        features = [*features[:_MOST_NAMED_FEATURES], "..."]
+    logged = [data.schema.names[column] for column in data.schema.logged]
+    roles = {
+        "groups": data.groups is not None,
+        "time": data.time is not None,
+        "weights": not np.allclose(data.given_weights(), 1),
+        "exposure": data.exposure is not None,
+    }
+    families = ", ".join(map(repr, plan.families))
+    if plan.default:
+        families = f"{', '.join(family.name for family in plan.families)} (the default)"
+    given = [role for role, was_given in roles.items() if was_given]
+    return {
+        "rows": f"{len(data):,} of {data.given_rows:,}",
+        "features": ", ".join(features),
+        "also given": ", ".join(given) or "no groups, time or weights",
+        "families": families,
+        **({} if details.loss == SQUARED else {"loss": details.loss.name}),
+        **({"weights": data.precision.rule} if data.precision else {}),
+        **({"log_x": ", ".join(logged)} if logged else {}),
+        **({"log_y": True} if data.target.log else {}),
+        "validation": details.resampling.folds.name,
+        "outer folds": details.nested.folds.name if details.nested else "none",
+        "search": plan.search + (f", budget {plan.budget}" if plan.budget else ""),
+        "rule": plan.rule,
+        "seed": details.resampling.options.seed,
+        "chosen": repr(details.best),
+    }

@@ -1,37 +1,15 @@
 """How far the held-out predictions missed: most of them, and the worst."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.frames import as_frame
 from tradeoff.data.logs import in_own_units
+from tradeoff.present.summaries.report import Misses, WorstRows
 from tradeoff.selection.details import SelectionDetails
 
 WORST_ROWS = 10  # about as many as a person will look up
 _MOST = 0.9  # the share of predictions that the usual miss covers, as in every other range
-
-
-@dataclass(frozen=True, eq=False)
-class Misses:
-    """For one target of numbers, in its own units or, with `log_y`, in its logarithm."""
-
-    nine_in_ten: float  # the miss that this share of the held-out predictions did not exceed
-    baseline_mae: float  # the mean miss of each training set's best constant
-
-
-@dataclass(frozen=True, eq=False)
-class WorstRows:
-    """The held-out rows with the largest loss, the worst first."""
-
-    positions: Ints  # in the caller's table, from 0
-    cells: pd.DataFrame  # as the caller gave them, under a pandas frame's own index
-    indexed: bool  # whether that index is the caller's
-    observed: Floats  # (rows, outputs)
-    predicted: Floats
-    share: float  # of the total loss
 
 
 def misses(details: SelectionDetails) -> Misses | None:

@@ -17,13 +17,16 @@ from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.diagnosis.result import Diagnosis, run_diagnosis
 from tradeoff.families.family import Family
-from tradeoff.model.model import Model, curve_facts
+from tradeoff.model.model import Model
+from tradeoff.present.selection_text import selection_text
+from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.run import Run
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.exhibits import report_exhibits
 from tradeoff.selection.finalists import Models
 from tradeoff.selection.importance import MOST_COLUMNS, refitted_importance
+from tradeoff.selection.summary import entries_of, summary_of
 from tradeoff.selection.wild import wild_cell_finding
 
 if TYPE_CHECKING:
@@ -83,8 +86,7 @@ class Selection(Shown):
     @property
     def best(self) -> Family:
         """The chosen family with its values fixed, ready for `fit`."""
-        choice = self.details.choice
-        return choice.family.fixed(choice.candidate).as_fitted_to(self.details.data)
+        return self.details.best
 
     @property
     def error(self) -> Estimate | None:
@@ -261,24 +263,24 @@ class Selection(Shown):
             `importance` is None where it would take refits. A curve, or a short polynomial in one
             feature, has a `formula` and `parameters`, and a smooth fit to one feature has `checks`.
         """
-        details, schema = self.details, self.details.data.schema
-        facts = {
+        details, summary = self.details, selection_summary(self)
+        entries = {
             "family": self.family,
             "params": self.params,
-            "rows": len(details.data),
-            "targets": details.data.target.names,
-            "features": schema.names if details.choice.family.encoded else schema.given,
+            "rows": summary.problem.rows,
+            "targets": summary.problem.targets,
+            "features": summary.problem.features,
             "loss": details.loss.name,
             "error": self.error,
             "mse": self.mse,
             "rmse": self.rmse,
-            **details.facts(),
-            **curve_facts(self.model),
+            **entries_of(details, summary),
+            "checks": self.model.to_dict().get("checks"),
             "findings": self.findings,
             "diagnosis": details.diagnosis.to_dict() if details.diagnosis else None,
             "table": self.table,
         }
-        return dict(plain(facts))
+        return dict(plain(entries))
 
     def plot(self, kind: PlotKind = "all", ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
         """Draw the fit and the comparison.
@@ -310,7 +312,7 @@ class Selection(Shown):
                 f"The plot '{kind}' is for classes, and this target is a number. Use 'fit' or "
                 "'calibration', or select with loss='log' if its values are classes."
             )
-        return selection_figure(self, kind, ax)
+        return selection_figure(selection_summary(self), kind, ax)
 
     def report(self, path: PathLike, *, rows: bool = True, diagnose: bool = True) -> None:
         """Write one self-contained HTML page: the answer in plain words, and the detail behind it.
@@ -349,17 +351,20 @@ class Selection(Shown):
             full = _showing(full, made[-1])
         elif diagnose:
             full = with_diagnosis(full)
-        write_report(full, report_exhibits(self.details, self.model, rows=rows), path)
+        exhibits = report_exhibits(self.details, self.model, rows=rows)
+        write_report(selection_summary(full), exhibits, path)
 
     def _repr_html_(self) -> str:
         from tradeoff.present.report.notebook import selection_html
 
-        return selection_html(self.to_dict(), self.details.loss)
+        return selection_html(selection_summary(self))
 
     def __str__(self) -> str:
-        from tradeoff.present.selection_text import selection_text
+        return selection_text(selection_summary(self))
 
-        return selection_text(self.to_dict(), self.details.loss)
+
+def selection_summary(selection: Selection) -> SelectionSummary:
+    return summary_of(selection.details, selection.model, selection.findings)
 
 
 def with_importance(selection: Selection) -> Selection:

@@ -1,19 +1,17 @@
-"""The checks of a calibration: residuals against x, their normal plot, and the recoveries."""
+"""The figures of a model, and a curve's checks: its residuals and its recoveries."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from tradeoff.base.arrays import Floats, Ints
-from tradeoff.base.errors import TradeoffError
+from tradeoff.base.errors import TradeoffError, one_of
 from tradeoff.present.plots import style
 from tradeoff.present.plots.fit import dots, effect_panel, scale_like
 from tradeoff.present.plots.layout import Panel, figure_of
-
-if TYPE_CHECKING:
-    from tradeoff.model.recovery import CheckExhibits
+from tradeoff.present.summaries.checks import Checks
+from tradeoff.present.summaries.model import ModelSummary, Residuals, Scatter
 
 KINDS = ("residuals", "normal", "recovery", "checks")
 _SCORE = "standardised residual"
@@ -21,11 +19,22 @@ _LEAST_REACH = 5  # percentage points either side of 100, so that a slight miss 
 _MOST_REACH = 100  # so that one standard on a plateau does not flatten all the others
 
 
-def checks_figure(exhibits: "CheckExhibits", kind: str, ax: Any) -> Figure:
+def model_figure(summary: ModelSummary, kind: str, ax: Any) -> Figure:
+    features = summary.problem.features
+    if one_of("plot", kind, ["all", "fit", *features, *KINDS]) in ("all", "fit"):
+        effects = summary.effects(None)[: 1 if kind == "fit" else None]
+    elif kind in features:
+        effects = summary.effects(features.index(kind))
+    else:
+        return _checks_figure(summary.residuals(), kind, ax)
+    return figure_of([effect_panel(effect) for effect in effects], ax=ax)
+
+
+def _checks_figure(residuals: Residuals, kind: str, ax: Any) -> Figure:
     """One panel, or for "checks" the fit and all that there are."""
-    panels = check_panels(exhibits)
+    panels = check_panels(residuals)
     if kind == "checks":
-        shown = [effect_panel(exhibits.fit), *panels.values()]
+        shown = [effect_panel(residuals.fit), *panels.values()]
         return figure_of(shown, columns=2 if len(shown) == 4 else 3, ax=ax)
     if kind not in panels:
         raise TradeoffError(
@@ -35,16 +44,17 @@ def checks_figure(exhibits: "CheckExhibits", kind: str, ax: Any) -> Figure:
     return figure_of([panels[kind]], ax=ax)
 
 
-def check_panels(exhibits: "CheckExhibits") -> dict[str, Panel]:
+def check_panels(residuals: Residuals) -> dict[str, Panel]:
     """By kind. "recovery" is left out where there is none."""
     draws = {"residuals": _draw_residuals, "normal": _draw_normal}
-    if exhibits.recovery:
+    if residuals.checks.recovery:
         draws["recovery"] = _draw_recovery
-    return {kind: partial(draw, exhibits=exhibits) for kind, draw in draws.items()}
+    return {kind: partial(draw, residuals=residuals) for kind, draw in draws.items()}
 
 
-def _name_outliers(axes: Any, exhibits: "CheckExhibits", x: Floats, y: Floats, rows: Ints) -> None:
-    marked = np.flatnonzero(np.isin(rows, [each.row for each in exhibits.review.outliers or ()]))
+def _name_outliers(axes: Any, points: Scatter, checks: Checks) -> None:
+    x, y, rows = points
+    marked = np.flatnonzero(np.isin(rows, [each.row for each in checks.outliers or ()]))
     if not len(marked):
         return
     axes.plot(x[marked], y[marked], "D", color=style.ORANGE, markersize=5, label="outlier")
@@ -54,26 +64,26 @@ def _name_outliers(axes: Any, exhibits: "CheckExhibits", x: Floats, y: Floats, r
         axes.annotate(f"row {rows[k]:,}", (x[k], y[k]), fontsize=8.5, **place)
 
 
-def _draw_residuals(axes: Any, exhibits: "CheckExhibits") -> None:
-    review = exhibits.review
-    dots(axes, review.x, review.scores, "")
+def _draw_residuals(axes: Any, residuals: Residuals) -> None:
+    points, feature = residuals.against_x, residuals.checks.feature
+    dots(axes, points.x, points.y, "")
     axes.axhline(0, color=style.BLUE, linewidth=1.8)
-    _name_outliers(axes, exhibits, review.x, review.scores, review.rows)
-    scale_like(axes, exhibits.fit)
-    style.dress(axes, f"Residuals against {review.feature}", review.feature, _SCORE)
+    _name_outliers(axes, points, residuals.checks)
+    scale_like(axes, residuals.fit)
+    style.dress(axes, f"Residuals against {feature}", feature, _SCORE)
 
 
-def _draw_normal(axes: Any, exhibits: "CheckExhibits") -> None:
-    quantiles, scores, rows = exhibits.review.normal_plot()
-    dots(axes, quantiles, scores, "")
-    ends = [quantiles.min(initial=-1), quantiles.max(initial=1)]
+def _draw_normal(axes: Any, residuals: Residuals) -> None:
+    points = residuals.against_quantiles
+    dots(axes, points.x, points.y, "")
+    ends = [points.x.min(initial=-1), points.x.max(initial=1)]
     axes.plot(ends, ends, color=style.BLUE, linewidth=1.8, label="Gaussian noise")
-    _name_outliers(axes, exhibits, quantiles, scores, rows)
+    _name_outliers(axes, points, residuals.checks)
     style.dress(axes, "Normal plot", "Gaussian quantile", _SCORE)
 
 
-def _draw_recovery(axes: Any, exhibits: "CheckExhibits") -> None:
-    x, percents = np.array([(each.x, each.percent) for each in exhibits.recovery or []]).T
+def _draw_recovery(axes: Any, residuals: Residuals) -> None:
+    x, percents = np.array([(each.x, each.percent) for each in residuals.checks.recovery], float).T
     axes.axhline(100, color=style.BLUE, linewidth=1.8)
     off_scale = abs(percents - 100) > _MOST_REACH
     axes.plot(x[~off_scale], percents[~off_scale], "o", color=style.INK, markersize=5)
@@ -88,5 +98,5 @@ def _draw_recovery(axes: Any, exhibits: "CheckExhibits") -> None:
         axes.plot(x[lost], np.full(lost.sum(), 0.04), "x", color=style.ORANGE, **at_foot)
     reach = 1.2 * np.clip(np.nanmax([0, *abs(percents - 100)]), _LEAST_REACH, _MOST_REACH)
     axes.set_ylim(100 - reach, 100 + reach)
-    scale_like(axes, exhibits.fit)
-    style.dress(axes, "Each standard read back", exhibits.review.feature, "recovery, %")
+    scale_like(axes, residuals.fit)
+    style.dress(axes, "Each standard read back", residuals.checks.feature, "recovery, %")

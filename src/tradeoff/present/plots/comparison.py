@@ -1,7 +1,7 @@
 """Candidates, families and searches compared by their validation errors."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -16,9 +16,9 @@ from tradeoff.present.plots import style
 from tradeoff.present.plots.curves import draw_validation
 from tradeoff.present.plots.heat_map import draw_heat_map
 from tradeoff.present.plots.layout import figure_of
+from tradeoff.present.summaries.selection import SearchTrace, Standing
 from tradeoff.present.summaries.validation import ScoreTable, ValidationSummary
 from tradeoff.search.profile import varying
-from tradeoff.selection.exhibits import Standing
 
 
 def validation_figure(summary: ValidationSummary, kind: str, ax: Any) -> Figure:
@@ -54,19 +54,18 @@ def draw_families(axes: Any, standings: Sequence[Standing], loss: Loss, chosen: 
     style.dress(axes, "The best of each family", f"validation {loss.label} ± 1 standard error", "")
 
 
-def draw_shares(axes: Any, params: Mapping[str, Any]) -> None:
-    """The weight of each member of a blend, from its `params`."""
-    places = np.arange(len(params["weights"]))[::-1]
-    bars = axes.barh(places, params["weights"], color=style.BLUE, height=0.6)
-    axes.bar_label(bars, [f"{share:.0%}" for share in params["weights"]], padding=3)
-    axes.set_yticks(places, [style.literal(each["family"], 24) for each in params["members"]])
+def draw_blend(axes: Any, blend: Sequence[tuple[str, float]]) -> None:
+    families, weights = zip(*blend, strict=True)
+    places = np.arange(len(blend))[::-1]
+    bars = axes.barh(places, weights, color=style.BLUE, height=0.6)
+    axes.bar_label(bars, [f"{share:.0%}" for share in weights], padding=3)
+    axes.set_yticks(places, [style.literal(family, 24) for family in families])
     axes.set_xlim(0, 1.12)
     axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
     style.dress(axes, "What the blend is made of", "share of the prediction", "")
 
 
-def draw_search(axes: Any, searches: Sequence[tuple[str, Any, Any]]) -> None:
-    """For each search its name, and each candidate's evaluation and error."""
+def draw_search(axes: Any, searches: Sequence[SearchTrace]) -> None:
     looks = zip(
         itertools.cycle([style.BLUE, style.ORANGE, style.GREEN, style.PINK, style.SKY, style.GREY]),
         itertools.cycle("os^Dv"),

@@ -1,19 +1,15 @@
 """A fitted model beside the data."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib import dates, ticker
-from matplotlib.figure import Figure
 
 from tradeoff.base.arrays import Floats
-from tradeoff.model.effects import Effect
 from tradeoff.present.plots import style
-from tradeoff.present.plots.layout import figure_of
-
-if TYPE_CHECKING:
-    from tradeoff.selection.exhibits import Agreement, Forecasts
+from tradeoff.present.summaries.model import Effect
+from tradeoff.present.summaries.selection import Agreement, Forecasts
 
 # Matplotlib's dates run from year 1 to 9999, and it puts ticks past an axis' ends.
 _FIRST_DAY, _LAST_DAY = np.array(["1000", "5000"], "datetime64[D]").astype(int)
@@ -145,29 +141,21 @@ def effect_panel(effect: Effect) -> Callable[[Any], None]:
     return lambda axes: draw_effect(axes, effect)
 
 
-def effects_figure(effects: list[Effect], ax: Any) -> Figure:
-    return figure_of([effect_panel(effect) for effect in effects], ax=ax)
-
-
-def _on_logs(exhibit: "Agreement | Forecasts") -> bool:
-    return getattr(exhibit, "log", False)
-
-
-def _which_rows(agreement: "Agreement") -> str:
+def _which_rows(agreement: Agreement) -> str:
     return "held-out rows" if agreement.held_out else "training rows"
 
 
-def draw_agreement(axes: Any, agreement: "Agreement") -> None:
+def draw_agreement(axes: Any, agreement: Agreement) -> None:
     predicted, observed, target = agreement.predicted, agreement.observed, agreement.target
     title = f"Predictions for {_which_rows(agreement)}"
     dots(axes, predicted, observed, "")
     ends = [observed.min(), observed.max()]
     axes.plot(ends, ends, color=style.BLUE, linewidth=1.8, label="perfect prediction")
-    _log_axes(axes, _on_logs(agreement), _on_logs(agreement))
+    _log_axes(axes, agreement.log, agreement.log)
     style.dress(axes, title, f"predicted {target}", f"observed {target}")
 
 
-def draw_forecasts(axes: Any, forecasts: "Forecasts") -> None:
+def draw_forecasts(axes: Any, forecasts: Forecasts) -> None:
     order, predicted, observed = forecasts.order, forecasts.predicted, forecasts.observed
     dots(axes, order + 1, observed, "observed")
     rows = np.argsort(order)
@@ -176,14 +164,14 @@ def draw_forecasts(axes: Any, forecasts: "Forecasts") -> None:
     label = "predicted from earlier rows"
     axes.plot(order[rows] + 1, predicted[rows], "-" if single else "x", label=label, **look)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
-    _log_axes(axes, False, _on_logs(forecasts))
+    _log_axes(axes, False, forecasts.log)
     style.dress(axes, "Forecasts over time", "times, numbered in order", forecasts.target)
 
 
-def draw_residuals(axes: Any, agreement: "Agreement") -> None:
+def draw_residuals(axes: Any, agreement: Agreement) -> None:
     predicted, observed, target = agreement.predicted, agreement.observed, agreement.target
     title = f"Residuals of {_which_rows(agreement)}"
-    log = _on_logs(agreement)
+    log = agreement.log
     dots(axes, predicted, observed / predicted if log else observed - predicted, "")
     axes.axhline(1 if log else 0, color=style.BLUE, linewidth=1.8)
     _log_axes(axes, log, log)

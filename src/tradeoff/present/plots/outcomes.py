@@ -9,9 +9,9 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.bins import bin_means, bins_of
 from tradeoff.base.estimate import NORMAL_95
 from tradeoff.base.words import whole_percents
-from tradeoff.model.effects import SHOWN_CLASSES
 from tradeoff.present.plots import style
-from tradeoff.selection.exhibits import Outcomes
+from tradeoff.present.summaries.model import SHOWN_CLASSES
+from tradeoff.present.summaries.selection import Outcomes
 
 _CONFUSED_CLASSES = 8  # more cells have no room for their numbers
 _REFERENCE = {"color": style.GREY, "linestyle": ":", "linewidth": 1.2}

@@ -1,29 +1,37 @@
 """The short answers of a report, in words for a reader who is no statistician."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from tradeoff.base.errors import counted, listing
-from tradeoff.base.words import number, percent
-from tradeoff.diagnosis.advice import fourfold_gain, no_better_model
-from tradeoff.losses.catalogue import as_loss
-from tradeoff.losses.loss import Loss
+from tradeoff.base.errors import counted
+from tradeoff.base.words import number
 from tradeoff.losses.squared import SQUARED
-from tradeoff.present.diagnosis_text import forecast_sentence
-from tradeoff.present.report.tables import Grid
-from tradeoff.present.selection_text import (
+from tradeoff.present.diagnosis_text import advice_paragraph, forecast_sentence, no_better_model
+from tradeoff.present.error_text import (
     CLASS_GUESS,
     MEND_WILD_CELL,
     found_sentence,
     headline,
+    miss_measure,
     mistakes_against_guess,
     mostly_missed,
     near_whole,
     no_better_than_guess,
+    of_hundred,
+    quoted,
     relative_error,
+    span,
 )
-from tradeoff.present.text import Facts, mean_loss_name
-from tradeoff.selection.exhibits import Member, ReportExhibits
+from tradeoff.present.model_text import logarithms_of
+from tradeoff.present.report.tables import Grid
+from tradeoff.present.summaries.checks import Checks
+from tradeoff.present.summaries.diagnosis import DiagnosisSummary
+from tradeoff.present.summaries.error import ErrorSummary
+from tradeoff.present.summaries.model import Problem
+from tradeoff.present.summaries.report import Member, Misses
+from tradeoff.present.summaries.selection import SelectionSummary
+from tradeoff.present.text import capital, mean_loss_name
 
 # Forecast falls in the error from four times the rows.
 _WORTH_COLLECTING = 0.1
@@ -65,15 +73,6 @@ class Measure(NamedTuple):
     meaning: str
 
 
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def _span(estimate: Facts, written: Callable[[float], str] = number) -> str:
-    ends = (estimate["low"], estimate["high"])
-    return " to ".join("no limit" if end is None else written(end) for end in ends)
-
-
 def _bars(own: float, guess: float | None, name: str, written: Callable[[float], str]) -> list[Bar]:
     if not guess:
         return []
@@ -81,145 +80,132 @@ def _bars(own: float, guess: float | None, name: str, written: Callable[[float],
     return [Bar(label, written(value), 100 * value / max(own, guess)) for label, value in pairs]
 
 
-def _percent_of(hundredths: float) -> str:
-    return percent(hundredths / 100)
-
-
-def relative_headline(facts: Facts) -> Headline | None:
-    """For one target whose errors grow with it, so that no figure in its units is typical."""
-    (target, *others), new = facts["targets"], facts["new"]
-    opening, typical = (
-        f"Predictions of {target} are typically off by",
-        facts["metrics"].get("median_percent_error"),
-    )
-    if others:
-        return None
-    after = no_better_than_guess(facts)
-    if facts["log_y"]:
-        rmse, guess = facts["rmse"], "Always guessing one value"
-        detail = (
-            f"This is the root mean squared error of the logarithm on {new}, read as a ratio. Its "
-            f"90% range is {_span(rmse, relative_error)}."
-        )
-        bars = _bars(rmse["value"], facts["baseline_rmse"], guess, relative_error)
-        return Headline(opening, relative_error(rmse["value"]), after, detail, _MISS, bars)
-    if facts["weights"] and typical:
-        detail = (
-            f"Half the predictions of {new} come closer than this. Its 90% range is "
-            f"{_span(typical, _percent_of)}. The noise changes from row to row (weights: "
-            f"{facts['weights']}), so no one error in the units of {target} is typical."
-        )
-        return Headline(opening, _percent_of(typical["value"]), after, detail, "", [])
-    return None
-
-
-def error_headline(facts: Facts, loss: Loss, exhibits: ReportExhibits) -> Headline:
-    target, new, metrics = ", ".join(facts["targets"]), facts["new"], facts["metrics"]
-    if facts["error"] is None:
+def error_headline(summary: SelectionSummary, misses: Misses | None) -> Headline:
+    if not (error := summary.error):
         detail = (
             "No rows were set aside to test the choice, and the winner's own score flatters it. "
             "Select again with outer folds to measure the error."
         )
-        return Headline(f"The error on {new} was", "not measured", "", detail, "", [])
-    if facts["wild_cell"]:
-        detail = f"{headline(facts, loss)}. {MEND_WILD_CELL}"
+        return Headline(f"The error on {summary.new} was", "not measured", "", detail, "", [])
+    if error.wild_cell:
+        detail = f"{headline(error)}. {MEND_WILD_CELL}"
         return Headline("The error is ruled by", "one suspect cell", "", detail, "", [])
-    if facts["classes"]:
-        accuracy, guess = metrics["accuracy"], "Always guessing the commonest"
+    if classes := error.classes:
+        accuracy, guess = error.metrics["accuracy"], "Always guessing the commonest"
         return Headline(
-            f"For {target}, the model makes",
-            mistakes_against_guess(facts),
+            f"For {', '.join(error.problem.targets)}, the model makes",
+            mistakes_against_guess(error, classes),
             f" than {CLASS_GUESS}",
-            f"{found_sentence(facts)} Its accuracy on {new} is {near_whole(accuracy['value'])}, "
-            f"with a 90% range of {_span(accuracy, near_whole)}.",
+            f"{found_sentence(error, classes)} Its accuracy on {error.new} is "
+            f"{near_whole(accuracy.value)}, with a 90% range of {span(accuracy, near_whole)}.",
             "Share predicted correctly: longer is better",
-            _bars(accuracy["value"], facts["baseline_accuracy"], guess, near_whole),
+            _bars(accuracy.value, classes.baseline_accuracy, guess, near_whole),
         )
-    if relative := relative_headline(facts):
-        return relative
-    if loss.linked:
-        error, name, how = metrics["mae"], "mean absolute error", "off, on average,"
-        baseline = exhibits.misses.baseline_mae if exhibits.misses else None
+    if miss_measure(error) in ("ratio", "percent"):
+        return _relative_headline(error)
+    return _headline_in_units(error, misses)
+
+
+def _relative_headline(error: ErrorSummary) -> Headline:
+    [target], after = error.problem.targets, no_better_than_guess(error)
+    opening = f"Predictions of {target} are typically off by"
+    if miss_measure(error) == "ratio":
+        assert error.squared
+        rmse, guess = error.squared.rmse, "Always guessing one value"
+        detail = (
+            f"This is the root mean squared error of the logarithm on {error.new}, read as a "
+            f"ratio. Its 90% range is {span(rmse, relative_error)}."
+        )
+        bars = _bars(rmse.value, error.squared.baseline_rmse, guess, relative_error)
+        return Headline(opening, relative_error(rmse.value), after, detail, _MISS, bars)
+    typical = error.metrics["median_percent_error"]
+    detail = (
+        f"Half the predictions of {error.new} come closer than this. Its 90% range is "
+        f"{span(typical, of_hundred)}. The noise changes from row to row (weights: "
+        f"{error.problem.weight_rule}), so no one error in the units of {target} is typical."
+    )
+    return Headline(opening, of_hundred(typical.value), after, detail, "", [])
+
+
+def _headline_in_units(error: ErrorSummary, misses: Misses | None) -> Headline:
+    problem, loss = error.problem, error.problem.loss
+    if miss_measure(error) == "absolute":
+        size, name, how = error.metrics["mae"], "mean absolute error", "off, on average,"
+        baseline = misses.baseline_mae if misses else None
     else:
-        error = {end: loss.reported(value) for end, value in facts["error"].items()}
-        name, baseline, how = loss.label, loss.reported(facts["baseline_error"]), "typically off"
-        name = "root mean squared error (RMSE)" if loss == SQUARED else name
-    units = f"in the units of {target}"
-    if len(facts["targets"]) > 1:
-        units = f"for {_together(facts)}"
-    if exhibits.weighted:
+        size, baseline, how = quoted(error), loss.reported(error.baseline), "typically off"
+        name = "root mean squared error (RMSE)" if loss == SQUARED else loss.label
+    target = ", ".join(problem.targets)
+    units = f"for {_together(problem)}" if len(problem.targets) > 1 else f"in the units of {target}"
+    if error.weighted:
         name = f"weighted {name}"
-    guess = "One rate for all rows" if facts["exposure"] else "Always guessing the average"
+    guess = "One rate for all rows" if problem.exposure else "Always guessing the average"
     return Headline(
         f"Predictions of {target} are {how} by",
-        number(error["value"]),
-        no_better_than_guess(facts),
-        f"This is the {name} on {new}, {units}. Its 90% range is {_span(error)}.",
+        number(size.value),
+        no_better_than_guess(error),
+        f"This is the {name} on {error.new}, {units}. Its 90% range is {span(size)}.",
         _MISS,
-        _bars(error["value"], baseline, guess, number),
+        _bars(size.value, baseline, guess, number),
     )
 
 
-def _together(facts: Facts) -> str:
-    return "the targets' logarithms together" if facts["log_y"] else "the targets together"
+def _together(problem: Problem) -> str:
+    return "the targets' logarithms together" if problem.log_y else "the targets together"
 
 
-def miss_answer(facts: Facts, exhibits: ReportExhibits) -> Answer:
+def miss_answer(error: ErrorSummary | None, misses: Misses | None) -> Answer:
     """What the headline leaves unsaid about the size of the errors."""
-    metrics, misses = facts["metrics"], exhibits.misses
-    if metrics is None:
+    if error is None:
         return Answer("Not measured", "The plots show only the rows that the model was fitted to.")
     tested = "rows that the model had not seen"
-    if facts["classes"]:
-        wrong = 1 - metrics["accuracy"]["value"]
+    if error.classes:
+        wrong = 1 - error.metrics["accuracy"].value
         if not wrong:
             return Answer("No mistakes in the test", f"It was right on all {tested}.")
-        if missed := mostly_missed(facts):
-            lead = f"Misses {missed['rows'] - missed['found']:,} of {missed['rows']:,}"
-            return Answer(f"{lead} '{missed['label']}'", f"That is how it did on {tested}.")
+        if missed := mostly_missed(error.classes):
+            lead = f"Misses {missed.rows - missed.found:,} of {missed.rows:,}"
+            return Answer(f"{lead} '{missed.label}'", f"That is how it did on {tested}.")
         often = (
             f"1 row in {1 / wrong:,.0f}" if wrong < _SELDOM else f"{100 * wrong:.0f} rows in 100"
         )
         return Answer(f"Wrong for {often}", f"That is how it did on {tested}.")
     if misses is None:
-        lead = f"Off by {number(metrics['mae']['value'])} on average"
-        return Answer(lead, f"That is the distance from {_together(facts)}, on {tested}.")
+        lead = f"Off by {number(error.metrics['mae'].value)} on average"
+        return Answer(lead, f"That is the distance from {_together(error.problem)}, on {tested}.")
     size = misses.nine_in_ten
-    lead = "Mostly within " + (relative_error(size) if facts["log_y"] else f"±{number(size)}")
+    lead = "Mostly within " + (relative_error(size) if error.problem.log_y else f"±{number(size)}")
     return Answer(lead, f"Nine in ten predictions came this close, on {tested}.")
 
 
-def data_answer(facts: Facts) -> Answer:
+def data_answer(summary: SelectionSummary) -> Answer:
     """Whether more rows would help."""
-    diagnosis = facts["diagnosis"]
-    if facts["wild_cell"]:
+    diagnosis = summary.diagnosis
+    if summary.wild_cell:
         return Answer("Check one cell first", MEND_WILD_CELL)
     if diagnosis is None:
-        causes = [each["message"] for each in facts["findings"] if each["code"] == "no-diagnosis"]
+        causes = [each.message for each in summary.findings if each.code == "no-diagnosis"]
         return Answer(
             "Not examined", " ".join(["This takes a diagnosis, and none was made.", *causes])
         )
-    if diagnosis["exact"]:
-        return Answer("No: the fit is exact", diagnosis["advice"])
-    if not diagnosis["forecast"]:
+    if diagnosis.exact:
+        return Answer("No: the fit is exact", advice_paragraph(diagnosis))
+    if not (gain := diagnosis.fourfold_gain):
         return Answer("This table cannot tell", forecast_sentence(diagnosis))
-    gain = fourfold_gain(diagnosis)
     if gain.value >= _WORTH_COLLECTING:
-        unsure = "Probably" if gain.least > -gain.value else "Perhaps"  # a range far below 0
-        lead = "Yes" if gain.least >= _WORTH_COLLECTING / 2 else unsure
+        unsure = "Probably" if gain.low > -gain.value else "Perhaps"  # a range far below 0
+        lead = "Yes" if gain.low >= _WORTH_COLLECTING / 2 else unsure
     elif gain.value >= _NOTICEABLE:
         lead = "A little"
     else:
-        lead = "Hardly" if gain.most < _WORTH_COLLECTING else "Probably not much"
-    label = as_loss(facts["loss"]).label
-    return Answer(lead, forecast_sentence(diagnosis).replace(label, f"error ({label})"))
+        lead = "Hardly" if gain.high < _WORTH_COLLECTING else "Probably not much"
+    return Answer(lead, forecast_sentence(diagnosis, f"error ({summary.problem.loss.label})"))
 
 
-def remarks(diagnosis: Facts) -> list[str]:
+def remarks(diagnosis: DiagnosisSummary) -> list[str]:
     """The advice that has no rank."""
-    bounded = [each["text"] for each in diagnosis["actions"] if each["basis"] == "bound"]
     return no_better_model(diagnosis) + [
-        text.replace("Not ranked:", "You could also") for text in bounded
+        each.text.replace("Not ranked:", "You could also") for each in diagnosis.bounded_actions
     ]
 
 
@@ -272,8 +258,9 @@ _CURVES = {
 _OWN = Answer("Your own estimator", "It was tested like any other model.")
 
 
-def member_answer(member: Member, facts: Facts) -> Answer:
-    alone, linked = len(facts["features"]) == 1, facts["loss"] != SQUARED.name
+def member_answer(member: Member, summary: SelectionSummary) -> Answer:
+    problem = summary.problem
+    alone, linked = len(problem.features) == 1, problem.loss != SQUARED
     lead, detail = _KINDS.get(member.kind, _OWN)
     if member.kind == "curve":
         lead, detail = _CURVES.get(member.params["formula"], (lead, detail))
@@ -296,38 +283,38 @@ def member_answer(member: Member, facts: Facts) -> Answer:
             "A linear model",
             "It has one slope for a number, or a level for each category.",
         )
-        if facts["checks"]:
+        if summary.model.checks:
             lead, detail = "A straight line", "It has one intercept and one slope."
-    if logged := [*member.log_x, *(facts["targets"] if member.log_y else [])]:
-        detail += f" It is fitted to the logarithm{'s' * (len(logged) > 1)} of {listing(logged)}."
+    if logged := [*member.log_x, *(problem.targets if member.log_y else [])]:
+        detail += f" It is fitted to {logarithms_of(logged)}."
         lead += " on a log scale" if alone else ""
     if linked and not member.log_y and member.kind in ("polynomial", "ridge", "lasso", "spline"):
-        result = "probabilities" if facts["classes"] else "a prediction above 0"
+        result = "probabilities" if problem.classes else "a prediction above 0"
         detail += f" The sum is then turned into {result}."
     return Answer(lead, detail)
 
 
-def model_answer(members: Sequence[Member], facts: Facts) -> Answer:
+def model_answer(members: Sequence[Member], summary: SelectionSummary) -> Answer:
     if len(members) == 1:
-        return member_answer(members[0], facts)
+        return member_answer(members[0], summary)
     detail = "It averages their predictions, so that their errors partly cancel."
     return Answer(f"A blend of {counted(len(members), 'model')}", detail)
 
 
-def curve_answer(checks: Facts) -> Answer:
+def curve_answer(checks: Checks) -> Answer:
     """Whether a curve in one feature passes its checks."""
-    misfit, outliers = checks["lack_of_fit"], checks["outliers"]
+    test, outliers = checks.lack_of_fit, checks.outliers
     faults = []
-    if misfit and misfit["significant"]:
+    if checks.misfit:
         faults.append("the curve misses the data by more than repeated readings differ")
     if outliers:
         verb = "lies" if len(outliers) == 1 else "lie"
         faults.append(f"{counted(len(outliers), 'row')} {verb} unusually far from the curve")
     if faults:
         return Answer("Look closer", capital(", and ".join(faults)) + ".")
-    if misfit and misfit["pure_df"] < _ENOUGH_REPEATS:
+    if test and test.pure_df < _ENOUGH_REPEATS:
         return Answer("No fault shows", "But so few repeated readings could hide a wrong shape.")
-    if misfit:
+    if test:
         return Answer("No fault shows", "The curve comes as close as repeated readings allow.")
     if outliers is None:
         return Answer("These rows cannot tell", "Judge it by eye.")
@@ -364,7 +351,7 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
     "mae": ("Mean absolute error", number, "The average miss, in {units}."),
     "median_percent_error": (
         "Median percent error",
-        _percent_of,
+        of_hundred,
         "Half the predictions come closer than this to the true value.",
     ),
     "r2": (
@@ -385,40 +372,35 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
 }
 
 
-def by_target(facts: Facts) -> Grid | None:
+def by_target(error: ErrorSummary) -> Grid:
     """A row for each of several targets, with a column for each measure that all of them have."""
-    if not (targets := facts["by_target"]):
-        return None
-    keys = [key for key in _MEASURES if all(key in own for own in targets.values())]
+    keys = [key for key in _MEASURES if all(key in own for own in error.by_target.values())]
     rows = [
-        [name, *(_MEASURES[key][1](own[key]["value"]) for key in keys)]
-        for name, own in targets.items()
+        [name, *(_MEASURES[key][1](own[key].value) for key in keys)]
+        for name, own in error.by_target.items()
     ]
     return Grid(
         ["Target", *(_MEASURES[key][0] for key in keys)], rows, [False] + [True] * len(keys)
     )
 
 
-def measures(facts: Facts, loss: Loss) -> list[Measure]:
+def measures(error: ErrorSummary) -> list[Measure]:
     """Every measure of the error on new rows, with what it means."""
-    metrics = facts["metrics"] or {}
+    metrics, problem = error.metrics, error.problem
     scale = {"units": "the target's units", "target": "the target"}
-    if facts["log_y"]:
+    if problem.log_y:
         scale = dict.fromkeys(scale, "the logarithm")
-    scale["guess"] = "one rate" if facts["exposure"] else "the average"
+    scale["guess"] = "one rate" if problem.exposure else "the average"
     found = [
         Measure(
-            name,
-            written(metrics[key]["value"]),
-            _span(metrics[key], written),
-            meaning.format(**scale),
+            name, written(metrics[key].value), span(metrics[key], written), meaning.format(**scale)
         )
         for key, (name, written, meaning) in _MEASURES.items()
-        if key in metrics and metrics[key]["value"] is not None
+        if key in metrics and math.isfinite(metrics[key].value)
     ]
-    if facts["error"] and not loss.linked:
-        name, meaning = capital(mean_loss_name(loss)), "Models are compared by this."
-        if loss == SQUARED:
+    if not problem.loss.linked:
+        name, meaning = capital(mean_loss_name(problem.loss)), "Models are compared by this."
+        if problem.loss == SQUARED:
             name, meaning = "MSE", "Mean squared error: the RMSE squared, so in squared units."
-        found.append(Measure(name, number(facts["error"]["value"]), _span(facts["error"]), meaning))
+        found.append(Measure(name, number(error.mean_loss.value), span(error.mean_loss), meaning))
     return found

@@ -5,33 +5,30 @@ takes that notebook's colours.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from tradeoff.base.errors import counted
 from tradeoff.base.findings import Finding
-from tradeoff.base.words import model_name, setting
-from tradeoff.losses.loss import Loss
+from tradeoff.base.words import setting
 from tradeoff.present import criteria_text as criteria
-from tradeoff.present import curve_text, diagnosis_text, selection_text, simulation_text
+from tradeoff.present import diagnosis_text, error_text, model_text, selection_text, simulation_text
 from tradeoff.present.lessons import LESSONS, lesson, own_table
-from tradeoff.present.report import answers, tables
+from tradeoff.present.report import tables
 from tradeoff.present.report.templating import render
-from tradeoff.present.segment_text import segment_sections
 from tradeoff.present.shares import Share, shares
 from tradeoff.present.summaries.criteria import CriteriaSummary
+from tradeoff.present.summaries.diagnosis import DiagnosisSummary
+from tradeoff.present.summaries.model import ModelSummary
 from tradeoff.present.summaries.preset import PresetSummary
+from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.summaries.simulation import SimulationSummary
 from tradeoff.present.summaries.validation import ValidationSummary
 from tradeoff.present.text import (
     MOST_ROWS,
-    Facts,
     Section,
     cells_of,
     mean_loss_name,
-    scale_words,
-    target_words,
     thinning,
 )
 from tradeoff.present.validation_text import validation_title
@@ -86,47 +83,34 @@ def _around(
     return Table([rows[index] for index in shown], [meaning, *notes], shown.index(marked))
 
 
-def _shares(diagnosis: Facts | None) -> list[Share]:
-    return (
-        shares(diagnosis) if diagnosis and diagnosis["forecast"] and not diagnosis["exact"] else []
-    )
-
-
-def _lead(facts: Facts, loss: Loss) -> str:
-    """The figure that the report leads with."""
-    relative = None if facts["wild_cell"] else answers.relative_headline(facts)
-    if relative:
-        return f"Typically off by {relative.figure}{relative.after}"
-    return selection_text.headline(facts, loss)
-
-
-def selection_html(facts: Facts, loss: Loss) -> str:
-    errors = selection_text.error_lines(facts, loss) + selection_text.metric_lines(facts)
-    name, (checks, parts) = model_name(facts["family"], facts["params"]), _curve_parts(facts)
+def selection_html(summary: SelectionSummary) -> str:
     sections = [
-        ("Check", selection_text.wild_cell_lines(facts, loss)),
-        ("Model", [name + scale_words(facts), selection_text.why(facts, loss)]),
-        ("Error", errors),
-        *checks,
-        ("Runners-up", [selection_text.runner_up(each, loss) for each in facts["runners_up"][:3]]),
+        ("Check", error_text.wild_cell_lines(summary.error)),
+        ("Model", [selection_text.chosen_words(summary), selection_text.why(summary)]),
+        ("Error", error_text.error_lines(summary.error)),
+        model_text.residuals_section(summary.model.checks),
+        selection_text.runners_up_section(summary),
     ]
     return _fragment(
-        selection_text.selection_title(facts),
-        facts["findings"],
+        selection_text.selection_title(summary),
+        summary.findings,
         sections,
-        lead=_lead(facts, loss) if facts["error"] else "",
-        bars=tables.importance(facts, loss)[:_MOST_BARS],
-        bars_title=f"Rise in the {tables.importance_unit(facts, loss)} when a column is shuffled",
-        **parts,
+        lead=error_text.headline(summary.error) if summary.error else "",
+        bars=tables.importance(summary)[:_MOST_BARS],
+        bars_title=f"Rise in the {tables.importance_unit(summary)} when a column is shuffled",
+        grids=_curve_grids(summary.model),
     )
 
 
-def diagnosis_html(facts: Facts) -> str:
-    (label, [verdict, *rest]), advice = diagnosis_text.diagnosis_sections(facts)
-    risk = "Risk", [diagnosis_text.risk_sentence(facts)]
-    sections = [risk, (label, rest), advice, *segment_sections(facts)]
-    title = f"{model_name(facts['family'], facts['params'])} on {counted(facts['rows'], 'row')}."
-    return _fragment(title, facts["findings"], sections, lead=verdict, shares=_shares(facts))
+def diagnosis_html(summary: DiagnosisSummary) -> str:
+    (label, [verdict, *rest]), *others = diagnosis_text.diagnosis_sections(summary)
+    return _fragment(
+        diagnosis_text.diagnosis_title(summary),
+        summary.findings,
+        [diagnosis_text.risk_section(summary), (label, rest), *others],
+        lead=verdict,
+        shares=shares(summary.parts) if summary.has_shares else [],
+    )
 
 
 def validation_html(summary: ValidationSummary) -> str:
@@ -140,35 +124,38 @@ def validation_html(summary: ValidationSummary) -> str:
     return _fragment(validation_title(summary), summary.findings, table=table)
 
 
-def _curve_parts(facts: Facts) -> tuple[list[Section], dict[str, Any]]:
-    """The sections for a curve's checks, and its formula over a table of its parameters."""
-    sections = [each for each in curve_text.check_sections(facts) if each[0] != "Recovery"]
-    tables_shown = []
-    if facts["formula"]:
-        tables_shown.append((facts["formula"], tables.grid_of(curve_text.parameter_columns(facts))))
-    if facts["checks"] and facts["checks"]["recovery"]:
-        recovery = tables.grid_of(curve_text.recovery_columns(facts["checks"]))
-        tables_shown.append(("Each standard read back through the curve", recovery))
-    return sections, {"grids": tables_shown}
+def _curve_grids(model: ModelSummary) -> list[tuple[str, tables.Grid]]:
+    """A curve's formula over a table of its parameters, and its recoveries."""
+    grids = []
+    if formula := model.formula:
+        grids.append((formula.text, tables.grid_of(model_text.parameter_columns(formula))))
+    if model.checks and model.checks.recovery:
+        recovery = tables.grid_of(model_text.recovery_columns(model.checks))
+        grids.append(("Each standard read back through the curve", recovery))
+    return grids
 
 
-def model_html(facts: Facts, coefficients: pd.Series | pd.DataFrame | None) -> str:
-    rows = counted(facts["rows"], "row")
-    title = f"Predicts {target_words(facts)}, fitted to {rows}{scale_words(facts)}."
-    name, (sections, parts) = model_name(facts["family"], facts["params"]), _curve_parts(facts)
-    if coefficients is not None and not facts["formula"]:
-        frame = (
-            coefficients.to_frame("coefficient")
-            if isinstance(coefficients, pd.Series)
-            else coefficients
-        )
-        terms = [
-            {"": str(term), **{str(column): setting(value, 6) for column, value in row.items()}}
-            for term, row in frame.head(MOST_ROWS).iterrows()
-        ]
-        note = f"The first {MOST_ROWS} of {len(frame):,} terms."
-        parts["table"] = Table(terms, [note] if len(frame) > MOST_ROWS else [])
-    return _fragment(title, facts["findings"], sections, lead=name, **parts)
+def _coefficient_table(coefficients: pd.Series | pd.DataFrame) -> Table:
+    single = isinstance(coefficients, pd.Series)
+    frame = coefficients.to_frame("coefficient") if single else coefficients
+    terms = [
+        {"": str(term), **{str(column): setting(value, 6) for column, value in row.items()}}
+        for term, row in frame.head(MOST_ROWS).iterrows()
+    ]
+    note = f"The first {MOST_ROWS} of {len(frame):,} terms."
+    return Table(terms, [note] if len(frame) > MOST_ROWS else [])
+
+
+def model_html(summary: ModelSummary) -> str:
+    coefficients = None if summary.formula else summary.coefficients()
+    return _fragment(
+        f"Predicts {model_text.fitted_words(summary.problem)}.",
+        summary.findings,
+        [model_text.residuals_section(summary.checks)],
+        lead=summary.name,
+        table=_NO_TABLE if coefficients is None else _coefficient_table(coefficients),
+        grids=_curve_grids(summary),
+    )
 
 
 def simulation_html(summary: SimulationSummary) -> str:

@@ -1,9 +1,10 @@
 """A selection's findings as they are shown: by urgency, and by the reader's row numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tradeoff.base import message
+from tradeoff.base.findings import Finding
 from tradeoff.base.message import Numbering
 
 Facts = Mapping[str, Any]
@@ -66,32 +67,21 @@ _REWORDED = {
 _WITHHELD = "This finding may quote a row, so its words are left out."
 
 
-def split_findings(facts: Facts) -> tuple[list[Facts], list[Facts]]:
+def split_findings(findings: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
     """Those to check before relying on the answer, and the routine ones."""
-    findings = facts["findings"]
-    urgent = [each for each in findings if each["code"] not in _ROUTINE]
-    return urgent, [each for each in findings if each["code"] in _ROUTINE]
+    urgent = [each for each in findings if each.code not in _ROUTINE]
+    return urgent, [each for each in findings if each.code in _ROUTINE]
 
 
-def without_cells(facts: Facts) -> dict[str, Any]:
-    """The facts with no finding or table that might quote a row."""
-
-    def reworded(finding: Facts) -> Facts:
-        if (code := finding["code"]) in _CITE_NO_CELL:
-            return finding
-        return {"code": code, "message": _REWORDED.get(code, _WITHHELD)}
-
-    # A standard may be a single row, so its recovery goes too.
-    checks = facts["checks"] and {**facts["checks"], "recovery": None}
-    return {**facts, "findings": [reworded(each) for each in facts["findings"]], "checks": checks}
-
-
-def renumbered_review(review: Any, number_of: Numbering) -> Any:
-    return review.renumbered(number_of)
+def without_cells(finding: Finding) -> Finding:
+    """In words that quote no row."""
+    if finding.code in _CITE_NO_CELL:
+        return finding
+    return Finding(finding.code, _REWORDED.get(finding.code, _WITHHELD))
 
 
 def renumbered(facts: Facts, number_of: Numbering) -> dict[str, Any]:
-    """A selection's facts, with the reader's numbers for the rows."""
+    """A selection's `to_dict()`, with the reader's numbers for the rows."""
 
     def findings(owner: Facts) -> dict[str, Any]:
         cited = [

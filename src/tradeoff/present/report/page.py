@@ -8,7 +8,6 @@ from typing import Any
 
 from tradeoff import __version__
 from tradeoff.base.files import REPORT, PathLike, refuse_other_format, write_atomically
-from tradeoff.present import diagnosis_text, segment_text, selection_text
 from tradeoff.present.plots.style import PANEL, Picture, svg_for_browser
 from tradeoff.present.report.templating import render
 
@@ -32,10 +31,5 @@ def versions() -> str:
 
 def write_page(path: PathLike, template: str, **context: Any) -> None:
     refuse_other_format(path, "HTML")
-    helpers = {
-        "diagnosis_text": diagnosis_text,
-        "segment_text": segment_text,
-        "selection_text": selection_text,
-    }
-    page = render(template, versions=versions(), **helpers, **context)
+    page = render(template, versions=versions(), **context)
     write_atomically(path, page.encode(errors="replace"), REPORT)

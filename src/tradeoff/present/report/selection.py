@@ -1,16 +1,11 @@
 """The report of a selection."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from tradeoff.base.arrays import Ints
 from tradeoff.base.files import PathLike
-from tradeoff.losses.loss import Loss
-from tradeoff.losses.squared import SQUARED
-from tradeoff.present import curve_text
+from tradeoff.present import diagnosis_text, error_text, model_text, selection_text
 from tradeoff.present.plots.checks import check_panels
 from tradeoff.present.plots.diagnosis import learning_panel
 from tradeoff.present.plots.fit import draw_residuals, effect_panel
@@ -18,14 +13,14 @@ from tradeoff.present.plots.layout import Panel
 from tradeoff.present.plots.selection import curve_panel, fit_panel, outcome_panels
 from tradeoff.present.report import answers, notes, tables
 from tradeoff.present.report.page import image, write_page
+from tradeoff.present.report.rows import renumbered, without_rows
 from tradeoff.present.report.slider import slider
-from tradeoff.present.text import Facts, loss_name
-from tradeoff.selection.exhibits import ReportExhibits, Steps
-
-if TYPE_CHECKING:
-    from tradeoff.selection.result import Selection
-
-_MOST_NAMED_FEATURES = 60  # in the settings; more would bury the other entries
+from tradeoff.present.shares import shares
+from tradeoff.present.summaries.report import ReportExhibits
+from tradeoff.present.summaries.selection import SelectionSummary
+from tradeoff.present.summaries.validation import ScoreTable
+from tradeoff.present.text import loss_name
+from tradeoff.search.profile import thinned
 
 
 class TableFile(NamedTuple):
@@ -36,7 +31,7 @@ class TableFile(NamedTuple):
 
 
 def write_report(
-    selection: "Selection",
+    summary: SelectionSummary,
     exhibits: ReportExhibits,
     path: PathLike,
     command: str | None = None,
@@ -47,46 +42,46 @@ def write_report(
     def row_number(position: int) -> int:
         return int(file.lines[position]) if file else position + 1
 
-    loss, worst = selection.details.loss, exhibits.worst
-    facts = notes.renumbered(selection.to_dict(), row_number)
+    summary = renumbered(summary, row_number)
     if not exhibits.rows:
-        facts = notes.without_cells(facts)
-    grid = None
-    if worst:
-        numbers = [row_number(each) for each in worst.positions.tolist()]
-        grid = tables.worst_grid(worst, facts, numbers, by_file=file is not None)
-    urgent, routine = notes.split_findings(facts)
-    pictures = _pictures(selection, exhibits, facts) | {
-        "curve": _curve_checks(exhibits, row_number)
-    }
+        summary = without_rows(summary)
+    worst = None
+    if exhibits.worst:
+        numbers = [row_number(each) for each in exhibits.worst.positions.tolist()]
+        worst = tables.worst_grid(exhibits.worst, summary, numbers, by_file=file is not None)
+    urgent, routine = notes.split_findings(summary.findings)
+    scores, ranks = summary.scores(), _ranks(summary)
+    steps, pictures = _slider(scores), _pictures(summary, exhibits)
+    alternatives = len(scores.table) > 1 and len(exhibits.members) == 1
+    pictures["candidates"] = [curve_panel(summary)] if alternatives and not steps else []
+    columns = exhibits.columns
     write_page(
         path,
         "selection.html",
-        facts=facts,
-        loss=loss,
-        loss_name=loss_name(loss),
+        summary=summary,
         exhibits=exhibits,
         file=file,
-        timed=selection.details.data.time is not None,
-        answers=answers,
-        curve_text=curve_text,
-        tables=tables,
+        loss_name=loss_name(summary.problem.loss),
         urgent=urgent,
         routine=routine,
-        worst=grid,
+        worst=worst,
         pictures={place: [image(panel) for panel in some] for place, some in pictures.items()},
-        slider=_slider(exhibits.steps, loss) if exhibits.steps else None,
-        inputs=_input_order(facts, selection.details.data.schema.names),
-        settings=({"command": command} if command else {}) | _settings(selection),
+        slider=steps,
+        inputs=sorted(range(len(columns)), key=lambda place: ranks.get(columns[place], 0)),
+        settings=({"command": command} if command else {}) | exhibits.settings,
+        answers=answers,
+        tables=tables,
+        shares_of=shares,
+        diagnosis_text=diagnosis_text,
+        error_text=error_text,
+        model_text=model_text,
+        selection_text=selection_text,
     )
 
 
-def _pictures(
-    selection: "Selection", exhibits: ReportExhibits, facts: Facts
-) -> dict[str, list[Panel]]:
+def _pictures(summary: SelectionSummary, exhibits: ReportExhibits) -> dict[str, list[Panel]]:
     """The panels by their place on the page. The one best view of the fit stands at the top."""
-    details, outcomes = selection.details, exhibits.outcomes
-    ranks = _ranks(facts)
+    outcomes, ranks, diagnosis = exhibits.outcomes, _ranks(summary), summary.diagnosis
     ranked = sorted(exhibits.effects, key=lambda effect: ranks.get(effect.feature, 0))
     effects = [effect_panel(effect) for effect in ranked]
     checks = [fit_panel(each) for each in (exhibits.forecasts, exhibits.agreement) if each]
@@ -94,81 +89,37 @@ def _pictures(
         checks.append(partial(draw_residuals, agreement=exhibits.agreement))
     if outcomes.classes:
         checks += outcome_panels(outcomes)[::-1]  # the confusion first, as it is the plainest
-    elif details.loss.linked or not exhibits.rows:
+    elif summary.problem.loss.linked or not exhibits.rows:
         checks += outcome_panels(outcomes)
-    alone = len(details.data.schema.columns) == 1 and bool(effects)
-    top = effects.pop() if alone else checks.pop(0)
-    diagnosis = details.diagnosis if details.data.time is None else None
-    scored = len(details.choice.winner.scores.candidates) > 1 and len(exhibits.members) == 1
+    top = effects.pop() if len(exhibits.columns) == 1 and effects else checks.pop(0)
+    curve = (
+        check_panels(summary.model.residuals()) if exhibits.rows and summary.model.checks else {}
+    )
     return {
         "top": [top],
         "effects": effects,
         "checks": checks,
-        "candidates": [curve_panel(selection)] if scored and not exhibits.steps else [],
-        "learning": [learning_panel(diagnosis, quoted=True)] if diagnosis else [],
+        "curve": list(curve.values()),
+        "learning": [learning_panel(diagnosis, quoted=True)]
+        if diagnosis and not diagnosis.timed
+        else [],
     }
 
 
-def _curve_checks(exhibits: ReportExhibits, row_number: Callable[[int], int]) -> list[Panel]:
-    """With the outliers named by the reader's row numbers."""
-    if not exhibits.checks:
-        return []
-    review = notes.renumbered_review(exhibits.checks.review, row_number)
-    return list(check_panels(exhibits.checks._replace(review=review)).values())
-
-
-def _ranks(facts: Facts) -> dict[str, int]:
+def _ranks(summary: SelectionSummary) -> dict[str, int]:
     """Each column's place by importance; empty if that is not known."""
-    return {row["column"]: rank for rank, row in enumerate(facts["importance"] or [])}
+    return {each.column: rank for rank, each in enumerate(summary.importance)}
 
 
-def _input_order(facts: Facts, names: list[str]) -> list[int]:
-    """The places of the columns in the schema, the most important first."""
-    ranks = _ranks(facts)
-    return sorted(range(len(names)), key=lambda place: ranks.get(names[place], 0))
-
-
-def _slider(steps: Steps, loss: Loss) -> dict[str, Any]:
-    """In the figure that the page quotes, such as the RMSE."""
+def _slider(scores: ScoreTable) -> dict[str, Any] | None:
+    """In the figure that the page quotes, such as the RMSE. None if the candidates form no line."""
+    line, loss = scores.line(), scores.loss
+    if line.name == "candidate":
+        return None
+    line = thinned(line, scores.marked)
     errors = {
         f"cv_{loss.column}": f"validation {loss.label}",
         f"train_{loss.column}": f"training {loss.label}",
     }
-    rows = steps.line.rows
-    quoted = rows.assign(**{column: rows[column].map(loss.reported) for column in errors})
-    return slider(steps.line._replace(rows=quoted), steps.chosen, errors, loss.label)
-
-
-def _settings(selection: "Selection") -> dict[str, Any]:
-    details = selection.details
-    data, plan = details.data, details.plan
-    features = list(data.schema.names)
-    if len(features) > _MOST_NAMED_FEATURES:
-        features = [*features[:_MOST_NAMED_FEATURES], "..."]
-    logged = [data.schema.names[column] for column in data.schema.logged]
-    roles = {
-        "groups": data.groups is not None,
-        "time": data.time is not None,
-        "weights": not np.allclose(data.given_weights(), 1),
-        "exposure": data.exposure is not None,
-    }
-    families = ", ".join(map(repr, plan.families))
-    if plan.default:
-        families = f"{', '.join(family.name for family in plan.families)} (the default)"
-    given = [role for role, was_given in roles.items() if was_given]
-    return {
-        "rows": f"{len(data):,} of {data.given_rows:,}",
-        "features": ", ".join(features),
-        "also given": ", ".join(given) or "no groups, time or weights",
-        "families": families,
-        **({} if details.loss == SQUARED else {"loss": details.loss.name}),
-        **({"weights": data.precision.rule} if data.precision else {}),
-        **({"log_x": ", ".join(logged)} if logged else {}),
-        **({"log_y": True} if data.target.log else {}),
-        "validation": details.resampling.folds.name,
-        "outer folds": details.nested.folds.name if details.nested else "none",
-        "search": plan.search + (f", budget {plan.budget}" if plan.budget else ""),
-        "rule": plan.rule,
-        "seed": details.resampling.options.seed,
-        "chosen": repr(selection.best),
-    }
+    quoted = line.rows.assign(**{name: line.rows[name].map(loss.reported) for name in errors})
+    return slider(line._replace(rows=quoted), scores.marked, errors, loss.label)

@@ -1,6 +1,7 @@
 """The tables of a selection's report, as text. A bar is drawn from the figure in its own row."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import astuple
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Floats
-from tradeoff.base.words import model_name, number, percent, printable
-from tradeoff.losses.loss import Loss
-from tradeoff.present.selection_text import columns_that_matter, standing
-from tradeoff.present.text import Facts, mean_loss_name
-from tradeoff.selection.exhibits import WorstRows
+from tradeoff.base.words import number, percent, printable
+from tradeoff.present.selection_text import standing
+from tradeoff.present.summaries.model import Problem
+from tradeoff.present.summaries.report import WorstRows
+from tradeoff.present.summaries.selection import SelectionSummary
+from tradeoff.present.text import capital, finite, mean_loss_name
 
 MOST_RANKED = 30  # columns in the table of importance, which then fits a screen
 _MOST_CELLS = 8  # of a worst row, which then fits the page
@@ -42,60 +44,53 @@ class Grid(NamedTuple):
     numeric: list[bool]  # for each column
 
 
-def compared(facts: Facts, loss: Loss, chosen_error: float) -> list[Ranked]:
+def compared(summary: SelectionSummary, chosen_error: float) -> list[Ranked]:
     """The chosen model and the runners-up by the error that they competed by, the lowest first."""
+    loss = summary.problem.loss
     own = loss.reported(chosen_error)
-    entries: list[tuple[float, Facts, str]] = [(own, facts, "chosen")]
-    for entry in facts["runners_up"]:
-        change = entry["error_change"]
-        error = np.inf if change is None else own * (1 + change)
-        entries.append((error, entry, standing(entry, loss)))
+    entries = [(own, summary.choice.name, "chosen")]
+    for rival in summary.choice.runners_up:
+        error = np.inf if rival.error_change is None else own * (1 + rival.error_change)
+        entries.append((error, rival.name, standing(rival, loss)))
     entries.sort(key=lambda each: each[0])
     top = min(entries[-1][0], _LONGEST_BAR * own) or 1
     return [
-        Ranked(
-            model_name(entry["family"], entry["params"]),
-            number(error if np.isfinite(error) else None),
-            remark,
-            100 * error / top,
-            strong=entry is facts,
-        )
-        for error, entry, remark in entries
+        Ranked(name, number(finite(error)), remark, 100 * error / top, strong=remark == "chosen")
+        for error, name, remark in entries
     ]
 
 
-def on_its_scale(measure: str, facts: Facts) -> str:
-    return f"{measure} of the logarithm" if facts["log_y"] else measure
+def on_its_scale(measure: str, problem: Problem) -> str:
+    return f"{measure} of the logarithm" if problem.log_y else measure
 
 
-def importance_unit(facts: Facts, loss: Loss) -> str:
-    return on_its_scale(loss.label if facts["error"] else mean_loss_name(loss), facts)
+def importance_unit(summary: SelectionSummary) -> str:
+    loss = summary.problem.loss
+    return on_its_scale(loss.label if summary.error else mean_loss_name(loss), summary.problem)
 
 
-def importance(facts: Facts, loss: Loss) -> list[Ranked]:
+def importance(summary: SelectionSummary) -> list[Ranked]:
     """The rise in the error, in the units of `importance_unit`. Empty for a single column."""
-    known = [row for row in facts["importance"] or [] if row["importance"] is not None]
-    if len(known) < 2:
+    if not (known := summary.measured_importance[:MOST_RANKED]):
         return []
 
-    def rise(added: float) -> float:
-        if facts["error"] is None:
+    def quoted(added: float) -> float:
+        if summary.error is None:
             return added
-        error = facts["error"]["value"]
+        error, loss = summary.error.mean_loss.value, summary.problem.loss
         return loss.reported(max(error + added, 0)) - loss.reported(error)
 
-    known, clear = known[:MOST_RANKED], columns_that_matter(facts)
-    rises = np.array([[rise(row[end]) for end in ("importance", "low", "high")] for row in known])
+    rises = np.array([[quoted(end) for end in astuple(row.rise)] for row in known])
     top = np.abs(rises).max() or 1
     written = _alike(top)
     widths = np.clip(100 * rises / top, 0, 100).tolist()
     return [
         Ranked(
-            row["column"],
+            row.column,
             written(value),
             f"{written(low)} to {written(high)}",
             width[0],
-            strong=row in clear,
+            strong=row.is_clear,
             whisker=(width[1], width[2]),
         )
         for row, (value, low, high), width in zip(known, rises.tolist(), widths, strict=True)
@@ -113,22 +108,25 @@ def _alike(size: float) -> Callable[[float], str]:
 def grid_of(columns: dict[str, list[str]], labels: int = 0) -> Grid:
     """From text by heading. All but the first `labels` columns hold numbers."""
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    headers = [name[:1].upper() + name[1:] for name in columns]
+    headers = [capital(name) for name in columns]
     return Grid(headers, rows, [place >= labels for place in range(len(columns))])
 
 
-def worst_grid(worst: WorstRows, facts: Facts, numbers: Sequence[int], by_file: bool) -> Grid:
+def worst_grid(
+    worst: WorstRows, summary: SelectionSummary, numbers: Sequence[int], by_file: bool
+) -> Grid:
     """Each row under its number, with the outcome, the prediction and its most important cells."""
+    problem = summary.problem
     columns = [("Row", [f"{each:,}" for each in numbers], True)]
     if worst.indexed and not by_file:
         index = worst.cells.index
         columns.append(("Index", [_cell(label) for label in index], index.dtype.kind in "iuf"))
-    if facts["classes"]:
-        columns += _class_columns(worst, [str(label) for label in facts["classes"]])
+    if problem.classes:
+        columns += _class_columns(worst, [str(label) for label in problem.classes])
     else:
-        columns += _number_columns(worst, facts["targets"], facts["log_y"])
-    ranked = [row["column"] for row in facts["importance"] or []] or facts["features"]
-    labels = [name for name in worst.cells if name not in facts["features"]][:1]  # such as an id
+        columns += _number_columns(worst, problem.targets, problem.log_y)
+    ranked = [each.column for each in summary.importance] or problem.features
+    labels = [name for name in worst.cells if name not in problem.features][:1]  # such as an id
     for name in list(dict.fromkeys([*labels, *ranked]))[:_MOST_CELLS]:
         cells = worst.cells[name]
         columns.append((name, [_cell(each) for each in cells], cells.dtype.kind in "iuf"))

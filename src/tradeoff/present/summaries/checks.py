@@ -1,0 +1,65 @@
+"""The checks of a smooth curve in one feature. None stands for a number that cannot be had."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+
+class LackOfFit(NamedTuple):
+    """The F test of the misfit at the levels of x against the scatter of their replicates."""
+
+    f: float
+    df: float
+    pure_df: int
+    p: float
+    significant: bool
+
+
+class Outlier(NamedTuple):
+    row: int  # of the caller's table, from 1
+    t: float  # its distance from a fit without it, in standard deviations
+
+
+class Recovery(NamedTuple):
+    """One standard, read back through the curve."""
+
+    x: float
+    rows: int
+    found: float | None
+    percent: float | None  # `found` over `x`
+    cv: float | None  # the standard deviation of its rows' own x, in percent of their mean
+
+
+@dataclass(frozen=True)
+class Checks:
+    feature: str
+    log_y: bool
+    weighted: bool
+    noise_sd: float  # of a row of weight 1, on the scale of the fit
+    df: float  # that the fit leaves
+    lack_of_fit: LackOfFit | None  # None if it is not tested
+    outliers: list[Outlier] | None  # the worst first; None if they are not tested
+    recovery: list[Recovery]  # from the lowest standard up
+
+    @property
+    def misfit(self) -> bool:
+        return self.lack_of_fit is not None and self.lack_of_fit.significant
+
+    @classmethod
+    def read(cls, entry: Mapping[str, Any]) -> Self:
+        """From the entry `checks` of a model file, which is all that a loaded model has."""
+
+        def read_as(kind: Any, fields: Mapping[str, Any]) -> Any:
+            return kind(*(fields[name] for name in kind._fields))
+
+        misfit, outliers = entry["lack_of_fit"], entry["outliers"]
+        return cls(
+            feature=entry["feature"],
+            log_y=entry["log_y"],
+            weighted=entry["weighted"],
+            noise_sd=entry["noise_sd"],
+            df=entry["df"],
+            lack_of_fit=misfit and read_as(LackOfFit, misfit),
+            outliers=outliers and [read_as(Outlier, each) for each in outliers],
+            recovery=[read_as(Recovery, each) for each in entry["recovery"] or []],
+        )

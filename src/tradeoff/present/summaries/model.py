@@ -1,0 +1,102 @@
+"""The summary of a fitted model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from tradeoff.base.arrays import Floats, Ints
+from tradeoff.base.findings import Finding
+from tradeoff.losses.loss import Loss
+from tradeoff.present.summaries.checks import Checks
+
+SHOWN_CLASSES = 6  # as many as have a colour and a line of their own
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What is predicted from what, and on which scales."""
+
+    targets: list[str]
+    classes: list[Any]  # empty for numbers
+    features: list[str]
+    rows: int
+    loss: Loss
+    exposure: bool
+    log_x: list[str]  # the columns whose logarithms are taken
+    log_y: bool
+    weight_rule: str  # such as "1/x", or ""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    target: str
+    name: str
+    value: float
+    standard_error: float | None
+
+
+class ShortFormula(NamedTuple):
+    text: str
+    parameters: list[Parameter]
+
+
+class ClassCurve(NamedTuple):
+    """One class's probability over an effect's grid, and its observed shares at the effect's x."""
+
+    name: str
+    curve: Floats
+    y: Floats
+
+
+class Effect(NamedTuple):
+    """The `curve` over the `grid`, with the data at `x` and `y`. `levels` name a category's grid.
+
+    Unless the feature is `alone`, the curve is averaged over the other features, and `y` is the
+    curve moved by each row's residual. Classes and rates are `pooled`: a point is a bin of rows.
+    All numbers are in the caller's units, also where the axes should be logarithmic.
+    """
+
+    feature: str
+    target: str
+    alone: bool
+    grid: Floats
+    curve: Floats
+    x: Floats
+    y: Floats
+    levels: list[str]
+    dates: bool
+    band: Floats | None = None  # (2, grid)
+    pooled: bool = False
+    classes: tuple[ClassCurve, ...] = ()  # if there are more than two; `curve` is the first's
+    log_x: bool = False
+    log_y: bool = False
+    lowest_dose: float = 0.0  # if x is a dilution series with blanks: where its log axis starts
+
+
+class Scatter(NamedTuple):
+    x: Floats
+    y: Floats
+    rows: Ints  # of the caller's table, from 1
+
+
+class Residuals(NamedTuple):
+    """The standardised residuals of a smooth curve in one feature."""
+
+    against_x: Scatter
+    against_quantiles: Scatter  # of a Gaussian
+    fit: Effect  # the curve over the rows
+    checks: Checks
+
+
+@dataclass(frozen=True, eq=False)
+class ModelSummary:
+    name: str  # the family with its hyperparameters
+    problem: Problem
+    formula: ShortFormula | None  # of a curve, or of a short polynomial in one feature
+    checks: Checks | None  # of a smooth curve in one feature
+    findings: tuple[Finding, ...]
+    coefficients: Callable[[], pd.Series | pd.DataFrame | None]
+    effects: Callable[[int | None], list[Effect]]  # of the feature at this place, or the strongest
+    residuals: Callable[[], Residuals]  # refuses a model that has none

@@ -1,0 +1,135 @@
+"""The summary of a selection."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tradeoff.base.arrays import Floats, Ints, Params
+from tradeoff.base.estimate import Estimate
+from tradeoff.base.findings import Finding
+from tradeoff.present.summaries.diagnosis import DiagnosisSummary
+from tradeoff.present.summaries.error import ErrorSummary, WildCell
+from tradeoff.present.summaries.model import Effect, ModelSummary, Problem
+from tradeoff.present.summaries.validation import ScoreTable
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A candidate that was not chosen."""
+
+    name: str
+    family: str
+    params: Params
+    error_change: float | None  # by which share its quoted error is higher; None if without bound
+    spans_decades: bool  # whether a lower error would rest on the largest rows
+
+
+@dataclass(frozen=True, eq=False)
+class ChoiceSummary:
+    """Which candidate was chosen, and how it stands among the others."""
+
+    name: str
+    family: str
+    penalised: bool
+    blend: list[tuple[str, float]]  # each member's family and weight; empty if it is no blend
+    candidates: int
+    families: int
+    validation: str  # such as "10-fold validation"
+    by_criterion: bool  # whether that is a formula, such as AIC, and holds no rows out
+    reason: str
+    behind_best: float | None  # by which share its quoted error exceeds the lowest
+    readable: Rival | None  # the best that a person can read
+    runners_up: list[Rival]
+    outer_folds: int
+    family_wins: int  # of those
+
+
+class Importance(NamedTuple):
+    column: str
+    rise: Estimate  # in the mean loss, when it is shuffled; NaN if that could not be measured
+
+    @property
+    def is_clear(self) -> bool:
+        return self.rise.low > 0
+
+
+class Standing(NamedTuple):
+    """One family's best candidate, with the validation error that it competed by."""
+
+    family: str
+    error: float  # a mean loss, raised for what a long search flatters
+    standard_error: float
+
+
+class SearchTrace(NamedTuple):
+    """One family's candidates, in the order of its table."""
+
+    name: str
+    evaluations: Ints  # in which each was scored, from 0
+    errors: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """The first target beside its predictions, for a sample of the rows."""
+
+    target: str
+    predicted: Floats
+    observed: Floats
+    held_out: bool  # whether outer folds made the predictions, and not the model itself
+    log: bool = False  # whether errors are ratios, which calls for logarithmic axes
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """All tested rows beside their predictions, (rows, outputs), on the scale `target` names."""
+
+    target: str
+    classes: tuple[str, ...]
+    predicted: Floats
+    observed: Floats
+    weights: Floats
+    held_out: bool  # as in `Agreement`
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """The first target over time, beside its predictions from earlier rows."""
+
+    target: str
+    order: Floats  # the rank of each row's time
+    predicted: Floats  # NaN for rows that were only trained on
+    observed: Floats
+    log: bool = False  # as in `Agreement`
+
+
+FitExhibit = Effect | Forecasts | Agreement | Outcomes
+
+
+@dataclass(frozen=True, eq=False)
+class SelectionSummary:
+    problem: Problem
+    new: str  # what the error is to be expected on, such as "new groups"
+    choice: ChoiceSummary
+    model: ModelSummary
+    error: ErrorSummary | None  # None without outer folds
+    importance: list[Importance]  # the most important first; empty if it is not known
+    diagnosis: DiagnosisSummary | None
+    timed: bool
+    findings: tuple[Finding, ...]
+    scores: Callable[[], ScoreTable]  # of the chosen family
+    standings: Callable[[], list[Standing]]  # the lowest error first
+    searches: Callable[[], list[SearchTrace]]
+    fit: Callable[[], FitExhibit]  # the one best view of it
+    outcomes: Callable[[], Outcomes]
+
+    @property
+    def wild_cell(self) -> WildCell | None:
+        return self.error.wild_cell if self.error else None
+
+    @property
+    def measured_importance(self) -> list[Importance]:
+        """Empty unless there are two columns to compare."""
+        known = [each for each in self.importance if math.isfinite(each.rise.value)]
+        return known if len(known) > 1 else []

@@ -1,0 +1,258 @@
+"""A selection's summary, and the same as the entries of its `to_dict`."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tradeoff.base.estimate import Estimate, root
+from tradeoff.base.findings import Finding
+from tradeoff.base.plain import plain
+from tradeoff.base.words import model_name
+from tradeoff.diagnosis.result import diagnosis_summary
+from tradeoff.families.blend import Blend
+from tradeoff.losses.loss import Loss
+from tradeoff.losses.squared import SQUARED
+from tradeoff.model.model import Model, model_summary
+from tradeoff.present.summaries.error import (
+    ClassErrors,
+    ErrorSummary,
+    Recall,
+    SquaredErrors,
+    WildCell,
+)
+from tradeoff.present.summaries.model import Problem
+from tradeoff.present.summaries.selection import (
+    ChoiceSummary,
+    Importance,
+    Rival,
+    SearchTrace,
+    SelectionSummary,
+    Standing,
+)
+from tradeoff.present.summaries.validation import ScoreTable
+from tradeoff.present.text import finite
+from tradeoff.selection.choice import Choice
+from tradeoff.selection.class_metrics import hits, mistakes_avoided, recalls
+from tradeoff.selection.details import SelectionDetails
+from tradeoff.selection.exhibits import fit_exhibit, outcomes_of
+from tradeoff.selection.metrics import metrics_by_target
+from tradeoff.selection.nested import Nested, within_standards
+
+_FEWEST_RUNNERS_UP = 3  # listed where there are as many; the summary prints this many
+_DISTINCT_RATIO = 1.005  # within one family, a runner-up is this much worse than the one before
+
+
+def summary_of(
+    details: SelectionDetails, model: Model, findings: tuple[Finding, ...]
+) -> SelectionSummary:
+    problem, new = _problem(details), _new_rows(details)
+    importance = [] if details.importance is None else details.importance.itertuples()
+    return SelectionSummary(
+        problem=problem,
+        new=new,
+        choice=_choice(details),
+        model=model_summary(model),
+        error=_error(details, details.nested, problem, new) if details.nested else None,
+        importance=[
+            Importance(row.Index, Estimate(row.importance, row.low, row.high)) for row in importance
+        ],
+        diagnosis=diagnosis_summary(details.diagnosis) if details.diagnosis else None,
+        timed=details.data.time is not None,
+        findings=findings,
+        scores=lambda: _scores(details.choice, details.loss),
+        standings=lambda: _standings(details),
+        searches=lambda: _searches(details.choice),
+        fit=lambda: fit_exhibit(details, model),
+        outcomes=lambda: outcomes_of(details, model),
+    )
+
+
+def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str, Any]:
+    """Those of `Selection.to_dict` that say how the chosen model stands."""
+    problem, choice, error = summary.problem, summary.choice, summary.error
+    squared, classes = (error.squared, error.classes) if error else (None, None)
+    finalists, formula = details.finalists, summary.model.formula
+
+    def entry(rival: Rival) -> dict[str, Any]:
+        return {
+            "family": rival.family,
+            "params": rival.params,
+            "rmse_change": rival.error_change if problem.loss == SQUARED else None,
+            "error_change": rival.error_change,
+            "spans_decades": rival.spans_decades,
+        }
+
+    return {
+        "wild_cell": summary.wild_cell,
+        "r2": squared and squared.r2,
+        "baseline_rmse": squared and squared.baseline_rmse,
+        "baseline_error": error and error.baseline,
+        "baseline_accuracy": classes and classes.baseline_accuracy,
+        "mistakes_avoided": classes and classes.mistakes_avoided,
+        "by_class": classes and classes.by_class,
+        "classes": problem.classes or None,
+        "log_x": problem.log_x or None,
+        "log_y": problem.log_y,
+        "weights": problem.weight_rule or None,
+        "weighted": _weighted(details),
+        "exposure": problem.exposure,
+        "new": summary.new,
+        "validation": choice.validation,
+        "rule": details.plan.rule,
+        "candidates": choice.candidates,
+        "reason": choice.reason,
+        "readable": choice.readable and entry(choice.readable),
+        "behind_best": choice.behind_best,
+        "wins": details.wins(),
+        "family_wins": choice.family_wins,
+        "runners_up": [entry(rival) for rival in choice.runners_up],
+        "metrics": details.metrics,
+        "by_target": (error and error.by_target) or None,
+        "importance": None if details.importance is None else details.importance.reset_index(),
+        "models": {
+            name: {
+                "params": tuned.family.params(tuned.best),
+                "compare": finalists.compare(name, choice.family),
+            }
+            for name, tuned in finalists.scored.items()
+        },
+        "formula": formula and formula.text,
+        "parameters": formula and formula.parameters,
+    }
+
+
+def _problem(details: SelectionDetails) -> Problem:
+    data, schema = details.data, details.data.schema
+    return Problem(
+        targets=list(data.target.names),
+        classes=plain(data.target.classes),
+        features=list(schema.names if details.choice.family.encoded else schema.given),
+        rows=len(data),
+        loss=details.loss,
+        exposure=data.exposure is not None,
+        log_x=[schema.names[index] for index in schema.logged],
+        log_y=data.target.log,
+        weight_rule=data.precision.rule if data.precision else "",
+    )
+
+
+def _new_rows(details: SelectionDetails) -> str:
+    data = details.data
+    new = "new groups" if data.groups is not None else "new rows"
+    if within_standards(data, details.plan):
+        new += f" within the measured range of '{data.schema.names[0]}'"
+    return new if data.time is None else f"{new} at later times"
+
+
+def _weighted(details: SelectionDetails) -> bool:
+    return not np.allclose(details.data.given_weights(), 1)
+
+
+def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str) -> ErrorSummary:
+    tested, classes, squared = nested.tested, None, None
+    if problem.classes:
+        classes = ClassErrors(
+            baseline_accuracy=tested.mean(hits(tested.y, tested.constants)),
+            mistakes_avoided=mistakes_avoided(tested),
+            by_class=[Recall(**vars(each)) for each in recalls(tested, problem.classes)],
+        )
+    if nested.squared:
+        mse, baseline = nested.squared.estimate, nested.squared.baseline
+        r2 = finite(1 - mse.value / baseline) if baseline else None
+        squared = SquaredErrors(root(mse), math.sqrt(baseline), r2)
+    return ErrorSummary(
+        problem=problem,
+        new=new,
+        weighted=_weighted(details),
+        mean_loss=nested.error.estimate,
+        baseline=nested.error.baseline,
+        metrics=details.metrics or {},
+        by_target=metrics_by_target(details.data, nested) or {},
+        classes=classes,
+        squared=squared,
+        wild_cell=WildCell(**vars(details.wild_cell)) if details.wild_cell else None,
+        choices_differ=len(details.wins()) > 1,
+    )
+
+
+def _choice(details: SelectionDetails) -> ChoiceSummary:
+    choice, loss = details.choice, details.loss
+    family, params = choice.family, choice.family.params(choice.candidate)
+    outcomes = details.nested.outcomes if details.nested else []
+    blend = []
+    if isinstance(family, Blend):
+        blend = list(zip((each.name for each in family.members), family.shares, strict=True))
+    return ChoiceSummary(
+        name=model_name(family.name, plain(params)),
+        family=family.name,
+        penalised=bool(plain(params.get("alpha"))),
+        blend=blend,
+        candidates=len(choice.errors),
+        families=len(choice.tuned),
+        validation=details.resampling.folds.name,
+        by_criterion=details.resampling.folds.criterion is not None,
+        reason=choice.reason,
+        behind_best=_change(loss, choice.errors[choice.chosen], np.nanmin(choice.errors)),
+        readable=None if choice.readable is None else _rival(choice, choice.readable, loss),
+        runners_up=[_rival(choice, index, loss) for index in _runners_up(choice)],
+        outer_folds=len(outcomes),
+        family_wins=sum(each.family.name == family.name for each in outcomes),
+    )
+
+
+def _rival(choice: Choice, index: int, loss: Loss) -> Rival:
+    family = choice.family_of(index)
+    params = plain(family.params(choice.scores.candidates[index]))
+    return Rival(
+        name=model_name(family.name, params),
+        family=family.name,
+        params=params,
+        error_change=_change(loss, choice.errors[index], choice.errors[choice.chosen]),
+        spans_decades=choice.reason == "decades",
+    )
+
+
+def _change(loss: Loss, error: float, reference: float) -> float | None:
+    """The share by which one mean loss exceeds another, as reported; None if without bound."""
+    if reference > 0:
+        return finite(loss.reported(error) / loss.reported(reference) - 1)
+    return 0.0 if error == 0 else None
+
+
+def _runners_up(choice: Choice) -> list[int]:
+    """The best of each other family or, if there is none, the best others that really differ."""
+    errors = choice.errors
+    order = [i for i in np.argsort(errors) if i != choice.chosen and np.isfinite(errors[i])]
+    if len(choice.tuned) > 1:
+        firsts = {choice.owners[i]: i for i in reversed(order)}
+        firsts.pop(choice.owners[choice.chosen], None)
+        kept = sorted(firsts.values(), key=lambda index: errors[index])
+    else:
+        kept = order[:1]
+        for index in order:
+            if errors[index] > _DISTINCT_RATIO * errors[kept[-1]]:
+                kept.append(index)
+    return kept[: max(_FEWEST_RUNNERS_UP, len(choice.tuned))]
+
+
+def _scores(choice: Choice, loss: Loss) -> ScoreTable:
+    table, names = choice.winner.scores.table(loss), list(choice.candidate)
+    return ScoreTable(table, loss, names, choice.family.roles(), choice.place_in_family)
+
+
+def _standings(details: SelectionDetails) -> list[Standing]:
+    found = []
+    for name, tuned in details.finalists.scored.items():
+        scores = tuned.corrected
+        found.append(Standing(name, scores.cv_error[scores.best], scores.cv_se[scores.best]))
+    return found
+
+
+def _searches(choice: Choice) -> list[SearchTrace]:
+    return [
+        SearchTrace(
+            f"{each.family.name}, {each.strategy.method}", each.evaluations, each.scores.cv_error
+        )
+        for each in choice.tuned
+    ]
