@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from tradeoff.base.arrays import Ints
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, message_of, renumbered
 from tradeoff.base.names import same_name
+from tradeoff.base.plain import plain
 from tradeoff.data.spelling import Spelling
 from tradeoff.model.model import Model
-from tradeoff.present.report import notes
 
 if TYPE_CHECKING:
     from tradeoff.io.sheet import Sheet
@@ -84,10 +85,11 @@ class Rows:
         except TradeoffError as error:
             raise TradeoffError(self.message(error)) from error
 
+    def findings(self, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        return tuple(Finding(each.code, renumbered(each.message, self.number)) for each in findings)
+
     def model(self, model: Model) -> Model:
-        findings = tuple(
-            replace(f, message=renumbered(f.message, self.number)) for f in model.findings
-        )
+        findings = self.findings(model.findings)
         review = model.details.review and model.details.review.renumbered(self.number)
         return replace(model, findings=findings, details=replace(model.details, review=review))
 
@@ -100,7 +102,18 @@ class Summary:
     rows: Rows
 
     def to_dict(self) -> dict[str, Any]:
-        return notes.renumbered(self.selection.to_dict(), self.rows.number)
+        selection, number = self.selection, self.rows.number
+        facts = selection.to_dict()
+        facts["findings"] = plain(self.rows.findings(selection.findings))
+        if diagnosis := selection.details.diagnosis:
+            facts["diagnosis"]["findings"] = plain(self.rows.findings(diagnosis.findings))
+        if facts["checks"]:
+            for outlier in facts["checks"]["outliers"] or ():
+                outlier["row"] = number(outlier["row"] - 1)
+        if cell := facts["wild_cell"]:
+            cell["row"] = number(cell["row"] - 1)
+            cell["other_rows"] = [number(row - 1) for row in cell["other_rows"]]
+        return facts
 
     def __str__(self) -> str:
         from tradeoff.present.report import rows

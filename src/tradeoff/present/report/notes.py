@@ -1,13 +1,8 @@
-"""A selection's findings as they are shown: by urgency, and by the reader's row numbers."""
+"""A selection's findings as they are shown: by urgency, and with or without cells."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from tradeoff.base import message
 from tradeoff.base.findings import Finding
-from tradeoff.base.message import Numbering
-
-Facts = Mapping[str, Any]
 
 # These say what was done, and ask for nothing. Any other finding stands beside the answer.
 _ROUTINE = {
@@ -78,23 +73,3 @@ def without_cells(finding: Finding) -> Finding:
     if finding.code in _CITE_NO_CELL:
         return finding
     return Finding(finding.code, _REWORDED.get(finding.code, _WITHHELD))
-
-
-def renumbered(facts: Facts, number_of: Numbering) -> dict[str, Any]:
-    """A selection's `to_dict()`, with the reader's numbers for the rows."""
-
-    def findings(owner: Facts) -> dict[str, Any]:
-        cited = [
-            {**each, "message": message.renumbered(each["message"], number_of)}
-            for each in owner["findings"]
-        ]
-        return {**owner, "findings": cited}
-
-    if (checks := facts["checks"]) and checks["outliers"]:
-        outliers = [{**each, "row": number_of(each["row"] - 1)} for each in checks["outliers"]]
-        checks = {**checks, "outliers": outliers}
-    if cell := facts["wild_cell"]:
-        first, *others = (number_of(row - 1) for row in [cell["row"], *cell["other_rows"]])
-        cell = {**cell, "row": first, "other_rows": others}
-    diagnosis = facts["diagnosis"] and findings(facts["diagnosis"])
-    return findings(facts) | {"wild_cell": cell, "checks": checks, "diagnosis": diagnosis}
