@@ -25,10 +25,10 @@ from tradeoff import (
     simulate_selection,
     validate,
 )
-from tradeoff.simulation.criteria import Splitter, choosers_of
-from tradeoff.simulation.criteria_fits import shuffled_sets
+from tradeoff.simulation.criteria import OutOfSample, choosers_of
+from tradeoff.simulation.engines.replicates import groups_of
+from tradeoff.simulation.engines.scores import shuffled_sets
 from tradeoff.simulation.expression import Expression
-from tradeoff.simulation.monte_carlo import group_sizes
 
 ALL = ["training", "hold-out", "4-fold", "loo", "gcv", "aic", "bic", "cp"]
 AT = np.linspace(0.05, 0.95, 7)
@@ -40,8 +40,8 @@ def wave(x):
 
 def each_set(result):
     experiment = result.details.experiment
-    for group in group_sizes(len(result.details.picks)):
-        for sets, _ in shuffled_sets(experiment, *group):
+    for group in groups_of(len(result.details.picks)):
+        for sets, _ in shuffled_sets(experiment, group):
             yield from zip(*sets, strict=True)
 
 
@@ -129,7 +129,7 @@ def test_every_route_matches_validate_and_simulate(case):
         elif loss == "log":
             y = y[:, 1]
         for chooser, own in zip(choosers, scores, strict=True):
-            if isinstance(chooser, Splitter):
+            if isinstance(chooser, OutOfSample):
                 folds = chooser.folds(order)
                 cv = [(folds.train(fold), test) for fold, test in enumerate(folds.tests)]
             else:

@@ -17,10 +17,9 @@ from tradeoff import (
     TradeoffError,
     simulate,
 )
+from tradeoff.simulation.engines.replicates import draws, groups_of
+from tradeoff.simulation.engines.stack import SharedBasis
 from tradeoff.simulation.evidence import Risks, contenders
-from tradeoff.simulation.monte_carlo import group_sizes
-from tradeoff.simulation.replicates import draws
-from tradeoff.simulation.spread import SharedBasis
 
 QUANTILES = ["risk_q05", "risk_median", "risk_q95"]
 
@@ -35,8 +34,7 @@ def two_targets(x):
 
 def designs_of(result):
     details = result.details
-    groups = group_sizes(details.replicates)
-    return [X for group in groups for draw in draws(details.experiment, *group) for X in draw.X]
+    return [X for draw in draws(details.experiment, groups_of(details.replicates)) for X in draw.X]
 
 
 EVERY_WAY_OF_FITTING = pytest.mark.parametrize(

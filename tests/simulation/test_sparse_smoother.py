@@ -18,7 +18,7 @@ def test_the_sparse_matrix_agrees_with_a_fit_to_each_rows_noise(monkeypatch):
 
     monkeypatch.setattr(arrays, "BLOCK_CELLS", 1_000)  # several blocks of rows
     sparse = table()
-    monkeypatch.setattr("tradeoff.simulation.exact.SparseSmoother", type(None))
+    monkeypatch.setattr("tradeoff.simulation.engines.exact.SparseSmoother", type(None))
     np.testing.assert_allclose(sparse, table(), atol=1e-12)
 
 

@@ -11,7 +11,7 @@ from scipy import special
 from sklearn.linear_model import LinearRegression
 
 from tradeoff import Neighbors, Polynomial, TradeoffError, simulate
-from tradeoff.simulation.replicates import draws
+from tradeoff.simulation.engines.replicates import Group, draws
 
 PARTS = ["bias2", "variance", "noise", "risk", "risk_se"]
 
@@ -58,7 +58,7 @@ def test_two_codings_of_one_model_see_the_same_training_sets():
 
 def test_a_larger_training_set_adds_rows_to_the_smaller():
     result = simulate(np.sin, Polynomial(1), n=[5, 300, 900], replicates=3)
-    sets = [list(draws(cell.experiment, 0, 70)) for cell in result.details.cells]
+    sets = [list(draws(cell.experiment, [Group(0, 70)])) for cell in result.details.cells]
     for part in (1, 2):
         small, middle, large = (np.concatenate([draw[part] for draw in each]) for each in sets)
         assert large.shape == (70, 900, 1)

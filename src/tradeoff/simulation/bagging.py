@@ -15,12 +15,14 @@ from tradeoff.families.path import FitOptions
 from tradeoff.families.predicting import fit_and_predict
 from tradeoff.families.trees.forest import Forest
 from tradeoff.runtime.seeds import stream
+from tradeoff.simulation.distributions import Gaussian
+from tradeoff.simulation.engines.replicates import LEAST_REPLICATES
+from tradeoff.simulation.engines.tally import Scatter, jackknife, standard_error
 from tradeoff.simulation.evidence import STANDARD_ERRORS, bias_known
 from tradeoff.simulation.experiment import Experiment
 
 TREES = 25  # an average of this many has 96% of the diversity that any number could have
 _SIZES = np.arange(1, TREES + 1)
-_MIN_REPLICATES = 3
 _MOST_REPLICATES = 2_000  # every tree's predictions are kept: 40 kB a replicate
 _MOST_ROWS = 10_000_000  # rows × replicates, which take some minutes
 
@@ -40,7 +42,7 @@ class Bagging:
 
 def run_bagging(experiment: Experiment, replicates: int) -> Bagging:
     """For an experiment with one feature and one target."""
-    replicates = whole_number("replicates", replicates, _MIN_REPLICATES)
+    replicates = whole_number("replicates", replicates, LEAST_REPLICATES)
     most = min(_MOST_REPLICATES, _MOST_ROWS // experiment.rows)
     if replicates > most:
         raise TradeoffError(
@@ -49,10 +51,10 @@ def run_bagging(experiment: Experiment, replicates: int) -> Bagging:
         )
     rng = stream(experiment.seed, "bagging")
     X = experiment.inputs(rng, replicates)
-    y = experiment.targets(rng, X)
+    _, y = experiment.truth_and_targets(rng, X)
     seeds = rng.integers(2**31, size=replicates).tolist()  # each set has its own bootstrap samples
     members = np.array([tree_fits(experiment, *each) for each in zip(X, y, seeds, strict=True)])
-    truth = experiment.mean(experiment.at)[:, 0]
+    truth = experiment.truth_at[:, 0]
     noise = float(experiment.noise_at @ experiment.at_weights)
     table = ensemble_table(members - truth, experiment.at_weights, noise)
     first_set = experiment.at[:, 0], truth, members[0], X[0, :, 0], y[0, :, 0]
@@ -68,17 +70,6 @@ def tree_fits(experiment: Experiment, X: Floats, y: Floats, seed: int) -> Floats
     return np.diff(averages * _SIZES, axis=1, prepend=0).T
 
 
-def _squared_bias(errors: Floats, weights: Floats) -> tuple[float, float]:
-    """With its jackknife standard error, from errors of shape (replicates, points).
-
-    The product of two different replicates' errors has the mean bias², with no variance in it.
-    """
-    count = len(errors)
-    products = (errors * (errors.sum(axis=0) - errors)) @ weights  # each one with all the others
-    left_out = (products.sum() - 2 * products) / ((count - 1) * (count - 2))
-    return products.sum() / (count * (count - 1)), left_out.std() * np.sqrt(count - 1)
-
-
 def ensemble_table(errors: Floats, weights: Floats, noise: float) -> pd.DataFrame:
     """The parts of the risk of the first 1, 2, ... members' average.
 
@@ -91,7 +82,9 @@ def ensemble_table(errors: Floats, weights: Floats, noise: float) -> pd.DataFram
     member_excess = (np.square(errors) @ weights).cumsum(axis=1) / sizes
     diversity = member_excess - excess
     # Every size has the same mean fit, which all the members together measure best.
-    estimate, bias2_se = _squared_bias(averaged[:, -1], weights)
+    each_alone = [Scatter.of(Gaussian(), each[None, -1:, :, None]) for each in averaged]
+    estimates = jackknife(each_alone, np.zeros(1), Gaussian()).bias[:, 0] @ weights
+    estimate, bias2_se = estimates[0], standard_error(estimates)
     resolved = estimate >= STANDARD_ERRORS * bias2_se
     bias2, risk = estimate if resolved else 0.0, excess.mean(axis=0) + noise
     return pd.DataFrame(

@@ -10,10 +10,12 @@ import pandas as pd
 
 from tradeoff.base.arrays import Arrays, Bools, Floats, Params
 from tradeoff.families.family import Family
+from tradeoff.families.linear.family import Penalised
 from tradeoff.simulation import evidence
 from tradeoff.simulation.curves import SampleCurves, sample_curves
+from tradeoff.simulation.engines.fitter import as_coefficients, corners
+from tradeoff.simulation.engines.moments import QUANTILES, Method, Moments
 from tradeoff.simulation.experiment import Experiment
-from tradeoff.simulation.moments import QUANTILES, Method, Moments, as_coefficients, corners
 
 _FIRST_COLUMNS = [  # of both tables, in this order
     "bias2",
@@ -50,7 +52,7 @@ class Cell:
 
     @cached_property
     def bias_known(self) -> Bools:
-        """A risk that has not settled sets no scale. If none has, the noise does."""
+        """A small bias is judged against the lowest settled risk, or else against the noise."""
         averaged, risks = self.moments.averaged, self.table.risk[self.settled].dropna()
         lowest = risks.min() if len(risks) else self.table.noise[0]
         return evidence.bias_known(averaged["bias2"], averaged["bias2_se"], lowest)
@@ -78,8 +80,7 @@ class Cell:
         The variance takes up the change in bias, so the risk stays as it was measured. A measured
         noise adds to the risk's error.
         """
-        variance, error = self.experiment.noise_variance
-        relative_error = error / variance if error else 0.0
+        relative_error = self.experiment.distribution.noise_relative_error
         excess = parts["bias2"] + parts["variance"]
         parts = parts | {
             "bias2": bias2,
@@ -94,7 +95,7 @@ class Cell:
 
     @cached_property
     def _bias2(self) -> Floats:
-        """0 where the estimate cannot be told from that. A failed candidate keeps its NaN."""
+        """The estimate, or 0 if it cannot be told from 0. A failed candidate keeps its NaN."""
         estimate = self.moments.averaged["bias2"]
         return np.where(self.bias_resolved | ~np.isfinite(estimate), estimate, 0.0)
 
@@ -147,8 +148,8 @@ class Cell:
         centre = self.moments.coefficient_mean
         if centre is None:
             return None
-        bias = centre - as_coefficients(self.experiment.mean(corners(self.experiment)))
-        return _trimmed(bias[:, self._coefficients])
+        true = as_coefficients(self.experiment.mean(corners(len(self.experiment.domain))))
+        return _trimmed((centre - true)[:, self._coefficients])
 
     @property
     def coefficient_covariance(self) -> Floats | None:
@@ -158,8 +159,8 @@ class Cell:
     @property
     def _coefficients(self) -> slice:
         """Which of (intercept, slopes) the family has."""
-        has_intercept = getattr(self.family, "intercept", None) != "none"
-        return slice(0 if has_intercept else 1, None)
+        through_origin = isinstance(self.family, Penalised) and self.family.intercept == "none"
+        return slice(1 if through_origin else 0, None)
 
     def settings(self) -> dict[str, Any]:
         return {

@@ -28,16 +28,16 @@ from tradeoff.simulation.experiment import (
     Sizes,
     interval_text,
     make_experiment,
-    named,
     sizes_of,
 )
 from tradeoff.simulation.expression import Expression
 from tradeoff.simulation.least_norm import LeadingFeatures, least_norm_risk
 from tradeoff.simulation.linked import under_loss
-from tradeoff.simulation.procedure import run_simulation, run_sweep
+from tradeoff.simulation.procedure import run_sweep
 from tradeoff.simulation.result import Simulation
 from tradeoff.simulation.searches import Searches, run_searches
 from tradeoff.simulation.truth import LinearTruth
+from tradeoff.simulation.user_functions import named
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ def _simulated(
     shown: tuple[float, ...] = (),
 ) -> Simulation:
     """`shown` are the values of the last hyperparameter whose fits are drawn."""
-    result = run_simulation(experiment, family, "auto", replicates, Run(n_jobs=1))
+    result = run_sweep([experiment], [family], (), "auto", replicates, Run(n_jobs=1))
     swept = [list(candidate.values())[-1] for candidate in result.details.candidates]
     rows = tuple(swept.index(value) for value in shown if value in swept)
     label = label or str(named(experiment.truth))
@@ -105,7 +105,7 @@ def _simulated(
 
 def _settings(experiment: Experiment, replicates: int | None = None) -> dict[str, Any]:
     settings: dict[str, Any] = {"n": experiment.rows, "replicates": replicates}
-    if not experiment.loss.linked:
+    if experiment.distribution.dispersed:
         settings["noise_sd"] = named(experiment.noise_sd)
     settings["seed"] = experiment.seed
     return {name: value for name, value in settings.items() if value is not None}

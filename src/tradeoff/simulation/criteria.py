@@ -32,7 +32,7 @@ _SPELLINGS = {  # without hyphens, spaces or underscores
 
 
 @dataclass(frozen=True)
-class Training:
+class InSample:
     """The training error, as it is or corrected by a `criterion`."""
 
     name: str
@@ -40,7 +40,7 @@ class Training:
 
 
 @dataclass(frozen=True)
-class Splitter:
+class OutOfSample:
     """The error on held-out rows: in `count` folds, or on so many rows of one hold-out."""
 
     name: str
@@ -61,7 +61,7 @@ class Splitter:
         return Folds(rows, tests, None, self.name)
 
 
-Chooser = Training | Splitter
+Chooser = InSample | OutOfSample
 
 
 def choosers_of(criteria: Criteria, family: Family, pilot: Dataset) -> list[Chooser]:
@@ -88,18 +88,18 @@ def _suits(name: str, family: Family, pilot: Dataset) -> bool:
 
 
 def _chooser(given: object, family: Family, pilot: Dataset) -> Chooser:
-    """A word keeps the caller's spelling as its name, and a number is put into words."""
+    """Its name is the caller's own spelling, or such as "5-fold" for a bare number."""
     rows, name = len(pilot), str(given).strip().lower()
     word = re.sub(r"(?<=\w)[-_ ]", "", name)
     word = _SPELLINGS.get(word, word)
     if word == "training":
-        return Training(name)
+        return InSample(name)
     if word == "loo":
-        return Splitter(name, "folds", rows)
+        return OutOfSample(name, "folds", rows)
     if criterion := criterion_in(word):
         if why := why_undefined(criterion, family, pilot):
             raise TradeoffError(f"The criterion '{criterion}' {why}. Leave it out of criteria.")
-        return Training(name, criterion)
+        return InSample(name, criterion)
 
     number = _number_in(word) if isinstance(given, str) else given
     worded = any(letter.isalpha() for letter in name) and isinstance(given, str)
@@ -108,10 +108,12 @@ def _chooser(given: object, family: Family, pilot: Dataset) -> Chooser:
             raise TradeoffError(
                 f"Cannot make {number} folds from {rows:,} rows. Give fewer folds, or a larger n."
             )
-        return Splitter(name if worded else f"{number}-fold", "folds", int(number))
+        return OutOfSample(name if worded else f"{number}-fold", "folds", int(number))
     if isinstance(number, Real) and 0 < float(number) < 1:
         held = min(max(round(float(number) * rows), 1), rows - 1)
-        return Splitter(name if worded else f"{100 * float(number):g}% hold-out", "hold-out", held)
+        return OutOfSample(
+            name if worded else f"{100 * float(number):g}% hold-out", "hold-out", held
+        )
     raise TradeoffError(
         f"Unknown criterion {given!r}. Choose from 'training', 'hold-out', 'loo', 'gcv', 'aic', "
         "'bic' and 'cp', a number of folds such as '10-fold', or a fraction to hold out."

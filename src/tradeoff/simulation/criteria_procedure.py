@@ -6,25 +6,19 @@ from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError, listing, whole_number
 from tradeoff.base.findings import Finding
 from tradeoff.base.words import model_name
-from tradeoff.families.abilities import Smoother
-from tradeoff.families.family import Family, sweeps_of
+from tradeoff.families.family import Family
 from tradeoff.families.hyperparameter import gathered
-from tradeoff.runtime.jobs import batch
-from tradeoff.runtime.progress import NOTABLE_FITS
 from tradeoff.runtime.run import Run
-from tradeoff.simulation.criteria import Chooser, Criteria, Splitter, choosers_of
-from tradeoff.simulation.criteria_fits import PlainFits, ScoreGroup, StackedFits, shares_sets
+from tradeoff.simulation.criteria import Criteria, choosers_of
 from tradeoff.simulation.criteria_result import SelectionSimulation, Trials
+from tradeoff.simulation.engines.replicates import LEAST_REPLICATES, REPLICATES, Failures
+from tradeoff.simulation.engines.scores import CriteriaScores
 from tradeoff.simulation.experiment import Experiment
-from tradeoff.simulation.monte_carlo import concatenated, failures_in, group_sizes
 from tradeoff.validation.result import whole_grid
 
-# By default. Sets that share their work are cheap enough to settle each share of picks to 1 point.
-_REPLICATES, _QUICK_REPLICATES = 200, 2_000
-_MIN_REPLICATES = 3
+_STACKED_REPLICATES = 2_000  # by default; they settle each share of picks to 1 percentage point
 _MOST_SCORES = 20_000_000  # replicates × criteria × candidates, which are all kept
 _MOST_FITS = 5_000_000  # separate ones, which take hours at a few milliseconds each
-_HEAVY_FITS = 10_000  # this many separate fits repay starting a worker on every core
 _SAME_SCORE = 1e-10  # relative: scores this close differ only by the order of their sums
 
 
@@ -38,38 +32,26 @@ def run_criteria(
             "values, such as Polynomial(range(10)) (--degree 0:9)."
         )
     choosers = choosers_of(criteria, family, experiment.pilot)
-    stacked = StackedFits.of(PlainFits(experiment, family, candidates)) is not None
+    engine = CriteriaScores(experiment, family, candidates, choosers)
     if replicates is None:
-        replicates = _QUICK_REPLICATES if stacked else _REPLICATES
-    replicates = whole_number("replicates", replicates, _MIN_REPLICATES)
-    fits = replicates * len(sweeps_of(family, candidates)) * _fits(experiment, family, choosers)
-    _refuse_too_large(replicates, len(choosers) * len(candidates), 0 if stacked else fits)
+        replicates = _STACKED_REPLICATES if engine.stack else REPLICATES
+    replicates = whole_number("replicates", replicates, LEAST_REPLICATES)
+    fits = 0 if engine.stack else replicates * engine.fits_a_set
+    _refuse_too_large(replicates, len(choosers) * len(candidates), fits)
     noise = float(experiment.noise_at @ experiment.at_weights)
 
-    tasks = [ScoreGroup(family, candidates, choosers, *group) for group in group_sizes(replicates)]
-    quick = stacked or shares_sets(experiment, family)
-    if not quick and fits >= NOTABLE_FITS:
-        run.progress.note(f"Simulating {family.name}: {replicates:,} replicates, {fits:,} fits.")
-        run.progress.plan(len(tasks))
-    heavy = not quick and fits >= _HEAVY_FITS
-    tally = concatenated(run.perform(batch(tasks), experiment, heavy=heavy))
-
-    excess = np.where(np.isfinite(tally["excess"]), tally["excess"], np.nan)
+    scored, failures = engine.run(replicates, run)
+    excess, scores, starts = map(np.concatenate, zip(*scored, strict=True))
+    excess[~np.isfinite(excess)] = np.nan
     floor = experiment.pilot.rounding_floor()
     excess[excess < floor] = 0
-    findings = _failures(family, candidates, excess, failures_in(tally))
-    scores = np.where(np.isnan(excess)[:, None], np.nan, tally["scores"])
+    findings = _failures(family, candidates, excess, failures)
+    scores = np.where(np.isnan(excess)[:, None], np.nan, scores)
     names = tuple(each.name for each in choosers)
     picks = _picks(scores, names, family, candidates, floor)
-    shuffles = tally["starts"].cumsum() - 1
+    shuffles = starts.cumsum() - 1
     trials = Trials(experiment, family, candidates, names, noise, excess, scores, picks, shuffles)
     return SelectionSimulation((*findings, *_heavy_tails(trials)), trials)
-
-
-def _fits(experiment: Experiment, family: Family, choosers: list[Chooser]) -> int:
-    """For each training set and sweep. A smoother reads all its folds off about one fit."""
-    smoother = family.offers(Smoother, experiment.pilot)
-    return 1 + sum(1 if smoother else each.fits for each in choosers if isinstance(each, Splitter))
 
 
 def _refuse_too_large(replicates: int, scores_a_set: int, fits: int) -> None:
@@ -103,7 +85,7 @@ def _picks(
 
 
 def _failures(
-    family: Family, candidates: list[Params], excess: Floats, causes: dict[int, str]
+    family: Family, candidates: list[Params], excess: Floats, causes: Failures
 ) -> list[Finding]:
     failed = np.flatnonzero(np.isnan(excess).any(axis=0))
     if not len(failed):

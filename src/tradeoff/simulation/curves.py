@@ -1,4 +1,4 @@
-"""Fits to a few replicates along one feature, for drawing."""
+"""Fits to a few replicates along one feature, for plots."""
 
 import itertools
 from typing import NamedTuple
@@ -9,14 +9,15 @@ from tradeoff.base.arrays import Floats, Params
 from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
 from tradeoff.runtime.run import Run
-from tradeoff.simulation.designs import DesignFitter, design_moments
-from tradeoff.simulation.exact import exact_moments
+from tradeoff.simulation.engines.designs import RandomDesigns
+from tradeoff.simulation.engines.exact import exact_moments
+from tradeoff.simulation.engines.moments import Method, sampled_moments
+from tradeoff.simulation.engines.monte_carlo import MonteCarlo
+from tradeoff.simulation.engines.replicates import draws, groups_of
 from tradeoff.simulation.experiment import Experiment
-from tradeoff.simulation.moments import Method
-from tradeoff.simulation.monte_carlo import group_sizes
-from tradeoff.simulation.replicates import Fitter, draws
+from tradeoff.simulation.user_functions import call_checked
 
-_DRAWN = 20  # fits kept for drawing; more would hide each other
+_PLOTTED = 20  # fits; more would hide each other
 _AVERAGED = 200  # fits behind the mean, whose error is then a fourteenth of their spread
 _POINTS = 200  # along x, enough for a smooth line
 _SAMPLE_ROWS = 500  # of one training set; more dots would hide the curves
@@ -45,26 +46,34 @@ def sample_curves(
     """Unless it is exact, the mean is that of the first few hundred replicates or designs."""
     [(low, high)] = experiment.domain
     x = np.linspace(low, high, _POINTS)[:, None]
-    groups = group_sizes(replicates or _DRAWN)
-    sets = (draw for group in groups for draw in draws(experiment, *group))
+    classes = experiment.pilot.target.classes
+    output = 1 if len(classes) == 2 else 0  # a truth of one column is that of the second class
+    if classes:
+        truth, label = experiment.mean(x), f"probability of class {output}"
+    else:  # not `mean`, which would refuse a rate of 0 at an end of the domain
+        truth = call_checked("The truth", experiment.truth, x)
+        label = "y" if experiment.exposure is None else "y / exposure"
+
+    sets = draws(experiment, groups_of(replicates or _PLOTTED))
     first = next(sets)
-    fitted = Fitter(experiment, family, candidates, x).fit(itertools.chain([first], sets))
-    outputs = slice(None if experiment.pilot.target.classes else 1)  # classes are averaged together
-    each = (curves[:, :, outputs] for some in fitted for curves in some.predictions)
-    fits = np.array(list(itertools.islice(each, _AVERAGED if method == "monte-carlo" else _DRAWN)))
-    mean, output = experiment.loss.central(fits), experiment.drawn_output
+    each = MonteCarlo(experiment, family, candidates).predictions(itertools.chain([first], sets), x)
+    outputs = slice(None if classes else 1)  # classes are averaged together
+    count = _AVERAGED if method == "monte-carlo" else _PLOTTED
+    fits = np.array([curves[:, :, outputs] for curves in itertools.islice(each, count)])
     if method == "exact":
-        mean = exact_moments(experiment.measured_at(x), family, candidates, False).mean
+        mean = exact_moments(experiment.measured_at(x), family, candidates).mean
     elif method == "designs":
-        fitter = DesignFitter(experiment.measured_at(x), family, candidates, False)
-        mean = design_moments(fitter, min(replicates or 0, _AVERAGED), Run(n_jobs=1)).mean
+        engine = RandomDesigns(experiment.measured_at(x), family, candidates)
+        mean = sampled_moments(engine, min(replicates or 0, _AVERAGED), Run(n_jobs=1)).mean
+    else:
+        mean = experiment.loss.central(fits)
     return SampleCurves(
         x=x[:, 0],
-        truth=experiment.drawn_truth(x),
-        fits=fits[:_DRAWN, :, :, output],
+        truth=truth[:, output],
+        fits=fits[:_PLOTTED, :, :, output],
         mean=mean[:, :, output],
         sample_x=first.X[0, :_SAMPLE_ROWS, 0],
         sample_y=first.y[0, :_SAMPLE_ROWS, output],
-        label=experiment.drawn_label,
+        label=label,
         loss=experiment.loss,
     )

@@ -12,8 +12,8 @@ STANDARD_ERRORS = 2  # by which a bias must exceed 0, and a rival's risk that of
 # are 1.4 and 2.2.
 _MOST_SD_OVER_MEAN, _MOST_MEAN_OVER_MEDIAN = 2.5, 6
 _SETTLED = 0.04  # a standard error under this share of the mean settles even a heavy tail
-# Shares of the largest values that are cut down in turn, in search of a steady lower bound.
-_CUT_SHARES = np.array([0, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3])
+# A heavy-tailed sample is winsorised from above by each of these shares, for a steady lower bound.
+_WINSORISED = np.array([0, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3])
 _NEGLIGIBLE = 0.1  # of the lowest risk: a bias that is surely below this may be called about 0
 _TIE = 1e-9  # relative; candidates that differ by less in every replicate are the same fit
 
@@ -50,8 +50,8 @@ class Risks(NamedTuple):
     settled: bool
 
 
-def _squared_error(values: Floats) -> Floats:
-    """Of the mean along the last axis."""
+def _variance_of_mean(values: Floats) -> Floats:
+    """Along the last axis."""
     count = values.shape[-1]
     return values.var(axis=-1) / max(count - 1, 1)
 
@@ -59,14 +59,14 @@ def _squared_error(values: Floats) -> Floats:
 def _surely_above(rival: Floats, best: Floats) -> bool:
     """Whether the rival's mean is the higher. Samples of equal size are pairs.
 
-    A heavy tail gives a mean so large a standard error that nothing differs from it. Cutting the
-    largest values down can only lower the mean, so a cut mean that is still higher decides too.
+    With a heavy tail the standard error is so large that no difference shows. Winsorising from
+    above can only lower the mean, so a winsorised mean that is still higher decides too.
     """
     paired = len(rival) == len(best)
     values = rival - best if paired else rival - best.mean()
-    cut = np.minimum(values, np.quantile(values, 1 - _CUT_SHARES)[:, None])
-    squared_error = _squared_error(cut) + (0 if paired else _squared_error(best))
-    return bool((cut.mean(axis=1) > STANDARD_ERRORS * np.sqrt(squared_error)).any())
+    cut = np.minimum(values, np.quantile(values, 1 - _WINSORISED)[:, None])
+    variance = _variance_of_mean(cut) + (0 if paired else _variance_of_mean(best))
+    return bool((cut.mean(axis=1) > STANDARD_ERRORS * np.sqrt(variance)).any())
 
 
 def _ruled_out(rival: Risks, best: Risks) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from tradeoff.base.arrays import Floats, Ints
@@ -14,21 +15,26 @@ from tradeoff.base.errors import TradeoffError, one_of, real_number, whole_numbe
 from tradeoff.base.inputs import Table
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.frames import default_names
+from tradeoff.data.outcomes import with_exposure
 from tradeoff.data.schema import Schema
-from tradeoff.data.target import Target
 from tradeoff.losses.loss import Loss
-from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.seeds import stream
-from tradeoff.simulation.truth import LinearTruth, finite_array
+from tradeoff.simulation.distributions import Distribution, Gaussian, SampledNoise
+from tradeoff.simulation.expression import Expression
+from tradeoff.simulation.truth import LinearTruth
+from tradeoff.simulation.user_functions import (
+    call_checked,
+    finite_array,
+    named,
+    point_text,
+    refuse_where,
+)
 
 MOST_ROWS = 1_000_000
 MOST_SIZES = 200  # values of n in a sweep
 # Errors are averaged over a random design at Gauss-Legendre nodes for one feature, and otherwise at
 # Sobol or sampled points. Sobol points are balanced only in powers of two.
 _NODES, _POINTS = 200, 4096
-# A noise_sampler is measured from two million draws, in batches whose spread gives standard errors.
-_NOISE_DRAWS, _NOISE_BATCHES = 2**21, 512
-_MOST_NOISE_MEAN = 6  # in standard errors, which noise of mean 0 practically never reaches
 
 # The arguments of `simulate`. Their functions are given (rows,) for one feature, and otherwise
 # (rows, features).
@@ -46,12 +52,12 @@ Domain = Sequence[float] | Sequence[Sequence[float]] | Floats  # (low, high), or
 class Experiment:
     """The checked arguments of a simulation. Inputs are always (rows, features) here.
 
-    Noise is added to the truth, and the loss is squared error. `LinkedExperiment` has the others.
+    As in a dataset, the truth and the targets are rates wherever there is an exposure.
     """
 
     truth: Truth
+    distribution: Distribution
     noise_sd: NoiseScale
-    noise_sampler: NoiseSampler | None
     rows: int  # of a training set
     fixed: Floats | None  # the inputs of every training set, or None if each draws its own
     sampler: Sampler | None  # draws them; None for uniform on the domain
@@ -61,48 +67,49 @@ class Experiment:
     at_sampled: bool  # whether `at` is itself a random sample, whose error counts
     averaged_over: str  # what `at` stands for, in words for a heading
     seed: int
+    exposure: Exposure | None = None
     # In a sweep over n, the smaller n. A training set then starts with the rows of those.
     smaller: tuple[int, ...] = ()
 
     @property
     def names(self) -> list[str]:
-        return list(getattr(self.truth, "names", default_names(len(self.domain), "X")))
+        """Of the features."""
+        if isinstance(self.truth, Expression):
+            return list(self.truth.names)
+        return list(default_names(len(self.domain), "X"))
 
     @property
     def loss(self) -> Loss:
-        return SQUARED
+        return self.distribution.loss
 
     def mean(self, X: Floats) -> Floats:
-        """The truth, (rows, targets)."""
-        values = call_checked("The truth", self.truth, X)
-        return values.reshape(len(X), -1)
+        """The truth, as means (rows, targets) or probabilities (rows, classes)."""
+        return self.distribution.means(call_checked("The truth", self.truth, X), X)
 
     def sd(self, X: Floats) -> Floats:
         """The noise's scale, (rows,)."""
         if not callable(self.noise_sd):
             return np.full(len(X), self.noise_sd)
         values = call_checked("noise_sd", self.noise_sd, X)
-        if values.size != len(X) or (values < 0).any():
+        if values.shape[1] > 1 or (values < 0).any():
             raise TradeoffError("noise_sd must give one number, zero or more, for each input.")
-        return values.ravel()
+        return values[:, 0]
 
-    def noise(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        """Unscaled noise for `shape` = (replicates, rows, targets), a training set at a time."""
-        if self.noise_sampler is None:
-            return rng.standard_normal(shape)
-        one_set = shape[1:] if shape[2] > 1 else shape[1:2]
-        draws = [self.noise_sampler(rng, one_set) for _ in range(shape[0])]
-        if any(np.shape(draw) != one_set for draw in draws):
-            raise TradeoffError(
-                f"noise_sampler(rng, {one_set}) must return an array of that shape."
-            )
-        return finite_array("The noise from noise_sampler", draws).reshape(shape)
+    def _exposures(self, X: Floats) -> Floats:
+        """(rows, 1), all 1 if there is no exposure."""
+        if not callable(self.exposure):
+            return np.full((len(X), 1), self.exposure or 1.0)
+        values = call_checked("exposure", self.exposure, X)
+        if values.shape[1] > 1:
+            raise TradeoffError("exposure must give one number for each input.")
+        refuse_where(values <= 0, "The exposure is", values, X, "It must be above 0.")
+        return values
 
-    def targets(self, rng: np.random.Generator, X: Floats) -> Floats:
-        """(replicates, rows, targets), for inputs of shape (replicates, rows, features)."""
-        flat = X.reshape(-1, X.shape[2])
-        truth = self.mean(flat).reshape(*X.shape[:2], -1)
-        return truth + self.noise(rng, truth.shape) * self.sd(flat).reshape(*X.shape[:2], 1)
+    def _parameters(self, X: Floats) -> tuple[Floats, Floats, Floats]:
+        """The truth, the dispersions and the exposures. Each is (rows, columns)."""
+        truth, exposures, sd = self.mean(X), self._exposures(X), self.sd(X)[:, None]
+        self.distribution.check(truth, exposures, sd, X)
+        return truth, np.square(sd), exposures
 
     def inputs(self, rng: np.random.Generator, count: int, rows: int | None = None) -> Floats:
         """Of `count` training sets, (count, rows, features). Only uniform inputs take `rows`."""
@@ -110,38 +117,54 @@ class Experiment:
         if self.fixed is not None:
             return np.broadcast_to(self.fixed, shape)
         if self.sampler is None:
-            return rng.random(shape) * np.diff(self.domain).T + self.domain[:, 0]
+            low, high = self.domain.T
+            return rng.random(shape) * (high - low) + low
         return np.array([_sampled(self.sampler, rng, self.rows) for _ in range(count)])
 
+    def truth_and_targets(self, rng: np.random.Generator, X: Floats) -> tuple[Floats, Floats]:
+        """Each (replicates, rows, targets), for inputs of shape (replicates, rows, features)."""
+        by_row = self._parameters(X.reshape(-1, X.shape[2]))
+        truth, dispersion, exposures = (each.reshape(*X.shape[:2], -1) for each in by_row)
+        return truth, self._draw(rng, truth, dispersion, exposures)
+
+    def fresh_targets(self, rng: np.random.Generator, count: int) -> Floats:
+        """At the points where errors are measured, (count, points, targets)."""
+        truth, dispersion, exposures = self._parameters_at
+        return self._draw(rng, np.broadcast_to(truth, (count, *truth.shape)), dispersion, exposures)
+
+    def _draw(
+        self, rng: np.random.Generator, truth: Floats, dispersion: Floats, exposures: Floats
+    ) -> Floats:
+        if self.exposure is None:
+            return self.distribution.draw(rng, truth, dispersion)
+        return self.distribution.draw(rng, truth * exposures, dispersion) / exposures
+
     @functools.cached_property
-    def noise_variance(self) -> tuple[float, float]:
-        """The variance of the unscaled noise and its standard error. A sampler's is measured."""
-        if self.noise_sampler is None:
-            return 1.0, 0.0
-        shape = _NOISE_BATCHES, _NOISE_DRAWS // _NOISE_BATCHES, 1
-        draws = self.noise(stream(self.seed, "noise"), shape)[:, :, 0]
-        means, squares = draws.mean(axis=1), np.square(draws).mean(axis=1)
-        if abs(means.mean()) > _MOST_NOISE_MEAN * means.std() / np.sqrt(len(means)):
-            raise TradeoffError(
-                f"The noise from noise_sampler has mean {means.mean():.3g}. Noise must have mean "
-                "0: subtract it, and add it to the truth."
-            )
-        return float(squares.mean()), float(squares.std() / np.sqrt(len(squares)))
+    def _parameters_at(self) -> tuple[Floats, Floats, Floats]:
+        return self._parameters(self.at)
+
+    @functools.cached_property
+    def truth_at(self) -> Floats:
+        return self.mean(self.at)
 
     @functools.cached_property
     def noise_at(self) -> Floats:
         """The risk of the truth itself at each point, summed over the targets."""
-        return self.sd(self.at) ** 2 * (self.noise_variance[0] * self.pilot.y.shape[1])
+        truth, dispersion, exposures = self._parameters_at
+        return self.distribution.noise(truth * exposures, dispersion)
 
     @functools.cached_property
-    def pilot(self) -> Dataset:
-        """One noiseless training set, from which default ranges are set."""
-        return self._noiseless_set()
+    def loss_scale_at(self) -> Floats:
+        """At each point, the factor from the loss of a rate to that of the count or amount."""
+        return self._exposures(self.at)[:, 0] ** self.distribution.exposure_power
 
-    def _target(self, outputs: int) -> Target:
-        return Target(tuple(default_names(outputs, "y")), flat=False)
+    def mean_loss(self, y: Floats, predictions: Floats) -> Floats:
+        """Averaged over the points, from two arrays that broadcast to (..., points, targets)."""
+        return self.loss.of(y, predictions) @ (self.at_weights * self.loss_scale_at)
 
+    @functools.cached_property
     def _noiseless_set(self) -> Dataset:
+        """Without its exposure."""
         X = self.inputs(stream(self.seed, "pilot"), 1)[0]
         y = self.mean(X)
         return Dataset(
@@ -154,50 +177,42 @@ class Experiment:
             source=X,
             positions=np.arange(len(X)),
             given_rows=len(X),
-            target=self._target(y.shape[1]),
+            target=self.distribution.target(y.shape[1]),
             weighted=False,
             complete=True,
         )
 
+    @functools.cached_property
+    def pilot(self) -> Dataset:
+        """One noiseless training set, from which default ranges are set."""
+        return self.dataset(self._noiseless_set.values, self._noiseless_set.y)
+
     def dataset(self, X: Floats, y: Floats | None = None) -> Dataset:
-        """Any inputs as a dataset, without the checks that a user's table needs."""
-        return replace(
-            self.pilot,
+        """Any inputs as a dataset, without the checks that a user's table needs.
+
+        Inputs without targets are only predicted at, and need no exposure.
+        """
+        data = replace(
+            self._noiseless_set,
             values=X,
             source=X,
             y=np.zeros((len(X), 1)) if y is None else y,
             weights=np.ones(len(X)),
             positions=np.arange(len(X)),
         )
-
-    @property
-    def drawn_output(self) -> int:
-        """The column of the targets that plots show."""
-        return 0
-
-    @property
-    def drawn_label(self) -> str:
-        return "y"
-
-    def drawn_truth(self, X: Floats) -> Floats:
-        return self.mean(X)[:, self.drawn_output]
+        if y is None or self.exposure is None:
+            return data
+        exposures = self._exposures(X)
+        totals = replace(data, y=y * exposures)
+        return with_exposure(totals, pd.Series(exposures[:, 0], name="exposure"))
 
     def described(self) -> dict[str, object]:
         """How the targets come about, for a reader who would repeat the run."""
-        shape = named(self.noise_sampler) or "Gaussian"
-        return {"truth": named(self.truth), "noise": f"{shape}, scaled by {named(self.noise_sd)}"}
+        settings = {"truth": named(self.truth)} | self.distribution.described(named(self.noise_sd))
+        return settings if self.exposure is None else settings | {"exposure": named(self.exposure)}
 
     def measured_at(self, at: Floats) -> "Experiment":
         return replace(self, at=at, at_weights=np.full(len(at), 1 / len(at)), at_sampled=False)
-
-
-def named(value: object) -> object:
-    """A formula's text, a function's name, or else the value itself."""
-    return getattr(value, "text", None) or getattr(value, "__name__", value)
-
-
-def point_text(point: Floats) -> str:
-    return ", ".join(f"{value:g}" for value in point)
 
 
 def interval_text(low: float, high: float) -> str:
@@ -209,31 +224,6 @@ def _given_points_text(points: Floats) -> str:
         return f"the one point x = {point_text(points[0])}"
     reach = f" from {points.min():g} to {points.max():g}" if points.shape[1] == 1 else ""
     return f"{len(points):,} given points{reach}"
-
-
-def call_checked(what: str, function: Callable[[Floats], ArrayLike], X: Floats) -> Floats:
-    """A user's function at X, as (rows,) or (rows, targets). It gets a copy, which it may alter."""
-    inputs = np.array(X[:, 0] if X.shape[1] == 1 else X)
-    try:
-        with np.errstate(all="ignore"):
-            values = np.asarray(function(inputs))
-    except TradeoffError:
-        raise
-    except (TypeError, ValueError, IndexError) as error:
-        raise TradeoffError(
-            f"{what} failed on an array of shape {inputs.shape}: {error}. It must take all inputs "
-            "at once (numpy.sin, not math.sin); for several features, give a domain for each."
-        ) from error
-    values = np.full(len(X), values) if values.ndim == 0 else values
-    if values.ndim > 2 or len(values) != len(X):
-        raise TradeoffError(
-            f"{what} gave shape {values.shape} for {len(X):,} inputs. It must give one row for "
-            "each."
-        )
-    if values.dtype.kind == "f" and not np.isfinite(values).all():
-        where = point_text(X[np.argwhere(~np.isfinite(values))[0, 0]])
-        raise TradeoffError(f"{what} is not a finite number at x = {where}. Change the domain.")
-    return finite_array(what, values)
 
 
 def _as_points(what: str, value: object) -> Floats:
@@ -308,7 +298,7 @@ def sharing_rows(experiments: Sequence[Experiment]) -> list[Experiment]:
     independent from row to row, so a caller's sampler draws every set whole.
     """
     first = experiments[0]
-    if first.fixed is not None or first.sampler or first.noise_sampler:
+    if first.fixed is not None or first.sampler or first.distribution.user_defined:
         return list(experiments)
     sizes = tuple(each.rows for each in experiments)
     return [replace(each, smaller=sizes[:index]) for index, each in enumerate(experiments)]
@@ -360,8 +350,8 @@ def make_experiment(
     weights = np.full(len(points), 1 / len(points)) if weights is None else weights
     return Experiment(
         truth=truth,
+        distribution=Gaussian() if noise_sampler is None else SampledNoise(noise_sampler, seed),
         noise_sd=noise_sd,
-        noise_sampler=noise_sampler,
         rows=rows,
         fixed=fixed,
         sampler=sampler,

@@ -8,40 +8,39 @@ from tradeoff.base.arrays import Params
 from tradeoff.base.errors import TradeoffError, one_of, whole_number
 from tradeoff.families.abilities import Smoother
 from tradeoff.families.family import Family
+from tradeoff.families.linear.spline import Spline
 from tradeoff.runtime.run import Run
-from tradeoff.simulation.bregman import bregman_moments
 from tradeoff.simulation.cell import Cell
 from tradeoff.simulation.checks import findings_of
-from tradeoff.simulation.designs import DesignFitter, design_moments
-from tradeoff.simulation.exact import exact_moments
+from tradeoff.simulation.engines.designs import RandomDesigns
+from tradeoff.simulation.engines.exact import exact_moments
+from tradeoff.simulation.engines.moments import Method, sampled_moments
+from tradeoff.simulation.engines.monte_carlo import MonteCarlo
+from tradeoff.simulation.engines.replicates import LEAST_REPLICATES, REPLICATES
 from tradeoff.simulation.experiment import Experiment
-from tradeoff.simulation.linked import LinkedExperiment
-from tradeoff.simulation.moments import Method
-from tradeoff.simulation.monte_carlo import monte_carlo_moments
 from tradeoff.simulation.result import Simulation, SimulationDetails, Swept
 from tradeoff.simulation.truth import LinearTruth
 from tradeoff.validation.result import whole_grid
 
-REPLICATES = 200  # of Monte Carlo, unless the caller says
-_MIN_REPLICATES = 3  # the jackknife leaves one out, and a variance needs two
 MOST_REPLICATES = 1_000_000
 MOST_FITS = 50_000_000  # replicates × candidates, over a whole sweep
 MOST_FAMILIES = 100
 MOST_CELLS = 1_000_000  # candidates × points × targets
 MOST_EXACT_CELLS = 5_000_000
 MOST_DESIGN_CELLS = 50_000_000  # numbers in the fits to one design, which are in memory together
-# Unasked, the most of these designs that keep within the work, which is in multiplications and
-# takes a few seconds. Work and not time, so that answers repeat. With none, Monte Carlo is quicker.
+# By default, the most of these designs that take no more multiplications than this: a few seconds'
+# worth. Counting work and not time makes answers repeat. If none does, Monte Carlo is quicker.
 DESIGNS, _DESIGN_WORK = (10_000, 1_000, REPLICATES), 1e10
 MORE_DESIGNS = 50_000  # for a second run, if the best is not resolved and the work allows
 
 
 def _why_noise_is_drawn(experiment: Experiment, family: Family) -> str | None:
-    if experiment.loss.linked:
+    if not experiment.distribution.additive:
         return f"its formulas hold for squared error, and the loss is '{experiment.loss.name}'"
-    if not family.offers(Smoother, experiment.pilot) or getattr(family, "bounded", False):
+    capped = isinstance(family, Spline) and family.bounded
+    if capped or not family.offers(Smoother, experiment.pilot):
         return f"{family.name} is no linear smoother"
-    if experiment.noise_sampler is not None:
+    if experiment.distribution.user_defined:
         return "the variance of a noise_sampler is not known"
     return None
 
@@ -65,7 +64,7 @@ def _choose_method(experiment: Experiment, family: Family, asked: str) -> Method
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _CellPlan:
     """A cell that is checked, and not yet run."""
 
     experiment: Experiment
@@ -75,13 +74,7 @@ class _Plan:
     replicates: int
     linear: bool  # whether the truth and all the candidates are lines
     affordable: int  # how many designs keep within the default work
-    stacked: bool  # whether designs can be fitted many at a time
-
-
-def run_simulation(
-    experiment: Experiment, family: Family, method: str, replicates: int | None, run: Run
-) -> Simulation:
-    return run_sweep([experiment], [family], (), method, replicates, run)
+    engine: MonteCarlo | RandomDesigns | None  # None for the exact method
 
 
 def run_sweep(
@@ -94,7 +87,7 @@ def run_sweep(
 ) -> Simulation:
     """Every family in every experiment. All are checked before the first is run."""
     if replicates is not None:
-        replicates = whole_number("replicates", replicates, _MIN_REPLICATES)
+        replicates = whole_number("replicates", replicates, LEAST_REPLICATES)
     if len(families) > MOST_FAMILIES:
         raise TradeoffError(
             f"{len(families):,} families is past the limit of {MOST_FAMILIES}. Give one family a "
@@ -121,50 +114,45 @@ def run_sweep(
     return result
 
 
-def _simulation(plans: Sequence[_Plan], swept: tuple[Swept, ...], run: Run) -> Simulation:
+def _simulation(plans: Sequence[_CellPlan], swept: tuple[Swept, ...], run: Run) -> Simulation:
     cells = tuple(_run(plan, run) for plan in plans)
     return Simulation(findings_of(cells), SimulationDetails(cells, swept))
 
 
-def _plan(experiment: Experiment, family: Family, asked: str, replicates: int | None) -> _Plan:
+def _plan(experiment: Experiment, family: Family, asked: str, replicates: int | None) -> _CellPlan:
     method = _choose_method(experiment, family, asked)
     candidates = whole_grid(family, family.dimensions(experiment.pilot))
     linear = isinstance(experiment.truth, LinearTruth) and all(map(family.is_line, candidates))
-    affordable, stacked = 0, False
+    _refuse_too_large(experiment, len(candidates), method, replicates or REPLICATES)
+    engine: MonteCarlo | RandomDesigns | None = None
+    affordable = 0
     if method == "designs":
-        _refuse_too_large(experiment, len(candidates), method, replicates or REPLICATES)
-        fitter = DesignFitter(experiment, family, candidates, linear)
-        affordable = min(int(_DESIGN_WORK / fitter.work()), MOST_FITS // len(candidates))
-        stacked = fitter.stacked
-        too_large = not stacked and fitter.cells() > MOST_DESIGN_CELLS
+        engine = RandomDesigns(experiment, family, candidates, linear)
+        affordable = min(int(_DESIGN_WORK / engine.work()), MOST_FITS // len(candidates))
+        too_large = not engine.stack and engine.cells() > MOST_DESIGN_CELLS
         if asked == "auto" and (too_large or affordable < DESIGNS[-1]):
             method = "monte-carlo"
         elif too_large:
             raise TradeoffError(
                 f"Exact noise for {family.name} on {experiment.rows:,} rows takes "
-                f"{fitter.cells():,} numbers a design, past the limit of {MOST_DESIGN_CELLS:,}. "
+                f"{engine.cells():,} numbers a design, past the limit of {MOST_DESIGN_CELLS:,}. "
                 "Use method='monte-carlo'."
             )
         elif replicates is None:
             replicates = next((count for count in DESIGNS if count <= affordable), DESIGNS[-1])
+    if method == "monte-carlo":
+        engine = MonteCarlo(experiment, family, candidates, linear)
     replicates = replicates or REPLICATES
-    _refuse_too_large(experiment, len(candidates), method, replicates)
     experiment.noise_at  # noqa: B018 (refuses bad noise before the long work)
-    return _Plan(experiment, family, candidates, method, replicates, linear, affordable, stacked)
+    return _CellPlan(experiment, family, candidates, method, replicates, linear, affordable, engine)
 
 
-def _run(plan: _Plan, run: Run) -> Cell:
+def _run(plan: _CellPlan, run: Run) -> Cell:
     experiment, family, candidates = plan.experiment, plan.family, plan.candidates
-    linear = plan.linear
-    if plan.method == "exact":
-        moments = exact_moments(experiment, family, candidates, linear)
-    elif plan.method == "designs":
-        fitter = DesignFitter(experiment, family, candidates, linear, plan.stacked)
-        moments = design_moments(fitter, plan.replicates, run)
-    elif isinstance(experiment, LinkedExperiment):
-        moments = bregman_moments(experiment, family, candidates, plan.replicates, run)
+    if plan.engine is None:
+        moments = exact_moments(experiment, family, candidates, plan.linear)
     else:
-        moments = monte_carlo_moments(experiment, family, candidates, linear, plan.replicates, run)
+        moments = sampled_moments(plan.engine, plan.replicates, run)
     moments = moments.without_rounding(experiment.pilot.rounding_floor())
     return Cell(experiment, family, candidates, plan.method, moments)
 

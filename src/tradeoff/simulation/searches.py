@@ -62,7 +62,8 @@ def run_searches(experiment: Experiment, replicates: int) -> Searches:
             raise TradeoffError(f"{name} is {value:,}, past this preset's limit of {most:,}.")
     rng = stream(experiment.seed, "searched rows")
     X = experiment.inputs(rng, 1)
-    data = experiment.dataset(X[0], experiment.targets(rng, X)[0])
+    _, y = experiment.truth_and_targets(rng, X)
+    data = experiment.dataset(X[0], y[0])
     folds = make_folds(data, "loo", experiment.seed)
 
     fine = _space(_SURFACE_SIDE)

@@ -8,20 +8,7 @@ from numpy.typing import ArrayLike
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.inputs import Table
-
-_LARGEST = 1e60  # so that fourth powers, as in the spread of a squared error, stay finite
-
-
-def finite_array(what: str, value: object) -> Floats:
-    """A copy as floats. `what` names the value in the error, if it is not real and finite."""
-    try:
-        array = np.array(value)
-        array = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind")
-    except (TypeError, ValueError) as error:
-        raise TradeoffError(f"{what} must be an array of real numbers.") from error
-    if not array.size or not (np.abs(array) < _LARGEST).all():
-        raise TradeoffError(f"{what} must hold finite numbers (below 1e60), and at least one.")
-    return array
+from tradeoff.simulation.user_functions import finite_array
 
 
 @dataclass(frozen=True, eq=False, init=False)

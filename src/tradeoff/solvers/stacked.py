@@ -34,8 +34,8 @@ def nested_fits(design: Floats, y: Floats) -> NestedFits:
     scratch = np.empty_like(work[0])
     with np.errstate(all="ignore"):
         for index, column in enumerate(work[:count]):
-            sums = np.einsum("crs,rs->cs", work[index:], column)
-            squares[index], overlaps[index + 1 :, index] = sums[0], sums[1:] / sums[0]
+            products = np.einsum("crs,rs->cs", work[index:], column)
+            squares[index], overlaps[index + 1 :, index] = products[0], products[1:] / products[0]
             for later, overlap in zip(work[index + 1 :], overlaps[index + 1 :, index], strict=True):
                 later -= np.multiply(overlap, column, out=scratch)
             earlier = directions[:index, :index]

@@ -1,0 +1,1 @@
+"""Drawing training sets, fitting every candidate to them, and measuring the fits."""
