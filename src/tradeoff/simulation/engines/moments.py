@@ -83,14 +83,14 @@ def sampled_moments(engine: Engine[GroupTally], replicates: int, run: Run) -> Mo
 def _split(groups: list[Scatter], experiment: Experiment) -> tuple[Floats, Arrays, Arrays]:
     """The central prediction, and the parts at each point and averaged over the points."""
     central, pointwise, averaged = [], [], []
-    scale, weights = experiment.loss_scale_at, experiment.at_weights
+    scale = experiment.loss_scale_at
+    weights = experiment.at_weights * scale
     width = _JACKKNIFE_ARRAYS * len(groups) * experiment.truth_at.size
     for block in blocks(len(groups[0].divergence), width, least=1):
         some = [scatter.take(block) for scatter in groups]
-        estimates = jackknife(some, experiment.truth_at, experiment.distribution)
-        bias, variance = estimates.bias * scale, estimates.variance * scale
-        central.append(estimates.central[0].copy())
-        pointwise.append(_parts(bias, variance))
+        centrals, bias, variance = jackknife(some, experiment.truth_at, experiment.distribution)
+        central.append(centrals[0].copy())
+        pointwise.append({name: part * scale for name, part in _parts(bias, variance).items()})
         averaged.append(_parts(bias @ weights, variance @ weights))
     return np.concatenate(central), _joined(pointwise), _joined(averaged)
 
@@ -102,8 +102,8 @@ def _joined(parts: list[Arrays]) -> Arrays:
 def _parts(bias: Floats, variance: Floats) -> Arrays:
     """From `Jackknifed` estimates."""
     return {
-        "bias2": bias[0].copy(),
-        "variance": variance[0].copy(),
+        "bias2": bias[0],
+        "variance": variance[0],
         "bias2_se": standard_error(bias),
         "variance_se": standard_error(variance),
         "risk_se": standard_error(bias + variance),

@@ -35,7 +35,7 @@ class SharedBasis:
 
     def __init__(self, columns: Floats, truth: Floats, weights: Floats) -> None:
         self.width = columns.shape[1]
-        self._truth, self._weights = truth, weights
+        self._columns, self._truth, self._weights = np.ascontiguousarray(columns), truth, weights
         self._across = np.ascontiguousarray(columns.T)
         # A weighted sum of squares over the points is a plain one over the rows of this factor.
         factor = np.linalg.qr(np.hstack([columns, truth]) * np.sqrt(weights)[:, None], mode="r")
@@ -63,7 +63,7 @@ class SharedBasis:
     def added_by_noise(self, coefficients: Floats, noise: Floats) -> Floats:
         """What `noise` in the targets, (sets, points, targets), adds to the `excess`."""
         weighted = noise.swapaxes(1, 2) * self._weights
-        by_column = _times(weighted, self._across.T)
+        by_column = _times(weighted, self._columns)
         own = np.einsum("stp,spt->s", weighted, noise + 2 * self._truth)
         return own[:, None] - 2 * np.einsum("sctk,stk->sc", coefficients, by_column)
 
@@ -83,8 +83,8 @@ class SharedBasis:
         cancelled = np.square(np.sqrt(np.einsum("ckk->ck", gram)) @ abs(self._across))
         lost = squares < _LEAST_REMAINDER * cancelled
         for candidate in np.flatnonzero(lost.any(axis=1)):
-            fits = coefficients[candidate] @ self._across[:, lost[candidate]]
-            squares[candidate, lost[candidate]] = np.einsum("fp,fp->p", fits, fits)
+            fits = self._columns[lost[candidate]] @ coefficients[candidate].T
+            squares[candidate, lost[candidate]] = np.einsum("pf,pf->p", fits, fits)
         return squares
 
     def scatter(self, coefficients: Floats) -> Scatter:
@@ -151,10 +151,10 @@ def batches(sets: Iterator[Draw]) -> Iterator[list[Draw]]:
         yield together
 
 
-def by_trust(draw: Draw, fits: ManyFits) -> Iterator[tuple[Draw, ManyFits | None]]:
+def by_trust(draw: Draw, fits: ManyFits) -> list[tuple[Draw, ManyFits | None]]:
     """The draw in runs of successive sets. Those that must be fitted again alone have None."""
-    start = 0
-    for trusted, sets in itertools.groupby(fits.trusted.tolist()):
-        run = slice(start, start + len(list(sets)))
-        yield draw.take(run), fits.take(run) if trusted else None
-        start = run.stop
+    if fits.trusted.all():
+        return [(draw, fits)]
+    edges = [0, *np.flatnonzero(np.diff(fits.trusted)) + 1, len(fits.trusted)]
+    runs = itertools.starmap(slice, itertools.pairwise(edges))
+    return [(draw.take(run), fits.take(run) if fits.trusted[run.start] else None) for run in runs]
