@@ -31,7 +31,10 @@ def test_an_error_keeps_its_rows_on_the_way_back_from_a_worker():
 def test_a_finding_lists_its_rows_and_equals_one_of_the_same_words():
     x = np.arange(20)
     y = x + np.random.default_rng(0).normal(0, 0.1, 20) + 5 * (x == 12)
-    [finding] = fit(x, y, Polynomial(1)).findings
+    model = fit(x, y, Polynomial(1))
+    [finding], [entry] = model.findings, model.to_dict()["findings"]
+    assert entry == {"code": "outlier", "message": finding.message}
+    assert type(entry["message"]) is str
     assert (finding.code, finding.rows) == ("outlier", (13,))
     assert finding == Finding("outlier", str(finding.message))
     assert Finding("outlier", "row 13").rows == ()

@@ -153,8 +153,8 @@ def assert_sound(chosen, X, y, options, folder):
     used = X[kept]
     predicted, bounds = chosen.model.predict(used), chosen.model.interval(used)
     assert np.isfinite(bounds).all()
-    [support] = chosen.model.details.supports or [None]
-    possible = support.nearest(predicted) if support else predicted  # as the bounds are
+    support = chosen.model.details.distributions()[0].support
+    possible = support.nearest(predicted, predicted) if support else predicted  # as the bounds are
     assert ((bounds[0] <= possible) & (possible <= bounds[1])).all()
     assert_allclose(fit(X, y, chosen.best, weights=options.get("weights")).predict(used), predicted)
     chosen.model.save(folder / "model")

@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 from tradeoff import KernelRidge, Ridge, fit, select, validate
 from tradeoff.data.audit import audit
 from tradeoff.data.intake import intake
-from tradeoff.data.row_numbers import with_all_wanted
+from tradeoff.data.row_numbers import ChosenColumns
 
 rng = np.random.default_rng(0)
 x, z, noise = rng.uniform(size=200), rng.uniform(size=200), rng.normal(size=200)
@@ -108,7 +108,7 @@ def test_a_row_number_stays_when_asked_for():
     by_name, by_place = ({first: 500.0, second: 5.0} for first, second in (("Id", "z"), (0, 1)))
     results = [
         validate(X[["Id"]], target, Ridge(1e-6)),
-        validate(with_all_wanted(X), target, Ridge(1e-6)),
+        validate(ChosenColumns(X), target, Ridge(1e-6)),
         validate(X, target, Ridge(1e-6), time=X.Id),
         validate(X, target, KernelRidge(by_name, 1e-6)),
         validate(X, target, KernelRidge(by_place, 1e-6)),

@@ -95,13 +95,13 @@ def test_a_blend_that_makes_no_sense_is_refused(arguments, message):
 def test_a_fit_on_logs_predicts_the_mean_and_stays_near_the_training_targets(tmp_path):
     x = np.random.default_rng(1).uniform(size=4000)
     amounts = np.exp(2 * x + 0.6 * np.random.default_rng(2).normal(size=4000))
-    model = fit(x, amounts, OnLogs(Polynomial(1)))
+    model = fit(x, amounts, OnLogs(Polynomial(1), y=True, mean=True))
     assert_allclose(model.predict([0.2, 0.8]), np.exp([0.4 + 0.18, 1.6 + 0.18]), rtol=0.05)
     assert model.predict([50])[0] < 2 * amounts.max()
     model.save(tmp_path / "model")
     assert_allclose(load(tmp_path / "model").predict(x), model.predict(x))
     with pytest.raises(TradeoffError, match="must be above 0"):
-        fit(x, amounts - 1, OnLogs(Polynomial(1)))
+        fit(x, amounts - 1, OnLogs(Polynomial(1), y=True, mean=True))
 
 
 def test_no_member_takes_a_far_out_count_past_the_training_targets(tmp_path):

@@ -8,6 +8,7 @@ import functools
 import json
 import re
 import zipfile
+from inspect import signature
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from numpy.testing import assert_allclose
 from release.observed import assert_intervals_agree
 
 from tradeoff import load
-from tradeoff.model.stored_types import ADDED_FIELDS, TYPES
+from tradeoff.model.migration import RETIRED
 
 STORED = Path(__file__).parent / "format-2"
 ANSWERS = json.loads((STORED / "answers.json").read_text("utf-8"))
@@ -110,7 +111,7 @@ def fields_in(node):
     return {(node.get("type"), field) for field in node} | fields_in(list(node.values()))
 
 
-def test_the_stored_files_hold_every_type_and_field_of_format_2():
+def test_the_stored_files_hold_every_type_and_field_that_is_migrated():
     held = set()
     for name in ANSWERS:
         with zipfile.ZipFile(STORED / f"{name}.tradeoff") as archive:
@@ -119,7 +120,8 @@ def test_the_stored_files_hold_every_type_and_field_of_format_2():
         held |= fields_in([document["parts"], document.get("own_spreads")])
         held |= {("summary", field) for field in document}
         held |= {("parts", field) for field in document["parts"]}
-    wanted = {(each.name, "type") for each in TYPES if each.since <= 2}
-    wanted |= {pair for pair, since in ADDED_FIELDS.items() if since == 2}
+    wanted = {
+        (name, field) for name, make in RETIRED.items() for field in signature(make).parameters
+    }
     wanted |= {("estimator", "file"), ("summary", "checks"), ("summary", "own_spreads")}
     assert wanted - held == set()

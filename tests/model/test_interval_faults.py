@@ -1,7 +1,4 @@
-"""Where prediction intervals are known to be wrong. Each test asserts the right result.
-
-They are strict expected failures, so one that starts to pass must lose its mark.
-"""
+"""Inputs on which prediction intervals are easily wrong."""
 
 import re
 import tracemalloc
@@ -18,16 +15,11 @@ from tradeoff import Polynomial, Ridge, Spline, select
 LINE = Polynomial(1)
 
 
-def fault(reason):
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
-
-
 def covered(model, X, y, **exposure):
     low, high = model.interval(X, **exposure)
     return (low <= y) & (y <= high)
 
 
-@fault("a floor of 0, guessed from the training targets, overrules the prediction")
 def test_a_loss_has_an_interval_though_every_training_row_made_a_profit():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"revenue": rng.uniform(80, 120, 200), "cost": rng.uniform(30, 70, 200)})
@@ -36,7 +28,6 @@ def test_a_loss_has_an_interval_though_every_training_row_made_a_profit():
     assert -25 < low < -20 < high < -15
 
 
-@fault("a ceiling of 1, guessed from the training targets, overrules the prediction")
 def test_a_reading_above_1_has_an_interval_though_every_training_reading_was_below():
     rng = np.random.default_rng(0)
     x = rng.uniform(1, 8, 60)
@@ -51,7 +42,6 @@ def policies(rng, rows):
     return a, rng.gamma(2 * claims, 500), years
 
 
-@fault("lower bounds such as 1e-34 leave out 0, the likeliest amount")
 def test_the_interval_of_an_amount_that_is_mostly_zero_starts_at_zero():
     rng = np.random.default_rng(3)
     a, amounts, years = policies(rng, 600)
@@ -63,7 +53,6 @@ def test_the_interval_of_an_amount_that_is_mostly_zero_starts_at_zero():
     assert model.interval(a, exposure=years)[0].max() == 0
 
 
-@fault("chance overdispersion at small exposures is scaled up to a large one")
 def test_a_count_at_a_large_exposure_is_about_as_wide_as_a_poisson_count():
     """With its rate unknown, the new count is negative binomial: about 4 to 13."""
     for seed in range(3):
@@ -75,7 +64,6 @@ def test_a_count_at_a_large_exposure_is_about_as_wide_as_a_poisson_count():
         assert_allclose(np.ravel(model.interval([0], exposure=[100])), expected, atol=3)
 
 
-@fault("the uncertainty of the rate itself is left out")
 def test_a_count_at_a_large_exposure_allows_for_the_error_of_its_rate():
     """The ends are those of the Poisson regression's covariance, by the delta method."""
     table = public("MASS", "Insurance")
@@ -90,7 +78,6 @@ def unevenly_noisy(rng, rows):
     return a, a + np.where(noisy, 3, 1) * rng.normal(size=rows), np.where(noisy, 20, 1)
 
 
-@fault("the quantile of the held-out errors ignores the weights")
 def test_intervals_cover_their_level_by_weight():
     rng = np.random.default_rng(0)
     a, y, weights = unevenly_noisy(rng, 2_000)
@@ -99,7 +86,6 @@ def test_intervals_cover_their_level_by_weight():
     assert np.average(covered(model, a, y), weights=weights) == pytest.approx(0.9, abs=0.04)
 
 
-@fault("the quantile of the held-out errors ignores the weights")
 def test_rows_of_almost_no_weight_have_almost_no_effect_on_an_interval():
     rng = np.random.default_rng(0)
     a, wild = rng.normal(size=300), np.arange(300) % 5 == 0
@@ -123,7 +109,6 @@ def dates(*texts):
     return pd.DataFrame({"date": pd.to_datetime(list(texts))})
 
 
-@fault("the page pools the held-out errors, and the model takes those of the last days")
 def test_under_time_the_page_and_the_model_give_one_figure_for_nine_in_ten(births, tmp_path):
     births.report(tmp_path / "a.html", diagnose=False)
     page = (tmp_path / "a.html").read_text("utf-8")
@@ -132,7 +117,6 @@ def test_under_time_the_page_and_the_model_give_one_figure_for_nine_in_ten(birth
     assert np.mean(high - low) / 2 == pytest.approx(float(stated.replace(",", "")), rel=0.1)
 
 
-@fault("every date after the last is flagged")
 def test_under_time_a_row_is_flagged_only_beyond_the_horizon_that_was_tested(births):
     assert births.model.extrapolated(dates("1979-01-03", "2027-01-06")).tolist() == [False, True]
 
@@ -150,7 +134,6 @@ def peak_bytes(levels):
         tracemalloc.stop()
 
 
-@fault("the errors' size is smoothed over the levels by a levels × levels matrix")
 def test_memory_grows_linearly_with_the_levels_of_a_category():
     peak_bytes(120)  # so that no import is counted below
     assert peak_bytes(1_600) < 5 * peak_bytes(400)

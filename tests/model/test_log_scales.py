@@ -9,7 +9,7 @@ from sklearn.linear_model import LinearRegression
 
 import tradeoff
 from tradeoff import Blend, Polynomial, Ridge, Spline, TradeoffError, fit, select
-from tradeoff.families.log_scale import LogScale
+from tradeoff.families.logs import OnLogs
 
 LOGS = {"log_x": ["dose"], "log_y": True}
 
@@ -154,7 +154,7 @@ def test_a_family_on_logs_is_scored_in_the_callers_units(log_x, log_y, cv):
     splits = [(np.delete(np.arange(20), test), test) for test in tests]
     u, v = np.log(x) if log_x else x, np.log(y) if log_y else y
     held_out = np.concatenate([np.polyval(np.polyfit(u[a], v[a], 1), u[b]) for a, b in splits])
-    family = LogScale(Polynomial(1), log_x, log_y)
+    family = OnLogs(Polynomial(1), log_x, log_y)
     table = tradeoff.validate(x, y, family, cv="loo" if cv == "loo" else splits).table
     expected = np.mean(((np.exp(held_out) if log_y else held_out) - y) ** 2)
     assert_allclose([table.cv_mse[0], table.edf[0]], [expected, 2])
@@ -166,7 +166,7 @@ def test_a_family_on_logs_wins_and_gives_the_model_of_log_x_and_log_y(rows, oute
     rng = np.random.default_rng(1)
     x = rng.lognormal(0, 1, rows)
     y = 3 * x**0.5 * rng.lognormal(0, 0.05, rows)
-    chosen = select(x, y, [Polynomial(1), LogScale(Polynomial(1), x=True, y=True)], outer=outer)
+    chosen = select(x, y, [Polynomial(1), OnLogs(Polynomial(1), x=True, y=True)], outer=outer)
     chosen.model.save(tmp_path / "m")
     model, same = tradeoff.load(tmp_path / "m"), fit(x, y, Polynomial(1), log_x=True, log_y=True)
     assert model.family == "polynomial on log x and log y"
@@ -180,7 +180,7 @@ def test_a_family_on_logs_wins_and_gives_the_model_of_log_x_and_log_y(rows, oute
 
 def test_a_blend_may_hold_a_family_on_logs(tmp_path):
     X, y = power_law()
-    x, members = X.dose, [Polynomial(1), LogScale(Polynomial(1), x=True, y=True)]
+    x, members = X.dose, [Polynomial(1), OnLogs(Polynomial(1), x=True, y=True)]
     fit(x, y, Blend(members)).save(tmp_path / "m")
     model = tradeoff.load(tmp_path / "m")
     predictions = {member.name: fit(x, y, member).predict(x) for member in members}
@@ -192,9 +192,9 @@ def test_a_blend_may_hold_a_family_on_logs(tmp_path):
 def test_vapour_pressure_on_log_y_is_positive_and_close_at_both_ends():
     table = public("datasets", "pressure")
     x, y = table.temperature, table.pressure
-    chosen = select(x, y, LogScale(Polynomial(), y=True), outer=None)
+    chosen = select(x, y, OnLogs(Polynomial(), y=True), outer=None)
     assert_allclose(chosen.predict(x), y, rtol=0.2)
-    assert "above 0" in LogScale(Spline(), x=True).unsuited_to(chosen.details.data)
+    assert "above 0" in OnLogs(Spline(), x=True).unsuited_to(chosen.details.data)
 
 
 def test_the_summary_gives_relative_errors_and_segments_the_callers_units():
@@ -215,7 +215,7 @@ def test_a_swing_in_a_gap_is_told_in_the_callers_units():
     x = np.exp([0, 0.1, 0.2, 0.3, 0.4, 0.5, 4.5, 4.6, 4.7, 4.8, 4.9, 5])
     y = np.exp(np.log(x) * (5 - np.log(x)))
     asked = select(x, y, Polynomial(2), log_x=True, log_y=True, outer=None)
-    own = select(x, y, LogScale(Polynomial(2), x=True, y=True), outer=None)
+    own = select(x, y, OnLogs(Polynomial(2), x=True, y=True), outer=None)
     for chosen in asked, own:
         [message] = [each.message for each in chosen.findings if each.code == "swings-in-gap"]
         assert "between 1.64872 and 90.0171, and there the model swings to 518" in message

@@ -25,7 +25,7 @@ def problem(rows=150, loss="squared", coarse=False):
 
 def centres(model):
     predictor = model.details.predictor
-    basis = getattr(predictor, "sums", predictor).basis
+    basis = getattr(predictor, "inner", predictor).basis
     return getattr(basis, "kernel", basis).points
 
 

@@ -1,4 +1,3 @@
-import dataclasses
 import errno
 import json
 import os
@@ -18,9 +17,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from tradeoff import TradeoffError, fit, load, select
 from tradeoff.families.estimator import EstimatorPredictor
-from tradeoff.model import packing, storage
-from tradeoff.model.intervals import Factor
-from tradeoff.model.stored_types import ADDED_FIELDS, TYPES, StoredType
+from tradeoff.model import storage
 
 # Written by the release that introduced the format. Never write these again: add a folder instead.
 STORED = Path(__file__).parent / "format-1"
@@ -157,42 +154,11 @@ def parts_of(path, trusted=None):
 
 
 @pytest.mark.parametrize("name", FIRST_FAMILIES)
-def test_a_model_of_format_1_is_written_as_the_first_release_wrote_it(name, tmp_path):
-    load(STORED / f"{name}.tradeoff").save(tmp_path / "m")
-    written, first = document_of(tmp_path / "m"), document_of(STORED / f"{name}.tradeoff")
-    assert written["format"] == 1
-    assert written.keys() == first.keys()
-    assert written["parts"].keys() == first["parts"].keys()
-    assert written["parts"]["predictor"] == first["parts"]["predictor"]
-
-
-FORMAT_1_FIELDS = {
-    "finding": "code message",
-    "column": "name kind levels pooled originals as_text opaque",
-    "schema": "columns given named polars",
-    "encoder": "schema sources roles fills bases",
-    "extent": "lows highs typical target_spread",
-    "scaling": "centres scales",
-    "linear": "basis coefficients offset",
-    "newton-basis": "factors nodes steps",
-    "bump-basis": "centres scale marks",
-    "spline-basis": "lows spans curved knots",
-    "kernel-basis": "scaling lengths points slope",
-    "neighbors": "scaling points y weights offset ks",
-    "trees": "scaling roots features thresholds children values offset",
-    "expansion": "terms values errors",
-    "spread": "factors scores count",
-    "factor": "column knots sizes",
-}
-
-
-def test_every_type_and_field_that_the_first_release_lacks_is_listed_as_later():
-    first = {
-        name: {f.name for f in dataclasses.fields(cls) if (name, f.name) not in ADDED_FIELDS}
-        for name, cls, since in TYPES
-        if since == 1
-    }
-    assert first == {name: set(fields.split()) for name, fields in FORMAT_1_FIELDS.items()}
+def test_an_old_model_is_saved_in_todays_format_and_stays_the_same(name, tmp_path):
+    old, rows = load(STORED / f"{name}.tradeoff"), new_rows()
+    old.save(tmp_path / "m")
+    assert document_of(tmp_path / "m")["format"] == 3
+    assert_array_equal(load(tmp_path / "m").interval(rows), old.interval(rows))
 
 
 @pytest.mark.parametrize(
@@ -238,12 +204,7 @@ def test_several_estimators_keep_their_own_members_and_are_trusted_together(tmp_
     (Z, y), path = plane(), tmp_path / "m"
     fitted = [Shifted(0.01).fit(Z, y), Scaled(0.1).fit(Z, y), Lasso(0.5).fit(Z, y)]
     predictors = [EstimatorPredictor((each,)) for each in fitted]
-    storage.write(path, {}, {"predictor": predictors[0]})
-    assert document_of(path)["format"] == 1
-    assert document_of(path)["parts"] == {"predictor": {"type": "estimator"}}
-
     storage.write(path, {}, {"predictor": predictors})
-    assert document_of(path)["format"] == 2
     types = [f"{__name__}.Scaled", f"{__name__}.Shifted"]
     for too_few in (None, False, types[:1], types[1:]):
         with pytest.raises(TradeoffError) as refusal:
@@ -252,42 +213,3 @@ def test_several_estimators_keep_their_own_members_and_are_trusted_together(tmp_
     for trusted in (types, True):
         for loaded, own in zip(parts_of(path, trusted)["predictor"], fitted, strict=True):
             assert_array_equal(loaded.predict(Z)[:, 0], own.predict(Z))
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class GrownFactor(Factor):
-    shape: str = "linear"
-
-
-def test_an_added_field_raises_the_format_only_when_it_is_used(tmp_path, monkeypatch):
-    arrays = np.arange(2.0), np.ones(2)
-    storage.write(tmp_path / "old", {}, {"spreads": Factor(0, *arrays)})
-    with monkeypatch.context() as later:
-        later.setattr(packing, "TYPES", [StoredType("factor", GrownFactor, since=1)])
-        later.setitem(ADDED_FIELDS, ("factor", "shape"), 2)
-        for shape, needed in ("linear", 1), ("cubic", 2):
-            storage.write(tmp_path / shape, {}, {"spreads": GrownFactor(0, *arrays, shape)})
-            assert document_of(tmp_path / shape)["format"] == needed
-            assert parts_of(tmp_path / shape)["spreads"].shape == shape
-    assert (tmp_path / "linear").read_bytes() == (tmp_path / "old").read_bytes()
-    with pytest.raises(TradeoffError, match=r"'shape'.*newer tradeoff"):
-        parts_of(tmp_path / "cubic")
-
-
-def test_an_added_type_raises_the_format(tmp_path, monkeypatch):
-    monkeypatch.setattr(packing, "TYPES", [*TYPES, StoredType("grown", GrownFactor, since=2)])
-    storage.write(tmp_path / "m", {}, {"spreads": [GrownFactor(3, np.ones(1), np.ones(1))]})
-    assert document_of(tmp_path / "m")["format"] == 2
-    assert parts_of(tmp_path / "m")["spreads"][0].column == 3
-
-
-@pytest.mark.parametrize("owner", ["summary", "parts"])
-@pytest.mark.parametrize(("value", "needed"), [(None, 1), ("log", 2)])
-def test_an_added_entry_is_written_unless_it_is_none(owner, value, needed, tmp_path, monkeypatch):
-    monkeypatch.setitem(ADDED_FIELDS, (owner, "extra"), 2)
-    storage.write(tmp_path / "m", **{"summary": {}, "parts": {}, owner: {"extra": value}})
-    document = document_of(tmp_path / "m")
-    assert document["format"] == needed
-    assert ("extra" in json.dumps(document)) == (value is not None)
-    read = storage.read(tmp_path / "m", None, lambda s, p: {"summary": s, "parts": p})
-    assert read[owner]["extra"] == value

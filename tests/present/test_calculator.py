@@ -9,11 +9,9 @@ from pages import NAME, opened
 import tradeoff
 from tradeoff import Curve, GaussianBasis, Lasso, Polynomial, Ridge, Spline
 from tradeoff.base.arithmetic import FUNCTIONS
-from tradeoff.families.log_scale import LogScale
 from tradeoff.families.logs import OnLogs
 from tradeoff.model import portable
-from tradeoff.model.band import Band, WeightedErrors
-from tradeoff.model.skewed import SkewedErrors
+from tradeoff.model.predictive.shapes import Skewed, StudentT
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -144,7 +142,7 @@ def every_operation():
 BANDS = {
     "line": lambda: standards(Polynomial(2), log_x=True),
     "log-log spline": lambda: standards(Spline(4), log_x=True, log_y=True),
-    "log scale": lambda: standards(LogScale(Polynomial(3), x=True, y=True)),
+    "log scale": lambda: standards(OnLogs(Polynomial(3), x=True, y=True)),
     "4pl with blanks": lambda: standards(Curve("4pl"), blank=True, weights="1/y^2"),
     "curve on logs": lambda: standards(Curve("4pl"), blank=True, log_y=True),
     "weighted logs": lambda: standards(Polynomial(3), log_x=True, weights="replicates"),
@@ -163,7 +161,7 @@ CASES = BANDS | {
     "degree 12": lambda: one_feature(Polynomial(12)),
     "two targets": two_targets,
     "skewed": lambda: skewed(Ridge(1)),
-    "on logs": lambda: skewed(OnLogs(Ridge(1))),
+    "on logs": lambda: skewed(OnLogs(Ridge(1), y=True, mean=True)),
     "proportions": proportions,
     "two classes": lambda: classes(2, Spline(4)),
     "three classes": lambda: classes(3, Ridge(1)),
@@ -217,15 +215,18 @@ def test_it_gives_the_models_own_predictions_and_intervals(browser, tmp_path, ca
         given = {"exposure": np.geomspace(1e-3, 1e7, len(new))}
         typed["hours"] = given["exposure"].astype(str)
     if case == "skewed":
-        assert isinstance(model.details.error_sizes[0], SkewedErrors)
+        assert isinstance(model.details.distributions()[0].shape, Skewed)
     if case in BANDS or case == "many standards":
-        assert isinstance(model.details.error_sizes[0], Band if case in BANDS else WeightedErrors)
+        predictive = model.details.distributions()[0]
+        assert (
+            isinstance(predictive.shape, StudentT) if case in BANDS else predictive.scale.variance
+        )
     assert model.details.encoder.has_effects == (case == "many categories")
 
     for level in (0.5, 0.9, 0.99):
         found = pd.DataFrame(page.evaluate(TYPE, [typed.to_dict("records"), str(level)]))
         assert found.flagged.tolist() == model.extrapolated(new).tolist()
-        if model.details.classes:
+        if model.details.target.classes:
             assert found.classes.str[0].tolist() == model.predict(new).tolist()
             by_class = [
                 dict(zip(*row, strict=True)) for row in found[["classes", "chances"]].values
@@ -279,7 +280,9 @@ def test_a_logged_input_starts_in_the_users_units_and_must_be_above_0(browser, t
 def test_it_stays_shut_if_its_arithmetic_differs_from_the_models(
     browser, tmp_path, line, monkeypatch
 ):
-    monkeypatch.setattr(portable, "_sizes", lambda *_: {"type": "even", "quantile": 1.0})
+    described = portable._predictive
+    doubled = {"size": 2.0, "factors": [], "variance": None, "fit": None, "blank": None}
+    monkeypatch.setattr(portable, "_predictive", lambda own: described(own) | {"scale": doubled})
     line.report(tmp_path / "r.html", diagnose=False)
     page = opened(browser, tmp_path / "r.html")
     assert page.locator("form").is_hidden()

@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from dataclasses import dataclass, field, make_dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import joblib
@@ -22,8 +22,6 @@ from threadpoolctl import threadpool_info
 import tradeoff
 from tradeoff import Estimator, Range, Ridge, TradeoffError, select, simulate
 from tradeoff.data.intake import intake
-from tradeoff.data.target import Target
-from tradeoff.losses.squared import SquaredError
 from tradeoff.runtime.fingerprint import fingerprint
 from tradeoff.selection.identity import identity
 from tradeoff.selection.plan import Plan
@@ -97,8 +95,6 @@ def test_a_stored_checkpoint_opens_and_stays_whole(tmp_path):
     path = shutil.copy(Path(__file__).with_name("format-1.checkpoint"), tmp_path / "run")
     before, x, family = stored_results(path), np.arange(12.0), Ridge([0, 1])
     assert len(before) == 5  # three selections and two outer predictions
-    with pytest.raises(TradeoffError, match="other data"):
-        select(x, x**3, family, cv=2, outer=2, checkpoint=path)
     resumed = select(x, x**2, family, cv=2, outer=2, checkpoint=path)
     assert resumed.mse.value == pytest.approx(select(x, x**2, family, cv=2, outer=2).mse.value)
     after = stored_results(path)
@@ -114,73 +110,36 @@ def test_a_checkpoint_of_format_2_opens_and_a_later_release_does_its_work_again(
         assert store.execute("UPDATE results SET arrays = x''").rowcount == 5
     before, x = stored_results(path), np.arange(12.0)
     X, options = pd.DataFrame({"x": x, "kind": list("ab" * 6)}), {"cv": 2, "outer": 2}
-    with pytest.raises(TradeoffError, match="other data"):
-        select(X, x**3, Ridge([0.1, 1]), checkpoint=path, **options)
     resumed = select(X, x**2, Ridge([0.1, 1]), checkpoint=path, **options)
     assert resumed.to_dict() == select(X, x**2, Ridge([0.1, 1]), **options).to_dict()
     assert before.items() < stored_results(path).items()
+    with pytest.raises(TradeoffError, match="other data"):
+        select(X, x**3, Ridge([0.1, 1]), checkpoint=path, **options)
 
 
 def stored_identity(path):
     with closing(sqlite3.connect(path)) as store:
-        [(version,)] = store.execute("PRAGMA user_version")
-        return version, dict(store.execute("SELECT name, digest FROM identity"))
+        return dict(store.execute("SELECT name, digest FROM identity"))
 
 
-def test_calls_that_a_format_1_checkpoint_cannot_tell_apart_share_no_results(tmp_path):
-    path = shutil.copy(Path(__file__).with_name("format-1.checkpoint"), tmp_path / "run")
-    before, x = stored_identity(path), np.arange(12.0)
-    X, options = pd.DataFrame({"x": x, "kind": list("ab" * 6)}), {"cv": 2, "outer": 2}
-    for y in (x**2, np.sin(x)):
-        resumed = select(X, y, Ridge([0.1, 1]), checkpoint=path, **options)
-        assert resumed.to_dict() == select(X, y, Ridge([0.1, 1]), **options).to_dict()
-    select(x, x**2, Ridge([0, 1]), checkpoint=path, **options)  # the call that made it
-    assert stored_identity(path) == before  # so the first release still resumes it
+@pytest.mark.parametrize("name", ["format-1.checkpoint", "format-2.checkpoint"])
+def test_another_releases_checkpoint_starts_afresh_for_any_call(name, tmp_path):
+    path = shutil.copy(Path(__file__).with_name(name), tmp_path / "run")
+    before, (Z, y) = stored_identity(path), plane()
+    resumed = select(Z, y, Ridge([0.1, 1]), checkpoint=path)
+    assert resumed.to_dict() == select(Z, y, Ridge([0.1, 1])).to_dict()
+    assert before.items() < stored_identity(path).items()  # so that release still resumes it
 
 
-def test_the_digests_of_a_call_never_change(tmp_path):
-    """Saved checkpoints hold these. Never write them again."""
-    x = np.arange(12.0)
-    X = pd.DataFrame({"x": x, "kind": list("ab" * 6)})
-    select(X, x**2, Ridge([0.1, 1]), cv=2, outer=2, checkpoint=tmp_path / "run")
-    version, digests = stored_identity(tmp_path / "run")
-    assert version == 2
-    assert {name: digest[:16] for name, digest in digests.items()} == {
-        "given data": "cfce76ea9e65e3fd",
-        "given settings": "72b199681741dd31",
-    }
+def test_the_loss_and_the_calendar_are_settings_and_a_familys_name_is_not():
+    def settings(family, **options):
+        return identity(
+            intake([1, 2, 4, 8], [1, 2, 3, 5], **options)[0], Plan([family]), 0
+        ).settings
 
-
-def grown(cls):
-    """The class as a later release might have it, with one more field."""
-    added = [("novelty", str, field(default="off"))]
-    return make_dataclass(cls.__name__, added, bases=(cls,), frozen=True)
-
-
-def test_a_family_with_a_new_field_resumes_a_checkpoint(tmp_path):
-    (Z, y), path = plane(), tmp_path / "run"
-    expected = select(Z, y, Ridge([0.1, 1]), checkpoint=path)
-    before = stored_results(path)
-    assert select(Z, y, grown(Ridge)([0.1, 1]), checkpoint=path).mse == expected.mse
-    assert stored_results(path) == before
-    with pytest.raises(TradeoffError, match="other settings"):
-        select(Z, y, grown(Ridge)([0.1, 1], novelty="on"), checkpoint=path)
-
-
-def test_new_fields_of_the_plan_and_the_target_count_only_when_given():
-    class OtherLoss(SquaredError):
-        pass
-
-    data, families = intake(*plane())[0], [Ridge()]
-
-    def settings(plan=Plan, target=Target, **fields):
-        own = replace(data, target=target(("y",), True, **fields))
-        return identity(own, plan(families), 0).settings
-
-    assert settings(grown(Plan), grown(Target)) == settings()
-    assert settings(lambda families: grown(Plan)(families, novelty="on")) != settings()
-    assert settings(target=grown(Target), novelty="on") != settings()
-    assert settings(loss=OtherLoss()) != settings()
+    assert settings(Ridge().named("line")) == settings(Ridge())
+    assert settings(Ridge().with_calendar()) != settings(Ridge())
+    assert settings(Ridge(), loss="poisson") != settings(Ridge())
 
 
 def test_the_identity_follows_the_table_as_given_and_not_as_read():

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tradeoff.base.message import Message
+
 
 def plain(value: Any) -> Any:
     """`value` as dicts, lists, text, finite numbers and None. A table becomes a list of rows."""
@@ -23,6 +25,8 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, float):
         return value if math.isfinite(value) else None
+    if isinstance(value, Message):
+        return str(value)
     if value is None or value is pd.NA:
         return None
     return value if isinstance(value, str | int) else repr(value)

@@ -155,7 +155,7 @@ def families_from(text: str, typed: Typed) -> "list[Family]":
 
 
 def _options_of(family: "type[Family]") -> list[str]:
-    names = [field.name for field in dataclasses.fields(family)]
+    names = [field.name for field in family.settings()]
     return ["curve" if name == "formula" else name for name in names]
 
 

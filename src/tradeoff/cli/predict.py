@@ -61,20 +61,20 @@ def predict(
     if invert:
         if exposure:
             raise TradeoffError("--invert takes rates as its readings. Leave --exposure out.")
-        quantities = list(fitted.details.targets)
-    if exposure and not fitted.details.exposed:
+        quantities = list(fitted.details.target.names)
+    if exposure and not fitted.details.target.scale.exposed:
         raise TradeoffError(f"{model} was fitted without an exposure. Leave --exposure out.")
-    if fitted.details.exposed and not invert:
-        quantities.append(exposure or fitted.details.exposure_name)
+    if fitted.details.target.scale.exposed and not invert:
+        quantities.append(exposure or fitted.details.target.scale.exposure_name)
 
     def verbatim(name: str) -> bool:
         """Whether to keep a column as text, because the model does not use it as a quantity."""
         return schema.named and not any(same_name(name, each) for each in quantities)
 
-    spellings = dict.fromkeys(fitted.details.targets, UNKNOWN)
+    spellings = dict.fromkeys(fitted.details.target.names, UNKNOWN)
     spellings |= {column.name: column.spelling for column in (*schema.columns, *schema.others)}
     if exposure:
-        spellings[exposure] = spellings.get(fitted.details.exposure_name, UNKNOWN)
+        spellings[exposure] = spellings.get(fitted.details.target.scale.exposure_name, UNKNOWN)
 
     settings = sheet, encoding, delimiter, header, decimal, date_order, missing
     options = reading.reading_options(
@@ -118,14 +118,15 @@ def _with_levels(table: Any, cells: Any, columns: Any) -> Any:
 def _exposure_column(
     model: "tradeoff.Model", given: str | None, columns: list[str], source: str
 ) -> str | None:
-    if not model.details.exposed or (given and given.lower() == "none"):
+    if not model.details.target.scale.exposed or (given and given.lower() == "none"):
         return None
     if given:
         return find_column(given, columns, source)
-    if (found := matching(model.details.exposure_name, columns)) is None:
+    name = model.details.target.scale.exposure_name
+    if (found := matching(name, columns)) is None:
         raise TradeoffError(
-            f"The model's exposure, '{model.details.exposure_name}', is not in {source}. Name its "
-            "column with --exposure, or give --exposure none for the rates."
+            f"The model's exposure, '{name}', is not in {source}. Name its column with --exposure, "
+            "or give --exposure none for the rates."
         )
     return found
 
@@ -137,13 +138,13 @@ def _predictions(
     bounds = {}
     if level is not None:
         bounds["low"], bounds["high"] = model.interval(table, level, exposure=exposure)
-    if model.details.classes:
+    if model.details.target.classes:
         probabilities = model.predict_proba(table)
-        pairs = zip(model.details.classes, probabilities.T, strict=True)
+        pairs = zip(model.details.target.classes, probabilities.T, strict=True)
         likeliest = {"prediction": model.classes[probabilities.argmax(axis=1)]}
         return likeliest | {f"probability_{name}": column for name, column in pairs}
     parts = {"prediction": model.predict(table, exposure=exposure)} | bounds
-    targets, results = model.details.targets, {}
+    targets, results = model.details.target.names, {}
     for index, target in enumerate(targets):
         suffix = f"_{target}" if len(targets) > 1 else ""
         for name, part in parts.items():
@@ -155,7 +156,7 @@ def _readings(model: "tradeoff.Model", file: "Reading", options: "Options", sour
     """The column that is named as the target was, or stands alone."""
     from tradeoff.io.columns import typed
 
-    target, columns = model.details.targets[0], list(file.table.columns)
+    target, columns = model.details.target.names[0], list(file.table.columns)
     if name := matching(target, columns):
         return file.table[name]
     if len(columns) > 1 or matching(model.details.schema.names[0], columns):

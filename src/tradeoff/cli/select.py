@@ -119,9 +119,9 @@ def select(
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
     from tradeoff.cli.source import Rows, Summary, refuse_repeats, remembered, with_spellings
-    from tradeoff.data.row_numbers import with_all_wanted
+    from tradeoff.data.row_numbers import ChosenColumns
     from tradeoff.io.table import source_name
-    from tradeoff.model.notations import address
+    from tradeoff.model.formula.excel import address
     from tradeoff.present.selection_text import choice_note
     from tradeoff.selection.exhibits import report_exhibits
     from tradeoff.selection.result import selection_summary, with_diagnosis, with_importance
@@ -168,7 +168,7 @@ def select(
     given |= {role: table[name] for role, name in roles.items()}
     with cluster(scheduler), rows.in_errors():
         chosen = tradeoff.select(
-            with_all_wanted(table[used]) if features else table[used],
+            ChosenColumns(table[used]) if features else table[used],
             table[targets[0]] if len(targets) == 1 else table[targets],
             compared,
             cv=_split(cv),

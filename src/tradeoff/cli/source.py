@@ -1,6 +1,5 @@
 """Results in the terms of the file that was read: its row numbers, and its spelling."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from tradeoff.base.arrays import Ints
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
-from tradeoff.base.message import Message, message_of, renumbered
+from tradeoff.base.message import message_of, renumbered
 from tradeoff.base.names import same_name
 from tradeoff.base.plain import plain
 from tradeoff.data.spelling import Spelling
@@ -19,9 +18,6 @@ if TYPE_CHECKING:
     from tradeoff.io.sheet import Sheet
     from tradeoff.io.table import Reading
     from tradeoff.selection.result import Selection
-
-# A row in an error of plain text. What stands in quotes is the user's own text.
-_CITED_ROW = re.compile(r"(?<!\w)'[^']*'(?!\w)|\b([Rr]ow )(\d+(?:,\d{3})*)")
 
 
 def refuse_repeats(sheet: "Sheet", named: list[str]) -> None:
@@ -51,7 +47,11 @@ def remembered(file: "Reading") -> dict[str, Spelling]:
 def with_spellings(model: Model, spellings: dict[str, Spelling]) -> Model:
     """The model, which now reads new rows as its training file was read."""
     details = model.details
-    others = [name for name in (*details.targets, details.exposure_name) if name in spellings]
+    others = [
+        name
+        for name in (*details.target.names, details.target.scale.exposure_name)
+        if name in spellings
+    ]
     schema = details.schema.spelled(spellings, others)
     encoder = details.encoder and replace(details.encoder, schema=schema)
     return replace(model, details=replace(details, schema=schema, encoder=encoder))
@@ -68,15 +68,7 @@ class Rows:
 
     def message(self, error: Exception) -> str:
         """Of an error or a warning."""
-        if isinstance(text := message_of(error), Message):
-            return renumbered(text, self.number)
-
-        def cited(match: re.Match[str]) -> str:
-            if not match[1]:
-                return match[0]
-            return f"{match[1]}{self.number(int(match[2].replace(',', '')) - 1):,}"
-
-        return _CITED_ROW.sub(cited, text)
+        return renumbered(message_of(error), self.number)
 
     @contextmanager
     def in_errors(self) -> Iterator[None]:

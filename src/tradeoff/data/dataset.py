@@ -14,7 +14,6 @@ from tradeoff.data.deriving import Training, cross_fit, with_calendar_terms, wit
 from tradeoff.data.encoding import VALUE, Encoder
 from tradeoff.data.frames import take_rows
 from tradeoff.data.level_effects import Parts
-from tradeoff.data.precision import Precision
 from tradeoff.data.schema import Schema
 from tradeoff.data.target import Target
 
@@ -26,7 +25,7 @@ class Dataset:
     schema: Schema
     values: Floats  # (rows, columns), NaN where empty
     y: Floats  # (rows, targets)
-    weights: Floats  # (rows,), all positive
+    weights: Floats  # (rows,), all positive; those of the fit, under any rule or exposure
     groups: Ints | None  # (rows,), a code for each group
     time: Floats | None  # (rows,), ranks; equal times share one
     source: Any  # the caller's whole table, for their own estimator
@@ -38,8 +37,6 @@ class Dataset:
     group_labels: Sequence[str] = ()  # the caller's own, by code
     exposure: Floats | None = None  # if given, `y` holds rates and `weights` allow for it
     calendar: bool = False  # whether dates give weekday, season and hour, where `y` shows them
-    exposure_name: str = ""  # that of the caller's column
-    precision: Precision | None = None  # if a rule set the weights to the inverse variances
     copies: Ints | None = None  # (rows,), a code that copies of one row share; see `copies.py`
 
     def __len__(self) -> int:
@@ -131,7 +128,7 @@ class Dataset:
         return np.asarray(self.encoder.continuous & ~self.flat)
 
     def exposed(self, rates: Floats, rows: Ints | slice = slice(None)) -> Floats:
-        """Targets or predictions of these rows, (rows, outputs), in the caller's units."""
+        """Targets or predictions of these rows, (rows, outputs), times any exposure."""
         return rates if self.exposure is None else rates * self.exposure[rows, None]
 
     def given_weights(self) -> Floats:
@@ -141,6 +138,10 @@ class Dataset:
         assert self.target.loss.degree is not None
         return self.weights / self.exposure**self.target.loss.degree
 
+    def importance(self) -> Floats:
+        """How much each row matters. Weights by a rule say only how noisy it is."""
+        return np.ones(len(self)) if self.target.scale.rule else self.given_weights()
+
     def labels(self) -> NDArray[Any]:
         """Each row's class, for scikit-learn. It takes no fraction for a class, so that is text."""
         classes = self.target.classes
@@ -149,9 +150,12 @@ class Dataset:
 
     def with_target(self, y: Floats) -> "Dataset":
         """The same rows and encoding, with other targets."""
-        other = replace(self, y=y)
-        vars(other).update(encoder=self.encoder, matrix=self.matrix)
-        return other
+        return replace(self, y=y).encoded_as(self)
+
+    def encoded_as(self, other: "Dataset") -> "Dataset":
+        """This new dataset, with the encoding that `other` learned from the same features."""
+        vars(self).update(encoder=other.encoder, matrix=other.matrix)  # fills the cached properties
+        return self
 
     def without_source(self) -> "Dataset":
         """For workers that read only the encoded features, and so need not be sent the table."""

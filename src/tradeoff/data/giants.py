@@ -34,11 +34,11 @@ def _dominant_exposure(data: Dataset) -> list[Finding]:
 def _heavy_unit(data: Dataset) -> list[Finding]:
     """A finding that names the largest unit, if a few hold much of the weight."""
     labels = data.time if data.groups is None else data.groups
-    weighted = data.weighted and not data.precision  # a precise row is no giant
+    weighted = data.weighted and not data.target.scale.rule  # a precise row is no giant
     if labels is None and not weighted:
         return []
     codes = np.arange(len(data)) if labels is None else labels.astype(int)
-    given = np.ones(len(data)) if data.precision else data.given_weights()
+    given = data.importance()
     weighted = weighted and (data.exposure is None or not np.allclose(given, 1))
     weights = np.bincount(codes, given)
     widening = evened(weights).widening

@@ -1,5 +1,6 @@
 """From the caller's arguments to a checked dataset."""
 
+from tradeoff.data.row_numbers import ChosenColumns
 from collections.abc import Collection
 from dataclasses import replace
 from typing import cast
@@ -28,7 +29,7 @@ _MIN_ROWS = 2  # the fewest that can be split
 
 
 def intake(
-    X: Table,
+    X: Table | ChosenColumns,
     y: Table,
     *,
     groups: PerRow | None = None,
@@ -50,6 +51,8 @@ def intake(
     of columns that stay even if they look like row numbers; None stands for all. `calendar` lets
     dates give weekday, season and hour.
     """
+    if isinstance(X, ChosenColumns):
+        X, wanted = X.table, None
     rule, weights = (weights, None) if isinstance(weights, str) else (None, weights)
     table = as_table(X, "X")
     rows = len(table)

@@ -9,10 +9,12 @@ import pandas as pd
 from tradeoff.base.arrays import Bools, Floats
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
+from tradeoff.base.message import Message
 from tradeoff.base.names import find_column
 from tradeoff.data import cells as cell
 from tradeoff.data.column import Column
 from tradeoff.data.dataset import Dataset
+from tradeoff.data.scale import Scale
 from tradeoff.data.schema import Schema
 
 LogColumns = bool | str | Iterable[str | int]  # all columns of numbers, or some by name or place
@@ -60,12 +62,12 @@ def on_logs(data: Dataset, columns: Collection[int], target: bool) -> Dataset:
             _refuse_nonpositive(data, described[index], values[:, index])
             values[:, index] = cell.logarithms(values[:, index])
             described[index] = replace(described[index], log=True)
-        precision = data.precision
+        precision, described_target = data.target.scale.precision, data.target
         if precision and precision.column in fresh:
-            precision = replace(precision, logged=True)
+            described_target = data.target.rescaled(precision=replace(precision, logged=True))
         schema = replace(data.schema, columns=tuple(described))
-        data = replace(data, schema=schema, values=values, precision=precision)
-    return _log_target(data) if target and not data.target.log else data
+        data = replace(data, schema=schema, values=values, target=described_target)
+    return _log_target(data) if target and not data.target.scale.log else data
 
 
 def _refuse_nonpositive(data: Dataset, column: Column, values: Floats) -> None:
@@ -75,8 +77,11 @@ def _refuse_nonpositive(data: Dataset, column: Column, values: Floats) -> None:
         if (values < 0).any():
             hint = "If these are logarithms already, they need no log_x."
         raise TradeoffError(
-            f"A logarithm needs a value above 0, but '{column.name}' has {cited}. Leave those rows "
-            f"out, or fit without log_x{several}. {hint}"
+            Message(
+                f"A logarithm needs a value above 0, but '{column.name}' has ",
+                cited,
+                f". Leave those rows out, or fit without log_x{several}. {hint}",
+            )
         )
 
 
@@ -89,13 +94,17 @@ def _log_target(data: Dataset) -> Dataset:
     for name, y in zip(data.target.names, data.y.T, strict=True):
         if cited := cite_rows(data, y, y <= 0):
             raise TradeoffError(
-                f"A logarithm needs a value above 0, but the target '{name}' has {cited}. Leave "
-                "those rows out, or fit without log_y. For counts or amounts that may be 0, use "
-                "loss='poisson' or 'tweedie'."
+                Message(
+                    f"A logarithm needs a value above 0, but the target '{name}' has ",
+                    cited,
+                    ". Leave those rows out, or fit without log_y. For counts or amounts that may "
+                    "be 0, use loss='poisson' or 'tweedie'.",
+                )
             )
-    if data.precision:  # it describes the noise of y, which the logarithm evens out by itself
-        data = replace(data, weights=np.ones(len(data)), weighted=False, precision=None)
-    return replace(data, y=np.log(data.y), target=replace(data.target, log=True))
+    if data.target.scale.rule:  # it describes the noise of y, which the logarithm evens out itself
+        data = replace(data, weights=np.ones(len(data)), weighted=False)
+    scale = Scale(log=True)
+    return replace(data, y=scale.to_fit(data.y), target=replace(data.target, scale=scale))
 
 
 def cite_rows(data: Dataset, values: Floats, wrong: Bools) -> str:
@@ -107,24 +116,26 @@ def cite_rows(data: Dataset, values: Floats, wrong: Bools) -> str:
 
 def in_own_units(data: Dataset) -> Dataset:
     """The dataset without its logarithms, for what quotes or recognises the caller's numbers."""
-    if not (data.schema.logged or data.target.log):
+    if not (data.schema.logged or data.target.scale.log):
         return data
     values, columns = data.values.copy(), data.schema.columns
+    precision = data.target.scale.precision
     for index in data.schema.logged:
         values[:, index] = columns[index].cells(values[:, index])
     return replace(
         data,
         schema=replace(data.schema, columns=tuple(replace(each, log=False) for each in columns)),
         values=values,
-        y=cell.from_logarithms(data.y) if data.target.log else data.y,
-        target=replace(data.target, log=False),
-        precision=data.precision and replace(data.precision, logged=False),
+        y=cell.from_logarithms(data.y) if data.target.scale.log else data.y,
+        target=data.target.rescaled(
+            log=False, precision=precision and replace(precision, logged=False)
+        ),
     )
 
 
 def scale_findings(data: Dataset) -> list[Finding]:
     """What the errors and the predictions mean, where the target is on logarithms."""
-    if not data.target.log:
+    if not data.target.scale.log:
         return []
     message = (
         f"Errors are those of the natural logarithm of {listing(data.target.names)}: an RMSE of "

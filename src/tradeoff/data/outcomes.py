@@ -7,6 +7,7 @@ import pandas as pd
 
 from tradeoff.base.arrays import Bools, Floats
 from tradeoff.base.errors import TradeoffError, listing
+from tradeoff.base.message import Message, message_of
 from tradeoff.data import cells as cell
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.target import Label, Target
@@ -57,7 +58,7 @@ def _numbers(cells: pd.Series, target: Target) -> Floats:
         one = len(target.names) == 1 and cell.kind_of(cells) == "category"
         classes = " If its values are classes, give loss='log' (--loss log)." if one else ""
         raise TradeoffError(
-            f"The target of a regression is a finite number. {error}{classes}"
+            Message("The target of a regression is a finite number. ", message_of(error), classes)
         ) from None
     if target.linked:
         _refuse_impossible(cells, values, target.loss)
@@ -69,9 +70,12 @@ def _refuse_impossible(cells: pd.Series, values: Floats, loss: Loss) -> None:
     if len(bad := np.flatnonzero(values <= 0 if positive else values < 0)):
         other = "squared" if (values < 0).any() else "tweedie"
         raise TradeoffError(
-            f"loss='{loss.name}' needs a target {'above 0' if positive else 'of 0 or more'}, but "
-            f"'{cells.name}' has {cell.cite(cells, bad)}. Correct those cells, or use "
-            f"loss='{other}'."
+            Message(
+                f"loss='{loss.name}' needs a target {'above 0' if positive else 'of 0 or more'}, "
+                f"but '{cells.name}' has ",
+                cell.cite(cells, bad),
+                f". Correct those cells, or use loss='{other}'.",
+            )
         )
     if (values == 0).any() and not (values > 0).any():
         raise TradeoffError(
@@ -135,7 +139,7 @@ def with_exposure(data: Dataset, cells: pd.Series) -> Dataset:
         weights=weights,
         weighted=data.weighted or bool((weights != 1).any()),
         exposure=exposure,
-        exposure_name=str(cells.name),
+        target=data.target.rescaled(exposed=True, exposure_name=str(cells.name)),
     )
 
 
@@ -143,7 +147,10 @@ def read_exposure(cells: pd.Series) -> Floats:
     exposure = cell.as_floats(cells, "number")
     if len(bad := np.flatnonzero(~(exposure > 0))):
         raise TradeoffError(
-            f"An exposure is above 0, but '{cells.name}' has {cell.cite(cells, bad)}. A row with "
-            "no exposure says nothing of the rate: drop it, or give it weight 0."
+            Message(
+                f"An exposure is above 0, but '{cells.name}' has ",
+                cell.cite(cells, bad),
+                ". A row with no exposure says nothing of the rate: drop it, or give it weight 0.",
+            )
         )
     return exposure

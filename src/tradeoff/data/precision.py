@@ -26,7 +26,6 @@ class Precision:
     file's format.
     """
 
-    rule: str  # as the caller would write it, such as "1/x^2"; empty if weights were numbers
     column: int  # of the schema, or RESPONSE
     logged: bool  # whether the column's values are logarithms, which are undone to give u
     intercept: float
@@ -47,9 +46,7 @@ class Precision:
         return np.asarray(np.maximum(self.intercept + self.slope * along, self.least) ** self.power)
 
 
-def smooth_variance(
-    rule: str, column: int, along: Floats, variances: Floats, freedom: Floats
-) -> Precision:
+def smooth_variance(column: int, along: Floats, variances: Floats, freedom: Floats) -> Precision:
     """A variance function for estimates that have these degrees of `freedom`.
 
     The standard deviation is a straight line in `along`, or else the variance is, as for counts.
@@ -58,7 +55,7 @@ def smooth_variance(
     """
     low, high = float(along.min()), float(along.max())
     if low == high:
-        return Precision(rule, column, False, 1.0, 0.0, 1.0, 1.0, high)
+        return Precision(column, False, 1.0, 0.0, 1.0, 1.0, high)
     kept = np.argsort(along)[:: 1 + len(along) // _MOST_POINTS]
     places, total = (along[kept] - low) / (high - low), freedom[kept].sum()
     # An option is a power, and the line's height at `high` where it is 1 at `low`.
@@ -76,6 +73,4 @@ def smooth_variance(
     power, top = float(powers[best]), float(tops[best])
     unit = float(factors[best]) ** (1 / power)
     slope, noisiest = unit * (top - 1) / (high - low), high if top > 1 else low
-    return Precision(
-        rule, column, False, unit - slope * low, slope, unit * min(top, 1), power, noisiest
-    )
+    return Precision(column, False, unit - slope * low, slope, unit * min(top, 1), power, noisiest)

@@ -4,6 +4,7 @@ A year, a day or a dose may count 1, 2, 3 too, so a column is left out only if i
 that it is a label.
 """
 
+from typing import NamedTuple
 import re
 from collections.abc import Collection
 from dataclasses import replace
@@ -18,7 +19,6 @@ from tradeoff.data.dataset import Dataset
 
 _FEWEST_CELLS = 5  # fewer whole numbers may all differ by chance
 _DISTINCT_SHARE = 0.95  # not 1, since a few rows may have been entered twice
-_ALL_WANTED = "tradeoff.all_features_wanted"  # a key of DataFrame.attrs
 
 # Both are matched against a whole name, as `name_words` gives it. The first kind of name marks any
 # distinct whole numbers as labels. The second has other meanings, so the cells must also count.
@@ -32,15 +32,10 @@ _COUNTER = re.compile(
 )
 
 
-def with_all_wanted(table: pd.DataFrame) -> pd.DataFrame:
-    """The table, marked to say that the user named each of its columns as a feature."""
-    marked = table.copy(deep=False)
-    marked.attrs[_ALL_WANTED] = True
-    return marked
+class ChosenColumns(NamedTuple):
+    """A table of which the user named each column as a feature, so that none is left out."""
 
-
-def all_wanted(table: Any) -> bool:
-    return isinstance(table, pd.DataFrame) and _ALL_WANTED in table.attrs
+    table: pd.DataFrame
 
 
 def is_the_time(data: Dataset, cells: Floats) -> bool:
@@ -51,7 +46,7 @@ def is_the_time(data: Dataset, cells: Floats) -> bool:
 def without_row_numbers(data: Dataset, wanted: Collection[object]) -> tuple[Dataset, list[Finding]]:
     """`wanted` holds the names or places of columns that stay in any case."""
     schema = data.schema
-    if not schema.named or all_wanted(data.source):
+    if not schema.named:
         return data, []
     names = {str(each) for each in wanted}
     dropped = [

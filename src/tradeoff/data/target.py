@@ -1,11 +1,11 @@
 """What is being predicted, and how predictions of it are judged."""
 
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
+from typing import Any
 
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError
+from tradeoff.data.scale import AS_GIVEN, Scale
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 
@@ -24,7 +24,14 @@ class Target:
     flat: bool  # whether the caller's y had the shape (rows,)
     loss: Loss = SQUARED
     classes: tuple[Label, ...] = ()  # in sorted order
-    log: bool = False  # whether `y` holds the natural logarithms of the caller's numbers
+    scale: Scale = AS_GIVEN
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes or self.names)
+
+    def rescaled(self, **changes: Any) -> "Target":
+        return replace(self, scale=replace(self.scale, **changes))
 
     @property
     def squared(self) -> bool:
@@ -43,12 +50,7 @@ class Target:
                 f"loss='{self.loss.name}'."
             )
 
-    def in_own_units(self, values: Floats) -> Floats:
-        """Targets or predictions, with any logarithm undone."""
-        with np.errstate(over="ignore"):
-            return np.exp(values) if self.log else values
-
     def shaped(self, values: Floats) -> Floats:
         """From (rows, outputs) to the shape and units of the caller's y. Probabilities stay."""
-        values = self.in_own_units(values)
+        values = self.scale.from_fit(values)
         return values[:, 0] if self.flat and not self.classes else values

@@ -13,6 +13,7 @@ import pandas as pd
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.findings import Finding
+from tradeoff.base.message import Message, Row
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.logs import cite_rows, in_own_units
 from tradeoff.data.precision import RESPONSE, Precision, smooth_variance
@@ -56,21 +57,26 @@ def with_rule(data: Dataset, text: str) -> tuple[Dataset, list[Finding]]:
         weights = 1 / precision.variances(data.values, data.y[:, 0])
     if not weights.max() <= _MOST_RATIO * weights.min():
         raise TradeoffError(
-            f"weights='{rule}' would make row {data.positions[weights.argmax()] + 1:,} count over "
-            f"{_MOST_RATIO:g} times as much as another. If its value stands for 0, leave it out."
+            Message(
+                f"weights='{rule}' would make row ",
+                Row(data.positions[weights.argmax()] + 1),
+                f" count over {_MOST_RATIO:g} times as much as another. If its value stands for 0, "
+                "leave it out.",
+            )
         )
     message = (
         f"Rows are weighted by {note} Intervals widen with the noise. The RMSE is weighted too, "
         "so it is near that of the most precise rows."
     )
-    weighted = replace(data, weights=weights, weighted=True, precision=precision)
+    target = data.target.rescaled(rule=rule, precision=precision)
+    weighted = replace(data, weights=weights, weighted=True, target=target)
     return weighted, [Finding("precision-weights", message)]
 
 
 def target_in_weights(data: Dataset) -> list[Finding]:
     """For weights given as numbers that are 1/y or 1/y², which are used as they are."""
     y = data.y[:, 0]
-    plain = data.target.squared and not data.target.log and len(data.target.names) == 1
+    plain = data.target.squared and not data.target.scale.log and len(data.target.names) == 1
     if not (plain and data.weighted and 0 < y.min() < y.max() / _LEAST_SPAN):
         return []
     for rule, power in ("1/y", 1), ("1/y^2", 2):
@@ -87,7 +93,7 @@ def target_in_weights(data: Dataset) -> list[Finding]:
 def _power_law(rule: str, column: int, logged: bool, along: Floats) -> Precision:
     """Below the lowest value above 0 the variance stays level, so no interval is a point."""
     power, least = 2.0 if rule.endswith("^2") else 1.0, float(along[along > 0].min())
-    return Precision(rule, column, logged, 0.0, 1.0, least, power, float(along.max()))
+    return Precision(column, logged, 0.0, 1.0, least, power, float(along.max()))
 
 
 def _along_x(data: Dataset, rule: str) -> tuple[Precision, str]:
@@ -103,9 +109,12 @@ def _along_x(data: Dataset, rule: str) -> tuple[Precision, str]:
     name, x = columns[index].name, in_own_units(data).values[:, index]
     if cited := cite_rows(data, x, ~(x >= 0) if x.any() else x == 0):
         raise TradeoffError(
-            f"weights='{rule}' needs x above 0, or 0 for a blank, but '{name}' has {cited}. If "
-            "these are logarithms, give x itself. If not, leave those rows out, or use "
-            "weights='replicates'."
+            Message(
+                f"weights='{rule}' needs x above 0, or 0 for a blank, but '{name}' has ",
+                cited,
+                ". If these are logarithms, give x itself. If not, leave those rows out, or use "
+                "weights='replicates'.",
+            )
         )
     precision = _power_law(rule, index, columns[index].log, x)
     note = f"{rule}, where x is '{name}'."
@@ -118,7 +127,7 @@ def _along_x(data: Dataset, rule: str) -> tuple[Precision, str]:
 
 
 def _along_y(data: Dataset, rule: str) -> tuple[Precision, str]:
-    if data.target.log:
+    if data.target.scale.log:
         raise TradeoffError(
             f"weights='{rule}' and log_y both allow for noise that grows with y, and together "
             "would allow for it twice. Give one or the other."
@@ -126,8 +135,12 @@ def _along_y(data: Dataset, rule: str) -> tuple[Precision, str]:
     name, y = data.target.names[0], data.y[:, 0]
     if cited := cite_rows(data, y, y <= 0):
         raise TradeoffError(
-            f"weights='{rule}' needs a target above 0, but '{name}' has {cited}. Leave those rows "
-            f"out, or use weights='{rule.replace('y', 'x')}' or 'replicates'."
+            Message(
+                f"weights='{rule}' needs a target above 0, but '{name}' has ",
+                cited,
+                f". Leave those rows out, or use weights='{rule.replace('y', 'x')}' or "
+                "'replicates'.",
+            )
         )
     precision = _power_law(rule, RESPONSE, False, y)
     precision = replace(precision, least=_LEAST_LEVEL * precision.least)
@@ -148,10 +161,10 @@ def _from_replicates(data: Dataset) -> tuple[Precision, str]:
     rounding = np.diff(np.unique(y)).min() ** 2 / 12
     means, variances = spread["mean"].to_numpy(), np.maximum(spread["var"].to_numpy(), rounding)
     freedom = spread["count"].to_numpy() - 1.0
-    precision = smooth_variance("replicates", RESPONSE, means, variances, freedom)
+    precision = smooth_variance(RESPONSE, means, variances, freedom)
     ends = np.array([means.min(), means.max()])
     low, high = np.sqrt(precision.variances(data.values[:2], ends))
-    first, last = data.target.in_own_units(ends)
+    first, last = data.target.scale.from_fit(ends)
     note = (
         f"the spread of {len(spread):,} sets of replicates, smoothed: a standard deviation from "
         f"{low:.2g} at a reading of {first:.3g} to {high:.2g} at {last:.3g}."

@@ -31,8 +31,8 @@ _SMALL_SHARE_RESAMPLED = 0.4  # in 95% of the resamples
 # The larger of bias² and variance is named when it leads in this share of the resamples.
 _LEADS_IN = 0.8
 
-# The variance leaves room for the noise that twins show, up to this share of the risk. Past it, the
-# twins' own sampling error would wipe out the small variance of a steady model.
+# The variance leaves room for the noise that replicates show, up to this share of the risk. Past
+# it, their own sampling error would wipe out the small variance of a steady model.
 _MOST_KEPT_FOR_NOISE = 0.5
 
 # Relative errors that resampling does not show. They are added in quadrature.
@@ -87,10 +87,10 @@ def assess(
     risk_error = bootstrap.error(risks) / risks[0] if risks[0] > 0 else 0.0  # relative
 
     estimates = variance_estimates(means, refits.trained, refits.swap)
-    twins = replicates(data, found, bootstrap)
-    room = risks - np.minimum(twins.seen, _MOST_KEPT_FOR_NOISE * risks)
+    repeated = replicates(data, found, bootstrap)
+    room = risks - np.minimum(repeated.seen, _MOST_KEPT_FOR_NOISE * risks)
     variances = np.minimum(np.median(estimates, axis=0), room)
-    noise = estimate_noise(found, twins, risks - variances, risks, bootstrap)
+    noise = estimate_noise(found, repeated, risks - variances, risks, bootstrap)
     findings: list[Finding] = []
     if noise_variance is not None:
         noise, findings = with_given(noise, noise_variance, data.y.shape[1])

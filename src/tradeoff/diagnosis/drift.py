@@ -87,7 +87,7 @@ def drift_findings(held_out: OutOfFold) -> list[Finding]:
     if target.classes:
         what = f"the probability of '{target.classes[drift.output]}'"
     else:
-        what = f"{'the logarithm of ' if target.log else ''}'{target.names[drift.output]}'"
+        what = f"{'the logarithm of ' if target.scale.log else ''}'{target.names[drift.output]}'"
     message = (
         f"The forecasts of {what} ran too {'low' if miss > 0 else 'high'}, by "
         f"{number(abs(miss))} on average, {_when(data, rows, held_out.rows)}. That is not noise: "

@@ -27,13 +27,13 @@ class Noise(NamedTuple):
 
 
 def estimate_noise(
-    found: list[Reference], twins: Replicates, own: Floats, risk: Floats, bootstrap: Bootstrap
+    found: list[Reference], replicates: Replicates, own: Floats, risk: Floats, bootstrap: Bootstrap
 ) -> Noise:
-    """The least upper estimate of the noise, unless the `twins` know better.
+    """The least upper estimate of the noise, unless the `replicates` know better.
 
     They do if most rows have one, or if they stand for the table and show clearly less noise.
     `own` is the model's `risk` less its variance; both are bootstrap means. Structure that no
-    reference learns passes for noise, so only the twins bound it below.
+    reference learns passes for noise, so only the replicates bound it below.
     """
     estimates, errors = {OWN: own}, [risk]
     for name, noise, error in found:
@@ -42,11 +42,11 @@ def estimate_noise(
             errors.append(bootstrap.paired_mean(error))
     method = min(estimates, key=lambda name: estimates[name][0])
     means = estimates[method]
-    if twins.means is not None and (twins.most or twins.high < means[0]):
-        method, means = REPEATS, twins.means
+    if replicates.means is not None and (replicates.most or replicates.high < means[0]):
+        method, means = REPEATS, replicates.means
     best = min(errors, key=lambda means: means[0])
     high = around(best[0], _UPPER_BOUND_WIDENING * bootstrap.error(best), bootstrap.skew).high
-    return Noise(means, min(twins.low, own[0], means[0]), high, method)
+    return Noise(means, min(replicates.low, own[0], means[0]), high, method)
 
 
 def with_given(noise: Noise, variance: float, targets: int) -> tuple[Noise, list[Finding]]:

@@ -168,15 +168,17 @@ def repeated_inputs(data: Dataset) -> Floats:
         own = pd.factorize(cells * len(data) + data.clusters)[0]
     y = data.y - data.y[np.unique(cells, return_index=True)[1]][cells]
 
-    def sum_over_twins(values: Floats) -> Floats:
+    def sum_over_replicates(values: Floats) -> Floats:
         """For each row, the sum over rows with its inputs, without itself or its group."""
         return np.bincount(cells, values)[cells] - np.bincount(own, values)[own]
 
-    weight = sum_over_twins(data.weights)  # 0 also where a huge weight rounds its twins' away
-    weight = np.where((sum_over_twins(np.ones(len(y))) > 0) & (weight > 0), weight, np.nan)
+    weight = sum_over_replicates(data.weights)  # 0 also where one huge weight hides the rest
+    weight = np.where((sum_over_replicates(np.ones(len(y))) > 0) & (weight > 0), weight, np.nan)
     total = np.zeros(len(y))
     for target in y.T:
-        first, second = (sum_over_twins(data.weights * target**power) / weight for power in (1, 2))
+        first, second = (
+            sum_over_replicates(data.weights * target**power) / weight for power in (1, 2)
+        )
         total += np.maximum(target**2 - 2 * target * first + second, 0) / 2
     # Copied rows are no repeats: they would show a noise of zero. Twins that differ still count.
     many_agree = (total == 0).sum() > _COPIED_SHARE * np.isfinite(total).sum()

@@ -13,13 +13,13 @@ from tradeoff.diagnosis.references import REPEATS, Reference
 
 _FEWEST_TO_RESAMPLE = 30  # rows with a twin; fewer give only a lower bound, from the χ² law
 _CHANCE_OF_MISS = 0.025  # for that bound
-_MOST_ROWS = 0.8  # the share of the weight from which twins stand for the table untested
+_MOST_ROWS = 0.8  # the share of the weight from which replicates stand for the table untested
 
-# The factor on a bootstrap standard error. A difference between twins belongs to two rows, so
+# The factor on a bootstrap standard error. A difference between replicates belongs to two rows, so
 # resampling rows shows half of its error; the rest is the margin that every bound on noise has.
 _WIDENING = 2 * 1.2
 
-# Fewer twins stand for the other rows if they differ from them by no more than these.
+# Fewer replicates stand for the other rows if they differ from them by no more than these.
 _MOST_SHIFT = 0.25  # in the share of rows at or below any decile of any feature
 _MOST_ERROR_RATIO = 1.5  # in the best reference's error, either way
 _DECILES = np.arange(1, 10) / 10
@@ -29,7 +29,7 @@ _MOST_COMPARED_ROWS = 2_000  # on each side, which measure a share to about 0.01
 class Replicates(NamedTuple):
     """`seen` is the noise of the rows with a twin, counting that of all other rows as zero.
 
-    `means` is the whole table's noise with its resamples, if the twins can stand for the table.
+    `means` is the whole table's noise with its resamples, if the replicates can stand for it.
     `low` and `high` bound that noise. `most` says whether nearly every row has a twin.
     """
 
@@ -41,21 +41,23 @@ class Replicates(NamedTuple):
 
 
 def replicates(data: Dataset, found: list[Reference], bootstrap: Bootstrap) -> Replicates:
-    """The evidence of the twins among the references `found`, however few they are."""
+    """The evidence of the replicates among the references `found`, however few they are."""
     noise = next((each.noise for each in found if each.name == REPEATS), None)
     if noise is None or not np.isfinite(noise).any():
         return Replicates()
-    twinned = np.isfinite(noise)
-    share, means = float(data.mean(twinned)), bootstrap.mean(noise)
+    is_repeated = np.isfinite(noise)
+    share, means = float(data.mean(is_repeated)), bootstrap.mean(noise)
     if not np.isfinite(means[0]):  # in a large table, none of them may have been held out
         return Replicates()
     seen = share * float(means[0])
-    if twinned.sum() < _FEWEST_TO_RESAMPLE:
-        pairs = min(twinned.sum(), bootstrap.units) / 2
+    if is_repeated.sum() < _FEWEST_TO_RESAMPLE:
+        pairs = min(is_repeated.sum(), bootstrap.units) / 2
         return Replicates(seen, float(seen * pairs / chdtri(pairs, _CHANCE_OF_MISS)))
     bounds, most = around(means[0], _WIDENING * bootstrap.error(means)), share >= _MOST_ROWS
-    twins, others = np.flatnonzero(twinned), np.flatnonzero(~twinned)
-    if not most and not (_lie_alike(data, twins, others) and _err_alike(found, twins, others)):
+    repeated, others = np.flatnonzero(is_repeated), np.flatnonzero(~is_repeated)
+    if not most and not (
+        _lie_alike(data, repeated, others) and _err_alike(found, repeated, others)
+    ):
         return Replicates(seen, share * bounds.low)
     paired = bootstrap.paired_mean(noise)
     doubled = np.maximum(2 * paired - paired[0], 0)  # each resample's distance from the estimate
@@ -63,10 +65,10 @@ def replicates(data: Dataset, found: list[Reference], bootstrap: Bootstrap) -> R
     return Replicates(seen, low, bounds.high, doubled, most)
 
 
-def _lie_alike(data: Dataset, twins: Ints, others: Ints) -> bool:
-    """Whether the twins are spread over every feature as the other rows are."""
+def _lie_alike(data: Dataset, repeated: Ints, others: Ints) -> bool:
+    """Whether the replicates are spread over every feature as the other rows are."""
     first, second = (
-        data.matrix[rows[:: 1 + len(rows) // _MOST_COMPARED_ROWS]] for rows in (twins, others)
+        data.matrix[rows[:: 1 + len(rows) // _MOST_COMPARED_ROWS]] for rows in (repeated, others)
     )
     return all(
         (abs((first <= cuts).mean(axis=0) - (second <= cuts).mean(axis=0)) <= _MOST_SHIFT).all()
@@ -74,11 +76,11 @@ def _lie_alike(data: Dataset, twins: Ints, others: Ints) -> bool:
     )
 
 
-def _err_alike(found: list[Reference], twins: Ints, others: Ints) -> bool:
-    """Whether the reference that best predicts the other rows errs about as much on the twins."""
+def _err_alike(found: list[Reference], repeated: Ints, others: Ints) -> bool:
+    """Whether the best reference for the other rows errs about as much on the replicates."""
     errors = [
-        (np.nanmean(each.error[others]), np.nanmean(each.error[twins]))
+        (np.nanmean(each.error[others]), np.nanmean(each.error[repeated]))
         for each in found
-        if np.isfinite(each.error[others]).any() and np.isfinite(each.error[twins]).any()
+        if np.isfinite(each.error[others]).any() and np.isfinite(each.error[repeated]).any()
     ]
     return bool(errors) and bool(max(min(errors)) <= _MOST_ERROR_RATIO * min(min(errors)))

@@ -347,7 +347,7 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
         name=model_name(family.name, plain(family.params(subject.candidate))),
         rows=len(data),
         units=Units(count, unit, few=count < FEW_UNITS),
-        weighted=data.weighted and not data.precision,
+        weighted=data.weighted and not data.target.scale.rule,
         parts=parts,
         flattered=chosen and not subject.outer,
         exact=found.exact,

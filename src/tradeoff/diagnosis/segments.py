@@ -125,7 +125,7 @@ def find_segments(
 
 def _counts(data: Dataset) -> Floats:
     """How much each row matters. A rule's weights say only how noisy it is."""
-    return np.ones(len(data)) if data.precision else data.given_weights()
+    return data.importance()
 
 
 def _evening(data: Dataset) -> Floats:

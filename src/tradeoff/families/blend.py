@@ -13,7 +13,7 @@ from tradeoff.base.inputs import Regressor
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding import Encoder
 from tradeoff.families.family import Family, Problem
-from tradeoff.families.linked import capped
+from tradeoff.families.output import capped
 from tradeoff.families.path import FitOptions, Fits, Path, Predictor
 from tradeoff.losses.loss import Loss
 from tradeoff.search.space import Space, grid_points, grid_size

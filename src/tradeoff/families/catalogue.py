@@ -17,13 +17,11 @@ from tradeoff.families.linear.lasso import Lasso
 from tradeoff.families.linear.polynomial import Polynomial
 from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.linear.spline import Spline
-from tradeoff.families.log_scale import LogScale
 from tradeoff.families.logs import OnLogs
 from tradeoff.families.naming import named_apart
 from tradeoff.families.neighbors import Neighbors
 from tradeoff.families.trees.boosting import Boosting
 from tradeoff.families.trees.forest import Forest
-from tradeoff.families.wrapped import Wrapped
 
 FamilyLike = Family | str | Regressor
 Families = FamilyLike | Sequence[FamilyLike] | Mapping[str, FamilyLike] | None
@@ -51,9 +49,8 @@ def as_family(value: FamilyLike) -> Family:
     """A family, the name of a family or a curve, or a scikit-learn regressor."""
     if isinstance(value, Blend) and value.families:
         members = as_families(value.families)
-        blend = replace(value, families=members).named(value.name)
         dated = value.calendar or any(member.calendar for member in members)
-        return blend.with_calendar() if dated else blend
+        return replace(value, families=members, calendar=dated)
     if isinstance(value, Family):
         return value
     if isinstance(value, str):
@@ -92,15 +89,14 @@ def on_logs(family: FamilyLike, *, x: bool = False, y: bool = False, mean: bool 
     array([1000.])
     """
     inner = as_family(family)
-    if not inner.encoded or isinstance(inner, Blend | Wrapped):
+    if not inner.encoded or isinstance(inner, Blend | OnLogs):
         raise TradeoffError(
             f"on_logs takes one built-in family, not {inner.name}. Use log_x=True or log_y=True."
         )
     if not (x or y) or (mean and (x or not y)):
         raise TradeoffError("on_logs needs x=True, y=True or both; mean=True goes with y alone.")
-    plain = replace(inner)  # without the calendar, which the whole asks for
-    wrapped = OnLogs(plain) if mean else LogScale(plain, x, y)
-    return wrapped.with_calendar() if inner.calendar else wrapped
+    plain = replace(inner, alias="", calendar=False)  # the whole asks for the calendar
+    return OnLogs(plain, x, y, mean, calendar=inner.calendar)
 
 
 def as_families(value: Families) -> list[Family]:

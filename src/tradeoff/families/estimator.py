@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -93,9 +93,9 @@ class Estimator(Family):
         if data.target.classes and not (self.space or _has_stack(self.regressor)):
             classifiers.check_probabilities(self.regressor)
         if data.weighted:
-            from tradeoff.families.foreign.weights import open_to_weights
+            from tradeoff.families.foreign.weights import opened_to_weights, weights_argument
 
-            open_to_weights(unfitted(self.regressor))
+            weights_argument(opened_to_weights(unfitted(self.regressor)))  # refuses if none
         return {
             name: Dimension.over(values, 10) if isinstance(values, Range) else Dimension(values)
             for name, values in (self.space or {}).items()
@@ -156,7 +156,7 @@ class Estimator(Family):
 
     def fixed(self, candidate: Params) -> "Estimator":
         space = {name: [value] for name, value in candidate.items()}
-        return Estimator(self.regressor, space).named(self.name)
+        return replace(self, space=space)
 
     def call(self) -> str:
         return f"Estimator({self.regressor!r}, {self.space!r})"
@@ -239,9 +239,8 @@ def _fitted(regressor: Any, data: Dataset, y: Any) -> Any:
     if data.weighted:
         from tradeoff.families.foreign.weights import fit_with_weights
 
-        fit_with_weights(regressor, X, y.copy(), data.weights.copy())
-    else:
-        regressor.fit(X, y.copy())
+        return fit_with_weights(regressor, X, y.copy(), data.weights.copy())
+    regressor.fit(X, y.copy())
     return regressor
 
 

@@ -1,6 +1,5 @@
 """What every family of models provides."""
 
-import copy
 import dataclasses
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Protocol, Self
@@ -28,6 +27,7 @@ class Problem(Protocol):
     def __len__(self) -> int: ...
 
 
+@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Family(ABC):
     """An immutable description of models and the hyperparameters that tell them apart.
 
@@ -35,7 +35,6 @@ class Family(ABC):
     are public. A candidate is a dict with one value for each hyperparameter.
     """
 
-    __dataclass_fields__: ClassVar[dict[str, Any]]
     kind: ClassVar[str]  # the name by which users ask for it
     hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = ()
     swept: ClassVar[tuple[str, ...]] = ()  # those whose values one path reads off together
@@ -43,6 +42,10 @@ class Family(ABC):
     losses: ClassVar[type] = SquaredError  # the widest class of losses that its paths fit
     readable: ClassVar[bool] = False  # whether a person can read a small model of it
     encoded: ClassVar[bool] = True  # whether it reads the encoded matrix, or the caller's columns
+
+    # Set by `named` and `with_calendar`.
+    alias: str = dataclasses.field(default="", compare=False, repr=False)
+    calendar: bool = dataclasses.field(default=False, repr=False)
 
     def __post_init__(self) -> None:
         for hyper in self.hyperparameters:
@@ -56,28 +59,15 @@ class Family(ABC):
     @property
     def name(self) -> str:
         """What results call it."""
-        return vars(self).get("_name", self.default_name)
+        return self.alias or self.default_name
 
     @property
     def default_name(self) -> str:
         return self.kind
 
     def named(self, name: str) -> Self:
-        """This family under another name.
-
-        The name is no field, so equality, `repr` and checkpoints ignore it, and
-        `dataclasses.replace` drops it.
-        """
-        if name == self.name:
-            return self
-        family = copy.copy(self)
-        object.__setattr__(family, "_name", name)
-        return family
-
-    @property
-    def calendar(self) -> bool:
-        """Whether it asks for the weekday, season and hour of dates."""
-        return "_calendar" in vars(self)
+        """This family under another name, which equality, `repr` and checkpoints ignore."""
+        return self if name == self.name else dataclasses.replace(self, alias=name)
 
     def with_calendar(self) -> Self:
         """This family, reading dates as the default comparison does.
@@ -85,17 +75,20 @@ class Family(ABC):
         A date then also gives its weekday, season and hour, where the target shows them. This
         concerns the table, so it holds for every family in the same call.
         """
-        family = copy.copy(self)
-        object.__setattr__(family, "_calendar", True)
-        return family
+        return dataclasses.replace(self, calendar=True)
 
     def as_fitted_to(self, data: Dataset) -> Self:
         """This family, asking for what these rows were given, so that it fits the same alone."""
-        return self.with_calendar() if data.calendar and data.encoder.has_calendar else self
+        return dataclasses.replace(self, calendar=data.calendar and data.encoder.has_calendar)
+
+    @classmethod
+    def settings(cls) -> list[dataclasses.Field[Any]]:
+        """The fields that are this class's own."""
+        return [field for field in dataclasses.fields(cls) if field.repr]
 
     def traits(self) -> dict[str, Any]:
         """The settings by which a reader can tell it from another family of its class."""
-        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        return {field.name: getattr(self, field.name) for field in self.settings()}
 
     def given(self) -> Params:
         """The hyperparameters that are not left to the data."""
@@ -193,7 +186,7 @@ class Family(ABC):
 
     def fixed(self, candidate: Params) -> Self:
         """This family narrowed to one candidate."""
-        return self.with_values(gathered(candidate)).named(self.name)
+        return self.with_values(gathered(candidate))
 
     def __repr__(self) -> str:
         return self.call() + (".with_calendar()" if self.calendar else "")
@@ -206,7 +199,7 @@ class Family(ABC):
         """A call of a public `constructor`, with the fields that are not at their defaults."""
         given = [
             f"{field.name}={getattr(self, field.name)!r}"
-            for field in dataclasses.fields(self)
+            for field in self.settings()
             if getattr(self, field.name) != field.default
         ]
         return f"{constructor}({', '.join(given)})"

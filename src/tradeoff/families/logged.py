@@ -1,9 +1,7 @@
-"""Predictors that take logarithms of their inputs, or undo that of their output."""
+"""A predictor that takes the logarithms of some of its inputs."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
-
-import numpy as np
 
 from tradeoff.base.arrays import Floats
 from tradeoff.data.frames import with_logarithms
@@ -11,19 +9,16 @@ from tradeoff.data.frames import with_logarithms
 
 @dataclass(frozen=True, eq=False)
 class Logged:
-    """`inner` was fitted to the logarithms of some columns, and with `target` to that of y.
+    """`inner` was fitted to the logarithms of some columns.
 
     It reads an encoded matrix or the caller's table alike, and serves as a predictor or as `Fits`.
     """
 
     inner: Any
     places: tuple[int, ...]
-    target: bool = False
 
     def predict(self, X: Any) -> Floats:
-        predictions: Floats = self.inner.predict(with_logarithms(X, self.places))
-        with np.errstate(over="ignore"):
-            return np.exp(predictions) if self.target else predictions
+        return self.inner.predict(with_logarithms(X, self.places))
 
     def predictor(self, candidate: int) -> Self:
         return replace(self, inner=self.inner.predictor(candidate))

@@ -14,7 +14,7 @@ from tradeoff.data.folds import Folds
 from tradeoff.families.abilities import SmootherRows
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
-from tradeoff.families.linked import hedged
+from tradeoff.families.output import hedged
 from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
 from tradeoff.families.scaling import Scaling, middle
 from tradeoff.losses.loss import Deviance

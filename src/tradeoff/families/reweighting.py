@@ -35,9 +35,9 @@ def with_shared_weights(data: Dataset) -> Dataset:
     The logarithms of the readings' own variances are smoothed over the features, by a ridge or an
     additive spline, whichever has the lower GCV. Ranks space a dilution series evenly.
     """
-    if not (data.precision and data.precision.follows_target):
+    if not (data.target.scale.precision and data.target.scale.precision.follows_target):
         return data
-    logs = np.log(data.precision.variances(data.values, data.y[:, 0]))
+    logs = np.log(data.target.scale.precision.variances(data.values, data.y[:, 0]))
     numbers = [column.kind == "number" for column in data.schema.columns]
     ranks = np.where(numbers, pd.DataFrame(data.values).rank(), data.values)
     rows = replace(data, values=ranks, y=logs[:, None], weights=np.ones(len(data)), weighted=False)
@@ -64,7 +64,11 @@ def own_path(data: Dataset, family: Family, candidate: Params, seed: int) -> Pat
     their noise with them, so it takes the shared weights. So does a fit that never settles.
     """
     options = FitOptions(seed)
-    if data.precision and data.precision.follows_target and family.readable:
+    if (
+        data.target.scale.precision
+        and data.target.scale.precision.follows_target
+        and family.readable
+    ):
         least, stalls, best = math.inf, 0, None
         for path, change in islice(_refits(data, family, candidate, options), _MOST_REFITS):
             if change < least:
@@ -82,14 +86,14 @@ def _refits(
     data: Dataset, family: Family, candidate: Params, options: FitOptions
 ) -> Iterator[tuple[Path, float]]:
     """Iterated weighted least squares: each fit, and the most that it would change a log weight."""
-    assert data.precision
-    logs = np.log(data.precision.variances(data.values, data.y[:, 0]))
+    assert data.target.scale.precision
+    logs = np.log(data.target.scale.precision.variances(data.values, data.y[:, 0]))
     step, last = 1.0, np.zeros(len(data))
     while True:
         path = family.path(replace(data, weights=np.exp(-logs)), [candidate], options)
         with np.errstate(over="ignore", invalid="ignore"):
             levels = path.predict(path.fit(), path.data)[:, 0, 0]
-            change = np.log(data.precision.variances(data.values, levels)) - logs
+            change = np.log(data.target.scale.precision.variances(data.values, levels)) - logs
         if not np.isfinite([levels, change]).all():
             return
         yield path, float(abs(change).max())

@@ -18,7 +18,7 @@ from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LikelihoodPath
 from tradeoff.families.linear.monomials import NewtonBasis
-from tradeoff.families.linked import OnLink
+from tradeoff.families.output import Output
 from tradeoff.solvers.glm.objective import objectives
 from tradeoff.solvers.newton import Term, newton_in_powers, term_values
 
@@ -100,7 +100,7 @@ def against_first(by_class: Floats) -> Floats:
 
 def linear_part(fitted: object, classes: bool) -> LinearPredictor | None:
     """The sums of a polynomial, ridge or lasso model; None for any other."""
-    sums = fitted.sums if isinstance(fitted, OnLink) else fitted
+    sums = fitted.inner if isinstance(fitted, Output) and fitted.only_link else fitted
     if not (isinstance(sums, LinearPredictor) and isinstance(sums.basis, NewtonBasis)):
         return None
     if not classes:

@@ -1,6 +1,5 @@
 """The parts of a fitted model, and what other packages compute from them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,26 +7,24 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats
+from tradeoff.base.deferred import Deferred, resolved
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.inputs import Table
+from tradeoff.base.message import Message, Row
 from tradeoff.data.column import UNSEEN
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding import EMPTY, Encoder
 from tradeoff.data.logs import on_logs
 from tradeoff.data.schema import Schema
-from tradeoff.data.target import Label
+from tradeoff.data.target import Target
 from tradeoff.families.path import Predictor
-from tradeoff.losses.loss import Loss
-from tradeoff.losses.squared import SQUARED
-from tradeoff.model.band import Band, WeightedErrors
-from tradeoff.model.blanks import BlankSizes
-from tradeoff.model.coefficients import Expansion, LeastSquares
+from tradeoff.model.coefficients import Expansion, LeastSquares, expand, linear_part
 from tradeoff.model.extent import Extent
-from tradeoff.model.intervals import ErrorSizes, follow
+from tradeoff.model.predictive.distribution import Predictive
+from tradeoff.model.predictive.scale import Rows
 from tradeoff.model.review import Review
-from tradeoff.model.skewed import SkewedErrors
-from tradeoff.model.support import Support
 
-Calibration = tuple[ErrorSizes | SkewedErrors | WeightedErrors | Band, ...]  # one for each target
+Distributions = tuple[Predictive, ...]  # one for each target
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,29 +38,47 @@ class ModelDetails:
     schema: Schema  # the columns of the training table
     encoder: Encoder | None  # None if the predictor reads the caller's columns as given
     extent: Extent  # the range of each feature in training
-    targets: tuple[str, ...]  # their names
-    flat: bool  # whether y was given as a vector, so that predictions are returned as one
+    target: Target
     rows: int  # how many it was fitted to
     exact: LeastSquares | Expansion | None = None  # for coefficients; an expansion once saved
-    calibration: Calibration | Callable[[], Calibration] | None = None  # for intervals
-    blank_calibration: BlankSizes | Callable[[], BlankSizes] | None = None  # for wider ones
-    supports: tuple[Support | None, ...] | None = None  # for each target, what intervals may hold
-    loss: Loss = SQUARED
-    classes: tuple[Label, ...] = ()  # if any, a prediction holds their probabilities
-    exposed: bool = False  # whether a prediction is a rate, for an exposure of 1
-    exposure_name: str = ""  # the column that held it in training
-    log_y: bool = False  # whether the predictor gives the target's logarithm
-    weighting: str = ""  # the rule that gave the weights, if one did
-    own_calibration: Calibration | None = None  # from the fit alone; used if there is no other
-    review: Review | None = (
-        None  # of a smooth curve in one feature; it holds rows, and is not saved
-    )
+    predictive: Distributions | Deferred[Distributions] | None = None  # `fit` seldom has them
+    review: Review | None = None  # of a smooth curve in one feature; its rows are not saved
     saved_checks: dict[str, Any] | None = None  # what a file says of the review
 
-    @property
-    def outputs(self) -> int:
-        """The columns of a prediction."""
-        return len(self.classes or self.targets)
+    @cached_property
+    def expansion(self) -> Expansion | None:
+        """The coefficients of a polynomial, ridge or lasso model."""
+        fitted = linear_part(self.predictor, bool(self.target.classes))
+        if fitted is None or self.encoder is None:
+            return None
+        exact = self.exact
+        return exact if isinstance(exact, Expansion) else expand(fitted, self.encoder, exact)
+
+    def predict_table(self, X: Table) -> Floats:
+        """For the caller's new rows."""
+        table = self.schema.new_table(X)
+        if self.encoder:
+            predictions = self.predict_values(self.schema.read(table))
+        else:
+            predictions = self._predict_as_given(table)
+        finite = np.isfinite(self.target.scale.from_fit(predictions))
+        if not finite.all():
+            row = Row(np.argwhere(~finite)[0, 0] + 1)
+            advice = "Check that row for a value far outside the training data."
+            raise TradeoffError(
+                Message("The prediction for row ", row, f" is not a finite number. {advice}")
+            )
+        return predictions
+
+    def _predict_as_given(self, table: Any) -> Floats:
+        if not len(table):
+            return np.empty((0, self.target.outputs))
+        if self.schema.logged:
+            self.schema.read(table)  # refuses a cell that has no logarithm
+        try:
+            return self.predictor.predict(self.schema.arranged(table))
+        except Exception as error:  # the user's estimator may raise anything
+            raise TradeoffError(f"Your estimator cannot predict these rows: {error}") from error
 
     def predict_values(self, values: Floats) -> Floats:
         """For rows that the schema has read into numbers."""
@@ -77,28 +92,15 @@ class ModelDetails:
         if not self.encoder:
             return self.predictor.predict(rows.as_given())
         predictions = self.predict_values(on_logs(rows, self.schema.logged, False).values)
-        return predictions if rows.target.log else self.in_own_units(predictions)
+        return predictions if rows.target.scale.log else self.target.scale.from_fit(predictions)
 
     def on_own_scales(self, rows: Dataset) -> Dataset:
         """Such rows with the logarithms that the model's family took, if it took any."""
-        return on_logs(rows, self.schema.logged, self.log_y)
+        return on_logs(rows, self.schema.logged, self.target.scale.log)
 
-    def in_own_units(self, predictions: Floats) -> Floats:
-        """Predictions or bounds in the target's units."""
-        with np.errstate(over="ignore"):
-            return np.exp(predictions) if self.log_y else predictions
-
-    @cached_property
-    def error_sizes(self) -> Calibration | None:
-        """The calibration, computed now if it was put off; None for most models from `fit`."""
-        held_out = self.calibration() if callable(self.calibration) else self.calibration
-        return held_out or self.own_calibration
-
-    @cached_property
-    def blank_sizes(self) -> BlankSizes | None:
-        """Likewise for rows with unknown cells; also None for a model from a file of format 1."""
-        sizes = self.blank_calibration
-        return sizes() if callable(sizes) else sizes
+    def unknown_row(self) -> Floats:
+        """The values of a row in which every cell is empty or unseen."""
+        return np.array([UNSEEN if c.kind == "category" else np.nan for c in self.schema.columns])
 
     def new_blanks(self, values: Floats) -> Bools:
         """Which cells are empty in a column that had no empty cell in training, (rows, columns)."""
@@ -123,46 +125,35 @@ class ModelDetails:
         """Which rows have a cell unlike any in training."""
         return np.asarray((self.outside(values) | self.new_blanks(values)).any(axis=1))
 
+    def as_rows(
+        self, values: Floats, rates: Floats, exposure: Floats | None = None, encoded: bool = True
+    ) -> list[Rows]:
+        """For each target's distribution. `exposure` is (rows,), and 1 if it is left out."""
+        matrix = self.encoder.encode(values) if self.encoder and encoded else values[:, :0]
+        unknown = np.isnan(values) | self.unseen(values)
+        exposure = np.ones(len(values)) if exposure is None else exposure
+        return [Rows(values, matrix, unknown, own, exposure) for own in rates.T]
+
+    def distributions(self) -> Distributions:
+        if not self.predictive:
+            raise TradeoffError(
+                "This model's intervals and quantiles are built from held-out residuals, which fit "
+                "does not have. Use the model from select, with the same family. From fit, only a "
+                "smooth curve in one feature has them, and only with more rows than coefficients."
+            )
+        return resolved(self.predictive)
+
     def bounds(
         self, values: Floats, rates: Floats, level: float = 0.9, exposure: Floats | None = None
     ) -> Floats:
-        """The intervals' lows and highs, (2, rows, targets), given these rows' predictions.
+        """The intervals' lows and highs, (2, rows, targets), given these rows' predictions."""
+        pairs = zip(self.distributions(), self.as_rows(values, rates, exposure), strict=True)
+        return np.stack([own.possible(rows, own.interval(rows, level)) for own, rows in pairs], -1)
 
-        `exposure` is (rows,), and 1 if it is left out.
-        """
-        bounds = self.unrounded_bounds(values, rates, level, exposure)
-        for target, support in enumerate(self.supports or ()):
-            if support:
-                bounds[..., target] = support.nearest(bounds[..., target])
-        return bounds
-
-    def unrounded_bounds(
-        self, values: Floats, rates: Floats, level: float, exposure: Floats | None = None
+    def quantiles(
+        self, values: Floats, rates: Floats, shares: list[float], exposure: Floats | None
     ) -> Floats:
-        """As `bounds`, before they are moved to the nearest values that the target can take."""
-        if not self.error_sizes:
-            raise TradeoffError(
-                "This model's intervals are built from held-out residuals, which fit does not "
-                "have. Use the model from select, with the same family. From fit, only a smooth "
-                "curve in one feature has intervals, and only with more rows than coefficients."
-            )
-        if exposure is None:
-            exposure = np.ones(len(rates))
-        pairs = zip(self.error_sizes, rates.T, strict=True)
-        bounds = np.stack([each.bounds(values, own, exposure, level) for each, own in pairs], -1)
-        return self._widened(bounds, values, rates * exposure[:, None], level)
-
-    def _widened(self, bounds: Floats, values: Floats, means: Floats, level: float) -> Floats:
-        """For the rows that have an empty cell or an unseen one."""
-        unknown = np.isnan(values) | self.unseen(values)
-        if not (unknown.any() and self.blank_sizes and self.error_sizes):
-            return bounds
-        if self.loss.linked:
-            return self.blank_sizes.stretched(bounds, means, unknown, level)
-        low, high = bounds
-        widths = (high - low) / 2
-        # A width that follows an unknown cell gives way to that of all rows together.
-        lost = np.column_stack([follow(each.factors, unknown) for each in self.error_sizes])
-        wider = np.where(lost, np.maximum(widths, self.blank_sizes.overall(level)), widths)
-        growth = np.hypot(wider, self.blank_sizes.added_widths(unknown, level)) - widths
-        return np.array([low - growth, high + growth])
+        """(rows, shares, targets). They are sorted, as widening for blanks can make two cross."""
+        pairs = zip(self.distributions(), self.as_rows(values, rates, exposure), strict=True)
+        found = np.transpose([[own.quantile(rows, q) for q in shares] for own, rows in pairs])
+        return np.sort(found, axis=1)[:, np.searchsorted(np.sort(shares), shares)]

@@ -70,10 +70,12 @@ def shown_output(classes: Sequence[object]) -> int:
 
 
 def _quantity(model: ModelDetails) -> str:
-    target = model.targets[0]
-    if model.classes:
-        return f"probability of {target} = {model.classes[shown_output(model.classes)]}"
-    return f"{target} per unit of exposure" if model.exposed else target
+    target = model.target.names[0]
+    if model.target.classes:
+        return (
+            f"probability of {target} = {model.target.classes[shown_output(model.target.classes)]}"
+        )
+    return f"{target} per unit of exposure" if model.target.scale.exposed else target
 
 
 def _effect(
@@ -87,11 +89,11 @@ def _effect(
     band: Floats | None,
 ) -> Effect:
     """`curves` and `y` have a column for each output. All are on the model's own scales."""
-    column, shown = model.schema.columns[index], shown_output(model.classes)
+    column, shown = model.schema.columns[index], shown_output(model.target.classes)
     if column.log:
         grid, x = column.cells(grid), column.cells(x)
-    curves, y = model.in_own_units(curves), model.in_own_units(y)
-    band = None if band is None else model.in_own_units(band)
+    curves, y = model.target.scale.from_fit(curves), model.target.scale.from_fit(y)
+    band = None if band is None else model.target.scale.from_fit(band)
     levels: list[str] = []
     kept = ~np.isnan(x)
     if column.kind in ("category", "boolean"):
@@ -99,9 +101,11 @@ def _effect(
         levels = [column.level_name(int(code)) if category else str(bool(code)) for code in grid]
         kept, x, grid = np.isin(x, grid), np.searchsorted(grid, x), np.arange(len(grid))
     classes = []
-    if len(model.classes) > 2:
+    if len(model.target.classes) > 2:
         likeliest = np.sort(np.argsort(-curves.max(axis=0), kind="stable")[:SHOWN_CLASSES])
-        classes = [ClassCurve(str(model.classes[k]), curves[:, k], y[kept, k]) for k in likeliest]
+        classes = [
+            ClassCurve(str(model.target.classes[k]), curves[:, k], y[kept, k]) for k in likeliest
+        ]
     return Effect(
         column.name,
         _quantity(model),
@@ -113,10 +117,10 @@ def _effect(
         levels,
         column.kind == "date",
         band,
-        pooled=bool(model.classes) or model.exposed,
+        pooled=bool(model.target.classes) or model.target.scale.exposed,
         classes=tuple(classes),
         log_x=column.log,
-        log_y=model.log_y,
+        log_y=model.target.scale.log,
     )
 
 
@@ -125,17 +129,20 @@ def effect_of(data: Dataset, model: ModelDetails, column: int) -> Effect:
     if model.review:
         return effect_over(model, model.review)
     data = model.on_own_scales(data)
-    alone, pooled = len(data.schema.columns) == 1, bool(model.classes) or model.exposed
+    alone, pooled = (
+        len(data.schema.columns) == 1,
+        bool(model.target.classes) or model.target.scale.exposed,
+    )
     described = data.schema.columns[column]
     if alone and not pooled and model.encoder and data.complete and described.kind == "number":
         doses = described.cells(data.values[:, 0])
         if _are_dilutions(np.unique(doses)):
-            return _over_rows(model, doses, model.in_own_units(data.y)[:, 0])
+            return _over_rows(model, doses, model.target.scale.from_fit(data.y)[:, 0])
     grid, rows = sweep(data, column)
     predictions = model.predict_rows(rows)
-    curves = predictions.reshape(len(grid), -1, model.outputs).mean(axis=1)
+    curves = predictions.reshape(len(grid), -1, model.target.outputs).mean(axis=1)
     band = None
-    if not pooled and model.error_sizes:
+    if not pooled and model.predictive:
         bounds = model.bounds(rows.values, predictions)[..., 0]
         band = bounds.reshape(2, len(grid), -1).mean(axis=2)
     shown = some_rows(data, _POOLED_ROWS if pooled else _SHOWN_ROWS)
@@ -164,7 +171,7 @@ def _over_rows(model: ModelDetails, x: Floats, y: Floats) -> Effect:
         grid = np.concatenate([below, np.geomspace(doses[0], doses[-1], _FINE_GRID)])
     values = np.log(grid[:, None]) if logged else grid[:, None]
     curves = model.predict_values(values)
-    band = model.bounds(values, curves)[..., 0] if model.error_sizes else None
+    band = model.bounds(values, curves)[..., 0] if model.predictive else None
     bare = _effect(model, 0, True, values[:, 0], curves, np.empty(0), np.empty((0, 1)), band)
     shown = _some_places(len(x), _SHOWN_ROWS)
     return bare._replace(
@@ -202,9 +209,9 @@ def _pooled(data: Dataset, column: int, fitted: Floats) -> tuple[Floats, Floats,
 
 def _adjusted(model: ModelDetails, y: Floats, fitted: Floats, on_curves: Floats) -> Floats:
     """The curves moved by the residuals, in a way that keeps them to possible values."""
-    if model.classes:
+    if model.target.classes:
         return np.clip(y - fitted + on_curves, 0, 1)
-    if model.loss.linked:
+    if model.target.loss.linked:
         return on_curves * y / np.where(fitted > 0, fitted, np.nan)
     return y - fitted + on_curves
 
@@ -235,7 +242,7 @@ def typical_effects(
     if model.review:
         return [effect_over(model, model.review)]
     schema, extent = model.schema, model.extent
-    effects, no_x, no_y = [], np.empty(0), np.empty((0, model.outputs))
+    effects, no_x, no_y = [], np.empty(0), np.empty((0, model.target.outputs))
     for index in range(len(schema.columns))[:MOST_TRIED] if only is None else [only]:
         column = schema.columns[index]
         low, high = extent.lows[index], extent.highs[index]
@@ -248,7 +255,7 @@ def typical_effects(
         table = schema.table(values)
         curves = predict(table).reshape(len(grid), -1)
         band = None
-        if not model.exposed and model.error_sizes:  # a rate has no interval of its own
+        if not model.target.scale.exposed and model.predictive:  # a rate has no interval of its own
             band = model.bounds(values, curves)[..., 0]
         effects.append(_effect(model, index, False, grid, curves, no_x, no_y, band))
     return strongest(effects)

@@ -1,11 +1,12 @@
 """Where the training rows lay."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats
 from tradeoff.data.dataset import Dataset
+from tradeoff.data.folds import Folds
 
 _SAMPLED_ROWS = 2_000  # enough for a typical value, which only positions plots and trial rows
 
@@ -20,6 +21,7 @@ class Extent:
     target_spread: Floats  # each target's standard deviation
     # The columns with no empty cell. Only for the user's own estimator: an encoder shows them.
     complete: tuple[int, ...] = ()
+    horizon: Floats | None = None  # under `time`, how far past its high each column was tested
 
     @classmethod
     def of(cls, data: Dataset, encoded: bool) -> "Extent":
@@ -37,6 +39,23 @@ class Extent:
         complete = [] if encoded else np.flatnonzero(~np.isnan(data.values).any(axis=0)).tolist()
         return cls(lows, highs, typical, data.spread(data.y), tuple(complete))
 
+    def with_horizon(self, data: Dataset, folds: Folds) -> "Extent":
+        """A column has one if, in every split in time, the tested rows lie beyond the others."""
+        if data.time is None:
+            return self
+        forward = np.array([column.kind != "category" for column in data.schema.columns])
+        horizon = np.zeros(len(forward))
+        for fold, test in enumerate(folds.tests):
+            if len(test):
+                ahead = data.values[test] - np.fmax.reduce(data.values[folds.train(fold)])
+                forward &= ~(ahead < 0).any(axis=0)
+                horizon = np.fmax(horizon, np.fmax.reduce(ahead))
+        return replace(self, horizon=np.where(forward, horizon, 0))
+
+    @property
+    def ahead(self) -> Floats:
+        return np.zeros(len(self.highs)) if self.horizon is None else self.horizon
+
     def outside(self, values: Floats) -> Bools:
-        """Which cells lie beyond their column's range, (rows, columns). An empty one does not."""
-        return (values < self.lows) | (values > self.highs)
+        """Which cells lie beyond their column's range and horizon. An empty one does not."""
+        return (values < self.lows) | (values > self.highs + self.ahead)

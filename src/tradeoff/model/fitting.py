@@ -16,15 +16,15 @@ from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LikelihoodPath
 from tradeoff.families.linear.monomials import NewtonBasis
-from tradeoff.families.log_scale import LogScale
+from tradeoff.families.logs import on_log_axes
 from tradeoff.families.path import Path, Predictor
 from tradeoff.families.reweighting import own_path
 from tradeoff.losses.loss import Deviance
-from tradeoff.model.classical import classical_bands, own_intervals
 from tradeoff.model.coefficients import LeastSquares
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.extent import Extent
 from tradeoff.model.model import Model
+from tradeoff.model.predictive.classical import classical, linearised
 from tradeoff.model.review import SmoothFit, review
 from tradeoff.search.space import grid_points
 
@@ -46,8 +46,8 @@ def fit_model(
     data: Dataset, family: Family, candidate: Params, seed: int, findings: list[Finding]
 ) -> Model:
     """`findings` are those about the data, which the model passes on."""
-    if isinstance(family, LogScale):  # the same model as from `log_x` and `log_y`
-        data, family = family.on_logs(data), family.family.named(family.name)
+    if logs := on_log_axes(family):
+        data, family = logs.rows(data), logs.family.named(family.name)
     path = own_path(data, family, candidate, seed)
     data, fits = path.data, path.fit()
     params = family.params(candidate)
@@ -64,28 +64,22 @@ def fit_model(
     findings = [*findings, *doubts]
     predictor = fits.predictor(0)
     intervals = reviewed = None
-    if bands := classical_bands(path, predictor):
-        predictions = predictor.predict(data.matrix)
-        intervals = own_intervals(data, bands, predictions)
+    if linear := linearised(path, predictor):
+        intervals = classical(data, predictor, linear)
         refit = partial(_smooth_fit, family=family, candidate=candidate, seed=seed)
-        reviewed = review(SmoothFit(data, predictor, bands[0]), refit) if len(bands) == 1 else None
+        reviewed = (
+            review(SmoothFit(data, predictor, linear[0]), refit) if len(linear) == 1 else None
+        )
         findings += reviewed.findings() if reviewed else []
     details = ModelDetails(
         predictor=predictor,
         schema=data.schema,
         encoder=data.encoder.ready_for_gaps(data.values) if family.encoded else None,
         extent=Extent.of(data, family.encoded),
-        targets=data.target.names,
-        flat=data.target.flat,
+        target=data.target,
         rows=len(data),
-        loss=data.target.loss,
-        classes=data.target.classes,
-        exposed=data.exposure is not None,
-        exposure_name=data.exposure_name,
         exact=_least_squares(path, predictor, candidate),
-        log_y=data.target.log,
-        weighting=data.precision.rule if data.precision else "",
-        own_calibration=intervals,
+        predictive=intervals,
         review=reviewed,
     )
     return Model(family.name, params, tuple(findings), details)
@@ -94,9 +88,9 @@ def fit_model(
 def _smooth_fit(data: Dataset, family: Family, candidate: Params, seed: int) -> SmoothFit | None:
     path = own_path(data, family, candidate, seed)
     fits = path.fit()
-    if path.failures or not (bands := classical_bands(path, predictor := fits.predictor(0))):
+    if path.failures or not (linear := linearised(path, predictor := fits.predictor(0))):
         return None
-    return SmoothFit(path.data, predictor, bands[0])
+    return SmoothFit(path.data, predictor, linear[0])
 
 
 def _least_squares(path: Path, fitted: Predictor, candidate: Params) -> LeastSquares | None:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from tradeoff.base.arrays import Bools, Floats, Ints, blocks
 from tradeoff.base.errors import TradeoffError, counted, listing
+from tradeoff.base.message import Message, Row
 from tradeoff.data import cells as cell
 from tradeoff.data.frames import as_frame, as_table
 from tradeoff.model.details import ModelDetails
@@ -35,17 +36,14 @@ def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
     """The frame that `Model.invert` describes."""
     _refuse_unsuited(model)
     readings = _readings(y)
-    trace = _Trace.of(model, level if model.error_sizes else None)
+    trace = _Trace.of(model, level if model.predictive else None)
     trace.refuse_turns()
-    wanted = readings
-    if model.log_y:  # a reading of 0 or less lies below the whole curve
-        with np.errstate(divide="ignore"):
-            wanted = np.log(np.maximum(readings, 0))
+    wanted = model.target.scale.to_fit(readings)
     found = np.empty((4, len(wanted)))
     for block in blocks(len(wanted), len(trace.grid)):
         found[:, block] = [*trace.solve(wanted[block]), *trace.interval(wanted[block])]
     x, crossings, low, high = found
-    if not model.error_sizes:
+    if not model.predictive:
         low = high = np.full(len(x), np.nan)
         warnings.warn(
             "x has no interval, since this model has none. Use the model from select, or fit a "
@@ -55,9 +53,12 @@ def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
     name = model.schema.names[0]
     if several := int(np.count_nonzero(crossings > 1)):
         warnings.warn(
-            f"The curve is not monotone: it gives {counted(several, 'reading')} at several values "
-            f"of '{name}', first in row {np.argmax(crossings > 1) + 1}. x is the middle one, and "
-            "the interval spans them all.",
+            Message(
+                f"The curve is not monotone: it gives {counted(several, 'reading')} at several "
+                f"values of '{name}', first in row ",
+                Row(int(np.argmax(crossings > 1)) + 1),
+                ". x is the middle one, and the interval spans them all.",
+            ),
             NotMonotoneWarning,
             stacklevel=3,
         )
@@ -79,12 +80,12 @@ def read_back(model: ModelDetails, y: Floats) -> Floats:
 
 
 def _refuse_unsuited(model: ModelDetails) -> None:
-    if model.classes:
+    if model.target.classes:
         raise TradeoffError("This model predicts classes, which are no readings to invert.")
-    if len(model.targets) > 1:
+    if len(model.target.names) > 1:
         raise TradeoffError(
-            f"invert needs one target, and this model has {listing(model.targets)}. Fit a model "
-            "to each."
+            f"invert needs one target, and this model has {listing(model.target.names)}. Fit a "
+            "model to each."
         )
     if [column.kind for column in model.schema.columns] != ["number"]:
         raise TradeoffError(
@@ -124,7 +125,8 @@ def _band_at(model: ModelDetails, x: Floats, level: float | None) -> Floats:
     if level is None:
         return np.tile(_curve_at(model, x), (2, 1))
     with np.errstate(all="ignore"):
-        return model.unrounded_bounds(x[:, None], _curve_at(model, x)[:, None], level)[..., 0]
+        [rows] = model.as_rows(x[:, None], _curve_at(model, x)[:, None])
+        return model.distributions()[0].interval(rows, level)
 
 
 def _bisect(still: Callable[[Floats], Bools], start: Floats, stop: Floats) -> Floats:

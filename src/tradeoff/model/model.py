@@ -1,10 +1,9 @@
 """The fitted model."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -18,41 +17,22 @@ from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.base.words import model_name
-from tradeoff.data.encoding import Encoder
 from tradeoff.data.intake import new_exposure
-from tradeoff.families.curve.predictor import CurvePredictor
-from tradeoff.families.linear.basis import LinearPredictor
-from tradeoff.losses.catalogue import as_loss
-from tradeoff.model import storage
-from tradeoff.model.coefficients import Expansion, expand, linear_part, term_name
-from tradeoff.model.curve_formula import CurveFormula
+from tradeoff.model import parameters, saving, storage
 from tradeoff.model.details import ModelDetails
-from tradeoff.model.effects import typical_effects
-from tradeoff.model.formula import STYLES, Formula
+from tradeoff.model.formula.formula import STYLES
+from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.inverse import invert
-from tradeoff.model.link_scale import LinkScale
-from tradeoff.model.log_formula import LogFormula
-from tradeoff.model.parameters import curve_coefficients, standard_errors
-from tradeoff.model.printed import is_short_polynomial, parameter_rows
-from tradeoff.model.recovery import check_exhibits, check_facts
+from tradeoff.model.recovery import check_facts
+from tradeoff.model.summary import summarised
 from tradeoff.present.model_text import model_text
-from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import (
     ModelSummary,
-    Parameter,
-    Problem,
-    Residuals,
-    Scatter,
-    ShortFormula,
 )
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-
-class NoCoefficientsError(TradeoffError, AttributeError):
-    """Also an AttributeError, so that `hasattr(model, "coefficients")` answers."""
 
 
 class NoClassesError(TradeoffError, AttributeError):
@@ -109,18 +89,22 @@ class Model(Shown):
         means = self._means(X)
         if exposure is not None:
             means = means * self._exposure(X, exposure, len(means))
-        return self.classes[means.argmax(axis=1)] if self.details.classes else self._shaped(means)
+        return (
+            self.classes[means.argmax(axis=1)]
+            if self.details.target.classes
+            else self._shaped(means)
+        )
 
     @property
     def classes(self) -> NDArray[Any]:
         """The classes in sorted order, as the columns of `predict_proba`."""
-        if not self.details.classes:
+        if not self.details.target.classes:
             raise NoClassesError(
                 "This model predicts numbers, not classes. Fit it with loss='log' to get "
                 "probabilities."
             )
-        text = isinstance(self.details.classes[0], str)
-        return np.array(self.details.classes, dtype=object if text else None)
+        text = isinstance(self.details.target.classes[0], str)
+        return np.array(self.details.target.classes, dtype=object if text else None)
 
     def predict_proba(self, X: Table) -> Floats:
         """The probability of each class.
@@ -139,42 +123,16 @@ class Model(Shown):
         return self._means(X)
 
     def _exposure(self, X: Table, exposure: PerRow | float, rows: int) -> Floats:
-        if not self.details.exposed:
+        if not self.details.target.scale.exposed:
             raise TradeoffError("This model was fitted without an exposure, so it takes none.")
         return new_exposure(X, exposure, rows)[:, None]
 
     def _means(self, X: Table) -> Floats:
         """(rows, outputs), in the target's units."""
-        return self.details.in_own_units(self._fitted(X))
-
-    def _fitted(self, X: Table) -> Floats:
-        """The same on the scale of the fit."""
-        details = self.details
-        table = details.schema.new_table(X)
-        if details.encoder:
-            predictions = details.predict_values(details.schema.read(table))
-        else:
-            predictions = self._predict_as_given(table)
-        finite = np.isfinite(details.in_own_units(predictions))
-        if not finite.all():
-            raise TradeoffError(
-                f"The prediction for row {np.argwhere(~finite)[0, 0] + 1} is not "
-                "a finite number. Check that row for a value far outside the training data."
-            )
-        return predictions
-
-    def _predict_as_given(self, table: Any) -> Floats:
-        if not len(table):
-            return np.empty((0, self.details.outputs))
-        if self.details.schema.logged:
-            self.details.schema.read(table)  # refuses a cell that has no logarithm
-        try:
-            return self.details.predictor.predict(self.details.schema.arranged(table))
-        except Exception as error:  # the user's estimator may raise anything
-            raise TradeoffError(f"{self.family} cannot predict these rows: {error}") from error
+        return self.details.target.scale.from_fit(self.details.predict_table(X))
 
     def _shaped(self, values: Floats) -> Floats:
-        return values[:, 0] if self.details.flat else values
+        return values[..., 0] if self.details.target.flat else values
 
     def _values(self, X: Table) -> Floats:
         return self.details.schema.read(self.details.schema.new_table(X))
@@ -188,11 +146,12 @@ class Model(Shown):
         that: always from `fit`, and from `select` on up to 100 rows at up to 32 values of x. Any
         other interval is built from held-out residuals, so a model from `select` has it and one
         from `fit` does not. It widens for an unseen category, and for an empty cell in a column
-        that had few or none. It does not hold for a feature outside its training range.
+        that had few or none. Beyond the training rows it widens as a line's would, which is too
+        little if the relation changes there. With weights, the level is a share of the weight.
 
         It is asymmetric where errors are skewed, and holds only values like the training targets:
-        none below 0 or, for a proportion, above 1, and whole numbers for a count. Classes have
-        `predict_proba` instead.
+        none below 0 or, for a proportion, above 1, and whole numbers for a count. A bound that no
+        targets lay on gives way to a prediction beyond it. Classes have `predict_proba` instead.
 
         Parameters
         ----------
@@ -208,17 +167,61 @@ class Model(Shown):
         low, high : ndarray
             Each in the shape of `predict(X)`.
         """
-        if self.details.classes:
+        _check_share("The level of an interval", level)
+        values, rates, exposures = self._for_distribution(X, exposure)
+        bounds = self.details.bounds(values, rates, level, exposures)
+        low, high = self._shaped(self.details.target.scale.from_fit(bounds))
+        return low, high
+
+    def quantile(
+        self, X: Table, q: float | Sequence[float], exposure: PerRow | float | None = None
+    ) -> Floats:
+        """The value that each new row's target stays at or below, with the probability `q`.
+
+        It comes from the same distribution as `interval`, and needs what that needs.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows, as for `predict`.
+        q : float or list of float
+            Each between 0 and 1. A stock that suffices nine days in ten is the quantile 0.9.
+        exposure : array or float, optional
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray
+            For one `q`, in the shape of `predict(X)`. A list adds an axis after that of the rows.
+
+        Examples
+        --------
+        >>> import tradeoff
+        >>> readings = [0.1, 2.0, 3.9, 6.1, 8.0, 9.9]
+        >>> line = tradeoff.fit([0, 1, 2, 3, 4, 5], readings, tradeoff.Polynomial(1))
+        >>> line.quantile([2.5], [0.5, 0.9]).round(2)
+        array([[5.  , 5.15]])
+        """
+        if np.ndim(q) > 1 or not np.size(q):
+            raise TradeoffError("q is one share, such as 0.9, or a list of them.")
+        shares = [_check_share("A quantile's q", each) for each in np.ravel(q).tolist()]
+        values, rates, exposures = self._for_distribution(X, exposure)
+        found = self.details.quantiles(values, rates, shares, exposures)
+        found = self._shaped(self.details.target.scale.from_fit(found))
+        return found if np.ndim(q) else found[:, 0]
+
+    def _for_distribution(
+        self, X: Table, exposure: PerRow | float | None
+    ) -> tuple[Floats, Floats, Floats | None]:
+        """The rows' values, their predictions on the scale of the fit, and any exposures."""
+        if self.details.target.classes:
             raise TradeoffError(
-                "This model predicts classes, which have no interval. Use predict_proba for the "
-                "probability of each."
+                "This model predicts classes, which have no interval or quantile. Use "
+                "predict_proba for the probability of each."
             )
-        _check_level(level)
-        rates = self._fitted(X)
+        rates = self.details.predict_table(X)
         exposures = None if exposure is None else self._exposure(X, exposure, len(rates))[:, 0]
-        bounds = self.details.bounds(self._values(X), rates, level, exposures)
-        low, high = self.details.in_own_units(bounds)
-        return self._shaped(low), self._shaped(high)
+        return self._values(X), rates, exposures
 
     def invert(self, y: PerRow | float, level: float = 0.9) -> pd.DataFrame:
         """The x at which a model of one feature predicts each reading, as in a calibration.
@@ -253,14 +256,15 @@ class Model(Shown):
         0  2.50  2.40  2.60         False
         1  6.04  5.91  6.17          True
         """
-        _check_level(level)
+        _check_share("The level of an interval", level)
         return invert(self.details, y, level)
 
     def extrapolated(self, X: Table) -> Bools:
         """Which rows have a feature outside its training range, or an unseen category.
 
         An empty cell counts too, if its column had none in training. So does an unseen weekday,
-        month or hour, if the model reads those.
+        month or hour, if the model reads those. With `time`, a date is flagged only if it lies
+        further ahead than any that was tested.
 
         Parameters
         ----------
@@ -273,25 +277,6 @@ class Model(Shown):
             One for each row.
         """
         return self.details.extrapolated(self._values(X))
-
-    @property
-    def _is_polynomial(self) -> bool:
-        return linear_part(self.details.predictor, bool(self.details.classes)) is not None
-
-    def _polynomial(self) -> tuple[LinearPredictor, Encoder]:
-        fitted = linear_part(self.details.predictor, bool(self.details.classes))
-        if fitted is None:
-            raise NoCoefficientsError(
-                "Only polynomial, ridge, lasso and curve models have coefficients and a formula, "
-                f"and this one is {self.family}. Select among those families to get one."
-            )
-        assert self.details.encoder
-        return fitted, self.details.encoder
-
-    @cached_property
-    def _expansion(self) -> Expansion:
-        exact = self.details.exact
-        return exact if isinstance(exact, Expansion) else expand(*self._polynomial(), exact)
 
     @property
     def coefficients(self) -> pd.Series | pd.DataFrame:
@@ -307,16 +292,7 @@ class Model(Shown):
         With `log_y` they add up to the target's natural logarithm, and with `log_x` a term such as
         `log(x)` is a natural logarithm too.
         """
-        if isinstance(self.details.predictor, CurvePredictor):
-            return curve_coefficients(self.details.predictor, self.details.targets)
-        names = self._polynomial()[1].names
-        index = [term_name(term, names) for term in self._expansion.terms]
-        details, link = self.details, _link_scale(self.details)
-        columns = pd.Index(link.names if link else details.targets)
-        if len(details.classes) > 2:
-            columns = pd.Index(details.classes[1:], name=f"log odds against {details.classes[0]!r}")
-        table = pd.DataFrame(self._expansion.values.copy(), index, columns)
-        return table.iloc[:, 0] if len(columns) == 1 else table
+        return parameters.coefficients(self.details, self.family)
 
     @property
     def standard_errors(self) -> pd.Series | pd.DataFrame:
@@ -325,8 +301,7 @@ class Model(Shown):
         Curves have them, and polynomials and lines without a penalty, if the rows are independent.
         A curve's parameter has NaN if it is on a bound or the data leave it free, and 0 if fixed.
         """
-        source = self._expansion if self._is_polynomial else self.details.predictor
-        return standard_errors(source, self.family, lambda: self.coefficients)
+        return parameters.standard_errors(self.details, self.family)
 
     def formula(self, style: str = "text") -> str:
         """A polynomial, ridge, lasso or curve model, written out.
@@ -345,7 +320,8 @@ class Model(Shown):
             The formula.
         """
         one_of("style", style, STYLES)
-        return str(getattr(formula_of(self), style)())
+        parameters.need_coefficients(self.details, self.family)
+        return str(getattr(formula_of(self.details), style)())
 
     def save(self, path: PathLike) -> None:
         """Write the model to one file, for `load`.
@@ -357,21 +333,10 @@ class Model(Shown):
         path : str or path
             The file to write. If writing fails, an earlier file of that name is left whole.
         """
-        parts = {
-            "findings": self.findings,
-            "predictor": self.details.predictor,
-            "encoder": self.details.encoder,
-            "schema": None if self.details.encoder else self.details.schema,
-            "extent": self.details.extent,
-            "expansion": self._expansion if self._is_polynomial else None,
-            "spreads": self.details.error_sizes if self.details.calibration else None,
-            "blanks": self.details.blank_sizes,
-            "supports": self.details.supports,
-        }
+        more, parts = saving.entries(self.details)
         in_parts = "findings", "log_x"
         summary = {name: value for name, value in self.to_dict().items() if name not in in_parts}
-        summary |= {"flat": self.details.flat, "exposure_name": self.details.exposure_name or None}
-        storage.write(path, summary, parts, self.details.own_calibration)
+        storage.write(path, summary | more, parts | {"findings": self.findings})
 
     def plot(self, kind: str = "all", ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
         """Draw the prediction along each feature, with the others at their typical values.
@@ -410,21 +375,21 @@ class Model(Shown):
         A smooth curve in one feature has `checks`: lack of fit, outliers and recovery.
         """
         facts = {"family": self.family, "params": self.params, "rows": self.details.rows}
-        if self.details.loss.linked:
+        target, schema = self.details.target, self.details.schema
+        if not target.squared:
             facts |= {
-                "loss": self.details.loss.name,
-                "classes": self.details.classes or None,
-                "exposure": self.details.exposed or None,
+                "loss": target.loss.name,
+                "classes": target.classes or None,
+                "exposure": target.scale.exposed or None,
             }
-        schema = self.details.schema
         optional = {
             "log_x": [schema.names[index] for index in schema.logged],
-            "log_y": self.details.log_y,
-            "weights": self.details.weighting,
+            "log_y": target.scale.log,
+            "weights": target.scale.rule,
             "checks": self._checks,
         }
         facts |= {name: value for name, value in optional.items() if value}
-        return dict(plain(facts | {"targets": self.details.targets, "findings": self.findings}))
+        return dict(plain(facts | {"targets": target.names, "findings": self.findings}))
 
     def _repr_html_(self) -> str:
         from tradeoff.present.report.notebook import model_html
@@ -435,72 +400,15 @@ class Model(Shown):
         return model_text(model_summary(self))
 
 
-def formula_of(model: Model) -> Formula | CurveFormula:
-    """The formula of a model that has one, ready to be written in any notation."""
-    details = model.details
-    if isinstance(curve := details.predictor, CurvePredictor):
-        assert details.encoder
-        return CurveFormula(curve, details.encoder, details.targets, details.exposed, details.log_y)
-    polynomial, expansion = model._polynomial(), model._expansion  # noqa: SLF001 (its own module)
-    kind = LogFormula if details.schema.logged else Formula
-    return kind.of(*polynomial, details.extent, expansion, details.targets, _link_scale(details))
-
-
 def model_summary(model: Model) -> ModelSummary:
-    details, schema = model.details, model.details.schema
-    entry, fitted = model._checks, model._fitted  # noqa: SLF001 (its own module)
-    checks = Checks.read(entry) if entry else None
-
-    def residuals() -> Residuals:
-        review, fit, _ = check_exhibits(details)
-        assert checks
-        against_x = Scatter(review.x, review.scores, review.rows)
-        return Residuals(against_x, Scatter(*review.normal_plot()), fit, checks)
-
-    return ModelSummary(
-        name=model_name(model.family, plain(model.params)),
-        problem=Problem(
-            targets=list(details.targets),
-            classes=plain(details.classes),
-            features=list(schema.names),
-            rows=details.rows,
-            loss=details.loss,
-            exposure=details.exposed,
-            log_x=[schema.names[index] for index in schema.logged],
-            log_y=details.log_y,
-            weight_rule=details.weighting,
-        ),
-        formula=_short_formula(model),
-        checks=checks,
-        findings=model.findings,
-        coefficients=lambda: getattr(model, "coefficients", None),
-        effects=lambda only: typical_effects(details, fitted, only),
-        residuals=residuals,
-    )
+    name = model_name(model.family, plain(model.params))
+    return summarised(model.details, name, model.findings, model._checks)  # noqa: SLF001 (its module)
 
 
-def _short_formula(model: Model) -> ShortFormula | None:
-    text = None
-    if isinstance(model.details.predictor, CurvePredictor):
-        text = cast(CurveFormula, formula_of(model)).in_symbols()
-    elif is_short_polynomial(model.details):
-        with suppress(TradeoffError):  # written out, it would lose its digits
-            text = model.formula().split("\n\n")[0]
-    if not text:
-        return None
-    rows = parameter_rows(model.coefficients, getattr(model, "standard_errors", None))
-    return ShortFormula(text, [Parameter(**row) for row in plain(rows)])
-
-
-def _check_level(level: float) -> None:
-    if not 0 < real_number("level", level) < 1:
-        raise TradeoffError(f"The level of an interval is a share such as 0.9, not {level}.")
-
-
-def _link_scale(details: ModelDetails) -> LinkScale | None:
-    if not (details.loss.linked or details.log_y):
-        return None
-    return LinkScale(details.targets, details.classes, details.exposed, details.log_y)
+def _check_share(what: str, share: float) -> float:
+    if not 0 < real_number(what, share) < 1:
+        raise TradeoffError(f"{what} is a share such as 0.9, not {share}.")
+    return share
 
 
 def load(path: PathLike, *, trusted: bool | Sequence[str] | None = None) -> Model:
@@ -532,45 +440,8 @@ def load(path: PathLike, *, trusted: bool | Sequence[str] | None = None) -> Mode
 
 
 def _rebuilt(summary: dict[str, Any], parts: dict[str, Any]) -> Model:
-    encoder = parts["encoder"]
-    details = ModelDetails(
-        predictor=parts["predictor"],
-        schema=encoder.schema if encoder else parts["schema"],
-        encoder=encoder,
-        extent=parts["extent"],
-        targets=tuple(summary["targets"]),
-        flat=bool(summary["flat"]),
-        rows=int(summary["rows"]),
-        loss=as_loss(summary["loss"]),
-        classes=tuple(summary["classes"] or ()),
-        exposed=bool(summary["exposure"]),
-        exposure_name=str(summary["exposure_name"] or ""),
-        exact=parts["expansion"],
-        calibration=parts["spreads"],
-        blank_calibration=parts["blanks"],
-        supports=parts["supports"],
-        log_y=bool(summary["log_y"]),
-        weighting=str(summary["weights"] or ""),
-        own_calibration=parts[storage.OWN_SPREADS],
-        saved_checks=summary[storage.CHECKS],
-    )
+    details = saving.rebuilt(summary, parts)
     model = Model(str(summary["family"]), dict(summary["params"]), parts["findings"], details)
-    _try_out(model)
-    return model
-
-
-def _try_out(model: Model) -> None:
-    """Use each part once, so that a damaged file fails when it is loaded and not later."""
-    details = model.details
-    rows = np.array([details.extent.lows, details.extent.highs, details.extent.typical])
-    shape = len(rows), details.outputs
-    details.schema.read(details.schema.table(rows))
-    trial = details.predict_values(rows) if details.encoder else np.zeros(shape)
-    if details.error_sizes:
-        for values in (rows, np.full_like(rows, np.nan)):
-            if not np.isfinite(details.bounds(values, trial)).all():
-                raise ValueError("its intervals are not finite")
-    if trial.shape != shape or not np.isfinite(trial).all():
-        raise ValueError("its parts do not fit together")
-    str(model)
+    str(model)  # so that damage shows now
     getattr(model, "coefficients", None)
+    return model

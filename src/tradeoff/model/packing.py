@@ -5,6 +5,7 @@ unpacking runs no code from the file.
 """
 
 import dataclasses
+import inspect
 import io
 import typing
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -13,15 +14,15 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arrays import Floats
+from tradeoff.base.deferred import resolved
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.families.foreign.predictors import EstimatorPredictor
+from tradeoff.families.kernel.basis import KernelBasis
 from tradeoff.families.neighbors import NeighborsPredictor
-from tradeoff.model.stored_types import ADDED_FIELDS, TYPES, StoredType
-from tradeoff.runtime.fingerprint import at_default
+from tradeoff.model.stored_types import TYPES
 
 ESTIMATOR_SUFFIX = ".skops"
-_FIRST_ESTIMATOR = f"estimator{ESTIMATOR_SUFFIX}"  # the only one that format 1 can hold
-_SEVERAL_ESTIMATORS_SINCE = 2
+_FIRST_ESTIMATOR = f"estimator{ESTIMATOR_SUFFIX}"  # where a node names no file
 
 # What a loaded field must be an instance of, by its annotation.
 _PLAIN: dict[Any, Any] = {
@@ -43,13 +44,6 @@ def refuse_unknown(what: str, names: Iterable[str], known: Collection[str]) -> N
         raise UnknownContentError(f"{what} {listing(unknown)}")
 
 
-def with_added_fields(owner: str, entries: dict[str, Any], first: Iterable[str]) -> dict[str, Any]:
-    """The summary or the parts as read. `first` are the names that format 1 has."""
-    added = [name for own, name in ADDED_FIELDS if own == owner]
-    refuse_unknown(f"in its {owner} the field", entries, [*first, *added])
-    return dict.fromkeys(added) | entries
-
-
 def import_skops() -> Any:
     try:
         import skops.io
@@ -61,67 +55,37 @@ def import_skops() -> Any:
 
 
 class Packer:
-    """Collects the `members` of what it packs, and the lowest `format` that can hold it all."""
+    """Collects the `members` of what it packs."""
 
     def __init__(self) -> None:
         self.members: dict[str, bytes] = {}
-        self.format = 1
         self.holds_rows = False
-        self._types = {stored.cls: stored for stored in TYPES}
-
-    def without_defaults(
-        self, owner: str, entries: dict[str, Any], first: Collection[str]
-    ) -> dict[str, Any]:
-        """The summary or the parts to write. `first` are the names that format 1 has."""
-        kept = {}
-        for name, value in entries.items():
-            if name in first:
-                kept[name] = value
-            elif value is not None:
-                self._need(ADDED_FIELDS[owner, name])
-                kept[name] = value
-        return kept
+        self._names = {cls: name for name, cls in TYPES.items()}
 
     def pack(self, value: Any) -> Any:
+        value = resolved(value)
         if isinstance(value, np.ndarray):
-            return self._array(value)
+            content = io.BytesIO()
+            np.save(content, value, allow_pickle=False)
+            return self._member("array", ".npy", content.getvalue())
         if isinstance(value, EstimatorPredictor):
-            return self._estimator(value)
-        if type(value) in self._types:
-            return self._object(value, self._types[type(value)])
+            return self._member("estimator", ESTIMATOR_SUFFIX, _estimator_bytes(value))
+        if type(value) in self._names:
+            return self._object(value)
         if isinstance(value, list | tuple):
             return [self.pack(item) for item in value]
         return value.item() if isinstance(value, np.generic) else value
 
-    def _need(self, since: int) -> None:
-        self.format = max(self.format, since)
+    def _member(self, kind: str, suffix: str, content: bytes) -> dict[str, str]:
+        name = f"{kind}s/{len(self.members)}{suffix}"
+        self.members[name] = content
+        return {"type": kind, "file": name}
 
-    def _array(self, array: np.ndarray) -> dict[str, str]:
-        name, content = f"arrays/{len(self.members)}.npy", io.BytesIO()
-        np.save(content, array, allow_pickle=False)
-        self.members[name] = content.getvalue()
-        return {"type": "array", "file": name}
-
-    def _estimator(self, predictor: EstimatorPredictor) -> dict[str, str]:
-        if _FIRST_ESTIMATOR not in self.members:
-            self.members[_FIRST_ESTIMATOR] = _estimator_bytes(predictor)
-            return {"type": "estimator"}
-        self._need(_SEVERAL_ESTIMATORS_SINCE)
-        name = f"estimators/{len(self.members)}{ESTIMATOR_SUFFIX}"
-        self.members[name] = _estimator_bytes(predictor)
-        return {"type": "estimator", "file": name}
-
-    def _object(self, value: Any, stored: StoredType) -> dict[str, Any]:
-        self._need(stored.since)
-        self.holds_rows |= isinstance(value, NeighborsPredictor) or getattr(value, "at_rows", False)
-        node = {"type": stored.name}
-        for field in dataclasses.fields(value):
-            if since := ADDED_FIELDS.get((stored.name, field.name)):
-                if at_default(value, field):
-                    continue
-                self._need(since)
-            node[field.name] = self.pack(getattr(value, field.name))
-        return node
+    def _object(self, value: Any) -> dict[str, Any]:
+        at_rows = isinstance(value, KernelBasis) and value.at_rows
+        self.holds_rows |= at_rows or isinstance(value, NeighborsPredictor)
+        fields = {f.name: self.pack(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        return {"type": self._names[type(value)]} | fields
 
 
 def _estimator_bytes(predictor: EstimatorPredictor) -> bytes:
@@ -138,11 +102,18 @@ def _estimator_bytes(predictor: EstimatorPredictor) -> bytes:
 
 
 class Unpacker:
-    """`member` gives a member's bytes by its name, and `regressors` an estimator's contents."""
+    """`member` gives a member's bytes by its name, and `regressors` an estimator's contents.
 
-    def __init__(self, member: Callable[[str], bytes], regressors: Callable[[str], Any]) -> None:
-        self._member, self._regressors = member, regressors
-        self._classes = {stored.name: stored.cls for stored in TYPES}
+    `makers` has a class or a function for each type, which takes its fields.
+    """
+
+    def __init__(
+        self,
+        member: Callable[[str], bytes],
+        regressors: Callable[[str], Any],
+        makers: Mapping[str, Callable[..., Any]],
+    ) -> None:
+        self._member, self._regressors, self._makers = member, regressors, makers
 
     def unpack(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -151,8 +122,8 @@ class Unpacker:
             return node
         fields = dict(node)
         kind = fields.pop("type")
-        refuse_unknown("the type", [kind], ["array", "estimator", *self._classes])
-        if kind in self._classes:
+        refuse_unknown("the type", [kind], ["array", "estimator", *self._makers])
+        if kind in self._makers:
             return self._object(kind, fields)
         refuse_unknown(f"in an object of type '{kind}' the field", fields, ["file"])
         if kind == "estimator":
@@ -163,13 +134,13 @@ class Unpacker:
         return array
 
     def _object(self, kind: str, fields: Mapping[str, Any]) -> Any:
-        """A field that the file leaves out takes the class's default."""
-        cls = self._classes[kind]
-        annotations = {field.name: field.type for field in dataclasses.fields(cls)}
-        refuse_unknown(f"in an object of type '{kind}' the field", fields, annotations)
-        made = cls(**{name: self.unpack(node) for name, node in fields.items()})
-        for name, annotation in annotations.items():
+        """A field that the file leaves out takes its default."""
+        known = inspect.signature(self._makers[kind]).parameters
+        refuse_unknown(f"in an object of type '{kind}' the field", fields, known)
+        values = {name: self.unpack(node) for name, node in fields.items()}
+        for name, value in values.items():
+            annotation = known[name].annotation
             expected = _PLAIN.get(annotation) or _PLAIN.get(typing.get_origin(annotation), object)
-            if not isinstance(getattr(made, name), expected):
+            if not isinstance(value, expected):
                 raise TypeError(f"the {name} of a {kind} is of the wrong kind")
-        return made
+        return self._makers[kind](**values)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arithmetic import CONSTANTS, operands, operation
-from tradeoff.base.arrays import Floats
+from tradeoff.base.deferred import resolved
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.calendar import CalendarTerm
 from tradeoff.data.column import UNSEEN
@@ -23,13 +23,11 @@ from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.gaussian_basis import BumpBasis
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.linear.spline_basis import SplineBasis
-from tradeoff.families.linked import Capped, OnLink
-from tradeoff.families.logs import FromLogs
-from tradeoff.model.band import Band, WeightedErrors
-from tradeoff.model.blanks import BlankSizes
+from tradeoff.families.output import Output
 from tradeoff.model.details import ModelDetails
-from tradeoff.model.intervals import ErrorSizes
-from tradeoff.model.skewed import SkewedErrors
+from tradeoff.model.predictive.blanks import Blanks
+from tradeoff.model.predictive.distribution import Predictive
+from tradeoff.model.predictive.shapes import StudentT
 
 Plain = dict[str, Any]
 
@@ -48,21 +46,20 @@ def portable(model: ModelDetails) -> Plain:
     predictor = _predictor(model.predictor)
     assert model.encoder  # only the user's own estimator has none
     _refuse_unwieldy(model.encoder)
-    intervals = {str(level): _interval(model, level) for level in LEVELS if model.error_sizes}
+    target, distributions = model.target, resolved(model.predictive) or ()
     return _listed(
         {
             "columns": _columns(model),
             "encoder": _encoder(model.encoder),
             "predictor": predictor,
-            "targets": model.targets,
-            "classes": [str(label) for label in model.classes],
-            "exposure": (model.exposure_name or "exposure") if model.exposed else None,
-            "linked": model.loss.linked,
-            "log_y": model.log_y,
-            "factors": [list(map(asdict, each.factors)) for each in model.error_sizes or ()],
-            "bands": [_band(each) for each in model.error_sizes or ()],
-            "intervals": intervals,
-            "supports": [each and asdict(each) for each in model.supports or ()],
+            "targets": target.names,
+            "classes": [str(label) for label in target.classes],
+            "exposure": (target.scale.exposure_name or "exposure")
+            if target.scale.exposed
+            else None,
+            "log_y": target.scale.log,
+            "predictive": [_predictive(each) for each in distributions],
+            "classical": any(isinstance(each.shape, StudentT) for each in distributions),
             "level": USUAL_LEVEL,
             "trials": _trials(model),
         }
@@ -113,6 +110,7 @@ def _columns(model: ModelDetails) -> list[Plain]:
             "log": column.log,
             "low": extent.lows[index],
             "high": extent.highs[index],
+            "ahead": extent.ahead[index],
             "typical": extent.typical[index],
             "never_empty": never_empty[index],
         }
@@ -162,9 +160,8 @@ def _curve(fitted: CurvePredictor) -> Plain:
     return {"tree": tree(formula.tree), "values": fitted.values.T}
 
 
-def _wrapping(inner: str) -> Callable[[Any], Plain]:
-    """For a predictor that transforms what the one in its field `inner` predicts."""
-    return lambda outer: vars(outer) | {inner: _predictor(getattr(outer, inner))}
+def _output(fitted: Output) -> Plain:
+    return vars(fitted) | {"inner": _predictor(fitted.inner)}
 
 
 # Each type's name in predict.js, and its fields there.
@@ -178,9 +175,7 @@ _BASES: Descriptions = {
 _PREDICTORS: Descriptions = {
     LinearPredictor: ("linear", _linear),
     CurvePredictor: ("curve", _curve),
-    OnLink: ("onLink", _wrapping("sums")),
-    Capped: ("capped", _wrapping("means")),
-    FromLogs: ("fromLogs", _wrapping("logs")),
+    Output: ("output", _output),
 }
 
 
@@ -195,66 +190,37 @@ def _described(part: object, known: Descriptions) -> Plain:
     return fields(part) | {"type": name}
 
 
-def _interval(model: ModelDetails, level: float) -> Plain:
-    sizes = [_sizes(each, level) for each in model.error_sizes or ()]
-    return {"sizes": sizes, "blanks": model.blank_sizes and _blanks(model.blank_sizes, level)}
-
-
-def _band(errors: object) -> Plain | None:
-    """What a classical band needs at every level."""
-    if not isinstance(errors, Band):
-        return None
-    precision = errors.precision and asdict(errors.precision)
-    return vars(errors) | {"slopes": _described(errors.slopes, _BASES), "precision": precision}
-
-
-def _sizes(errors: ErrorSizes | SkewedErrors | WeightedErrors | Band, level: float) -> Plain:
-    from scipy.special import stdtrit
-
-    if isinstance(errors, Band):
-        return {"type": "band", "quantile": stdtrit(errors.freedom, (1 + level) / 2)}
-    if isinstance(errors, WeightedErrors):
-        inner = {"errors": _sizes(errors.errors, level), "precision": asdict(errors.precision)}
-        return {"type": "weighted", "unit": errors.unit, **inner}
-    if isinstance(errors, ErrorSizes):
-        return {"type": "even", "quantile": errors.quantile(level)}
-
-    def sides(scores: Floats, zeros: float) -> Floats:
-        """One window's quantiles, which are its bounds about a prediction of 0."""
-        window = replace(errors, factors=(), variance=None, knots=np.zeros(1))
-        window = replace(window, scores=scores[None], zeros=np.array([zeros]))
-        return window.bounds(np.empty((1, 0)), np.zeros(1), np.ones(1), level)[:, 0]
-
+def _predictive(predictive: Predictive) -> Plain:
+    scale, support, blanks = predictive.scale, predictive.support, resolved(predictive.blanks)
+    fit = scale.fit and vars(scale.fit) | {"basis": _described(scale.fit.basis, _BASES)}
+    by_level = {
+        str(level): predictive.shape.quantiles((1 - level) / 2, for_interval=True)._asdict()
+        | {"blanks": blanks and _blanks(blanks, level)}
+        for level in LEVELS
+    }
     return {
-        "type": "skewed",
-        "knots": errors.knots,
-        "zeros": errors.zeros,
-        "below": [sides(scores, 0)[0] for scores in errors.scores],
-        "above": [sides(*pair)[1] for pair in zip(errors.scores, errors.zeros, strict=True)],
-        "mean_squares": np.square(errors.scores).mean(axis=1),
-        "variance": errors.variance and asdict(errors.variance),
-        "least_ratio": errors.least_ratio,
+        "scale": asdict(replace(scale, fit=None)) | {"fit": fit},
+        "levels": by_level,
+        "support": support and asdict(support),
     }
 
 
-def _blanks(sizes: BlankSizes, level: float) -> Plain:
-    emptied = sizes.all_emptied
+def _blanks(blanks: Blanks, level: float) -> Plain:
     return {
-        "blocks": sizes.blocks,
-        "added": sizes.added_widths(np.eye(len(sizes.blocks), dtype=bool), level),
-        "overall": sizes.overall(level),
-        "most": None if emptied is None else replace(sizes, filled=emptied).overall(level),
+        "blocks": blanks.blocks,
+        "added": blanks.added(np.eye(len(blanks.blocks), dtype=bool), level),
+        "filled": blanks.filled.size(level),
+        "most": blanks.all_emptied and blanks.all_emptied.size(level),
     }
 
 
 def _trials(model: ModelDetails) -> list[Plain]:
     """The typical row, the lowest, the highest and an empty one, with the model's own answers."""
     extent = model.extent
-    unknown = [UNSEEN if column.kind == "category" else np.nan for column in model.schema.columns]
-    values = np.array([extent.typical, extent.lows, extent.highs, unknown])
+    values = np.array([extent.typical, extent.lows, extent.highs, model.unknown_row()])
     with np.errstate(all="ignore"):  # a corner of the ranges may lie far from every row
         means = model.predict_values(values)
-        bounds = model.bounds(values, means, USUAL_LEVEL) if model.error_sizes else None
+        bounds = model.bounds(values, means, USUAL_LEVEL) if model.predictive else None
     return [
         {"values": row, "means": means[k], "bounds": None if bounds is None else bounds[:, k].T}
         for k, row in enumerate(values)

@@ -52,15 +52,8 @@ def recoveries(model: ModelDetails) -> list[Recovery] | None:
     return [Recovery(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
 
 
-class CheckExhibits(NamedTuple):
-    """What the plots of the checks show."""
-
-    review: Review
-    fit: Effect  # the curve over the rows
-    recovery: list[Recovery] | None
-
-
-def check_exhibits(model: ModelDetails) -> CheckExhibits:
+def check_exhibits(model: ModelDetails) -> tuple[Review, Effect]:
+    """What the plots of the checks show: the review, and the curve over its rows."""
     if not (review := model.review):
         if model.saved_checks:
             raise TradeoffError(
@@ -72,7 +65,7 @@ def check_exhibits(model: ModelDetails) -> CheckExhibits:
             f"target, under squared error, on up to {MOST_ROWS:,} rows with no empty cell and more "
             "rows than coefficients. Use the plot 'fit'."
         )
-    return CheckExhibits(review, effect_over(model, review), recoveries(model))
+    return review, effect_over(model, review)
 
 
 def check_facts(model: ModelDetails) -> dict[str, Any] | None:

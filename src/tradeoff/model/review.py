@@ -21,9 +21,8 @@ from tradeoff.base.words import setting
 from tradeoff.data.cells import from_logarithms
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.path import Predictor
-from tradeoff.model.band import Band
-from tradeoff.model.classical import CLEAR_GAIN, LEAST_FREEDOM, LEAST_SLACK
-from tradeoff.model.intervals import fit_factors, relative_sizes
+from tradeoff.model.predictive.classical import CLEAR_GAIN, LEAST_FREEDOM, MOST_LEVERAGE, Linearised
+from tradeoff.model.predictive.factors import fit_factors, relative_sizes
 
 MOST_ROWS = 10_000  # the model keeps them
 _SIGNIFICANT = 0.05  # for lack of fit; and the share of clean tables in which an outlier is named
@@ -115,7 +114,7 @@ class SmoothFit:
 
     data: Dataset
     predictor: Predictor
-    band: Band
+    linear: Linearised
 
     @cached_property
     def predictions(self) -> Floats:
@@ -131,31 +130,31 @@ class SmoothFit:
     @cached_property
     def hat_root(self) -> Floats:
         """Times its transpose, the matrix that takes weighted targets to weighted predictions."""
-        slopes = self.band.slopes.rows(self.data.values)
-        return np.asarray(np.sqrt(self.data.weights)[:, None] * (slopes @ self.band.root))
+        slopes = self.linear.error.basis.rows(self.data.values)
+        return np.asarray(np.sqrt(self.data.weights)[:, None] * (slopes @ self.linear.error.root))
 
     @cached_property
     def evened(self) -> Floats:
         """The residuals over √(1 − leverage), so that all have the noise's own variance."""
-        slack = 1 - np.square(self.hat_root).sum(axis=1)
-        return self.residuals / np.sqrt(np.where(slack > LEAST_SLACK, slack, np.nan))
+        leverages = np.square(self.hat_root).sum(axis=1)
+        return self.residuals / np.sqrt(np.where(leverages < MOST_LEVERAGE, 1 - leverages, np.nan))
 
 
 Refit = Callable[[Dataset], SmoothFit | None]  # the same model on other rows; None if it fails
 
 
 def review(fit: SmoothFit, refit: Refit) -> Review | None:
-    data, band, predictions = fit.data, fit.band, fit.predictions
+    data, linear, predictions = fit.data, fit.linear, fit.predictions
     if len(data) > MOST_ROWS:
         return None
     column = data.schema.columns[0]
     rows, x = data.positions + 1, column.cells(data.values[:, 0])
-    y = from_logarithms(data.y[:, 0]) if data.target.log else data.y[:, 0]
+    y = from_logarithms(data.y[:, 0]) if data.target.scale.log else data.y[:, 0]
     outliers = None
     testable = data.groups is None and data.time is None and fit.residuals.any()
-    if testable and band.freedom - 1 >= LEAST_FREEDOM:
+    if testable and linear.freedom - 1 >= LEAST_FREEDOM:
         found = _outliers(fit, refit)
-        expected = data.target.in_own_units(np.array([each.expected for each in found]))
+        expected = data.target.scale.from_fit(np.array([each.expected for each in found]))
         outliers = tuple(
             Outlier(int(rows[k]), float(x[k]), float(y[k]), float(fitted), t, p)
             for (k, _, t, p), fitted in zip(found, expected, strict=True)
@@ -164,15 +163,15 @@ def review(fit: SmoothFit, refit: Refit) -> Review | None:
         feature=column.name,
         target=data.target.names[0],
         log_x=column.log,
-        log_y=data.target.log,
+        log_y=data.target.scale.log,
         rows=rows,
         x=x.copy(),
         y=y.copy(),
-        fitted=data.target.in_own_units(predictions),
+        fitted=data.target.scale.from_fit(predictions),
         weights=data.weights,
-        scores=fit.evened / (band.noise or 1),
-        noise_sd=band.noise,
-        df=band.freedom,
+        scores=fit.evened / (linear.noise or 1),
+        noise_sd=linear.noise,
+        df=linear.freedom,
         lack_of_fit=_lack_of_fit(fit) if testable else None,
         outliers=outliers,
     )
@@ -187,7 +186,7 @@ def _lack_of_fit(fit: SmoothFit) -> LackOfFit | None:
     misfits = np.bincount(levels, data.weights * residuals) / totals
     scatter = np.square(residuals - misfits[levels])
     pure_df = len(data) - len(totals)
-    df = fit.band.freedom - pure_df
+    df = fit.linear.freedom - pure_df
     if not pure_df or df < LEAST_FREEDOM or data.mean(scatter) <= data.rounding_floor():
         return None
     pure = float(data.weights @ scatter) / pure_df
@@ -212,7 +211,7 @@ class _Suspect(NamedTuple):
 
 def _worst(fit: SmoothFit, refit: Refit) -> tuple[_Suspect, SmoothFit] | None:
     """The row that is furthest out and the fit without it, if it fails both ways of testing."""
-    data, residuals, freedom = fit.data, fit.residuals, fit.band.freedom - 1
+    data, residuals, freedom = fit.data, fit.residuals, fit.linear.freedom - 1
     floor = data.rounding_floor() * float(data.weights.mean())
 
     def studentised(size: float, others: Floats) -> float:
@@ -245,7 +244,7 @@ def _outliers(whole: SmoothFit, refit: Refit) -> list[_Suspect]:
     """
     data, fit = whole.data, whole
     kept, found = np.arange(len(data)), list[_Suspect]()
-    while len(found) < _MOST_OUTLIERS and fit.band.freedom - 1 >= LEAST_FREEDOM:
+    while len(found) < _MOST_OUTLIERS and fit.linear.freedom - 1 >= LEAST_FREEDOM:
         if not (worst := _worst(fit, refit)):
             break
         suspect, fit = worst
@@ -253,7 +252,7 @@ def _outliers(whole: SmoothFit, refit: Refit) -> list[_Suspect]:
         kept = np.delete(kept, suspect.place)
     if not found:
         return found
-    known, freedom = ~np.isnan(fit.evened), fit.band.freedom
+    known, freedom = ~np.isnan(fit.evened), fit.linear.freedom
     sizes = _local_noise(data, whole.predictions, kept[known], fit.evened[known])
     if (sizes == 1).all():
         return found
@@ -267,7 +266,12 @@ def _local_noise(data: Dataset, predictions: Floats, rows: Ints, scores: Floats)
     if not len(rows):
         return np.ones(len(data))
     factors, evened = fit_factors(
-        data.values[rows], np.zeros(1, bool), predictions[rows], scores, least_gain=CLEAR_GAIN
+        data.values[rows],
+        np.zeros(1, bool),
+        predictions[rows],
+        scores,
+        np.ones(len(rows)),
+        least_gain=CLEAR_GAIN,
     )
     if not factors:
         return np.ones(len(data))

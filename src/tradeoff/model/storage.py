@@ -11,33 +11,19 @@ from typing import Any
 from tradeoff import __version__
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.files import MODEL, PathLike, write_atomically
-from tradeoff.model import packing
-from tradeoff.model.stored_types import FORMAT, PARTS, SUMMARY
+from tradeoff.model import migration, packing
+from tradeoff.model.stored_types import FORMAT, PARTS, SUMMARY, TYPES
 
 # Unpacked sizes, which keep a small file from filling the memory.
 MOST_BYTES, MOST_DOCUMENT_BYTES = 2**31, 2**27
 _DOCUMENT = "model.json"
-OWN_SPREADS, CHECKS = "own_spreads", "checks"
 
 
-def write(
-    path: PathLike, summary: dict[str, Any], parts: dict[str, Any], own_spreads: Any = None
-) -> None:
-    """Write in the lowest format that can hold the model. `summary` is plain JSON already.
-
-    `own_spreads` are the intervals that a fit has by itself. They and the summary's checks raise no
-    format, since a release that passes over them only has less to tell.
-    """
-    packer, checks = packing.Packer(), summary.get(CHECKS)
-    summary = {name: value for name, value in summary.items() if name != CHECKS}
-    summary = packer.without_defaults("summary", summary, SUMMARY)
-    parts = packer.without_defaults("parts", parts, PARTS)
+def write(path: PathLike, summary: dict[str, Any], parts: dict[str, Any]) -> None:
+    """`summary` is plain JSON already."""
+    packer = packing.Packer()
     packed = {name: packer.pack(part) for name, part in parts.items()}
-    document = {"format": packer.format, "tradeoff": __version__, **summary, "parts": packed}
-    if checks:
-        document[CHECKS] = checks
-    if own_spreads:
-        document[OWN_SPREADS] = packer.pack(own_spreads)
+    document = {"format": FORMAT, "tradeoff": __version__, **summary, "parts": packed}
     members = {_DOCUMENT: json.dumps(document, allow_nan=False).encode()} | packer.members
     _refuse_large({name: len(content) for name, content in members.items()})
     content = io.BytesIO()
@@ -110,14 +96,16 @@ def _refuse_untrusted(types: list[str], trusted: bool | Sequence[str] | None, co
 
 def _unpacked(document: dict[str, Any], members: _Members) -> tuple[dict[str, Any], dict[str, Any]]:
     """The summary and the parts. Anything unknown is refused, as it might change predictions."""
-    known = ("format", "tradeoff", "parts", OWN_SPREADS, CHECKS, *SUMMARY)
-    summary = packing.with_added_fields("summary", document, known) | {CHECKS: document.get(CHECKS)}
-    nodes = packing.with_added_fields("parts", document["parts"], PARTS)
-    unpacker = packing.Unpacker(members.read, members.regressors)
-    parts = {name: unpacker.unpack(node) for name, node in nodes.items()}
-    parts[OWN_SPREADS] = unpacker.unpack(document.get(OWN_SPREADS))
+    nodes, names, makers = document.pop("parts"), PARTS, dict[str, Any](TYPES)
+    if old := document["format"] < FORMAT:
+        nodes[migration.OWN_SPREADS] = document.pop(migration.OWN_SPREADS, None)
+        names, makers = (*PARTS, *migration.OLD_PARTS), makers | migration.RETIRED
+    packing.refuse_unknown("in its summary the field", document, SUMMARY)
+    packing.refuse_unknown("in its parts the field", nodes, names)
+    unpacker = packing.Unpacker(members.read, members.regressors, makers)
+    parts = {name: unpacker.unpack(nodes.get(name)) for name in names}
     packing.refuse_unknown("the member", sorted(members.unread), known=())
-    return summary, parts
+    return dict.fromkeys(SUMMARY) | document, migration.with_predictive(parts) if old else parts
 
 
 def read(

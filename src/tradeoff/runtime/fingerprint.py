@@ -52,7 +52,8 @@ def _text(value: Any, within: tuple[int, ...]) -> str:
             return f"{shape}{value.dtype}:{hashlib.sha256(value.tobytes()).hexdigest()}"
         return shape + _text(list(value.flat), within)
     if dataclasses.is_dataclass(kind) and _is_ours(kind):
-        return kind.__name__ + _text(given_fields(value), within)
+        fields = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
+        return kind.__name__ + _text(fields, within)
     return "<" + _text(_content(value), within) + ">"
 
 
@@ -145,26 +146,3 @@ def _as_pickled(value: Any) -> Any:
 
 def _is_ours(kind: type) -> bool:
     return any(base.__module__.startswith("tradeoff.") for base in kind.__mro__)
-
-
-def given_fields(value: Any) -> dict[str, Any]:
-    """The fields of one of our dataclasses, without those at their defaults.
-
-    Adding a field with a default therefore changes no fingerprint.
-    """
-    return {
-        field.name: getattr(value, field.name)
-        for field in dataclasses.fields(value)
-        if not at_default(value, field)
-    }
-
-
-def at_default(owner: Any, field: dataclasses.Field[Any]) -> bool:
-    """Whether this field of a dataclass has a default, and holds it."""
-    factory, value = field.default_factory, getattr(owner, field.name)
-    default = field.default if factory is dataclasses.MISSING else factory()
-    if default is dataclasses.MISSING:
-        return False
-    if default is None:  # the usual default, which spares writing out a large value
-        return value is None
-    return fingerprint(value) == fingerprint(default)

@@ -5,7 +5,8 @@ A job is a generator: it yields a list of tasks and is sent their results. Jobs 
 workers, one progress bar and one checkpoint.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from tradeoff.base.arrays import Arrays
@@ -23,7 +24,18 @@ class Task(Protocol):
     def __call__(self, shared: Any, /) -> Arrays: ...
 
 
-Job = Generator[Sequence[Task], Sequence[Arrays], Result]
+@dataclass(frozen=True)
+class Joint:
+    """Tasks that share their work: `perform` gives the list of their results."""
+
+    tasks: tuple[Task, ...]
+    perform: Callable[[Any, Any], list[Arrays]]  # of the tasks and the shared data
+
+    def __call__(self, shared: Any, /) -> Any:
+        return self.perform(self.tasks, shared)
+
+
+Job = Generator[Sequence[Task], Sequence[Any], Result]
 
 
 def together(jobs: Sequence[Job[Result]]) -> Job[list[Result]]:

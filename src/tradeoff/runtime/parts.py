@@ -1,7 +1,8 @@
 """The estimators and splitters nested inside a user's own, and seeding them."""
 
 import inspect
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable
 from functools import partial
 from types import FunctionType
 from typing import Any
@@ -9,28 +10,46 @@ from typing import Any
 from tradeoff.runtime.seeds import small_seed
 
 
-def parts(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
+def parts(value: Any) -> list[Any]:
     """Every estimator and splitter in `value`, itself included, each once.
 
     Some fitted parts, such as those of a calibrated classifier, can only predict.
     A frozen estimator is passed over: clones share it with the caller, so it must not be changed.
     """
-    seen = set() if seen is None else seen
-    if id(value) in seen or isinstance(value, type) or type(value).__name__ == "FrozenEstimator":
-        return
-    seen.add(id(value))
-    inside: list[Any] = []
-    if isinstance(value, dict):
-        inside = list(value.values())
-    elif isinstance(value, list | tuple):
-        inside = list(value)
-    elif hasattr(value, "__dict__") and any(
-        hasattr(type(value), n) for n in ("get_params", "split", "predict_proba")
-    ):
-        yield value
-        inside = list(vars(value).values())
-    for item in inside:
-        yield from parts(item, seen)
+    found: list[Any] = []
+
+    def note(part: Any) -> Any:
+        found.append(part)
+        return part
+
+    with_parts_changed(value, note)
+    return found
+
+
+def with_parts_changed(
+    value: Any, change: Callable[[Any], Any], seen: dict[int, Any] | None = None
+) -> Any:
+    """`value` with what `change` returns in place of each of its `parts`. It is changed too."""
+    seen = {} if seen is None else seen
+    if isinstance(value, type) or type(value).__name__ == "FrozenEstimator":
+        return value
+    if id(value) in seen:
+        return seen[id(value)][1]
+    if isinstance(value, tuple):
+        items = [with_parts_changed(each, change, seen) for each in value]
+        return value if all(map(operator.is_, items, value)) else tuple(items)
+    is_part = hasattr(value, "__dict__") and any(
+        hasattr(type(value), name) for name in ("get_params", "split", "predict_proba")
+    )
+    if not (is_part or isinstance(value, dict | list)):
+        return value
+    changed = change(value) if is_part else value
+    seen[id(value)] = value, changed  # holding the value keeps its id from being used again
+    inside: Any = vars(changed) if is_part else changed
+    for key in range(len(inside)) if isinstance(inside, list) else list(inside):
+        if (item := with_parts_changed(inside[key], change, seen)) is not inside[key]:
+            inside[key] = item
+    return changed
 
 
 def seed_parts(value: Any, seed: int, classes: bool = False) -> None:

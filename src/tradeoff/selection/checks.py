@@ -159,7 +159,7 @@ def strays_in_gaps(data: Dataset, model: Model) -> list[Finding]:
         sizes = np.abs(beyond) / np.where(spread > 0, spread, np.inf)
         gap, step, target = np.unravel_index(sizes.argmax(), sizes.shape)
         if sizes.max() > worst:
-            worst, swing = sizes.max(), model.details.in_own_units(fits[gap, step])[target]
+            worst, swing = sizes.max(), model.details.target.scale.from_fit(fits[gap, step])[target]
             low, high = data.schema.columns[index].cells(probes[gap, [0, -1], index])
             what = "model" if data.exposure is None else "rate"
             if classes:

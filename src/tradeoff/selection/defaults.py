@@ -13,7 +13,6 @@ from tradeoff.families.linear.lasso import Lasso
 from tradeoff.families.linear.polynomial import Polynomial, count_terms
 from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.linear.spline import Spline
-from tradeoff.families.log_scale import LogScale
 from tradeoff.families.logs import OnLogs
 from tradeoff.families.trees.boosting import Boosting
 from tradeoff.families.trees.forest import Forest
@@ -53,7 +52,7 @@ def with_defaults(plan: Plan, data: Dataset) -> Plan:
 
 def _is_missed(family: Family, data: Dataset) -> bool:
     """Whether to say so if it is left out. For a few rows of one feature, only curves matter."""
-    if isinstance(family, OnLogs | LogScale | SoundCurve):
+    if isinstance(family, OnLogs | SoundCurve):
         return False
     return family.readable or len(data.schema.columns) > 1 or not family.unsuited_to(data)
 
@@ -63,7 +62,7 @@ def _filled(family: Family, plan: Plan, data: Dataset) -> Family:
         return family
     members = with_defaults(replace(plan, families=family.members), data).families
     bounded = family.bounded or not family.families  # the default's members make its blend
-    return replace(family, families=members, bounded=bounded).named(family.name)
+    return replace(family, families=members, bounded=bounded)
 
 
 def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
@@ -81,7 +80,7 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
     learned = KernelRidge(kernel="matern", per_feature=True, linear=True, keep_rows=False)
     families.append(learned)
     if _is_skewed(data):
-        families += map(OnLogs, [Lasso(), boosting, learned])
+        families += [OnLogs(each, y=True, mean=True) for each in (Lasso(), boosting, learned)]
     reserves: list[Family] = []
     if data.target.squared and len(data.schema.columns) <= _MOST_SMOOTH_FEATURES:
         reserves.append(smooth.named("gaussian kernel-ridge"))

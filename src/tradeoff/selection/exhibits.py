@@ -14,12 +14,13 @@ from tradeoff.families.blend import Blend
 from tradeoff.families.curve.curve import Curve
 from tradeoff.families.family import Family
 from tradeoff.families.linear.spline import Spline
-from tradeoff.families.log_scale import LogScale
 from tradeoff.families.logs import OnLogs
 from tradeoff.losses.squared import SQUARED
 from tradeoff.model.effects import MOST_TRIED, effect_of, some_rows, strongest
-from tradeoff.model.model import Model, formula_of
-from tradeoff.model.notations import default_addresses
+from tradeoff.model.formula.excel import default_addresses
+from tradeoff.model.formula.of_model import formula_of
+from tradeoff.model.model import Model
+from tradeoff.model.parameters import need_coefficients
 from tradeoff.model.portable import NotPortableError, portable
 from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.report import Member, ReportExhibits
@@ -43,7 +44,10 @@ def fit_exhibit(details: SelectionDetails, model: Model) -> FitExhibit:
 def outcomes_of(details: SelectionDetails, model: Model) -> Outcomes:
     data = details.data
     target = data.target.names[0]
-    names = f"log({target})" if data.target.log else target, tuple(map(str, data.target.classes))
+    names = (
+        f"log({target})" if data.target.scale.log else target,
+        tuple(map(str, data.target.classes)),
+    )
     if details.nested:
         tested = details.nested.tested
         return Outcomes(*names, tested.predictions, tested.y, tested.weights, held_out=True)
@@ -94,11 +98,11 @@ def _members(data: Dataset, family: Family, params: Params, weight: float = 1.0)
     if isinstance(family, Blend):
         parts = zip(family.members, params["members"], params["weights"], strict=True)
         return [m for f, own, w in parts for m in _members(data, f, own["params"], weight * w)]
-    if isinstance(family, LogScale):
-        data = family.on_logs(data)
-    inner = family.family if isinstance(family, OnLogs | LogScale) else family
+    data, inner = (
+        (family.rows(data), family.family) if isinstance(family, OnLogs) else (data, family)
+    )
     log_x = [data.schema.names[column] for column in data.schema.logged]
-    log_y = data.target.log or isinstance(family, OnLogs)
+    log_y = data.target.scale.log
     if isinstance(inner, Curve):  # whose params leave out a formula that is also its name
         params = {"formula": inner.formula} | params
     monotone = isinstance(inner, Spline) and bool(inner.monotone)
@@ -131,9 +135,9 @@ def _agreement(details: SelectionDetails, model: Model) -> Agreement:
     else:
         shown = some_rows(data.take(np.flatnonzero(~np.isnan(held_out[data.positions, 0]))))
         predicted = held_out[shown.positions, 0]
-    predicted, observed = map(data.target.in_own_units, (predicted, shown.exposed(shown.y)[:, 0]))
+    predicted, observed = map(data.target.scale.from_fit, (predicted, shown.exposed(shown.y)[:, 0]))
     return Agreement(
-        data.target.names[0], predicted, observed, held_out is not None, data.target.log
+        data.target.names[0], predicted, observed, held_out is not None, data.target.scale.log
     )
 
 
@@ -141,9 +145,9 @@ def _forecasts(details: SelectionDetails) -> Forecasts | None:
     shown, held_out, target = some_rows(details.data), details.out_of_fold(), details.data.target
     if shown.time is None or held_out is None or target.classes:
         return None
-    predicted = target.in_own_units(held_out[shown.positions, 0])
-    observed = target.in_own_units(shown.exposed(shown.y)[:, 0])
-    return Forecasts(target.names[0], shown.time, predicted, observed, target.log)
+    predicted = target.scale.from_fit(held_out[shown.positions, 0])
+    observed = target.scale.from_fit(shown.exposed(shown.y)[:, 0])
+    return Forecasts(target.names[0], shown.time, predicted, observed, target.scale.log)
 
 
 def _likely_columns(data: Dataset) -> list[int]:
@@ -162,7 +166,8 @@ def _formulas(
     """Those that can be written, and why the rest cannot."""
     formulas = {}
     try:
-        formula = formula_of(model)
+        need_coefficients(model.details, model.family)
+        formula = formula_of(model.details)
         formulas["Text"] = formula.text()
         formulas["Python"] = formula.python()
         formulas["Excel"] = formula.excel(addresses, epoch)
@@ -193,9 +198,9 @@ def _settings(details: SelectionDetails) -> dict[str, Any]:
         "also given": ", ".join(given) or "no groups, time or weights",
         "families": families,
         **({} if details.loss == SQUARED else {"loss": details.loss.name}),
-        **({"weights": data.precision.rule} if data.precision else {}),
+        **({"weights": data.target.scale.rule} if data.target.scale.rule else {}),
         **({"log_x": ", ".join(logged)} if logged else {}),
-        **({"log_y": True} if data.target.log else {}),
+        **({"log_y": True} if data.target.scale.log else {}),
         "validation": details.resampling.folds.name,
         "outer folds": details.nested.folds.name if details.nested else "none",
         "search": plan.search + (f", budget {plan.budget}" if plan.budget else ""),

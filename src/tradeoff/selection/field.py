@@ -9,7 +9,7 @@ from tradeoff.base.arrays import Ints, Params
 from tradeoff.base.estimate import mean_error
 from tradeoff.families.family import Family
 from tradeoff.families.linear.polynomial import Polynomial
-from tradeoff.families.log_scale import LogScale
+from tradeoff.families.logs import OnLogs
 from tradeoff.tuning.blending import telling_rows
 from tradeoff.tuning.driver import Tuned
 from tradeoff.tuning.rules import barely_beaten
@@ -53,7 +53,7 @@ class Field:
         scored = np.isfinite(self.scores.cv_error) & self.scores.has_losses
         for index in np.flatnonzero(scored).tolist():
             family = self.family(index)
-            if isinstance(family.family if isinstance(family, LogScale) else family, Polynomial):
+            if isinstance(family.family if isinstance(family, OnLogs) else family, Polynomial):
                 enters = self.is_line(index) or self.scores.complexity[index] <= READABLE_TERMS
             else:
                 enters = family.readable and index in bests

@@ -7,8 +7,8 @@ from tradeoff.base.errors import TradeoffError, listing, one_of
 from tradeoff.base.estimate import Estimate, ratio
 from tradeoff.model.fitting import fit_model
 from tradeoff.model.model import Model
-from tradeoff.selection.calibration import calibrated, calibrated_later
 from tradeoff.selection.choice import Choice
+from tradeoff.selection.intervals import with_intervals, with_intervals_later
 from tradeoff.tuning.driver import Tuned
 from tradeoff.validation.resampling import Resampling
 
@@ -51,9 +51,11 @@ class Finalists:
         data = resampling.whole
         model = fit_model(data, tuned.family, tuned.best, resampling.options.seed, [])
         if resampling.folds.charged:  # what it predicted were its own training rows
-            details = calibrated_later(model.details, resampling, tuned.family, tuned.best)
+            details = with_intervals_later(model.details, resampling, tuned.family, tuned.best)
         else:
-            details = calibrated(model.details, data, resampling.kept, tuned.held_out)
+            details = with_intervals(
+                model.details, data, resampling.folds, resampling.kept, tuned.held_out
+            )
         return replace(model, details=details)
 
 

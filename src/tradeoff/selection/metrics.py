@@ -60,10 +60,9 @@ def _median_percent_error(data: Dataset, nested: Nested) -> Estimate | None:
     """Over the cells of all targets, but for zeros, of which there is no percentage.
 
     Under a deviance zeros are ordinary outcomes, and a figure without them would mislead.
-    Precision weights say how noisy a row is and not how much it matters, so here all count alike.
     """
     tested = nested.tested
-    y, predictions = map(data.target.in_own_units, (tested.y, tested.predictions))
+    y, predictions = map(data.target.scale.from_fit, (tested.y, tested.predictions))
     if not y.any() or (data.target.linked and not y.all()):
         return None
     cells = np.nonzero(y)
@@ -71,7 +70,7 @@ def _median_percent_error(data: Dataset, nested: Nested) -> Estimate | None:
         percents = np.minimum(
             100 * np.abs((predictions[cells] - y[cells]) / y[cells]), _MOST_PERCENT
         )
-    weights = np.ones(len(y)) if data.precision else tested.weights
+    weights = data.importance()[tested.rows]
     return median(percents, weights[cells[0]], tested.units.of_row[tested.rows[cells[0]]])
 
 

@@ -18,8 +18,7 @@ def misses(details: SelectionDetails) -> Misses | None:
         return None
     tested = details.nested.tested
     sizes = np.abs(tested.y - tested.predictions)[:, 0]
-    # Weights by a rule say how noisy a row is, and not how much it matters.
-    weights = None if details.data.precision else tested.weights
+    weights = details.data.importance()[tested.rows]
     most = np.quantile(sizes, _MOST, weights=weights, method="inverted_cdf")
     return Misses(float(most), tested.mean(np.abs(tested.y - tested.constants)[:, 0]))
 
@@ -37,7 +36,7 @@ def worst_rows(details: SelectionDetails) -> WorstRows | None:
     weighted = tested.weights * losses
     tests = np.bincount(tested.rows, minlength=len(data))
     means = np.bincount(
-        tested.rows, weighted if data.precision else losses, len(data)
+        tested.rows, weighted if data.target.scale.rule else losses, len(data)
     ) / np.maximum(tests, 1)
     if data.target.classes:  # a row that got its own class is not wrong, however unsure
         means[held_out[data.positions].argmax(axis=1) == data.y.argmax(axis=1)] = 0
@@ -51,6 +50,6 @@ def worst_rows(details: SelectionDetails) -> WorstRows | None:
         cells=as_frame(rows.as_given(), "X").set_axis(list(data.schema.given), axis=1),
         indexed=isinstance(data.source, pd.DataFrame),
         observed=rows.exposed(in_own_units(rows).y),
-        predicted=data.target.in_own_units(held_out[rows.positions]),
+        predicted=data.target.scale.from_fit(held_out[rows.positions]),
         share=float(weighted[np.isin(tested.rows, worst)].sum() / weighted.sum()),
     )

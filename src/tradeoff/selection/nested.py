@@ -10,6 +10,7 @@ import numpy as np
 from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.estimate import Estimate, Tails, loss_shares
+from tradeoff.base.message import Message, message_of
 from tradeoff.data import standards
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
@@ -167,10 +168,10 @@ def make_resamplings(
     if _shares_fits(first, plan):
         folds, others = first.folds, []
         for k, unseen in enumerate(folds.tests):
-            rows, twins = folds.train(k), [j for j in range(len(folds)) if j != k]
-            tests = [np.searchsorted(rows, folds.tests[j]) for j in twins]
+            rows, partners = folds.train(k), [j for j in range(len(folds)) if j != k]
+            tests = [np.searchsorted(rows, folds.tests[j]) for j in partners]
             own = resampling(1 + k, rows, unseen, Folds(len(rows), tests, None, folds.name))
-            others.append(replace(own, twins=tuple(1 + j for j in twins)))
+            others.append(replace(own, partners=tuple(1 + j for j in partners)))
         return [first, *others], folds
     folds = _outer_folds(data, plan, seed)
     if isinstance(plan.outer, int) and not every_outer:
@@ -180,8 +181,11 @@ def make_resamplings(
     except TradeoffError as error:
         count, unit = units_of(data)
         raise TradeoffError(
-            f"{count:,} {unit}s are too few to choose a model and also test the choice. ({error}) "
-            "Pass outer=None (--outer none) to choose without estimating the error."
+            Message(
+                f"{count:,} {unit}s are too few to choose a model and also test the choice. (",
+                message_of(error),
+                ") Pass outer=None (--outer none) to choose without estimating the error.",
+            )
         ) from error
     return [first, *others], folds
 
@@ -236,9 +240,12 @@ def _outer_choice(resampling: Resampling, plan: Plan) -> Job[tuple[Family, Param
         [first, *others] = plan.strategies(resampling)
         if others or any(dimension.varies for dimension in first.space.values()):
             raise TradeoffError(
-                f"The choice cannot be repeated without the rows of an outer fold. {error} Name a "
-                "single model, or pass outer=None (--outer none) to choose without estimating the "
-                "error."
+                Message(
+                    "The choice cannot be repeated without the rows of an outer fold. ",
+                    message_of(error),
+                    " Name a single model, or pass outer=None (--outer none) to choose without "
+                    "estimating the error.",
+                )
             ) from error
         return first.family, grid_points(first.space)[0]
     return choice.family, choice.candidate

@@ -12,7 +12,7 @@ from tradeoff.families.curve.named import NAMED
 from tradeoff.families.family import Family
 from tradeoff.families.linear.polynomial import Polynomial
 from tradeoff.families.linear.spline import Spline
-from tradeoff.families.log_scale import LogScale
+from tradeoff.families.logs import OnLogs
 from tradeoff.families.path import FitOptions
 from tradeoff.families.trees.ensemble import TreesPath
 from tradeoff.selection.field import Field, Reason
@@ -35,7 +35,7 @@ _STEP_SHARE, _STEP_ERRORS = 0.02, 2.5
 def curves_for(data: Dataset) -> list[Family]:
     """The named curves and log scales that may suit a lone feature."""
     [column] = data.schema.columns
-    if column.kind != "number" or column.log or data.target.log or not data.complete:
+    if column.kind != "number" or column.log or data.target.scale.log or not data.complete:
         return []
     x, y = data.values[:, 0], data.y
     families: list[Family] = []
@@ -45,18 +45,18 @@ def curves_for(data: Dataset) -> list[Family]:
     log_y = data.target.squared and 0 < _LEAST_RATIO * y.min() <= y.max()
     polynomial = Polynomial(_LOG_DEGREES if data.target.squared else 1)
     if log_x:
-        families += [LogScale(polynomial, x=True), LogScale(Spline(), x=True)]
+        families += [OnLogs(polynomial, x=True), OnLogs(Spline(), x=True)]
     if log_y:
-        families += [LogScale(polynomial, y=True), LogScale(Spline(), y=True)]
+        families += [OnLogs(polynomial, y=True), OnLogs(Spline(), y=True)]
     if log_x and log_y:
-        families.append(LogScale(polynomial, x=True, y=True))
+        families.append(OnLogs(polynomial, x=True, y=True))
     return families
 
 
 def curves_lost_to_blanks(data: Dataset) -> bool:
     """Whether empty cells are what keeps `curves_for` from a lone feature with a trend."""
     [column, *others] = data.schema.columns
-    if others or column.kind != "number" or column.log or data.target.log or data.complete:
+    if others or column.kind != "number" or column.log or data.target.scale.log or data.complete:
         return False
     return data.target.squared and _has_trend(data)
 
@@ -113,7 +113,7 @@ def _really_steps(field: Field, best: int, curve: int) -> bool:
 def _is_law(field: Field, index: int) -> bool:
     """A named curve, or a straight line on a log scale."""
     family = field.family(index)
-    if isinstance(family, LogScale):
+    if isinstance(family, OnLogs):
         return family.family.is_line(field.candidate(index))
     return isinstance(family, SoundCurve)
 
@@ -133,7 +133,7 @@ def _follows_small_values(field: Field, data: Dataset) -> Callable[[int], bool]:
         return float(np.sqrt(np.mean(np.log(ratios) ** 2))) if (ratios > 0).all() else np.inf
 
     families = {index: field.family(index) for index in field.bests()}
-    on_logs = [k for k, family in families.items() if isinstance(family, LogScale) and family.y]
+    on_logs = [k for k, family in families.items() if isinstance(family, OnLogs) and family.y]
     if not on_logs or not _spans_decades(data):
         return lambda index: True
     most = max(_SMALL_LOG_ERROR, _LOG_ERROR_RATIO * min(map(log_error, on_logs)))

@@ -7,15 +7,15 @@ import pandas as pd
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.abilities import SharesFolds
-from tradeoff.families.log_scale import LogScale
+from tradeoff.families.logs import on_log_axes
 from tradeoff.model.fitting import fit_model
 from tradeoff.runtime.run import Run
-from tradeoff.selection.calibration import calibrated, calibrated_later
 from tradeoff.selection.checks import about_search, about_signal, strays_in_gaps
 from tradeoff.selection.choice import Choice
 from tradeoff.selection.costs import announce_costs
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.identity import identity
+from tradeoff.selection.intervals import with_intervals, with_intervals_later
 from tradeoff.selection.nested import OuterFold, choose_and_test, make_resamplings, nested_error
 from tradeoff.selection.plan import Plan, unblended
 from tradeoff.selection.result import Selection
@@ -36,10 +36,12 @@ def run_selection(data: Dataset, plan: Plan, run: Run, findings: list[Finding]) 
 
     model = fit_model(data, choice.family, choice.candidate, run.seed, [])
     # The outer folds may have chosen models on other scales, whose errors say little of this one's.
-    if nested and not isinstance(choice.family, LogScale):
-        fitted = calibrated(model.details, data, nested.rows, nested.predictions)
+    if nested and not on_log_axes(choice.family):
+        fitted = with_intervals(model.details, data, nested.folds, nested.rows, nested.predictions)
     else:
-        fitted = calibrated_later(model.details, resamplings[0], choice.family, choice.candidate)
+        fitted = with_intervals_later(
+            model.details, resamplings[0], choice.family, choice.candidate
+        )
     model = replace(model, details=fitted)
     findings = [
         *about_signal(data, choice, nested, plan),

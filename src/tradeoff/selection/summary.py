@@ -132,8 +132,8 @@ def _problem(details: SelectionDetails) -> Problem:
         loss=details.loss,
         exposure=data.exposure is not None,
         log_x=[schema.names[index] for index in schema.logged],
-        log_y=data.target.log,
-        weight_rule=data.precision.rule if data.precision else "",
+        log_y=data.target.scale.log,
+        weight_rule=data.target.scale.rule,
     )
 
 

@@ -9,7 +9,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Row
 from tradeoff.data.dataset import Dataset
-from tradeoff.families.log_scale import LogScale
+from tradeoff.families.logs import OnLogs
 from tradeoff.selection.nested import Nested
 
 _FEWEST_ROWS = 15  # among fewer, one row makes up much of the error by chance
@@ -70,7 +70,7 @@ def wild_cell(data: Dataset, nested: Nested) -> WildCell | None:
 def _took_logarithm(nested: Nested) -> bool:
     """Whether most outer folds put a lone feature on a log scale, where large cells are usual."""
     families = [outcome.family for outcome in nested.outcomes]
-    return 2 * sum(isinstance(each, LogScale) and each.x for each in families) > len(families)
+    return 2 * sum(isinstance(each, OnLogs) and each.x for each in families) > len(families)
 
 
 def _distances(data: Dataset, rows: Ints) -> Floats:
@@ -122,7 +122,7 @@ def wild_row(data: Dataset, nested: Nested) -> list[Finding]:
     advice = "Check it for a slip."
     if not _took_logarithm(nested):
         advice += " If it lies far out in a feature, try that feature's logarithm."
-    if data.target.squared and not data.target.log and data.y.min() > 0:
+    if data.target.squared and not data.target.scale.log and data.y.min() > 0:
         advice += " To judge errors in percent, use log_y (--log y)."
     message = Message(
         "Row ",

@@ -7,7 +7,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.blend import Blend
-from tradeoff.families.linked import limits
+from tradeoff.families.output import limits
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.seeds import stream

@@ -54,7 +54,7 @@ def plan_search(
 ) -> Strategy:
     if search == "gradient":
         _refuse_gradient(family, data, folds)
-        family = family.for_gradient(data).named(family.name)
+        family = family.for_gradient(data)
     strategy = Strategy(family, family.dimensions(data), search, budget)
     refuse_large_grid(strategy.swept, MOST_CANDIDATES)
     searched = strategy.searched

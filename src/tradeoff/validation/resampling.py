@@ -30,7 +30,7 @@ class Resampling:
     rows: Ints | None = None
     unseen: Ints | None = None
     thrifty: bool = False  # whether to spare fits that would only fill in the table
-    twins: tuple[int, ...] = ()  # for each fold, the resampling whose `unseen` rows it holds out
+    partners: tuple[int, ...] = ()  # for each fold, the resampling whose `unseen` rows it holds out
     noise: float | None = None  # Cp's σ², once the candidates have been fitted to estimate it
 
     def __len__(self) -> int:

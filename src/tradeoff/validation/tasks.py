@@ -91,7 +91,7 @@ class Refit:
     def path(self, resampling: Resampling) -> tuple[Path, Ints | None]:
         """The path, and which of its rows to fit."""
         data, train = resampling.data(), resampling.folds.train(self.fold)
-        if resampling.folds.rebuild or resampling.twins:
+        if resampling.folds.rebuild or resampling.partners:
             return self.family.path(data.take(train), self.candidates, resampling.options), None
         return self.family.path(data, self.candidates, resampling.options), train
 

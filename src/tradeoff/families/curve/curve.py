@@ -201,7 +201,7 @@ class Curve(Family):
                 re.sub(r"\bx\b", "exp(x)", named.formula) if from_logs else named.written(origin)
             )
         setup = Setup(formula, (*features,), columns, parameters, start, lows, highs)
-        log_y = bool(named) and data.target.log
+        log_y = bool(named) and data.target.scale.log
         return replace(setup, named=named, origin=origin, from_logs=from_logs, log_y=log_y)
 
     def _ends(self, parameters: tuple[str, ...]) -> tuple[Floats, Floats]:
@@ -253,7 +253,7 @@ def _check_doses(formula: str, data: Dataset, x: Floats) -> None:
             f"'{name}' is negative in places",
             f"{_GIVE_DOSES} If not, type a formula.",
         )
-    if data.target.log and x.min() == 0 and not NAMED[formula].base:
+    if data.target.scale.log and x.min() == 0 and not NAMED[formula].base:
         raise _UnsuitedError(
             formula,
             f"it is 0 where '{name}' is 0, and 0 has no logarithm",

@@ -181,7 +181,7 @@ class CurvePath(Path):
         """Each parameter of the fit to all rows that cannot be taken at its value."""
         findings, targets = [], self.data.target.names
         describes_y = self.formula in NAMED or operation(parsed(self.formula).tree) is np.log
-        if self.data.target.log and not describes_y:
+        if self.data.target.scale.log and not describes_y:
             message = (
                 f"The formula gives the logarithm of {listing(targets)}, so its parameters are not "
                 "those of the same curve for the target itself. To get those, type it as "

@@ -1,6 +1,7 @@
 """Getting the rows' weights to the regressors inside pipelines, searches and ensembles."""
 
 import inspect
+from functools import partial
 from typing import Any
 
 from sklearn import get_config
@@ -12,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError
-from tradeoff.runtime.parts import parts
+from tradeoff.runtime.parts import parts, with_parts_changed
 
 _WEIGHT = "sample_weight"
 
@@ -26,45 +27,53 @@ class _WeightedPipeline(Pipeline):  # type: ignore[misc]
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
         if sample_weight is not None:
             step, last = self.steps[-1]
-            params[f"{step}__{open_to_weights(last)}"] = sample_weight
+            params[f"{step}__{weights_argument(last)}"] = sample_weight
         return super().fit(X, y, **params)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         return super().score(X, y, sample_weight if _scores_with_weights(self) else None)
 
 
-def fit_with_weights(regressor: Any, X: Any, y: Any, weights: Floats) -> None:
-    argument = open_to_weights(regressor)  # which may replace `fit`
-    regressor.fit(X, y, **{argument: weights})
-    for part in parts(regressor):
-        if type(part) is _WeightedPipeline:
-            part.__class__ = Pipeline  # so that a saved model holds only the user's own classes
+def fit_with_weights(regressor: Any, X: Any, y: Any, weights: Floats) -> Any:
+    """This copy of a regressor, fitted. It holds only the user's own classes, as a file must."""
+    regressor = opened_to_weights(regressor)
+    regressor.fit(X, y, **{weights_argument(regressor): weights})
+    return with_parts_changed(regressor, partial(_recast, _WeightedPipeline, Pipeline))
 
 
-def open_to_weights(regressor: Any) -> str:
-    """Make this copy of a regressor take weights, and name the argument of `fit` that does."""
+def opened_to_weights(regressor: Any) -> Any:
+    """This copy of a regressor, with pipelines that take weights, unless the user routes them."""
+    if get_config()["enable_metadata_routing"]:
+        return regressor
+    return with_parts_changed(regressor, partial(_recast, Pipeline, _WeightedPipeline))
+
+
+def _recast(old: type, new: type, part: Any) -> Any:
+    """A pipeline's fitted state is in its steps, which are among its parameters."""
+    return part if type(part) is not old else new(**Pipeline.get_params(part, deep=False))
+
+
+def weights_argument(regressor: Any) -> str:
+    """The argument of `fit` that takes the weights, once it is opened to them."""
     if isinstance(regressor, FrozenEstimator):  # it ignores them, and is the caller's own object
         return _WEIGHT
     if isinstance(regressor, Pipeline):
         step, last = regressor.steps[-1]
-        inner = open_to_weights(last)
+        inner = weights_argument(last)
         if get_config()["enable_metadata_routing"]:  # the user's own requests route the weights
             return inner
-        if type(regressor) not in (Pipeline, _WeightedPipeline):
-            return f"{step}__{inner}"
-        regressor.__class__ = _WeightedPipeline
-        return _WEIGHT
+        return _WEIGHT if type(regressor) is _WeightedPipeline else f"{step}__{inner}"
     if hasattr(regressor, "fit"):
         if members := _members(regressor):
             for member in members:
-                open_to_weights(member)
+                weights_argument(member)
             return _WEIGHT
         wrapped = _wrapped(regressor)
         if wrapped is None:
             # The latter wraps least squares by default.
             if _has_weight(regressor.fit) or isinstance(regressor, TransformedTargetRegressor):
                 return _WEIGHT
-        elif (inner := open_to_weights(wrapped)) == _WEIGHT or not _has_weight(regressor.fit):
+        elif (inner := weights_argument(wrapped)) == _WEIGHT or not _has_weight(regressor.fit):
             return inner  # a wrapper that names the weights passes them on under no other name
     raise TradeoffError(
         f"{type(regressor).__name__} cannot be fitted with weights, which an exposure needs too. "

@@ -17,7 +17,7 @@ from tradeoff.families.kernel.basis import KernelBasis, rough_targets
 from tradeoff.families.kernel.centres import OffRows
 from tradeoff.families.kernel.low_rank import LANDMARK_POOL, RANK, Whitened
 from tradeoff.families.linear.basis import LinearPredictor
-from tradeoff.families.linked import OnLink
+from tradeoff.families.output import on_link
 from tradeoff.families.path import FitOptions, Fits, Path
 from tradeoff.families.scaling import Scaling, middle
 from tradeoff.runtime.seeds import stream
@@ -153,7 +153,7 @@ class LearnedKernelPath(Path):
         )
         keeps = self.family.keep_rows
         sums = LinearPredictor(*parts) if keeps else OffRows(*parts, kernel, points, y, wrapped)
-        return OnLink(sums, self.data.target.loss.name) if linked else sums
+        return on_link(sums, self.data)
 
     def _exactly(
         self, basis: KernelBasis, y: Floats, weights: Floats

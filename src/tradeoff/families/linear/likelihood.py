@@ -12,8 +12,8 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
-from tradeoff.families.linked import OnLink
-from tradeoff.families.path import FitOptions, HeldOut, Path
+from tradeoff.families.output import on_link
+from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
 from tradeoff.solvers.glm import objective
 from tradeoff.solvers.glm.newton import FINE, ROUGH
 from tradeoff.solvers.glm.paths import PathFits, ridge_path, scaled_penalties
@@ -104,13 +104,13 @@ class LinkedPath(Path):
         count, links = len(self.candidates), self.data.target.loss.link(self.data.y[:1]).shape[1]
         return PathFits.empty(self.design.width, count, links, folds)
 
-    def _fits(self, coefficients: Floats) -> OnLink:
+    def _fits(self, coefficients: Floats) -> Fits:
         for index in np.flatnonzero(np.isnan(coefficients).any(axis=(0, 2))).tolist():
             self.failures.setdefault(index, _UNCONVERGED)
-        sums = self.design.predictor(coefficients, np.zeros(coefficients.shape[2]))
-        return OnLink(sums, self.data.target.loss.name)
+        offset = np.zeros(coefficients.shape[2])
+        return on_link(self.design.predictor(coefficients, offset), self.data)
 
-    def fit(self, rows: Ints | None = None) -> OnLink:
+    def fit(self, rows: Ints | None = None) -> Fits:
         return self._fits((self.whole if rows is None else self.solve(rows)).coefficients)
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:

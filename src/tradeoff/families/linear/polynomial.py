@@ -134,7 +134,7 @@ def _degrees(data: Dataset) -> tuple[range, float]:
 def _steady_degree(x: Floats, enough: int) -> int:
     """The highest degree, up to `enough`, whose fit is held in place between repeated values.
 
-    A held-out row leaves its twins in training, so validation never tests those gaps.
+    A held-out row leaves its replicates in training, so validation never tests those gaps.
     """
     levels, counts = np.unique(x, return_counts=True)
     top = min(enough, len(levels) - 1)

@@ -21,7 +21,7 @@ from tradeoff.families.linear.gradient import DifferentiablePath
 from tradeoff.families.linear.likelihood import LikelihoodPath, information, linear_predictors
 from tradeoff.families.linear.spline_basis import SplineBasis, place_knots
 from tradeoff.families.linear.spline_monotone import MonotonePath, monotone_normals
-from tradeoff.families.linked import CappedPath
+from tradeoff.families.output import CappedPath
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct
 from tradeoff.search.space import Dimension, Range, Space

@@ -10,7 +10,7 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
-from tradeoff.families.linked import OnLink
+from tradeoff.families.output import on_link
 from tradeoff.families.path import FitOptions, Path, Predictor
 from tradeoff.families.trees import lightgbm_engine
 from tradeoff.families.trees.cells import coded_columns
@@ -201,5 +201,4 @@ class BoostingFits:
         ):
             own = booster.trees(int(path.rounds[candidate]))
             trees += [tree._replace(values=tree.values * scale) for tree in own]
-        sums, target = TreesPredictor.of(path, trees, self.offset), path.data.target
-        return OnLink(sums, target.loss.name) if target.linked else sums
+        return on_link(TreesPredictor.of(path, trees, self.offset), path.data)

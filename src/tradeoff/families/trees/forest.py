@@ -10,7 +10,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
-from tradeoff.families.linked import hedged
+from tradeoff.families.output import hedged
 from tradeoff.families.path import Fits, Path
 from tradeoff.families.trees.boosting import MIN_LEAF
 from tradeoff.families.trees.ensemble import Tree, TreesPath, TreesPredictor, unsuited_to_trees

@@ -23,7 +23,11 @@ from tradeoff.model.formula.tree import (
     Number,
     call,
 )
-from tradeoff.model.parameters import NO_NOISE
+
+NO_NOISE = (
+    "they need independent rows, and more rows than parameters. With groups or time the usual "
+    "ones would be too small"
+)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from tradeoff.data.target import Label
+from tradeoff.data.target import Label, Target
 from tradeoff.model.formula.tree import Equations, call
 
 RATE_NOTE = "This is the rate: multiply it by the exposure."
@@ -16,6 +16,13 @@ class LinkScale:
     classes: tuple[Label, ...]
     exposed: bool
     medians: bool = False  # whether they were fitted to the targets' own logarithms
+
+    @classmethod
+    def of(cls, target: Target) -> "LinkScale | None":
+        """None if the linear predictor is the prediction itself."""
+        scale = target.scale
+        logs = target.linked or scale.log
+        return cls(target.names, target.classes, scale.exposed, scale.log) if logs else None
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.solvers.glm.newton import DAMPING, ROUGH, Newton, Points, descend
 from tradeoff.solvers.glm.ridge import RidgeSolver
 
-_STEPS = 26  # on the Hessian of all rows, before a fold gets its own
+_STEPS = 25  # on the Hessian of all rows, before a fold gets its own
 _NEAR = 1e-4  # of the constant's cost: a move within which the cost is all but quadratic
 _RESCALED_SIZE = 200  # coefficients, up to which the folds gain by a factorisation of their own
 _FEW_ROWS, _MOST_EASING = 1_000, 100  # a fold's tolerance grows with the rows, up to this factor

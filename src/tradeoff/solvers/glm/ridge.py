@@ -9,7 +9,7 @@ from tradeoff.base.arrays import Floats
 from tradeoff.solvers.cone import Constrained, constrained
 from tradeoff.solvers.glm.newton import DAMPING, Hessian
 
-_STEPS, _STEP_WIDTH = 6, 30  # on one Hessian, and one more for every so many coefficients
+_STEPS, _STEP_WIDTH = 5, 30  # on one Hessian, and one more for every so many coefficients
 
 
 class _Quadratic:

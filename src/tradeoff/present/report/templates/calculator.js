@@ -55,7 +55,7 @@ function caution(column, value, place) {
   if (unit) return `No ${column.name} in the table had this ${unit}.`;
   if (Number.isNaN(value)) return column.never_empty ? `${column.name} was never empty in the table.` : "";
   const slack = column.log ? 2 * Number.EPSILON * Math.abs(value) : 0; // NumPy may round a logarithm otherwise
-  if (value >= column.low - slack && value <= column.high + slack) return "";
+  if (value >= column.low - slack && value <= column.high + column.ahead + slack) return "";
   return isChoice(column) ? `The table had no such ${column.name}.` : `${column.name} is outside the range of the table.`;
 }
 
@@ -94,7 +94,7 @@ function answer() {
   }
   const parts = model.classes.length
     ? classAnswer(rates)
-    : model.targets.flatMap((name, k) => numberAnswer(name, rates[k] * exposure, bounds?.[k], level, model.supports[k]?.whole));
+    : model.targets.flatMap((name, k) => numberAnswer(name, rates[k] * exposure, bounds?.[k], level, model.predictive[k]?.support?.whole));
   const cautions = model.columns.map((column, place) => caution(column, values[place], place)).filter(Boolean);
   return cautions.length ? [...parts, element("span", "caution", `${cautions.join(" ")} Treat this prediction as a guess.`)] : parts;
 }

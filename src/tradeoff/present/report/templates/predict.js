@@ -93,10 +93,15 @@ const BASES = {
   gradient: ({ tree, values }, x) => curveGradient(tree, x, values[0]),
 };
 
-function softmax(sums) {
-  const top = Math.max(...sums), odds = sums.map((each) => Math.exp(each - top));
-  return odds.map((each) => each / sum(odds));
-}
+// Each link's `inverse`.
+const INVERSE_LINKS = {
+  identity: (eta) => eta,
+  log: (eta) => eta.map((each) => Math.exp(clip(each, -200, 200))),
+  logit: (eta) => {
+    const all = eta.length === 1 ? [0, eta[0]] : eta, odds = all.map((each) => Math.exp(each - Math.max(...all)));
+    return odds.map((each) => each / sum(odds));
+  },
+};
 
 // Each predictor's `predict`.
 const PREDICTORS = {
@@ -105,18 +110,13 @@ const PREDICTORS = {
     return offset.map((start, output) => start + sum(row.map((value, k) => value * coefficients[k][output])));
   },
   curve: ({ tree, values }, x) => values.map((own) => dual(tree, x, own).value),
-  onLink: ({ sums, loss }, x) => {
-    const linked = run(sums, x);
-    if (loss !== "log") return linked.map((each) => Math.exp(clip(each, -200, 200)));
-    return softmax(linked.length === 1 ? [0, linked[0]] : linked);
-  },
-  capped: ({ means, ceiling, floor, trends, ends }, x) => {
+  output: ({ inner, link, floor, ceiling, trends, ends, factor, shift }, x) => {
     const held = [...x];
     trends?.forEach((column, k) => (held[column] = clip(x[column], ends[0][k], ends[1][k])));
-    const free = run(means, x);
-    return run(means, held).map((mean, k) => clip(mean, floor?.[k] ?? -Infinity, ceiling[k]) + (free[k] - mean));
+    const free = run(inner, x);
+    const limited = run(inner, held).map((each, k) => clip(each, floor?.[k] ?? -Infinity, ceiling?.[k] ?? Infinity) + (free[k] - each));
+    return INVERSE_LINKS[link](limited).map((each, k) => each * (factor?.[k] ?? factor?.[0] ?? 1) + (shift?.[k] ?? 0));
   },
-  fromLogs: ({ logs, lows, highs, factors }, x) => run(logs, x).map((log, k) => Math.exp(clip(log, lows[k], highs[k])) * factors[k]),
 };
 
 const run = (predictor, x) => PREDICTORS[predictor.type](predictor, x);
@@ -153,100 +153,101 @@ function gammaRatio(shape, share) {
   return Math.exp(low) / shape;
 }
 
-// intervals.relative_sizes
-function relativeSize(factors, values, rate) {
+// factors.relative_sizes
+function relativeSize(factors, { values, rate }) {
   return factors.reduce((product, { column, knots, sizes }) => {
     const size = interpolate(column === PREDICTION ? rate : values[column], knots, sizes);
     return Number.isNaN(size) ? product : product * size;
   }, 1);
 }
 
-// Precision.variances
-function relativeVariance({ column, logged, intercept, slope, least, power, blank }, values, rate) {
-  const value = column === PREDICTION ? rate : values[column], along = logged ? Math.exp(value) : value;
+const isDispersion = (variance) => variance?.shared !== undefined;
+const positiveRate = (row) => Math.max(row.rate, 1e-60);
+
+// LocalScale.noise
+function noiseVariance(variance, row) {
+  if (!variance) return 1;
+  if (isDispersion(variance)) {
+    const { power, independent, shared, offset, tested_exposure, credibility } = variance, rate = positiveRate(row) + offset;
+    const sharing = row.exposure - (1 - credibility) * Math.max(row.exposure - tested_exposure, 0);
+    return (independent * rate ** power + shared * rate ** 2 * sharing) * row.exposure;
+  }
+  const { column, logged, intercept, slope, least, power, blank } = variance;
+  const value = column === PREDICTION ? row.rate : row.values[column], along = logged ? Math.exp(value) : value;
   return Math.max(intercept + slope * (Number.isNaN(along) ? blank : along), least) ** power;
 }
 
-// The `bounds` of ErrorSizes, Band, WeightedErrors and SkewedErrors.
-const SPREADS = {
-  even: ({ quantile }, { sizeAt, rate, exposure }) => [-1, 1].map((side) => (rate + side * quantile * sizeAt(rate)) * exposure),
-  band: ({ quantile }, { band: { slopes, root, noise, blank, precision }, values, rate }) => {
-    let deviation = blank;
-    if (!Number.isNaN(values[0])) {
-      const row = BASES[slopes.type](slopes, values);
-      const leverage = sum(root[0].map((_, j) => sum(row.map((value, k) => value * root[k][j])) ** 2));
-      deviation = noise * Math.sqrt((precision ? relativeVariance(precision, values, rate) : 1) + leverage);
-    }
-    return [rate - quantile * deviation, rate + quantile * deviation];
-  },
-  weighted: ({ errors, precision, unit }, row) => {
-    const deviation = Math.sqrt(relativeVariance(precision, row.values, row.rate)) / unit;
-    return SPREADS[errors.type](errors, row).map((end) => row.rate + (end - row.rate) * deviation);
-  },
-  skewed: ({ knots, zeros, below, above, mean_squares, variance, least_ratio }, { sizeAt, rate, exposure, level }) => {
-    if (variance) rate = Math.max(rate, 1e-60);
-    const mean = rate * exposure, tail = (1 - level) / 2;
-    let size = sizeAt(rate);
-    if (variance) {
-      const { power, independent, shared, offset } = variance;
-      size *= Math.sqrt(independent * exposure * (rate + offset) ** power + shared * ((rate + offset) * exposure) ** 2);
-    }
-    let bounds = [below, above].map((side) => mean + size * interpolate(mean, knots, side));
-    if (interpolate(mean, knots, zeros) >= tail) bounds[0] = 0;
-    if (!variance) return bounds;
-    bounds = bounds.map((end) => Math.max(end, least_ratio * mean));
-    const raised = Math.max(rate, variance.offset) * exposure;
-    const trust = 3 * Math.min(raised / knots[0], knots.at(-1) / raised);
-    if (trust < 1) {
-      const shape = (raised / size) ** 2 / Math.max(interpolate(raised, knots, mean_squares), Number.EPSILON);
-      const gamma = [tail, 1 - tail].map((share) => gammaRatio(shape, share) * raised);
-      bounds = bounds.map((end, k) => gamma[k] + trust * (end - gamma[k]));
-    }
-    return [Math.min(bounds[0], mean), bounds[1]];
-  },
-};
-
-// ModelDetails._widened, for one target.
-function widened(model, blanks, target, [low, high], values, mean) {
-  const unseen = (value, k) => (model.columns[k].kind === "category" ? value === UNSEEN : Boolean(unseenTime(model, k, value)));
-  const unknown = values.map((value, k) => Number.isNaN(value) || unseen(value, k));
-  if (!blanks || !unknown.includes(true)) return [low, high];
-  const byBlock = new Map(blanks.blocks.flatMap((block, k) => (unknown[k] ? [[block, blanks.added[k][target]]] : [])));
-  const added = sum([...byBlock.values()]);
-  if (model.linked) {
-    const log = (value) => Math.log(Math.max(value, TINY));
-    const [down, up] = [low, high].map((end) => {
-      const reach = Math.abs(log(end) - log(mean));
-      return Math.exp(Math.hypot(reach, Math.min(added, blanks.most[target])) - reach);
-    });
-    return [low / down, high * up];
+// LocalScale.at
+function localScale({ size, factors, variance, fit, blank }, row) {
+  if (!Number.isFinite(row.rate)) return 0;
+  if (blank !== null && Number.isNaN(row.values[0])) return blank;
+  let total = noiseVariance(variance, row);
+  if (fit) {
+    const terms = BASES[fit.basis.type](fit.basis, row.matrix);
+    const slope = isDispersion(variance) ? (positiveRate(row) + variance.offset) * row.exposure : 1;
+    const own = sum(fit.root[0].map((_, j) => sum(terms.map((value, k) => value * fit.root[k][j])) ** 2)) * slope ** 2;
+    total += Math.max(own - fit.covered * total, 0);
   }
-  const width = (high - low) / 2, lost = model.factors[target].some(({ column }) => unknown[column]);
-  const growth = Math.hypot(lost ? Math.max(width, blanks.overall[target]) : width, added) - width;
-  return [low - growth, high + growth];
+  return size * relativeSize(factors, row) * Math.sqrt(total);
+}
+
+// distribution._positive
+function positiveEnds(ends, zeros, row, scale, { least_ratio, offset, power }, { tail, knots, mean_squares, zeros: shares }) {
+  ends = ends.map((end) => Math.max(end, least_ratio * row.mean));
+  const mean = Math.max(positiveRate(row), offset) * row.exposure;
+  const trust = 3 * Math.min(mean / knots[0], knots.at(-1) / mean);
+  if (trust < 1) {
+    const shape = (mean / scale) ** 2 / Math.max(interpolate(mean, knots, mean_squares), Number.EPSILON);
+    const gamma = [tail, 1 - tail].map((share) => gammaRatio(shape, share) * mean);
+    ends = ends.map((end, k) => gamma[k] + trust * (end - gamma[k]));
+    if (shares.some(Boolean)) zeros = Math.max((mean < knots[0] ? 1 : trust) * zeros, (1 - trust) * Math.exp(-shape / (2 - power)));
+  }
+  return [zeros >= tail ? 0 : Math.min(ends[0], row.mean), ends[1]];
+}
+
+// Blanks.widened
+function widened({ blocks, added: byColumn, filled, most }, ends, row, lost) {
+  const added = sum([...new Map(blocks.flatMap((block, k) => (row.unknown[k] ? [[block, byColumn[k]]] : []))).values()]);
+  if (most !== null) {
+    const log = (value) => Math.log(Math.max(value, TINY));
+    return ends.map((end, k) => {
+      const reach = Math.abs(log(end) - log(row.mean));
+      return end * Math.exp((k ? 1 : -1) * (Math.hypot(reach, Math.min(added, most)) - reach));
+    });
+  }
+  const width = (ends[1] - ends[0]) / 2, growth = Math.hypot(lost ? Math.max(width, filled) : width, added) - width;
+  return [ends[0] - growth, ends[1] + growth];
+}
+
+// Predictive.interval
+function interval(scale, table, row) {
+  const size = localScale(scale, row), at = (heights) => interpolate(row.mean, table.knots, heights), zeros = at(table.zeros);
+  let ends = [zeros >= table.tail ? 0 : row.mean + size * at(table.below), row.mean + size * at(table.above)];
+  if (isDispersion(scale.variance)) ends = positiveEnds(ends, zeros, row, size, scale.variance, table);
+  if (!table.blanks || !row.unknown.includes(true)) return ends;
+  return widened(table.blanks, ends, row, scale.factors.some(({ column }) => row.unknown[column]));
 }
 
 // Support.nearest
-function possible(support, value) {
+function possible(support, value, mean) {
   if (!support) return value;
-  const inside = clip(value, 0, support.proportion ? 1 : Infinity);
+  const floor = support.firm_floor || mean >= 0 ? 0 : -Infinity;
+  const inside = clip(value, floor, support.proportion && (support.firm_ceiling || mean <= 1) ? 1 : Infinity);
   return support.whole ? roundToEven(inside) : inside;
 }
 
 // ModelDetails.bounds: a low and a high for each target, or null if the model has no intervals.
 function boundsOf(model, values, rates, level, exposure) {
-  const interval = model.intervals[level];
-  if (!interval) return null;
-  return interval.sizes.map((sizes, target) => {
-    const sizeAt = (rate) => relativeSize(model.factors[target], values, rate);
-    const row = { values, rate: rates[target], exposure, level, sizeAt, band: model.bands[target] };
-    const bounds = SPREADS[sizes.type](sizes, row);
-    const wide = widened(model, interval.blanks, target, bounds, values, rates[target] * exposure);
-    return wide.map((end) => possible(model.supports[target], end));
+  if (!model.predictive.length) return null;
+  const unseen = (value, k) => (model.columns[k].kind === "category" ? value === UNSEEN : Boolean(unseenTime(model, k, value)));
+  const unknown = values.map((value, k) => Number.isNaN(value) || unseen(value, k)), matrix = encode(model, values);
+  return model.predictive.map(({ scale, levels, support }, target) => {
+    const row = { values, matrix, unknown, rate: rates[target], exposure, mean: rates[target] * exposure };
+    return interval(scale, levels[level], row).map((end) => possible(support, end, row.mean));
   });
 }
 
-// ModelDetails.in_own_units
+// Scale.from_fit
 const inOwnUnits = (model, value) => (model.log_y ? Math.exp(value) : value);
 
 // Whether this code gives the answers that the model gave when the page was written.

@@ -1,7 +1,4 @@
-"""Ways in which a fit keeps its predictions sensible.
-
-Each wraps a predictor or a path's `Fits` alike.
-"""
+"""What happens to a fit's output on its way to a prediction: limits, a link and a mixture."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,84 +11,76 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.data.trends import trend_columns
 from tradeoff.families.path import Fits, HeldOut
-from tradeoff.losses.catalogue import LOSSES
+from tradeoff.losses.links import IDENTITY, LINKS
 
 _MARGIN = 0.25  # of the targets' range; a new row seldom lies further beyond it
 
 
 @dataclass(frozen=True, eq=False)
-class OnLink:
-    """`sums` predicts on the link scale of the loss of this name, such as the log odds."""
+class Output:
+    """factor × the inverse link of `inner`'s prediction + shift. It serves as `Fits` too.
 
-    sums: Any
-    loss: str
-
-    def predict(self, X: Any) -> Floats:
-        return LOSSES[self.loss]().link.inverse(self.sums.predict(X))
-
-    def predictor(self, candidate: int) -> Self:
-        return replace(self, sums=self.sums.predictor(candidate))
-
-
-@dataclass(frozen=True, eq=False)
-class Hedged:
-    """A mean of some rows' targets, with a `share` of the best constant mixed in.
-
-    A few rows often hold no case of a class, and a probability of 0 can cost without limit.
+    That prediction is first held between any `floor` and `ceiling`. But what it gains along the
+    columns `trends`, beyond their `ends`, is added without a limit.
     """
 
-    means: Any
-    constant: Floats  # (targets,)
-    share: Floats  # (1,), or (candidates, 1)
-
-    def predict(self, X: Any) -> Floats:
-        return (1 - self.share) * self.means.predict(X) + self.share * self.constant
-
-    def predictor(self, candidate: int) -> Self:
-        share = self.share[candidate].reshape(1)
-        return replace(self, means=self.means.predictor(candidate), share=share)
-
-
-def hedged(fits: Fits, data: Dataset, rows: Ints | None, averaged: Floats) -> Fits:
-    """Where a loss needs it, as if the constant were one more of the rows `averaged` by each."""
-    if not data.target.linked:
-        return fits
-    own = slice(None) if rows is None else rows
-    constant = data.target.loss.best_constant(data.y[own], data.weights[own])
-    return Hedged(fits, constant, 1 / (1 + averaged[:, None]))
-
-
-@dataclass(frozen=True, eq=False)
-class Capped:
-    """Means between a `floor` and a `ceiling`, which one far-out cell could take anywhere.
-
-    What the fit gains along the columns `trends`, beyond their `ends`, is added without a limit.
-    """
-
-    means: Any
-    ceiling: Floats  # (targets,)
-    floor: Floats | None = None
+    inner: Any
+    link: str = IDENTITY.name
+    floor: Floats | None = None  # (targets,)
+    ceiling: Floats | None = None
     trends: Ints | None = None
     ends: Floats | None = None  # (2, trends)
+    factor: Floats | None = None  # (targets,) or (1,), after an axis for any candidates
+    shift: Floats | None = None  # likewise
 
     def predict(self, X: Any) -> Floats:
+        predictions = LINKS[self.link].inverse(self._limited(X))
+        if self.factor is not None:
+            predictions = self.factor * predictions
+        return predictions if self.shift is None else predictions + self.shift
+
+    def _limited(self, X: Any) -> Floats:
+        if self.ceiling is None:
+            return self.inner.predict(X)
         if self.trends is None or self.ends is None:
-            return np.clip(self.means.predict(X), self.floor, self.ceiling)
+            return np.clip(self.inner.predict(X), self.floor, self.ceiling)
         held = X.copy()
         held[:, self.trends] = X[:, self.trends].clip(*self.ends)
-        means = self.means.predict(held)
-        capped = np.clip(means, self.floor, self.ceiling)
+        free = self.inner.predict(held)
+        limited = np.clip(free, self.floor, self.ceiling)
         if (beyond := ~self.within_ends(X)).any():
-            capped[beyond] += self.means.predict(X[beyond]) - means[beyond]
-        return capped
+            limited[beyond] += self.inner.predict(X[beyond]) - free[beyond]
+        return limited
 
     def within_ends(self, X: Floats) -> Bools:
         if self.trends is None or self.ends is None:
             return np.ones(len(X), dtype=bool)
         return np.asarray((X[:, self.trends].clip(*self.ends) == X[:, self.trends]).all(axis=1))
 
+    @property
+    def only_link(self) -> bool:
+        return self.ceiling is None and self.factor is None and self.shift is None
+
     def predictor(self, candidate: int) -> Self:
-        return replace(self, means=self.means.predictor(candidate))
+        factor, shift = (None if a is None else a[candidate] for a in (self.factor, self.shift))
+        return replace(self, inner=self.inner.predictor(candidate), factor=factor, shift=shift)
+
+
+def on_link(fits: Any, data: Dataset) -> Any:
+    """`fits` gives the linear predictor of the loss of these data."""
+    return Output(fits, data.target.loss.link.name) if data.target.linked else fits
+
+
+def hedged(fits: Fits, data: Dataset, rows: Ints | None, averaged: Floats) -> Fits:
+    """Under a link, as if the best constant were one more of the rows `averaged` by each fit.
+
+    A few rows often hold no case of a class, and a probability of 0 can cost without limit.
+    """
+    if not data.target.linked:
+        return fits
+    own, share = slice(None) if rows is None else rows, 1 / (1 + averaged[:, None])
+    constant = data.target.loss.best_constant(data.y[own], data.weights[own])
+    return Output(fits, factor=1 - share, shift=share * constant)
 
 
 def limits(data: Dataset, rows: Ints | None = None) -> tuple[Floats | None, Floats]:
@@ -104,20 +93,24 @@ def limits(data: Dataset, rows: Ints | None = None) -> tuple[Floats | None, Floa
     if data.target.linked:
         return None, np.maximum(highs, data.target.loss.best_constant(y, weights))
     margins = _MARGIN * (highs - lows)
-    if data.target.log:  # the same share of the range of logs would be a large multiple
+    if data.target.scale.log:  # the same share of the range of logs would be a large multiple
         return lows - margins, highs + np.minimum(margins, np.log1p(_MARGIN))
     return lows - margins, highs + margins
 
 
 def capped(fits: Any, data: Dataset, rows: Ints | None, encoded: bool = True) -> Any:
-    """Within those limits. Without a link, a fit to the `encoded` matrix keeps its trends."""
+    """Within those limits, which one far-out cell could pass by any amount.
+
+    Without a link, a fit to the `encoded` matrix keeps its trends.
+    """
     if data.target.classes:
         return fits
     floor, ceiling = limits(data, rows)
     if data.target.linked or not encoded or not len(trends := trend_columns(data)):
-        return Capped(fits, ceiling, floor)
+        return Output(fits, floor=floor, ceiling=ceiling)
     times = data.matrix[:, trends] if rows is None else data.matrix[np.ix_(rows, trends)]
-    return Capped(fits, ceiling, floor, trends, np.array([times.min(axis=0), times.max(axis=0)]))
+    ends = np.array([times.min(axis=0), times.max(axis=0)])
+    return Output(fits, floor=floor, ceiling=ceiling, trends=trends, ends=ends)
 
 
 class CappedPath:
@@ -132,7 +125,7 @@ class CappedPath:
         """The shortcut cannot tell a trend from the rest, so a row beyond its end is left free."""
         for fold, rows, predictions in super().held_out(folds):  # type: ignore[misc]
             caps = capped(None, self.data, folds.train(fold))
-            if isinstance(caps, Capped):
+            if isinstance(caps, Output):
                 inside = caps.within_ends(self.data.matrix[rows])
                 predictions[inside] = np.clip(predictions[inside], caps.floor, caps.ceiling)
             yield HeldOut(fold, rows, predictions)

@@ -1,0 +1,117 @@
+"""The predictive distribution that held-out errors show.
+
+They already hold the fit's own error among the training rows. What it may grow to beyond them, or
+at a larger exposure, is added: as much as for a generalised linear model of the same columns.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tradeoff.base.arrays import Bools, Floats
+from tradeoff.data.precision import Precision
+from tradeoff.families.linear.spline_basis import SplineBasis
+from tradeoff.model.predictive.distribution import Predictive
+from tradeoff.model.predictive.factors import fit_factors
+from tradeoff.model.predictive.scale import Dispersion, FitError, LocalScale, Rows
+from tradeoff.model.predictive.shapes import Skewed, Symmetric, clearly_skewed
+
+_OFFSETS = 0, 0.03, 0.1, 0.3, 1  # those tried, as shares of the mean rate
+_SHARED_PARTS = 0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.97, 1  # those tried
+_CLEAR_OVERDISPERSION = 2.33  # standard errors, which chance passes one time in a hundred
+_USUAL_SHARED = 0.3  # a squared coefficient of variation between rows' rates, as a prior's spread
+_MOST_COLUMNS = 100  # of the linear model, whose covariance is stored; past it, only its constant
+_LEAST_EIGENVALUE = 1e-10  # of the largest; a smaller one is of columns that repeat each other
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """One target's held-out rows."""
+
+    rows: Rows
+    y: Floats  # at the rows' exposures
+    weights: Floats  # effective ones
+    categories: Bools  # which columns of the rows' values are such
+    usable: Bools  # along which the errors' size may be followed
+
+    @property
+    def residuals(self) -> Floats:
+        return self.y - self.rows.means
+
+
+def from_errors(errors: Errors, variance: Precision | Dispersion | None) -> Predictive:
+    """Symmetric, unless the target is a count or an amount, or the errors are clearly skewed."""
+    rows, weights = errors.rows, errors.weights
+    deviations = np.sqrt(LocalScale(variance=variance).noise(rows))
+    size = 1 / float(deviations.mean())
+    values = np.where(errors.usable, rows.values, np.nan)
+    problem = values, errors.categories, rows.rates, errors.residuals / (size * deviations), weights
+    if not isinstance(variance, Dispersion):
+        factors, scores = fit_factors(*problem)
+        if not clearly_skewed(scores, weights):
+            return Predictive(LocalScale(size, factors, variance), Symmetric.of(scores, weights))
+    factors, scores = fit_factors(*problem, long_tailed=True)
+    shape = Skewed.of(scores, weights, rows.means, errors.y)
+    return Predictive(LocalScale(size, factors, variance), shape)
+
+
+def likeliest_dispersion(errors: Errors, power: float) -> Dispersion:
+    """By Gaussian likelihood. A shared part that chance could explain is hardly scaled up."""
+    rows, squares, weights = errors.rows, np.square(errors.residuals), errors.weights
+    rates = Dispersion(power, 1, 0, 0).rates(rows)
+    means = rates * rows.exposure
+    independent, shared = np.mean(rows.exposure * rates**power), np.mean(np.square(means))
+    least_ratio = float((errors.y / means).min())
+    options = [
+        Dispersion(
+            power, (1 - part) / independent, part / shared, offset * rates.mean(), least_ratio
+        )
+        for part in _SHARED_PARTS
+        for offset in _OFFSETS
+    ]
+    if not squares.any():
+        return options[0]
+
+    def deviance(option: Dispersion) -> float:
+        variances = option.of(rows)
+        scale = np.average(squares / variances, weights=weights)
+        return float(weights @ np.log(scale * variances))
+
+    best, plain = min(options, key=deviance), min(options[: len(_OFFSETS)], key=deviance)
+    credibility = _credibility(squares / plain.of(rows), means**2 / plain.of(rows), weights)
+    return replace(best, tested_exposure=float(rows.exposure.max()), credibility=credibility)
+
+
+def _credibility(squares: Floats, sharing: Floats, weights: Floats) -> float:
+    """Of the shared part, which is the slope of the scaled `squares` by `sharing`.
+
+    It is 1 if the slope is clearly above 0, and otherwise Bühlmann's factor for its sandwich error.
+    """
+    first, second = (each - np.average(each, weights=weights) for each in (squares, sharing))
+    terms = weights * first * second
+    error, usual = np.linalg.norm(terms), _USUAL_SHARED * (weights @ second**2)
+    if terms.sum() >= _CLEAR_OVERDISPERSION * error:
+        return 1.0
+    return float(usual / np.hypot(usual, error)) ** 2
+
+
+def with_fit_error(
+    predictive: Predictive, training: Rows, weights: Floats, total: float, tested: Rows
+) -> Predictive:
+    """`training` is a sample that stands for `total` rows. `tested` lie as far out as any did."""
+    X, scale = training.matrix, predictive.scale
+    lows, spans = X.min(axis=0), np.ptp(X, axis=0)
+    basis = SplineBasis(lows, np.where(spans > 0, spans, 1), np.zeros(0, dtype=int), ())
+    used = X.shape[1] + 1 if X.shape[1] <= min(_MOST_COLUMNS, len(X) / 2) else 1
+    roots = np.sqrt(weights * (total / weights.sum()) / scale.noise(training))
+    columns = basis.rows(X)[:, :used] * (roots * scale.slopes(training))[:, None]
+    values, vectors = np.linalg.eigh(columns.T @ columns)
+    kept = values > _LEAST_EIGENVALUE * values[-1]
+    root = np.zeros((X.shape[1] + 1, kept.sum()))
+    root[:used] = vectors[:, kept] / np.sqrt(values[kept])
+    fit = FitError(basis, root)
+    covered = max(
+        (fit.of(rows.matrix) * np.square(scale.slopes(rows)) / scale.noise(rows)).max()
+        for rows in (training, tested)
+    )
+    return replace(predictive, scale=replace(scale, fit=replace(fit, covered=float(covered))))

@@ -1,0 +1,96 @@
+"""What a model hands over to be shown."""
+
+from contextlib import suppress
+from typing import Any, cast
+
+import pandas as pd
+
+from tradeoff.base.errors import TradeoffError
+from tradeoff.base.findings import Finding
+from tradeoff.base.plain import plain
+from tradeoff.families.curve.predictor import CurvePredictor
+from tradeoff.families.linear.monomials import NewtonBasis
+from tradeoff.model.coefficients import linear_part
+from tradeoff.model.details import ModelDetails
+from tradeoff.model.effects import typical_effects
+from tradeoff.model.formula.curve import CurveFormula
+from tradeoff.model.formula.of_model import formula_of
+from tradeoff.model.parameters import coefficients, has_coefficients, standard_errors
+from tradeoff.model.recovery import check_exhibits
+from tradeoff.present.summaries.checks import Checks
+from tradeoff.present.summaries.model import (
+    ModelSummary,
+    Parameter,
+    Problem,
+    Residuals,
+    Scatter,
+    ShortFormula,
+)
+
+_MOST_TERMS = 8  # of a polynomial; nobody reads the coefficients of a longer one
+
+
+def summarised(
+    model: ModelDetails, name: str, findings: tuple[Finding, ...], entry: dict[str, Any] | None
+) -> ModelSummary:
+    """`entry` is the `checks` of its `to_dict()`."""
+    schema, target, checks = model.schema, model.target, Checks.read(entry) if entry else None
+
+    def residuals() -> Residuals:
+        review, fit = check_exhibits(model)
+        assert checks
+        against_x = Scatter(review.x, review.scores, review.rows)
+        return Residuals(against_x, Scatter(*review.normal_plot()), fit, checks)
+
+    return ModelSummary(
+        name=name,
+        problem=Problem(
+            targets=list(target.names),
+            classes=plain(target.classes),
+            features=list(schema.names),
+            rows=model.rows,
+            loss=target.loss,
+            exposure=target.scale.exposed,
+            log_x=[schema.names[index] for index in schema.logged],
+            log_y=target.scale.log,
+            weight_rule=target.scale.rule,
+        ),
+        formula=_short_formula(model, name),
+        checks=checks,
+        findings=findings,
+        coefficients=lambda: coefficients(model, name) if has_coefficients(model) else None,
+        effects=lambda only: typical_effects(model, model.predict_table, only),
+        residuals=residuals,
+    )
+
+
+def _short_formula(model: ModelDetails, name: str) -> ShortFormula | None:
+    """For a curve, and for a short polynomial in one feature."""
+    text = errors = None
+    if isinstance(model.predictor, CurvePredictor):
+        text = cast(CurveFormula, formula_of(model)).in_symbols()
+    elif _is_short_polynomial(model):
+        with suppress(TradeoffError):  # written out, it would lose its digits
+            text = formula_of(model).text().split("\n\n")[0]
+    if not text:
+        return None
+    with suppress(TradeoffError):
+        errors = pd.DataFrame(standard_errors(model, name)).to_numpy()
+    table = pd.DataFrame(coefficients(model, name))
+    rows = [
+        (target, term, value, None if errors is None else errors[row, column])
+        for column, (target, own) in enumerate(table.items())
+        for row, (term, value) in enumerate(own.items())
+    ]
+    return ShortFormula(text, [Parameter(*row) for row in plain(rows)])
+
+
+def _is_short_polynomial(model: ModelDetails) -> bool:
+    """Whether it is one in a single feature of numbers, for a single target that is no class."""
+    lone = [column.kind for column in model.schema.columns] == ["number"]
+    if not lone or model.target.outputs > 1:
+        return False
+    fitted = linear_part(model.predictor, classes=False)
+    if fitted is None or len(fitted.coefficients) > _MOST_TERMS:
+        return False
+    return any(cast(NewtonBasis, fitted.basis).terms)  # the intercept's term is empty
