@@ -202,7 +202,7 @@ def test_what_is_derived_for_squared_error_refuses_it():
         validate(x, y, "ridge", cv="gcv", loss="huber")
     with pytest.raises(TradeoffError, match="search='gradient' is derived for squared error"):
         select(x, y, "ridge", search="gradient", loss="huber")
-    with pytest.raises(TradeoffError, match="A diagnosis is derived for squared error"):
+    with pytest.raises(TradeoffError, match="does not split into bias, variance and noise"):
         select(x, y, "ridge", outer=None, loss="huber").diagnose()
 
 

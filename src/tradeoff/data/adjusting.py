@@ -13,10 +13,12 @@ from scipy.sparse import csr_array
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
+from tradeoff.solvers.glm.newton import ROUGH
+from tradeoff.solvers.glm.objective import information
+from tradeoff.solvers.glm.paths import ridge_path
 
 _MOST_TERMS, _ROWS_A_TERM = 60, 10  # keep the fit quick, and its own error small
 _MOST_KNOTS = 8  # of one column
-_SCORING_STEPS = 4
 _RIDGE = 1e-3  # in units of a mean row's weight; keeps dependent terms solvable
 
 
@@ -61,22 +63,20 @@ def _terms(y: Floats, weights: Floats, levels: Ints, others: Floats, curved: Boo
 
 
 def _linearised(y: Floats, weights: Floats, loss: Loss, terms: Floats) -> Working:
-    """Under any loss but squared error, about a fit to the terms by a few scoring steps."""
+    """Under any loss but squared error, about a ridge fit to the terms."""
     if loss == SQUARED or not np.ptp(y):
         return Working(y, weights)
     columns = np.column_stack([np.ones(len(y)), terms])
     targets = np.column_stack([1 - y, y]) if loss.kind == "classes" else y[:, None]
-    eta = loss.link((targets + np.average(targets, axis=0, weights=weights)) / 2)
-    for _ in range(_SCORING_STEPS):
-        eta = columns @ _least_squares(columns, *_working(targets, weights, loss, eta))[:, None]
-        eta = eta.clip(-10, 10) if loss.kind == "classes" else eta
-    return _working(targets, weights, loss, eta)
-
-
-def _working(y: Floats, weights: Floats, loss: Loss, eta: Floats) -> Working:
-    information = loss.information(loss.link.inverse(eta))
-    response = eta - loss.cost_and_gradient(y, eta)[1] / information
-    return Working(response[:, 0], weights * information[:, 0])
+    constant = loss.best_constant(targets, weights)
+    penalty = _RIDGE * weights.mean() * information(loss, constant)
+    penalties = penalty * (np.arange(columns.shape[1]) > 0)
+    fits = ridge_path(columns, targets, weights, loss, penalties[None], tolerance=ROUGH)
+    eta = columns @ fits.coefficients[:, 0]
+    eta = np.where(np.isfinite(eta), eta, loss.link(constant))
+    curvatures = np.maximum(loss.information(loss.link.inverse(eta)), np.finfo(float).tiny)
+    response = eta - loss.cost_and_gradient(targets, eta)[1] / curvatures
+    return Working(response[:, 0], weights * curvatures[:, 0])
 
 
 def _least_squares(columns: Floats, y: Floats, weights: Floats) -> Floats:

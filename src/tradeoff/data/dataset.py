@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.data.constant import constant_columns
-from tradeoff.data.deriving import Training, cross_fit, with_calendar_terms, with_level_effects
+from tradeoff.data.deriving import (
+    Adjusted,
+    Training,
+    adjusted_targets,
+    cross_fit,
+    with_calendar_terms,
+    with_level_effects,
+)
 from tradeoff.data.encoding import VALUE, Encoder
 from tradeoff.data.frames import take_rows
 from tradeoff.data.level_effects import Parts
@@ -82,13 +89,20 @@ class Dataset:
 
     @cached_property
     def encoder(self) -> Encoder:
-        encoder = Encoder.learn(self.schema, self.values, self.weights, self.complete)
+        if not self._adjusted:
+            return self._without_effects
         rows = self._training()
-        if self.calendar:
-            encoder = with_calendar_terms(encoder, rows)
-        if any(column.pooled for column in self.schema.columns):
-            encoder = with_level_effects(encoder, rows, self._parts())
-        return encoder
+        return with_level_effects(self._without_effects, rows, self._adjusted, self._parts())
+
+    @cached_property
+    def _without_effects(self) -> Encoder:
+        encoder = Encoder.learn(self.schema, self.values, self.weights, self.complete)
+        return with_calendar_terms(encoder, self._training()) if self.calendar else encoder
+
+    @cached_property
+    def _adjusted(self) -> Adjusted:
+        pooled = any(column.pooled for column in self.schema.columns)
+        return adjusted_targets(self._without_effects, self._training()) if pooled else {}
 
     def _training(self) -> Training:
         """Of two classes only the second, since the first would give each column a mirror image."""
@@ -106,8 +120,7 @@ class Dataset:
         """
         matrix = self.encoder.encode(self.values, self.complete)
         if self.encoder.has_effects:
-            rows = self._training()
-            cross_fit(matrix, self.encoder, rows, self._parts())
+            cross_fit(matrix, self.encoder, self._training(), self._adjusted, self._parts())
         if self.flat.any():
             matrix = np.where(self.flat, matrix[0], matrix)
         return matrix

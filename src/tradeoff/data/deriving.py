@@ -21,6 +21,8 @@ from tradeoff.runtime.seeds import stream
 # The test for calendar patterns reads at most these, since every fold repeats it.
 _TESTED_ROWS, _TESTED_COLUMNS = 10_000, 100
 
+Adjusted = dict[tuple[int, int], Working]
+
 
 class Training(NamedTuple):
     values: Floats
@@ -47,9 +49,11 @@ def with_calendar_terms(encoder: Encoder, rows: Training) -> Encoder:
     return encoder
 
 
-def with_level_effects(encoder: Encoder, rows: Training, parts: Parts) -> Encoder:
+def with_level_effects(
+    encoder: Encoder, rows: Training, targets: Adjusted, parts: Parts
+) -> Encoder:
     """The encoder, with the effects of rare levels that other rows can tell something about."""
-    for (source, target), working in _adjusted_targets(encoder, rows).items():
+    for (source, target), working in targets.items():
         own = encoder.schema.columns[source], rows.values[:, source], *working
         effects = shown_effects(target, *own)
         if effects and cross_fitted(effects, *own, parts).any():  # all 0 if levels are the groups
@@ -57,9 +61,10 @@ def with_level_effects(encoder: Encoder, rows: Training, parts: Parts) -> Encode
     return encoder
 
 
-def cross_fit(matrix: Floats, encoder: Encoder, rows: Training, parts: Parts) -> None:
+def cross_fit(
+    matrix: Floats, encoder: Encoder, rows: Training, targets: Adjusted, parts: Parts
+) -> None:
     """Replace the level effects in the training rows' matrix, which hold their own targets."""
-    targets = _adjusted_targets(encoder, rows)
     for index, term in encoder.derived_by_index.items():
         if isinstance(term, LevelEffects):
             source = encoder.sources[index]
@@ -68,7 +73,7 @@ def cross_fit(matrix: Floats, encoder: Encoder, rows: Training, parts: Parts) ->
             matrix[:, index] = cross_fitted(term, column, codes, *working, parts)
 
 
-def _adjusted_targets(encoder: Encoder, rows: Training) -> dict[tuple[int, int], Working]:
+def adjusted_targets(encoder: Encoder, rows: Training) -> Adjusted:
     """By each column with rare levels and each target: what the other columns leave of it."""
     pooled = [source for source, column in enumerate(encoder.schema.columns) if column.pooled]
     levels = {k: np.unique(rows.values[:, k], return_inverse=True)[1] for k in pooled}

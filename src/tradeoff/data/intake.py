@@ -1,6 +1,5 @@
 """From the caller's arguments to a checked dataset."""
 
-from tradeoff.data.row_numbers import ChosenColumns
 from collections.abc import Collection
 from dataclasses import replace
 from typing import cast
@@ -21,7 +20,7 @@ from tradeoff.data.describing import describe
 from tradeoff.data.frames import as_frame, as_table, copy_table, is_polars
 from tradeoff.data.logs import LogColumns, columns_asked, scale_findings, with_logs
 from tradeoff.data.outcomes import read_exposure, read_target, with_exposure
-from tradeoff.data.row_numbers import without_row_numbers
+from tradeoff.data.row_numbers import ChosenColumns, without_row_numbers
 from tradeoff.data.target_findings import other_loss, rare_classes
 from tradeoff.data.weighting import target_in_weights, with_rule
 

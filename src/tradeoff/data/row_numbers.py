@@ -4,11 +4,10 @@ A year, a day or a dose may count 1, 2, 3 too, so a column is left out only if i
 that it is a label.
 """
 
-from typing import NamedTuple
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd

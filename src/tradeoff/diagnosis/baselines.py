@@ -19,6 +19,7 @@ from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.refits import Split
 from tradeoff.diagnosis.season import period_of
 from tradeoff.losses.loss import ABSENT_ROWS
+from tradeoff.present.summaries.diagnosis import Horizon
 
 _ABOUT_AS_GOOD = 0.8  # a ratio from here up is no real lead, unless its range is all below 1
 _FEWEST_ROWS_A_SERIES = 4  # on average; a column with more levels is nearer to a row's label
@@ -31,13 +32,6 @@ class Baseline:
     per: str | None  # "group", or the column whose levels each have a series of their own
     error: float  # its mean loss
     ratio: Estimate  # the model's mean loss over that
-
-
-@dataclass(frozen=True)
-class Horizon:
-    steps: int  # the furthest that a split looks ahead
-    ratio: Estimate  # the model's mean loss in the far half of each split over the near half
-    grows: bool
 
 
 @dataclass(frozen=True)

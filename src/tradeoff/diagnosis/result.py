@@ -32,10 +32,10 @@ from tradeoff.diagnosis.segment_names import segment_facts
 from tradeoff.diagnosis.segments import find_segments
 from tradeoff.families.abilities import SharesFolds
 from tradeoff.families.family import Family
+from tradeoff.losses.loss import Deviance
 from tradeoff.present.diagnosis_text import advice_paragraph, diagnosis_text
 from tradeoff.present.summaries.diagnosis import (
     DiagnosisSummary,
-    Horizon,
     NaiveForecast,
     Parts,
     PartsAlong,
@@ -363,7 +363,7 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
             NaiveForecast(baseline_name(each.period, each.per), each.ratio)
             for each in (timed.baselines if timed else [])
         ],
-        horizon=Horizon(**vars(timed.horizon)) if timed and timed.horizon else None,
+        horizon=timed.horizon if timed else None,
         findings=diagnosis.findings,
         measured=found.measured,
         forecasts=lambda: details.forecasts,
@@ -377,7 +377,7 @@ def noise_variance(noise_sd: NoiseSD, data: Dataset) -> float | None:
     """The variance of the noise that the user gave, summed over the targets."""
     if noise_sd is None:
         return None
-    if data.target.linked:
+    if not data.target.squared:
         raise TradeoffError(
             f"noise_sd has no meaning under loss='{data.target.loss.name}': there a row's scatter "
             "depends on its mean, so one standard deviation does not say how much of the loss is "
@@ -395,8 +395,11 @@ def run_diagnosis(
     subject: Subject, noise_sd: NoiseSD, run: Run, findings: list[Finding]
 ) -> Diagnosis:
     data, family, candidate, seed = subject.data, subject.family, subject.candidate, run.seed
-    if not data.target.linked:  # the split needs a Bregman divergence, as every linked loss is
-        data.target.need_squared("A diagnosis")
+    if not isinstance(loss := data.target.loss, Deviance):
+        raise TradeoffError(
+            f"The error under loss='{loss.name}' does not split into bias, variance and noise: "
+            "that needs a loss whose best prediction is the mean."
+        )
     known = noise_variance(noise_sd, data)
     jobs: list[Job[Any]] = [refit(data, family, [candidate], seed), references(data, seed)]
     jobs.append(fit_nearby(data, family, candidate, subject.compared, seed))

@@ -20,7 +20,7 @@ from tradeoff.families.linear.likelihood import LikelihoodPath
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.output import Output
 from tradeoff.solvers.glm.objective import objectives
-from tradeoff.solvers.newton import Term, newton_in_powers, term_values
+from tradeoff.solvers.polynomials import Term, newton_in_powers, term_values
 
 MOST_REFINED_CELLS = 200_000  # rows × terms; decimal arithmetic is too slow for more
 _DIGITS = 100  # far more than expanding cancels, so the 16 of a float survive

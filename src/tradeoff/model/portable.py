@@ -15,7 +15,6 @@ from tradeoff.base.arithmetic import CONSTANTS, operands, operation
 from tradeoff.base.deferred import resolved
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.calendar import CalendarTerm
-from tradeoff.data.column import UNSEEN
 from tradeoff.data.encoding import Encoder
 from tradeoff.families.curve.equation import parsed
 from tradeoff.families.curve.predictor import CurvePredictor

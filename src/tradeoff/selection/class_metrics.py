@@ -1,13 +1,13 @@
 """How well held-out probabilities name and rank the classes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import Estimate, effective_units, evened, mean_error, proportion, ratio
+from tradeoff.present.summaries.error import Recall
 from tradeoff.selection.tested import Tested
 
 
@@ -36,16 +36,6 @@ def mistakes_avoided(tested: Tested) -> Estimate | None:
         return None
     left = ratio(own, guess, tested.units.weights)
     return Estimate(1 - left.value, 1 - left.high, 1 - left.low)
-
-
-@dataclass(frozen=True)
-class Recall:
-    """How many tested rows of one class were predicted as that class."""
-
-    label: Any
-    rows: int
-    found: int  # a row that was tested several times counts by the share of them that found it
-    share: float  # by weight
 
 
 def recalls(tested: Tested, classes: Sequence[Any]) -> list[Recall]:

@@ -15,6 +15,7 @@ from tradeoff.diagnosis.alternatives import Compared
 from tradeoff.diagnosis.result import Diagnosis, Subject
 from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
+from tradeoff.present.summaries.error import WildCell
 from tradeoff.runtime.run import Run
 from tradeoff.selection.choice import Choice
 from tradeoff.selection.finalists import Finalists
@@ -22,7 +23,7 @@ from tradeoff.selection.importance import measured_importance
 from tradeoff.selection.metrics import outer_metrics
 from tradeoff.selection.nested import Nested, spared_folds
 from tradeoff.selection.plan import Plan
-from tradeoff.selection.wild import WildCell, wild_cell
+from tradeoff.selection.wild import wild_cell
 from tradeoff.validation.resampling import Resampling
 
 

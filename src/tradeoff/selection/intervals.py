@@ -9,7 +9,6 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.deferred import Deferred, resolved
-from tradeoff.data.column import UNSEEN
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.folds import Folds
 from tradeoff.data.frames import with_column

@@ -17,9 +17,7 @@ from tradeoff.model.model import Model, model_summary
 from tradeoff.present.summaries.error import (
     ClassErrors,
     ErrorSummary,
-    Recall,
     SquaredErrors,
-    WildCell,
 )
 from tradeoff.present.summaries.model import Problem
 from tradeoff.present.summaries.selection import (
@@ -155,7 +153,7 @@ def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str
         classes = ClassErrors(
             baseline_accuracy=tested.mean(hits(tested.y, tested.constants)),
             mistakes_avoided=mistakes_avoided(tested),
-            by_class=[Recall(**vars(each)) for each in recalls(tested, problem.classes)],
+            by_class=recalls(tested, problem.classes),
         )
     if nested.squared:
         mse, baseline = nested.squared.estimate, nested.squared.baseline
@@ -171,7 +169,7 @@ def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str
         by_target=metrics_by_target(details.data, nested) or {},
         classes=classes,
         squared=squared,
-        wild_cell=WildCell(**vars(details.wild_cell)) if details.wild_cell else None,
+        wild_cell=details.wild_cell,
         choices_differ=len(details.wins()) > 1,
     )
 

@@ -1,7 +1,5 @@
 """A row or a few that make up much of the error on new rows, and the cells that cause it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -10,6 +8,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Row
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.logs import OnLogs
+from tradeoff.present.summaries.error import WildCell
 from tradeoff.selection.nested import Nested
 
 _FEWEST_ROWS = 15  # among fewer, one row makes up much of the error by chance
@@ -18,18 +17,6 @@ _WILD_MEANS = 12  # and its loss is this many times the mean loss
 _MOST_WILD_CELLS = 5  # more are the tail of a feature, not slips
 _BULK = 0.02, 0.98  # the quantiles between which a column's ordinary values lie
 _FAR = 5  # a cell is wild this many times their range beyond them
-
-
-@dataclass(frozen=True)
-class WildCell:
-    """A feature cell far from the rest of its column, whose row makes up much of the error."""
-
-    row: int  # in the caller's table, counted from 1
-    column: str
-    value: str  # as text, since it may be a date
-    other_rows: tuple[int, ...]  # any further such rows; the figures below cover them too
-    share: float  # of the total loss
-    error_without: float  # the mean held-out loss of the other rows, from the same fits
 
 
 def wild_cell(data: Dataset, nested: Nested) -> WildCell | None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats
 from tradeoff.families.curve.equation import Equation
-from tradeoff.families.curve.fitting import Fitted, Setup
+from tradeoff.families.curve.fitting import CurveFit, Setup
 from tradeoff.families.curve.guessing import best_trials, guesses, spaced_rows
 from tradeoff.families.curve.misfit import Misfit
 from tradeoff.solvers.nonlinear import SCOUTING, minimise
@@ -21,7 +21,7 @@ _OTHER_CURVE = 1e-6  # likewise, halfway between two sets of values that are not
 _SEARCH = SCOUTING._replace(offset=1e-12)  # near an exact fit, polishing gains all the digits
 
 
-def equal_fit(setup: Setup, fitted: Fitted, X: Floats) -> Floats | None:
+def equal_fit(setup: Setup, fitted: CurveFit, X: Floats) -> Floats | None:
     """Such values within the bounds, if a search finds any. `X` holds the formula's features."""
     if setup.named or "undetermined" in fitted.standings:  # then they are endless, and said to be
         return None

@@ -75,7 +75,7 @@ class Setup:
         return listing(np.array(self.parameters)[which], most=len(which))
 
 
-class Fitted(NamedTuple):
+class CurveFit(NamedTuple):
     values: Floats
     standings: list[Standing]
     root: Floats  # (parameters, parameters), as in `CurvePredictor`
@@ -97,7 +97,7 @@ def fit_curve(
     loss: Loss,
     effort: Effort,
     starts: list[projection.Start] | None = None,
-) -> Fitted:
+) -> CurveFit:
     """`X` holds the features that the formula reads. Raises FailedFitError.
 
     `starts` are a named curve's, if they have been found already.
@@ -129,8 +129,8 @@ def fit_curve(
 
 
 def lower_minimum(
-    setup: Setup, fitted: Fitted, X: Floats, y: Floats, weights: Floats, loss: Loss
-) -> Fitted | None:
+    setup: Setup, fitted: CurveFit, X: Floats, y: Floats, weights: Floats, loss: Loss
+) -> CurveFit | None:
     """A clearly better fit that guessed starts reach, where the user's start stopped short."""
     if setup.named or np.isnan(setup.start).all():
         return None
@@ -239,7 +239,7 @@ def _named_minimum(
     return _best([minimise(misfit, given, setup.lows, setup.highs, effort), found])
 
 
-def _judged(setup: Setup, misfit: Misfit, found: Minimum, known_noise: bool) -> Fitted:
+def _judged(setup: Setup, misfit: Misfit, found: Minimum, known_noise: bool) -> CurveFit:
     values, local = found.values, found.near
     fixed = setup.lows == setup.highs
     bounded = (values == setup.lows) | (values == setup.highs)
@@ -263,7 +263,7 @@ def _judged(setup: Setup, misfit: Misfit, found: Minimum, known_noise: bool) -> 
     )
     root = np.zeros((len(values), len(values)))
     root[:, :rank] = local.root
-    return Fitted(values, standings.tolist(), root, noise, spare, found.squares)
+    return CurveFit(values, standings.tolist(), root, noise, spare, found.squares)
 
 
 def _vague(misfit: Misfit, values: Floats, errors: Floats, local: Linearised) -> Bools:

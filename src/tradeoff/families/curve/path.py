@@ -17,7 +17,13 @@ from tradeoff.data.folds import Folds
 from tradeoff.families.curve import projection
 from tradeoff.families.curve.equal_fits import equal_fit
 from tradeoff.families.curve.equation import Equation, parsed
-from tradeoff.families.curve.fitting import FailedFitError, Fitted, Setup, fit_curve, lower_minimum
+from tradeoff.families.curve.fitting import (
+    CurveFit,
+    FailedFitError,
+    Setup,
+    fit_curve,
+    lower_minimum,
+)
 from tradeoff.families.curve.named import NAMED
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.path import FitOptions, HeldOut, Path
@@ -62,7 +68,7 @@ class CurvePath(Path):
         except TradeoffError as error:  # some of a table's rows may not suit what all of them do
             self.failures[0] = str(error)
 
-    def _solve(self, rows: Ints | slice, effort: Effort) -> list[Fitted]:
+    def _solve(self, rows: Ints | slice, effort: Effort) -> list[CurveFit]:
         """A fit for each target, or none if any fails."""
         setup, data = self.setup, self.data
         if setup is None:
@@ -82,14 +88,14 @@ class CurvePath(Path):
             return []
 
     @cached_property
-    def whole(self) -> list[Fitted]:
+    def whole(self) -> list[CurveFit]:
         return self._solve(slice(None), EXACT)
 
     def fit(self, rows: Ints | None = None) -> CurveFits:
         fits = self.whole if rows is None else self._solve(rows, SCORING)
         return CurveFits(self._predictor(fits) if fits else None, self.data.y.shape[1])
 
-    def _predictor(self, fits: list[Fitted]) -> CurvePredictor:
+    def _predictor(self, fits: list[CurveFit]) -> CurvePredictor:
         setup, data = self.setup, self.data
         assert setup
         values, standings, roots, noise, spare, _ = map(np.array, zip(*fits, strict=True))
@@ -210,7 +216,7 @@ class CurvePath(Path):
             findings += self._stopped_short(curve, fitted, y) or self._equal_fits(curve, fitted)
         return findings
 
-    def _stopped_short(self, curve: str, fitted: Fitted, y: Floats) -> list[Finding]:
+    def _stopped_short(self, curve: str, fitted: CurveFit, y: Floats) -> list[Finding]:
         """The user's start is kept, since it may choose a minimum on purpose."""
         setup, data = self.setup, self.data
         assert setup
@@ -226,7 +232,7 @@ class CurvePath(Path):
         )
         return [Finding("local-minimum", message)]
 
-    def _equal_fits(self, curve: str, fitted: Fitted) -> list[Finding]:
+    def _equal_fits(self, curve: str, fitted: CurveFit) -> list[Finding]:
         setup = self.setup
         assert setup
         if (other := equal_fit(setup, fitted, self.data.matrix[:, setup.columns])) is None:
@@ -245,7 +251,7 @@ class SoundCurvePath(CurvePath):
     """It fails a comparison, though never a fit, if the rows leave a parameter undetermined."""
 
     @cached_property
-    def whole(self) -> list[Fitted]:
+    def whole(self) -> list[CurveFit]:
         """A curve that projection does not finish is sliding off to a limit: it gets no more."""
         quick = self.setup and self.setup.projects and self.data.target.squared
         return self._solve(slice(None), EXACT.at_most(0) if quick else EXACT)

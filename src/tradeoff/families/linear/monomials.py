@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.solvers.newton import Term, term_values
+from tradeoff.solvers.polynomials import Term, term_values
 
 
 @dataclass(frozen=True, eq=False)
 class NewtonBasis:
-    """`factors` has a row for each term: its features, padded with -1. See `solvers.newton`."""
+    """`factors` has a row for each term: its features, padded with -1 (`solvers.polynomials`)."""
 
     factors: Ints  # (terms, degree)
     nodes: Floats  # (features, degree)

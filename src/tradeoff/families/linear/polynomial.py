@@ -22,7 +22,7 @@ from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct, middle
 from tradeoff.search.space import Space
-from tradeoff.solvers.newton import Term, as_matrix, leja, powers_in_newton
+from tradeoff.solvers.polynomials import Term, as_matrix, leja, powers_in_newton
 from tradeoff.solvers.stacked import nested_fits
 from tradeoff.solvers.svd import graded_svd
 

@@ -7,7 +7,7 @@ from tradeoff.base.arrays import Floats
 from tradeoff.data.calendar import CalendarTerm
 from tradeoff.data.schema import Schema
 from tradeoff.data.target import Label
-from tradeoff.solvers.newton import Term
+from tradeoff.solvers.polynomials import Term
 
 
 @dataclass(frozen=True)

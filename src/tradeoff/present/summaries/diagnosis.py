@@ -56,7 +56,8 @@ class NaiveForecast(NamedTuple):
     ratio: Estimate  # the model's mean loss over this forecast's
 
 
-class Horizon(NamedTuple):
+@dataclass(frozen=True)
+class Horizon:
     steps: int  # the furthest that a split looks ahead
     ratio: Estimate  # the model's mean loss in the far half of each split over the near half
     grows: bool

@@ -16,7 +16,7 @@ class WildCell:
 
     row: int  # in the caller's table, counted from 1
     column: str
-    value: str
+    value: str  # as text, since it may be a date
     other_rows: tuple[int, ...]  # any further such rows; the figures below cover them too
     share: float  # of the total loss
     error_without: float  # the mean held-out loss of the other rows
@@ -28,7 +28,7 @@ class Recall:
 
     label: Any
     rows: int
-    found: int
+    found: int  # a row that was tested several times counts by the share of them that found it
     share: float  # by weight
 
 
