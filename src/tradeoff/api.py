@@ -38,8 +38,8 @@ from tradeoff.simulation.experiment import (
     make_experiment,
     sharing_rows,
     sizes_of,
+    under_loss,
 )
-from tradeoff.simulation.linked import under_loss
 from tradeoff.simulation.procedure import run_sweep
 from tradeoff.simulation.result import Simulation, Swept
 from tradeoff.tuning.rules import RULES, Rule

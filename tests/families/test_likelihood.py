@@ -244,7 +244,7 @@ def test_several_targets_are_fitted_separately():
     both = fit(X, np.column_stack([y, y[::-1]]), Polynomial(1), loss=loss)
     second = fit(X, y[::-1], Polynomial(1), loss=loss)
     assert_allclose(both.predict(X)[:, 1], second.predict(X))
-    assert printed_errors(second) == pytest.approx(list(both._expansion.errors[:, 1]), rel=1e-5)
+    assert printed_errors(second) == pytest.approx(list(both.standard_errors.iloc[:, 1]), rel=1e-5)
 
 
 @pytest.mark.parametrize("limit", ["MOST_COEFFICIENTS", "MOST_CELLS"])

@@ -106,13 +106,18 @@ def test_an_estimator_and_a_family_agree_on_the_callers_own_columns(library, ble
 
 def test_importance_is_in_the_units_of_the_loss(monkeypatch):
     class Absolute(Loss):
+        """With its corner rounded off."""
+
         name, column, label = "absolute", "mae", "MAE"
 
         def of(self, y, predictions):
-            return np.abs(y - predictions).sum(axis=-1)
+            return (np.hypot(y - predictions, 0.02) - 0.02).sum(axis=-1)
 
-        def central(self, predictions):
-            return np.median(predictions, axis=0)
+        def cost_and_gradient(self, y, eta):
+            return self.of(y, eta) / 2, (eta - y) / np.hypot(y - eta, 0.02) / 2
+
+        def curvature(self, y, eta):
+            return 0.02**2 / np.hypot(y - eta, 0.02) ** 3 / 2
 
     monkeypatch.setitem(LOSSES, "absolute", Absolute)
     found = select(*table(), LINE, loss="absolute").importance.importance

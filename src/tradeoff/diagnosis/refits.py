@@ -18,7 +18,7 @@ from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
 from tradeoff.families.path import FitOptions
 from tradeoff.families.predicting import fit_and_predict
-from tradeoff.losses.loss import Loss
+from tradeoff.losses.loss import Deviance, Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.jobs import Job
 from tradeoff.runtime.seeds import stream
@@ -72,6 +72,7 @@ def disagreement(loss: Loss, first: Floats, second: Floats) -> Floats:
     """
     if loss == SQUARED:  # the same number, without the rounding of a mean
         return SQUARED.of(first, second) / 2
+    assert isinstance(loss, Deviance)
     central = loss.central(np.stack([first, second]))
     return np.maximum(loss.of(central, first) + loss.of(central, second), 0)
 

@@ -88,12 +88,6 @@ class Loss(ABC):
         """Up to a factor. Near its least, the loss is Σ (y − prediction)² / variance."""
         return self.link.slope(means) ** 2 / self.information(means)
 
-    def central(self, predictions: Floats) -> Floats:
-        raise NotImplementedError
-
-    def inverse_link(self, eta: Floats) -> Floats:
-        return self.link.inverse(eta)
-
     def reported(self, mean_loss: float) -> float:
         """A mean loss in the form that people quote."""
         return mean_loss

@@ -29,10 +29,10 @@ from tradeoff.simulation.experiment import (
     interval_text,
     make_experiment,
     sizes_of,
+    under_loss,
 )
 from tradeoff.simulation.expression import Expression
 from tradeoff.simulation.least_norm import LeadingFeatures, least_norm_risk
-from tradeoff.simulation.linked import under_loss
 from tradeoff.simulation.procedure import run_sweep
 from tradeoff.simulation.result import Simulation
 from tradeoff.simulation.searches import Searches, run_searches

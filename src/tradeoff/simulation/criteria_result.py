@@ -282,7 +282,7 @@ def criteria_summary(result: SelectionSimulation) -> CriteriaSummary:
     family, replicates = trials.family.name, len(trials.picks)
     design = "random" if experiment.fixed is None else "fixed"
     return CriteriaSummary(
-        formula=getattr(experiment.truth, "text", ""),
+        formula=experiment.formula,
         family=family,
         loss=experiment.loss,
         design=design,

@@ -21,7 +21,7 @@ from tradeoff.data.frames import default_names
 from tradeoff.data.outcomes import MOST_CLASSES
 from tradeoff.data.target import Target
 from tradeoff.losses.log import LogLoss
-from tradeoff.losses.loss import Loss
+from tradeoff.losses.loss import Deviance
 from tradeoff.losses.squared import SQUARED
 from tradeoff.losses.tweedie import Gamma, Poisson, Tweedie
 from tradeoff.runtime.seeds import stream
@@ -49,7 +49,7 @@ class Distribution(ABC):
     """How targets scatter about their means, and how predictions of them are averaged."""
 
     name: ClassVar[str]
-    loss: ClassVar[Loss]
+    loss: ClassVar[Deviance]
     additive: ClassVar[bool] = False  # whether noise is added to the truth, under squared error
     dispersed: ClassVar[bool] = False  # whether its spread is free to choose
     user_defined: ClassVar[bool] = False  # whether a function of the caller's draws from it
@@ -200,7 +200,7 @@ class Categorical(Distribution):
         return self.loss.link(predictions)
 
     def from_dual(self, values: Floats) -> Floats:
-        return self.loss.inverse_link(values)
+        return self.loss.link.inverse(values)
 
 
 class _PositiveMean(Distribution):

@@ -227,7 +227,7 @@ class Simulation(Shown):
         cells = [cell.settings() for cell in details.cells]
         distinct = {name: list(dict.fromkeys(cell[name] for cell in cells)) for name in cells[0]}
         facts = {
-            "label": details.label or getattr(details.cells[0].experiment.truth, "text", ""),
+            "label": details.label or details.cells[0].experiment.formula,
             **{name: some[0] if len(some) == 1 else some for name, some in distinct.items()},
             "swept": details.swept,
             "cells": [
@@ -318,7 +318,7 @@ def simulation_summary(simulation: Simulation) -> SimulationSummary:
 
     return SimulationSummary(
         label=details.label,
-        formula=getattr(experiment.truth, "text", ""),
+        formula=experiment.formula,
         loss=experiment.loss,
         design="random" if experiment.fixed is None else "fixed",
         features=experiment.names,
