@@ -12,7 +12,7 @@ from tradeoff import fit
 from tradeoff.data.intake import intake
 from tradeoff.diagnosis.assessment import assess
 from tradeoff.diagnosis.forecast import Forecast
-from tradeoff.diagnosis.references import references
+from tradeoff.diagnosis.noise.references import references
 from tradeoff.diagnosis.refits import refit
 from tradeoff.families.catalogue import as_family
 from tradeoff.model.fitting import only_candidate

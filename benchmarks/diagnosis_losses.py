@@ -9,7 +9,7 @@ from benchmarks.measure import goal, table
 from tradeoff import Boosting, Neighbors, Polynomial, Ridge, fit
 from tradeoff.data.intake import intake
 from tradeoff.diagnosis.assessment import assess
-from tradeoff.diagnosis.references import references
+from tradeoff.diagnosis.noise.references import references
 from tradeoff.diagnosis.refits import refit
 from tradeoff.model.fitting import only_candidate
 from tradeoff.runtime.run import Run

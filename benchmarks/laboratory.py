@@ -12,7 +12,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from benchmarks.measure import SPEED, faster, goal, peak_bytes, table, timed
 from tradeoff import Polynomial, preset, simulate
-from tradeoff.present.simulation_text import shown_value
+from tradeoff.present.text.simulation import shown_value
 
 AT, DEGREES = np.linspace(0, 1, 200), range(15)
 SEEDS = range(10)

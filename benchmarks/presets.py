@@ -7,7 +7,7 @@ from pathlib import Path
 import tradeoff
 from benchmarks.measure import duration, goal, table, timed
 from tradeoff.present.plots.style import rendered
-from tradeoff.simulation.presets import PRESETS
+from tradeoff.simulation.presets.catalogue import PRESETS
 
 CONCRETE = Path(__file__).parents[1] / "examples/concrete.csv"
 

@@ -30,30 +30,30 @@ _HOMES = {
     "Range": "search.space",
     "Ridge": "families.linear.ridge",
     "Selection": "selection.result",
-    "SelectionSimulation": "simulation.criteria_result",
+    "SelectionSimulation": "simulation.criteria.result",
     "Simulation": "simulation.result",
     "Spline": "families.linear.spline",
     "TradeoffError": "base.errors",
     "Validation": "validation.result",
-    "diagnose": "api",
-    "fit": "api",
+    "diagnose": "api.tables",
+    "fit": "api.tables",
     "load": "model.model",
     "on_logs": "families.catalogue",
-    "preset": "simulation.presets",
+    "preset": "simulation.presets.catalogue",
     "read_table": "io.table",
-    "select": "api",
-    "simulate": "api",
-    "simulate_selection": "api",
-    "validate": "api",
+    "select": "api.tables",
+    "simulate": "api.lab",
+    "simulate_selection": "api.lab",
+    "validate": "api.tables",
 }
 
 if TYPE_CHECKING:
-    from tradeoff.api import diagnose as diagnose
-    from tradeoff.api import fit as fit
-    from tradeoff.api import select as select
-    from tradeoff.api import simulate as simulate
-    from tradeoff.api import simulate_selection as simulate_selection
-    from tradeoff.api import validate as validate
+    from tradeoff.api.lab import simulate as simulate
+    from tradeoff.api.lab import simulate_selection as simulate_selection
+    from tradeoff.api.tables import diagnose as diagnose
+    from tradeoff.api.tables import fit as fit
+    from tradeoff.api.tables import select as select
+    from tradeoff.api.tables import validate as validate
     from tradeoff.base.errors import TradeoffError as TradeoffError
     from tradeoff.base.estimate import Estimate as Estimate
     from tradeoff.base.findings import Finding as Finding
@@ -78,8 +78,8 @@ if TYPE_CHECKING:
     from tradeoff.model.model import load as load
     from tradeoff.search.space import Range as Range
     from tradeoff.selection.result import Selection as Selection
-    from tradeoff.simulation.criteria_result import SelectionSimulation as SelectionSimulation
-    from tradeoff.simulation.presets import preset as preset
+    from tradeoff.simulation.criteria.result import SelectionSimulation as SelectionSimulation
+    from tradeoff.simulation.presets.catalogue import preset as preset
     from tradeoff.simulation.result import Simulation as Simulation
     from tradeoff.simulation.truth import LinearTruth as LinearTruth
     from tradeoff.validation.result import Validation as Validation

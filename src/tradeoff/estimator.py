@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from tradeoff.api import select
+from tradeoff.api.tables import select
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.inputs import PerRow, Table
 from tradeoff.data.logs import LogColumns
-from tradeoff.data.splits import Splitting
+from tradeoff.data.splits.splitting import Splitting
 from tradeoff.families.catalogue import Families
-from tradeoff.selection.plan import Effort
+from tradeoff.selection.choosing.plan import Effort
 from tradeoff.tuning.rules import Rule
 from tradeoff.tuning.strategy import SearchName
 

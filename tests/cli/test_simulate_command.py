@@ -9,7 +9,7 @@ from tradeoff import KernelRidge, Neighbors, Ridge, simulate
 from tradeoff.cli.hyperparameters import SETTINGS, families_from, implied_family
 from tradeoff.families.catalogue import FAMILIES
 from tradeoff.simulation.expression import Expression
-from tradeoff.simulation.presets import PRESETS
+from tradeoff.simulation.presets.catalogue import PRESETS
 
 
 def test_a_typed_truth_gives_the_exact_table():

@@ -14,7 +14,7 @@ from sklearn.dummy import DummyRegressor
 
 import tradeoff
 from tradeoff import Polynomial, Ridge, TradeoffError
-from tradeoff.data.column import Column
+from tradeoff.data.columns.column import Column
 from tradeoff.data.intake import intake
 
 HOURS = pd.date_range("2024-01-01", periods=48, freq="h")

@@ -6,9 +6,9 @@ import pytest
 from samples import EXAMPLES, codes, public
 
 from tradeoff import Neighbors, select
-from tradeoff.data.audit import audit
+from tradeoff.data.checks.audit import audit
 from tradeoff.data.intake import intake
-from tradeoff.data.splits import make_folds
+from tradeoff.data.splits.splitting import make_folds
 
 
 def oversampled(copies, seed=0):

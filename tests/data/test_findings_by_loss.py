@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from tradeoff.data.audit import audit
+from tradeoff.data.checks.audit import audit
 from tradeoff.data.intake import intake
 
 ROWS = 1000

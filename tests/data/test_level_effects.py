@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from tradeoff import Polynomial, Ridge, fit, load, select, validate
-from tradeoff.data import level_effects
+from tradeoff.data.encoding import level_effects
 from tradeoff.data.intake import intake
 
 

@@ -5,7 +5,7 @@ import pytest
 from samples import public
 
 from tradeoff import Ridge, diagnose, select, validate
-from tradeoff.data.audit import audit
+from tradeoff.data.checks.audit import audit
 from tradeoff.data.intake import intake
 
 GROUPED, ORDERED = "looks-grouped", "looks-time-ordered"

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from tradeoff.data.checks.looks_grouped import _with_many_repeated_values
+from tradeoff.data.checks.sentinels import _compact, _extremes, _suspects, sentinels
 from tradeoff.data.intake import intake
-from tradeoff.data.looks_grouped import _with_many_repeated_values
-from tradeoff.data.sentinels import _compact, _extremes, _suspects, sentinels
 
 
 def planted(rng, rows):

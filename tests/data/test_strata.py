@@ -3,7 +3,7 @@ import pytest
 from sklearn.model_selection import StratifiedKFold
 
 from tradeoff.data.intake import intake
-from tradeoff.data.splits import make_folds
+from tradeoff.data.splits.splitting import make_folds
 
 X = np.arange(1000.0)
 RARE = np.random.default_rng(0).permutation(np.repeat(["no", "yes"], [990, 10]))

@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LinearRegression
 
 from tradeoff import KernelRidge, Ridge, fit, select, validate
-from tradeoff.data.audit import audit
+from tradeoff.data.checks.audit import audit
+from tradeoff.data.checks.row_numbers import ChosenColumns
 from tradeoff.data.intake import intake
-from tradeoff.data.row_numbers import ChosenColumns
 
 rng = np.random.default_rng(0)
 x, z, noise = rng.uniform(size=200), rng.uniform(size=200), rng.normal(size=200)

@@ -8,9 +8,9 @@ import pytest
 from tradeoff import Estimate, Polynomial, diagnose
 from tradeoff.diagnosis.result import diagnosis_summary
 from tradeoff.losses.squared import SQUARED
-from tradeoff.present.diagnosis_text import shares_sentence
-from tradeoff.present.shares import shares
 from tradeoff.present.summaries.diagnosis import Parts
+from tradeoff.present.text.diagnosis import shares_sentence
+from tradeoff.present.text.shares import shares
 
 
 def noisy(x, sd=0.3, seed=0, truth=lambda x: np.sin(2 * np.pi * x)):

@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from tradeoff import Neighbors, Ridge, TradeoffError, diagnose, fit, select
 from tradeoff.data.intake import intake
 from tradeoff.diagnosis.assessment import assess
-from tradeoff.diagnosis.references import references
+from tradeoff.diagnosis.noise.references import references
 from tradeoff.diagnosis.refits import disagreement, refit
 from tradeoff.families.catalogue import as_family
 from tradeoff.losses.catalogue import as_loss

@@ -11,7 +11,7 @@ from tradeoff import Polynomial, Ridge, diagnose
 from tradeoff.data.intake import intake
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.refits import Refits, Split
-from tradeoff.diagnosis.segments import COLUMNS, find_segments
+from tradeoff.diagnosis.segments.table import COLUMNS, find_segments
 
 ROWS = 600
 

@@ -20,7 +20,7 @@ from tradeoff import (
     select,
 )
 from tradeoff.data.intake import intake
-from tradeoff.data.splits import make_folds
+from tradeoff.data.splits.splitting import make_folds
 from tradeoff.families.path import FitOptions
 from tradeoff.model.fitting import only_candidate
 from tradeoff.validation.resampling import Resampling

@@ -8,11 +8,11 @@ from scipy.optimize import least_squares
 
 from tradeoff import Curve, Polynomial, fit, select, validate
 from tradeoff.data.intake import intake
-from tradeoff.data.splits import make_folds
+from tradeoff.data.splits.splitting import make_folds
 from tradeoff.families.curve.curve import SoundCurve
 from tradeoff.families.curve.named import NAMED
 from tradeoff.families.path import FitOptions
-from tradeoff.solvers.descents import descend
+from tradeoff.solvers.curves.descents import descend
 
 DNASE = r_table("datasets", "DNase").query("Run == 1")
 

@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, RepeatedKFol
 
 from tradeoff import Estimator, GaussianBasis, Polynomial, Ridge, Spline, validate
 from tradeoff.families.linear import least_squares as linear
-from tradeoff.solvers import gram
+from tradeoff.solvers.squares import gram
 
 MEASURES = ["edf", "train_mse", "cv_mse", "cv_se"]
 SPLITTERS = {

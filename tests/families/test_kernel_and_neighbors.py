@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from tradeoff import Estimator, KernelRidge, Neighbors, fit, select, validate
 from tradeoff.families.kernel import kernel_ridge
-from tradeoff.solvers.evidence import negative_evidence
+from tradeoff.solvers.kernels.evidence import negative_evidence
 
 SPLITTERS = [KFold(4, shuffle=True, random_state=0), ShuffleSplit(3, random_state=0), LeaveOneOut()]
 MEASURES = ["edf", "train_mse", "cv_mse", "cv_se"]

@@ -9,7 +9,7 @@ from sklearn.linear_model import ElasticNet, LassoCV
 from sklearn.model_selection import KFold, LeaveOneOut
 
 from tradeoff import Lasso, Ridge, TradeoffError, diagnose, fit, select, validate
-from tradeoff.solvers import elastic_net
+from tradeoff.solvers.squares import elastic_net
 
 pytestmark = pytest.mark.filterwarnings("error")
 

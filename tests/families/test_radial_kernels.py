@@ -6,7 +6,7 @@ from sklearn.model_selection import KFold
 
 from tradeoff import KernelRidge, TradeoffError, fit, load, select, validate
 from tradeoff.families.kernel import learned
-from tradeoff.solvers.radial import dual_fit, fit_slopes, radial
+from tradeoff.solvers.kernels.radial import dual_fit, fit_slopes, radial
 
 ORDERS = {"laplace": 0.5, "matern": 1.5, "gaussian": np.inf}
 rng = np.random.default_rng(0)

@@ -18,7 +18,7 @@ from numpy.testing import assert_allclose
 from release.observed import assert_intervals_agree
 
 from tradeoff import load
-from tradeoff.model.migration import RETIRED
+from tradeoff.model.file.migration import RETIRED
 
 STORED = Path(__file__).parent / "format-2"
 ANSWERS = json.loads((STORED / "answers.json").read_text("utf-8"))

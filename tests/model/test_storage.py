@@ -17,7 +17,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from tradeoff import TradeoffError, fit, load, select
 from tradeoff.families.estimator import EstimatorPredictor
-from tradeoff.model import storage
+from tradeoff.model.file import storage
 
 # Written by the release that introduced the format. Never write these again: add a folder instead.
 STORED = Path(__file__).parent / "format-1"

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 import tradeoff
 from tradeoff import Estimator, Polynomial, TradeoffError, simulate, validate
-from tradeoff.present.plots.scene import Scene
+from tradeoff.present.plots.lab.scene import Scene
 from tradeoff.present.plots.style import rendered
 from tradeoff.present.plots.typeset import typeset
 from tradeoff.simulation.expression import Expression

@@ -16,8 +16,8 @@ from tradeoff.base.words import model_name, number, whole_percents
 from tradeoff.families.family import Family
 from tradeoff.present.plots import style
 from tradeoff.present.report import selection as report
-from tradeoff.selection import nested
 from tradeoff.selection.exhibits import report_exhibits
+from tradeoff.selection.outer import nested
 from tradeoff.selection.result import selection_summary
 
 SLIP = 98765.4321  # a target that is far off, in the row at position 17

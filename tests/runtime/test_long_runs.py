@@ -23,8 +23,8 @@ import tradeoff
 from tradeoff import Estimator, Range, Ridge, TradeoffError, select, simulate
 from tradeoff.data.intake import intake
 from tradeoff.runtime.fingerprint import fingerprint
-from tradeoff.selection.identity import identity
-from tradeoff.selection.plan import Plan
+from tradeoff.selection.choosing.identity import identity
+from tradeoff.selection.choosing.plan import Plan
 
 
 def logging_ridge(log, stop_at=0, how=None):

@@ -4,7 +4,7 @@ import pytest
 
 from tradeoff import KernelRidge, Range, Ridge, Spline, select, validate
 from tradeoff.data.intake import intake
-from tradeoff.data.splits import make_folds
+from tradeoff.data.splits.splitting import make_folds
 from tradeoff.families.path import FitOptions
 from tradeoff.search.space import grid_points
 

@@ -8,7 +8,7 @@ from sklearn.datasets import make_friedman1
 
 from tradeoff import Boosting, Forest, TradeoffError, fit, select
 from tradeoff.families.trees.forest import ForestPath
-from tradeoff.selection import nested
+from tradeoff.selection.outer import nested
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -9,9 +9,9 @@ from sklearn.neighbors import KNeighborsRegressor
 from tradeoff import Estimator, Polynomial, fit
 from tradeoff.data.intake import intake
 from tradeoff.runtime.run import Run
-from tradeoff.selection.choice import choose
-from tradeoff.selection.nested import make_resamplings
-from tradeoff.selection.plan import Plan
+from tradeoff.selection.choosing.choice import choose
+from tradeoff.selection.choosing.plan import Plan
+from tradeoff.selection.outer.nested import make_resamplings
 from tradeoff.validation import resampling, tally
 
 

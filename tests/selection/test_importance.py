@@ -14,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 from tradeoff import Blend, Polynomial, Ridge, TradeoffError, select
 from tradeoff.losses.catalogue import LOSSES
 from tradeoff.losses.loss import Loss
-from tradeoff.selection import importance, shuffling
+from tradeoff.selection.outer import importance, shuffling
 
 LINE = Polynomial(1)
 

@@ -6,7 +6,7 @@ import pytest
 from tradeoff import Blend, Boosting, Polynomial, diagnose, select
 from tradeoff.data.intake import intake
 from tradeoff.diagnosis.refits import make_splits
-from tradeoff.selection import nested
+from tradeoff.selection.outer import nested
 from tradeoff.validation.enough import telling_units
 
 ROWS = 20_000

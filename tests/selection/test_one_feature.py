@@ -5,8 +5,8 @@ import pytest
 from samples import public
 
 from tradeoff import Curve, Polynomial, TradeoffError, fit, load, select, validate
-from tradeoff.data import standards
 from tradeoff.data.intake import intake
+from tradeoff.data.splits import standards
 
 DILUTIONS = 0.1 * 2.0 ** np.arange(8)
 

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 import tradeoff
 from tradeoff import Blend, Polynomial, Ridge, TradeoffError, diagnose, fit, on_logs, select
 from tradeoff.data.intake import intake
-from tradeoff.selection.defaults import with_defaults
-from tradeoff.selection.plan import Plan
+from tradeoff.selection.choosing.defaults import with_defaults
+from tradeoff.selection.choosing.plan import Plan
 
 PUBLIC = {name: getattr(tradeoff, name) for name in tradeoff.__all__}
 

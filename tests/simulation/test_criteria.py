@@ -25,9 +25,9 @@ from tradeoff import (
     simulate_selection,
     validate,
 )
-from tradeoff.simulation.criteria import OutOfSample, choosers_of
+from tradeoff.simulation.criteria.catalogue import OutOfSample, choosers_of
+from tradeoff.simulation.criteria.scores import shuffled_sets
 from tradeoff.simulation.engines.replicates import groups_of
-from tradeoff.simulation.engines.scores import shuffled_sets
 from tradeoff.simulation.expression import Expression
 
 ALL = ["training", "hold-out", "4-fold", "loo", "gcv", "aic", "bic", "cp"]

@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
 from tradeoff import Forest, TradeoffError, fit, preset
-from tradeoff.present.lessons import LESSONS
-from tradeoff.simulation.bagging import TREES, ensemble_table, tree_fits
+from tradeoff.present.text.lessons import LESSONS
 from tradeoff.simulation.experiment import make_experiment
-from tradeoff.simulation.presets import PRESETS
-from tradeoff.simulation.searches import BUDGET
+from tradeoff.simulation.presets.bagging import TREES, ensemble_table, tree_fits
+from tradeoff.simulation.presets.catalogue import PRESETS
+from tradeoff.simulation.presets.searches import BUDGET
 
 EXACT = {"overfitting", "flexibility", "learning-curves"}
 

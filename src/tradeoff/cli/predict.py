@@ -46,7 +46,7 @@ def predict(
 ) -> None:
     """Predict new rows with a saved model. Writes the table again as CSV, with the predictions."""
     from tradeoff.cli.source import Rows, with_spellings
-    from tradeoff.data.spelling import UNKNOWN
+    from tradeoff.data.columns.spelling import UNKNOWN
     from tradeoff.io.table import source_name
     from tradeoff.io.writing import as_csv
 
@@ -105,7 +105,7 @@ def predict(
 
 def _with_levels(table: Any, cells: Any, columns: Any) -> Any:
     """The table, with words such as NA put back where the model has a category of that name."""
-    from tradeoff.data.spelling import MISSING
+    from tradeoff.data.columns.spelling import MISSING
 
     kept = {}
     for column in columns:

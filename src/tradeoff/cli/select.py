@@ -19,7 +19,7 @@ from tradeoff.cli.scales import log_options, weight_rule
 
 if TYPE_CHECKING:
     from tradeoff.cli.source import Summary
-    from tradeoff.selection.plan import Effort
+    from tradeoff.selection.choosing.plan import Effort
     from tradeoff.selection.result import PlotKind, Selection
     from tradeoff.tuning.rules import Rule
     from tradeoff.tuning.strategy import SearchName
@@ -119,10 +119,10 @@ def select(
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
     from tradeoff.cli.source import Rows, Summary, refuse_repeats, remembered, with_spellings
-    from tradeoff.data.row_numbers import ChosenColumns
+    from tradeoff.data.checks.row_numbers import ChosenColumns
     from tradeoff.io.table import source_name
     from tradeoff.model.formula.excel import address
-    from tradeoff.present.selection_text import choice_note
+    from tradeoff.present.text.selection import choice_note
     from tradeoff.selection.exhibits import report_exhibits
     from tradeoff.selection.result import selection_summary, with_diagnosis, with_importance
 

@@ -20,8 +20,8 @@ from tradeoff.cli.outputs import check_outputs, shown_afterwards
 from tradeoff.cli.values import numbers, values
 
 if TYPE_CHECKING:
-    from tradeoff.simulation.criteria_result import SelectionSimulation
-    from tradeoff.simulation.presets import Preset
+    from tradeoff.simulation.criteria.result import SelectionSimulation
+    from tradeoff.simulation.presets.catalogue import Preset
     from tradeoff.simulation.result import Simulation
 
 Text = str | None

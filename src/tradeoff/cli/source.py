@@ -11,7 +11,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.message import message_of, renumbered
 from tradeoff.base.names import same_name
 from tradeoff.base.plain import plain
-from tradeoff.data.spelling import Spelling
+from tradeoff.data.columns.spelling import Spelling
 from tradeoff.model.model import Model
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class Summary:
 
     def __str__(self) -> str:
         from tradeoff.present.report import rows
-        from tradeoff.present.selection_text import selection_text
+        from tradeoff.present.text.selection import selection_text
         from tradeoff.selection.result import selection_summary
 
         return selection_text(rows.renumbered(selection_summary(self.selection), self.rows.number))

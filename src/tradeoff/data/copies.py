@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Bools, Floats, Ints
+from tradeoff.data.checks.screening import sampled
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.screening import sampled
-from tradeoff.data.standards import are_standards
+from tradeoff.data.splits.standards import are_standards
 
 Keys = NDArray[np.uint64]
 

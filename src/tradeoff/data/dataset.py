@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Bools, Floats, Ints
+from tradeoff.data.columns.frames import take_rows
+from tradeoff.data.columns.schema import Schema
 from tradeoff.data.constant import constant_columns
-from tradeoff.data.deriving import (
+from tradeoff.data.encoding.deriving import (
     Adjusted,
     Training,
     adjusted_targets,
@@ -18,10 +20,8 @@ from tradeoff.data.deriving import (
     with_calendar_terms,
     with_level_effects,
 )
-from tradeoff.data.encoding import VALUE, Encoder
-from tradeoff.data.frames import take_rows
-from tradeoff.data.level_effects import Parts
-from tradeoff.data.schema import Schema
+from tradeoff.data.encoding.encoder import VALUE, Encoder
+from tradeoff.data.encoding.level_effects import Parts
 from tradeoff.data.target import Target
 
 

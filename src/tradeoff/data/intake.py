@@ -13,15 +13,15 @@ from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.message import Message, Row, message_of
-from tradeoff.data import cells as cell
+from tradeoff.data.checks.row_numbers import ChosenColumns, without_row_numbers
+from tradeoff.data.checks.target_findings import other_loss, rare_classes
+from tradeoff.data.columns import cells as cell
+from tradeoff.data.columns.describing import describe
+from tradeoff.data.columns.frames import as_frame, as_table, copy_table, is_polars
 from tradeoff.data.copies import find_copies
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.describing import describe
-from tradeoff.data.frames import as_frame, as_table, copy_table, is_polars
 from tradeoff.data.logs import LogColumns, columns_asked, scale_findings, with_logs
 from tradeoff.data.outcomes import read_exposure, read_target, with_exposure
-from tradeoff.data.row_numbers import ChosenColumns, without_row_numbers
-from tradeoff.data.target_findings import other_loss, rare_classes
 from tradeoff.data.weighting import target_in_weights, with_rule
 
 _MIN_ROWS = 2  # the fewest that can be split

@@ -11,11 +11,11 @@ from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message
 from tradeoff.base.names import find_column
-from tradeoff.data import cells as cell
-from tradeoff.data.column import Column
+from tradeoff.data.columns import cells as cell
+from tradeoff.data.columns.column import Column
+from tradeoff.data.columns.schema import Schema
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.scale import Scale
-from tradeoff.data.schema import Schema
 
 LogColumns = bool | str | Iterable[str | int]  # all columns of numbers, or some by name or place
 

@@ -8,7 +8,7 @@ import pandas as pd
 from tradeoff.base.arrays import Bools, Floats
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.message import Message, message_of
-from tradeoff.data import cells as cell
+from tradeoff.data.columns import cells as cell
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.target import Label, Target
 from tradeoff.losses.catalogue import as_loss

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Ints
+from tradeoff.data.checks.looks_time_ordered import possible_times
+from tradeoff.data.checks.screening import sampled, standardised
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.looks_time_ordered import possible_times
-from tradeoff.data.screening import sampled, standardised
 
 _FOLLOWS_TIME = 0.9  # a rank correlation, of either sign
 _RANKED_ROWS = 500  # measure it to about 0.01

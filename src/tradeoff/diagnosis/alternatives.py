@@ -11,8 +11,8 @@ from tradeoff.base.estimate import ERRORS_FOR_90, Estimate
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.bootstrap import Bootstrap
 from tradeoff.diagnosis.complexity import neighbours
+from tradeoff.diagnosis.noise.references import Reference
 from tradeoff.diagnosis.out_of_fold import OutOfFold
-from tradeoff.diagnosis.references import Reference
 from tradeoff.diagnosis.refits import Refits, Split, make_splits
 from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family

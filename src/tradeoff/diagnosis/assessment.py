@@ -12,12 +12,19 @@ from tradeoff.base.estimate import ERRORS_FOR_90, Estimate, around, loss_shares
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.bootstrap import Bootstrap
-from tradeoff.diagnosis.noise import GIVEN, OWN, Noise, better_reference, estimate_noise, with_given
+from tradeoff.diagnosis.noise.estimate import (
+    GIVEN,
+    OWN,
+    Noise,
+    better_reference,
+    estimate_noise,
+    with_given,
+)
+from tradeoff.diagnosis.noise.references import Reference
+from tradeoff.diagnosis.noise.replicates import replicates
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.parts import Parts, parts_of_nested, split_risk, variance_estimates
-from tradeoff.diagnosis.references import Reference
 from tradeoff.diagnosis.refits import Refits
-from tradeoff.diagnosis.replicates import replicates
 from tradeoff.runtime.seeds import stream
 
 Verdict = Literal["bias", "variance", "noise", "unclear"]

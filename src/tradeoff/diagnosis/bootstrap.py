@@ -5,7 +5,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.base.estimate import effective_units, evened, tails
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds, make_units
+from tradeoff.data.splits.folds import Folds, make_units
 from tradeoff.runtime.seeds import stream
 
 RESAMPLES = 300

@@ -15,7 +15,7 @@ from tradeoff.base.arrays import Floats
 from tradeoff.base.estimate import Estimate
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.assessment import Assessment
-from tradeoff.diagnosis.noise import GIVEN
+from tradeoff.diagnosis.noise.estimate import GIVEN
 from tradeoff.diagnosis.parts import Parts
 from tradeoff.families.family import Family
 

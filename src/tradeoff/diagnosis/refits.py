@@ -13,7 +13,7 @@ import numpy as np
 from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError, counted
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.splits import make_folds, units_of
+from tradeoff.data.splits.splitting import make_folds, units_of
 from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
 from tradeoff.families.path import FitOptions

@@ -17,23 +17,22 @@ from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.base.words import baseline_name, model_name
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.splits import units_of
+from tradeoff.data.splits.splitting import units_of
 from tradeoff.diagnosis.advice import actions, gain_of
 from tradeoff.diagnosis.alternatives import Change, Compared, fit_nearby, measure_changes
 from tradeoff.diagnosis.assessment import FEW_UNITS, Assessment, assess
 from tradeoff.diagnosis.baselines import OverTime, baseline_findings, over_time
 from tradeoff.diagnosis.complexity import complexity_steps, parts_along
-from tradeoff.diagnosis.drift import drift_findings
 from tradeoff.diagnosis.forecast import FORECAST_RANGE, Forecast, Scope
+from tradeoff.diagnosis.noise.references import references
 from tradeoff.diagnosis.out_of_fold import OutOfFold
-from tradeoff.diagnosis.references import references
 from tradeoff.diagnosis.refits import refit
-from tradeoff.diagnosis.segment_names import segment_facts
-from tradeoff.diagnosis.segments import find_segments
+from tradeoff.diagnosis.segments.drift import drift_findings
+from tradeoff.diagnosis.segments.names import segment_facts
+from tradeoff.diagnosis.segments.table import find_segments
 from tradeoff.families.abilities import SharesFolds
 from tradeoff.families.family import Family
 from tradeoff.losses.loss import Deviance
-from tradeoff.present.diagnosis_text import advice_paragraph, diagnosis_text
 from tradeoff.present.summaries.diagnosis import (
     DiagnosisSummary,
     NaiveForecast,
@@ -42,6 +41,7 @@ from tradeoff.present.summaries.diagnosis import (
     Segment,
     Units,
 )
+from tradeoff.present.text.diagnosis import advice_paragraph, diagnosis_text
 from tradeoff.runtime.jobs import Job, together
 from tradeoff.runtime.run import Run
 from tradeoff.search.profile import profile

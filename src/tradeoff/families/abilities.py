@@ -11,7 +11,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.path import Fits, HeldOut
 
 if TYPE_CHECKING:

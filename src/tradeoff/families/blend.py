@@ -11,7 +11,7 @@ from tradeoff.base.errors import TradeoffError, real_number
 from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import Regressor
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.encoding import Encoder
+from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.output import capped
 from tradeoff.families.path import FitOptions, Fits, Path, Predictor

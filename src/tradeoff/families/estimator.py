@@ -11,8 +11,8 @@ import numpy as np
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
+from tradeoff.data.columns.frames import with_logarithms
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.frames import with_logarithms
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.foreign import classifiers
 from tradeoff.families.foreign.parameters import check_name, check_regressor, ready_to_fit, unfitted

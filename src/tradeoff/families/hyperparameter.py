@@ -10,7 +10,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Params
 from tradeoff.base.errors import TradeoffError, listing, real_number, suggestion
-from tradeoff.data.schema import Schema
+from tradeoff.data.columns.schema import Schema
 from tradeoff.search.profile import Role
 from tradeoff.search.space import Dimension, Range, Space
 

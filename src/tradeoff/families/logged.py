@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tradeoff.base.arrays import Floats
-from tradeoff.data.frames import with_logarithms
+from tradeoff.data.columns.frames import with_logarithms
 
 
 @dataclass(frozen=True, eq=False)

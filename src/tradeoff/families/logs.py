@@ -10,8 +10,8 @@ from tradeoff.base.arrays import Bools, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
 from tradeoff.data.logs import on_logs
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.logged import Logged

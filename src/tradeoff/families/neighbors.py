@@ -10,7 +10,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.abilities import SmootherRows
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values

@@ -8,7 +8,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.data.trends import trend_columns
 from tradeoff.families.path import Fits, HeldOut
 from tradeoff.losses.links import IDENTITY, LINKS

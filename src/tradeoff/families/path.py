@@ -13,7 +13,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,16 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data import dates, numerals, times
-from tradeoff.data.cells import cite, label, usual_spellings
-from tradeoff.data.spelling import MISSING, Spelling, is_filled, kind_spelled, parsed, quantities
+from tradeoff.data.columns import dates, numerals, times
+from tradeoff.data.columns.cells import cite, label, usual_spellings
+from tradeoff.data.columns.spelling import (
+    MISSING,
+    Spelling,
+    is_filled,
+    kind_spelled,
+    parsed,
+    quantities,
+)
 from tradeoff.io.options import Options
 from tradeoff.io.sheet import Sheet
 

@@ -15,8 +15,8 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data.numerals import UNDER, share_marked
-from tradeoff.data.spelling import MISSING, quantities
+from tradeoff.data.columns.numerals import UNDER, share_marked
+from tradeoff.data.columns.spelling import MISSING, quantities
 from tradeoff.io import notes
 from tradeoff.io.delimiter import find_delimiter, from_fixed_width, unpadded
 from tradeoff.io.header import TOP_ROWS, column_names

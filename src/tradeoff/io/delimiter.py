@@ -6,8 +6,8 @@ import re
 
 import pandas as pd
 
-from tradeoff.data.numerals import are_measures
-from tradeoff.data.spelling import is_word
+from tradeoff.data.columns.numerals import are_measures
+from tradeoff.data.columns.spelling import is_word
 from tradeoff.io.header import COMMENT, TOP_ROWS
 
 QUOTED = '"[^"\n]*"'

@@ -9,9 +9,9 @@ import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.names import matching
-from tradeoff.data.numerals import NUMBER
-from tradeoff.data.patterns import match
-from tradeoff.data.spelling import VALUE, is_filled
+from tradeoff.data.columns.numerals import NUMBER
+from tradeoff.data.columns.patterns import match
+from tradeoff.data.columns.spelling import VALUE, is_filled
 
 TOP_ROWS = 200  # the layout is worked out from these
 # The start of a comment. A spreadsheet's #N/A, a rank such as #1 and "# of rooms" are cells.

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tradeoff.data.spelling import is_value, is_word
+from tradeoff.data.columns.spelling import is_value, is_word
 from tradeoff.io.header import COMMENT, TOP_ROWS, NoNames, find_header, first_row
 from tradeoff.io.notes import Shape, lines_of, without_closing_words
 from tradeoff.io.options import Options

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data.spelling import is_value, is_word
+from tradeoff.data.columns.spelling import is_value, is_word
 from tradeoff.io.delimiter import QUOTED
 from tradeoff.io.header import COMMENT, TOP_ROWS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from tradeoff.base.errors import TradeoffError, one_of, whole_number
 from tradeoff.base.names import matching
-from tradeoff.data.spelling import UNKNOWN, Spelling
+from tradeoff.data.columns.spelling import UNKNOWN, Spelling
 
 
 @dataclass(frozen=True)

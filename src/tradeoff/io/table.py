@@ -14,8 +14,8 @@ import pandas as pd
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.files import PathLike
 from tradeoff.base.names import find_column, same_name
-from tradeoff.data.cells import is_blank
-from tradeoff.data.spelling import Spelling
+from tradeoff.data.columns.cells import is_blank
+from tradeoff.data.columns.spelling import Spelling
 from tradeoff.io.columns import typed, whole_if_so
 from tradeoff.io.compressed import ZIP, unpacked
 from tradeoff.io.delimited import read_delimited

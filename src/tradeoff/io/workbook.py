@@ -10,7 +10,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tradeoff.base.errors import TradeoffError, listing, suggestion
-from tradeoff.data.cells import label
+from tradeoff.data.columns.cells import label
 from tradeoff.io.header import TOP_ROWS, column_names, find_header, first_row
 from tradeoff.io.notes import Shape, closing_notes, refuse_second_table
 from tradeoff.io.options import Options

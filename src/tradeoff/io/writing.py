@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from tradeoff.data.cells import kind_of
-from tradeoff.data.numerals import NUMBER, UNDER, marks_shown, with_point
-from tradeoff.data.patterns import match
-from tradeoff.data.spelling import is_filled
+from tradeoff.data.columns.cells import kind_of
+from tradeoff.data.columns.numerals import NUMBER, UNDER, marks_shown, with_point
+from tradeoff.data.columns.patterns import match
+from tradeoff.data.columns.spelling import is_filled
 from tradeoff.io.columns import cell_text
 from tradeoff.io.header import numbered
 from tradeoff.io.table import Reading

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arrays import Floats
-from tradeoff.data.encoding import Encoder
+from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LikelihoodPath

@@ -11,11 +11,11 @@ from tradeoff.base.deferred import Deferred, resolved
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.inputs import Table
 from tradeoff.base.message import Message, Row
-from tradeoff.data.column import UNSEEN
+from tradeoff.data.columns.column import UNSEEN
+from tradeoff.data.columns.schema import Schema
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.encoding import EMPTY, Encoder
+from tradeoff.data.encoding.encoder import EMPTY, Encoder
 from tradeoff.data.logs import on_logs
-from tradeoff.data.schema import Schema
 from tradeoff.data.target import Target
 from tradeoff.families.path import Predictor
 from tradeoff.model.coefficients import Expansion, LeastSquares, expand, linear_part

@@ -8,8 +8,8 @@ import numpy as np
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.bins import bin_means, bins_of
 from tradeoff.base.inputs import Table
+from tradeoff.data.columns.frames import with_column
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.frames import with_column
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.review import Review
 from tradeoff.present.summaries.model import SHOWN_CLASSES, ClassCurve, Effect

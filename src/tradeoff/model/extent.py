@@ -6,7 +6,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 
 _SAMPLED_ROWS = 2_000  # enough for a typical value, which only positions plots and trial rows
 

@@ -15,8 +15,8 @@ import pandas as pd
 from tradeoff.base.arrays import Bools, Floats, Ints, blocks
 from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.message import Message, Row
-from tradeoff.data import cells as cell
-from tradeoff.data.frames import as_frame, as_table
+from tradeoff.data.columns import cells as cell
+from tradeoff.data.columns.frames import as_frame, as_table
 from tradeoff.model.details import ModelDetails
 
 MOST_READINGS = 100_000  # each is predicted about 200 times

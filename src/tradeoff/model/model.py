@@ -18,17 +18,18 @@ from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.base.words import model_name
 from tradeoff.data.intake import new_exposure
-from tradeoff.model import parameters, saving, storage
+from tradeoff.model import parameters
 from tradeoff.model.details import ModelDetails
+from tradeoff.model.file import saving, storage
 from tradeoff.model.formula.formula import STYLES
 from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.inverse import invert
 from tradeoff.model.recovery import check_facts
 from tradeoff.model.summary import summarised
-from tradeoff.present.model_text import model_text
 from tradeoff.present.summaries.model import (
     ModelSummary,
 )
+from tradeoff.present.text.model import model_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

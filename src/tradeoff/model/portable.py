@@ -14,8 +14,8 @@ import numpy as np
 from tradeoff.base.arithmetic import CONSTANTS, operands, operation
 from tradeoff.base.deferred import resolved
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data.calendar import CalendarTerm
-from tradeoff.data.encoding import Encoder
+from tradeoff.data.encoding.calendar import CalendarTerm
+from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.families.curve.equation import parsed
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.linear.basis import LinearPredictor

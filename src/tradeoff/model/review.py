@@ -18,7 +18,7 @@ from tradeoff.base.errors import counted
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Numbering, Row, joined
 from tradeoff.base.words import setting
-from tradeoff.data.cells import from_logarithms
+from tradeoff.data.columns.cells import from_logarithms
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.path import Predictor
 from tradeoff.model.predictive.classical import CLEAR_GAIN, LEAST_FREEDOM, MOST_LEVERAGE, Linearised

@@ -6,14 +6,14 @@ from tradeoff.base.arrays import Floats
 from tradeoff.base.findings import Finding
 from tradeoff.base.words import number
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.splits import units_of
+from tradeoff.data.splits.splitting import units_of
 from tradeoff.families.curve.curve import Curve, doses_skipped
 from tradeoff.model.model import Model
-from tradeoff.selection.choice import Choice
-from tradeoff.selection.nested import Nested
-from tradeoff.selection.one_feature import curves_lost_to_blanks
-from tradeoff.selection.plan import Plan
-from tradeoff.selection.wild import wild_row
+from tradeoff.selection.choosing.choice import Choice
+from tradeoff.selection.choosing.one_feature import curves_lost_to_blanks
+from tradeoff.selection.choosing.plan import Plan
+from tradeoff.selection.outer.nested import Nested
+from tradeoff.selection.outer.wild import wild_row
 
 FEW_UNITS = 15  # rows, groups or times; with fewer, a 90% range covers far less
 _LEAST_TO_CHOOSE = 4  # rows: an outer and an inner fold hold one out each, and a line needs two

@@ -17,13 +17,13 @@ from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.error import WildCell
 from tradeoff.runtime.run import Run
-from tradeoff.selection.choice import Choice
+from tradeoff.selection.choosing.choice import Choice
+from tradeoff.selection.choosing.plan import Plan
 from tradeoff.selection.finalists import Finalists
-from tradeoff.selection.importance import measured_importance
-from tradeoff.selection.metrics import outer_metrics
-from tradeoff.selection.nested import Nested, spared_folds
-from tradeoff.selection.plan import Plan
-from tradeoff.selection.wild import wild_cell
+from tradeoff.selection.outer.importance import measured_importance
+from tradeoff.selection.outer.metrics import outer_metrics
+from tradeoff.selection.outer.nested import Nested, spared_folds
+from tradeoff.selection.outer.wild import wild_cell
 from tradeoff.validation.resampling import Resampling
 
 

@@ -7,7 +7,7 @@ from tradeoff.base.errors import TradeoffError, listing, one_of
 from tradeoff.base.estimate import Estimate, ratio
 from tradeoff.model.fitting import fit_model
 from tradeoff.model.model import Model
-from tradeoff.selection.choice import Choice
+from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.intervals import with_intervals, with_intervals_later
 from tradeoff.tuning.driver import Tuned
 from tradeoff.validation.resampling import Resampling

@@ -9,9 +9,9 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.deferred import Deferred, resolved
+from tradeoff.data.columns.frames import with_column
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
-from tradeoff.data.frames import with_column
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.family import Family
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.predictive.blanks import Blanks, blocks_to_empty

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tradeoff.data.frames import as_frame
+from tradeoff.data.columns.frames import as_frame
 from tradeoff.data.logs import in_own_units
 from tradeoff.present.summaries.report import Misses, WorstRows
 from tradeoff.selection.details import SelectionDetails

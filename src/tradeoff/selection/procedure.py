@@ -11,13 +11,18 @@ from tradeoff.families.logs import on_log_axes
 from tradeoff.model.fitting import fit_model
 from tradeoff.runtime.run import Run
 from tradeoff.selection.checks import about_search, about_signal, strays_in_gaps
-from tradeoff.selection.choice import Choice
-from tradeoff.selection.costs import announce_costs
+from tradeoff.selection.choosing.choice import Choice
+from tradeoff.selection.choosing.costs import announce_costs
+from tradeoff.selection.choosing.identity import identity
+from tradeoff.selection.choosing.plan import Plan, unblended
 from tradeoff.selection.details import SelectionDetails
-from tradeoff.selection.identity import identity
 from tradeoff.selection.intervals import with_intervals, with_intervals_later
-from tradeoff.selection.nested import OuterFold, choose_and_test, make_resamplings, nested_error
-from tradeoff.selection.plan import Plan, unblended
+from tradeoff.selection.outer.nested import (
+    OuterFold,
+    choose_and_test,
+    make_resamplings,
+    nested_error,
+)
 from tradeoff.selection.result import Selection
 from tradeoff.validation.checks import near_interpolation
 from tradeoff.validation.information import Charges

@@ -18,16 +18,16 @@ from tradeoff.base.shown import Shown
 from tradeoff.diagnosis.result import Diagnosis, run_diagnosis
 from tradeoff.families.family import Family
 from tradeoff.model.model import Model
-from tradeoff.present.selection_text import selection_text
 from tradeoff.present.summaries.selection import SelectionSummary
+from tradeoff.present.text.selection import selection_text
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.run import Run
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.exhibits import report_exhibits
 from tradeoff.selection.finalists import Models
-from tradeoff.selection.importance import MOST_COLUMNS, refitted_importance
+from tradeoff.selection.outer.importance import MOST_COLUMNS, refitted_importance
+from tradeoff.selection.outer.wild import wild_cell_finding
 from tradeoff.selection.summary import entries_of, summary_of
-from tradeoff.selection.wild import wild_cell_finding
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,16 +2,16 @@
 
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.splits import Splitting
+from tradeoff.data.splits.splitting import Splitting
 from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
 from tradeoff.runtime.run import Run
 from tradeoff.search.space import grid_size
-from tradeoff.selection.choice import Choice, choose
-from tradeoff.selection.costs import announce_costs
-from tradeoff.selection.defaults import with_defaults
-from tradeoff.selection.nested import make_resamplings
-from tradeoff.selection.plan import Plan
+from tradeoff.selection.choosing.choice import Choice, choose
+from tradeoff.selection.choosing.costs import announce_costs
+from tradeoff.selection.choosing.defaults import with_defaults
+from tradeoff.selection.choosing.plan import Plan
+from tradeoff.selection.outer.nested import make_resamplings
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.result import Validation, validation_of
 

@@ -29,13 +29,13 @@ from tradeoff.present.summaries.selection import (
     Standing,
 )
 from tradeoff.present.summaries.validation import ScoreTable
-from tradeoff.present.text import finite
-from tradeoff.selection.choice import Choice
-from tradeoff.selection.class_metrics import hits, mistakes_avoided, recalls
+from tradeoff.present.text.common import finite
+from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.exhibits import fit_exhibit, outcomes_of
-from tradeoff.selection.metrics import metrics_by_target
-from tradeoff.selection.nested import Nested, within_standards
+from tradeoff.selection.outer.class_metrics import hits, mistakes_avoided, recalls
+from tradeoff.selection.outer.metrics import metrics_by_target
+from tradeoff.selection.outer.nested import Nested, within_standards
 
 _FEWEST_RUNNERS_UP = 3  # listed where there are as many; the summary prints this many
 _DISTINCT_RATIO = 1.005  # within one family, a runner-up is this much worse than the one before

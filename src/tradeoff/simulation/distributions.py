@@ -17,7 +17,7 @@ from scipy import special
 
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data.frames import default_names
+from tradeoff.data.columns.frames import default_names
 from tradeoff.data.outcomes import MOST_CLASSES
 from tradeoff.data.target import Target
 from tradeoff.losses.log import LogLoss

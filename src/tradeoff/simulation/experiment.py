@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import TradeoffError, one_of, real_number, whole_number
 from tradeoff.base.inputs import Table
+from tradeoff.data.columns.frames import default_names
+from tradeoff.data.columns.schema import Schema
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.frames import default_names
 from tradeoff.data.outcomes import with_exposure
-from tradeoff.data.schema import Schema
 from tradeoff.losses.loss import Deviance, Loss
 from tradeoff.runtime.seeds import stream
 from tradeoff.simulation.distributions import DISTRIBUTIONS, Distribution, Gaussian, SampledNoise

@@ -15,8 +15,8 @@ from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.base.words import model_name
 from tradeoff.families.hyperparameter import gathered
-from tradeoff.present.simulation_text import simulation_text
 from tradeoff.present.summaries.simulation import Best, CellSummary, Fits, SimulationSummary
+from tradeoff.present.text.simulation import simulation_text
 from tradeoff.simulation.cell import Cell
 from tradeoff.simulation.curves import SampleCurves
 from tradeoff.simulation.evidence import contenders
@@ -275,7 +275,7 @@ class Simulation(Shown):
         >>> len(result.plot("parts").axes)
         1
         """
-        from tradeoff.present.plots.laboratory import simulation_figure
+        from tradeoff.present.plots.lab.simulation import simulation_figure
 
         return simulation_figure([simulation_summary(self)], kind, ax)
 

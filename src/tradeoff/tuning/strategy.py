@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import MOST_UNITS, Folds
+from tradeoff.data.splits.folds import MOST_UNITS, Folds
 from tradeoff.families.abilities import Differentiable
 from tradeoff.families.family import Family
 from tradeoff.families.hyperparameter import MOST_CANDIDATES

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 
 _NORMAL_KURTOSIS = 3
 

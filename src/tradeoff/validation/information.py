@@ -10,7 +10,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Criterion
+from tradeoff.data.splits.folds import Criterion
 from tradeoff.data.target import Target
 from tradeoff.families.abilities import Iterative, Smoother
 from tradeoff.families.family import Family, Problem

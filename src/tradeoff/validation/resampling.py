@@ -7,7 +7,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds, Units, constant_in_training, make_units
+from tradeoff.data.splits.folds import Folds, Units, constant_in_training, make_units
 from tradeoff.data.target import Target
 from tradeoff.families.path import FitOptions
 from tradeoff.runtime.seeds import stream

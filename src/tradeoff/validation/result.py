@@ -12,13 +12,13 @@ from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.base.words import model_name
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.family import Family
 from tradeoff.families.hyperparameter import MOST_CANDIDATES, gathered
 from tradeoff.families.path import FitOptions
 from tradeoff.model.fitting import rank_deficient
 from tradeoff.present.summaries.validation import ScoreTable, ValidationSummary
-from tradeoff.present.validation_text import validation_text
+from tradeoff.present.text.validation import validation_text
 from tradeoff.runtime.run import Run
 from tradeoff.search.grid import MOST_POINTS, refuse_large_grid
 from tradeoff.search.space import Space, grid_points

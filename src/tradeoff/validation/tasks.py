@@ -12,7 +12,7 @@ import numpy as np
 from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.splits import make_folds
+from tradeoff.data.splits.splitting import make_folds
 from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly, SumsSquares
 from tradeoff.families.family import Family
 from tradeoff.families.path import Fits, HeldOut, Path

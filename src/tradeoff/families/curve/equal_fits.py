@@ -14,7 +14,7 @@ from tradeoff.families.curve.equation import Equation
 from tradeoff.families.curve.fitting import CurveFit, Setup
 from tradeoff.families.curve.guessing import best_trials, guesses, spaced_rows
 from tradeoff.families.curve.misfit import Misfit
-from tradeoff.solvers.nonlinear import SCOUTING, minimise
+from tradeoff.solvers.curves.nonlinear import SCOUTING, minimise
 
 _SAME_CURVE = 1e-9  # of the curve's range
 _OTHER_CURVE = 1e-6  # likewise, halfway between two sets of values that are not one and the same

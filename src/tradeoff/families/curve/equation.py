@@ -11,7 +11,7 @@ import numpy as np
 from tradeoff.base.arithmetic import CONSTANTS, Arithmetic, operands, operation
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError, listing
-from tradeoff.solvers.dual import KINKED, Dual
+from tradeoff.solvers.curves.dual import KINKED, Dual
 
 MOST_PARAMETERS = 30
 _STEP = 6e-6  # the cube root of a float's precision, at which a central difference is best

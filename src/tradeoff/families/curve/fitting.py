@@ -14,7 +14,14 @@ from tradeoff.families.curve.misfit import DevianceMisfit, Misfit
 from tradeoff.families.curve.named import NamedCurve
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
-from tradeoff.solvers.nonlinear import SCORING, SCOUTING, Effort, Linearised, Minimum, minimise
+from tradeoff.solvers.curves.nonlinear import (
+    SCORING,
+    SCOUTING,
+    Effort,
+    Linearised,
+    Minimum,
+    minimise,
+)
 
 # "vague" has a standard error, but one too large to mean much. "undetermined" has none.
 Standing = Literal["sound", "fixed", "on a bound", "vague", "undetermined"]

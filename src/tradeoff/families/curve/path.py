@@ -13,7 +13,7 @@ from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.curve import projection
 from tradeoff.families.curve.equal_fits import equal_fit
 from tradeoff.families.curve.equation import Equation, parsed
@@ -27,7 +27,7 @@ from tradeoff.families.curve.fitting import (
 from tradeoff.families.curve.named import NAMED
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.path import FitOptions, HeldOut, Path
-from tradeoff.solvers.nonlinear import EXACT, SCORING, Effort
+from tradeoff.solvers.curves.nonlinear import EXACT, SCORING, Effort
 
 _CELLS_A_LEVEL = 40  # held for each fold: several basins, and several trial steps in each
 _GRID_CELLS = 10_000  # held for each fold, by the largest grid

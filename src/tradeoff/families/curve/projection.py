@@ -13,7 +13,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.families.curve.named import Branch, NamedCurve
-from tradeoff.solvers.descents import descend
+from tradeoff.solvers.curves.descents import descend
 
 # More levels of x are pooled with their neighbours: roughly until the basins are found, and then
 # finely, which moves a fit by some hundred-thousandths of the targets' range.

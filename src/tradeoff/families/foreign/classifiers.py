@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Ints
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data.cells import label
+from tradeoff.data.columns.cells import label
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.target import Target
 from tradeoff.runtime.parts import parts

@@ -9,7 +9,7 @@ from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.hyperparameter import Hyperparameter
 from tradeoff.families.scaling import Scaling
-from tradeoff.solvers.radial import Shape, radial
+from tradeoff.solvers.kernels.radial import Shape, radial
 
 LENGTH_SCALE = Hyperparameter(
     "length_scale", positive=True, by_feature=True, points=9, stiffens=True

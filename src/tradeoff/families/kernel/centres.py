@@ -13,7 +13,7 @@ from tradeoff.base.arrays import Floats
 from tradeoff.families.kernel.basis import KernelBasis
 from tradeoff.families.linear.basis import Basis, LinearPredictor
 from tradeoff.runtime.threads import one_thread
-from tradeoff.solvers.radial import Shape, radial, squared_distances
+from tradeoff.solvers.kernels.radial import Shape, radial, squared_distances
 
 # These were tuned on public tables of 400 and 1,000 rows: see docs/methods.md.
 _MIXED_ROWS = 5  # in a centre: the old one and its nearest neighbours

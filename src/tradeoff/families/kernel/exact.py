@@ -9,7 +9,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.abilities import Gradient
 from tradeoff.families.kernel.basis import LENGTH_SCALE, KernelBasis
 from tradeoff.families.kernel.centres import OffRows
@@ -17,7 +17,7 @@ from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.families.scaling import middle
 from tradeoff.runtime.threads import fan_out
-from tradeoff.solvers.kernel import Dual, gaussian, held_out_gradient, scale_gradient
+from tradeoff.solvers.kernels.ridge import Dual, gaussian, held_out_gradient, scale_gradient
 
 
 class ExactKernelPath(Path):

@@ -21,8 +21,8 @@ from tradeoff.families.scaling import Scaling
 from tradeoff.losses.loss import Loss
 from tradeoff.runtime.seeds import stream
 from tradeoff.search.space import Range, Space
-from tradeoff.solvers.evidence import most_likely
-from tradeoff.solvers.radial import SHAPES, Shape
+from tradeoff.solvers.kernels.evidence import most_likely
+from tradeoff.solvers.kernels.radial import SHAPES, Shape
 
 EXACT_ROWS = 3_000  # an eigendecomposition then takes seconds, and grows as the cube
 EVIDENCE_ROWS = 400  # enough to set a few dozen length scales, at 50 factorisations a search

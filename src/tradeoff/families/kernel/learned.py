@@ -23,8 +23,8 @@ from tradeoff.families.scaling import Scaling, middle
 from tradeoff.runtime.seeds import stream
 from tradeoff.solvers.glm.newton import ROUGH
 from tradeoff.solvers.glm.paths import ridge_path
-from tradeoff.solvers.gram import Gram
-from tradeoff.solvers.radial import Shape, dual_fit, fit_slopes, radial
+from tradeoff.solvers.kernels.radial import Shape, dual_fit, fit_slopes, radial
+from tradeoff.solvers.squares.gram import Gram
 
 # These were tuned on public tables of up to 1,000 rows: see docs/benchmarks.md.
 _FIRST_ROWS = 500  # of the first fit, or a tenth of very many rows, up to `LANDMARK_POOL`

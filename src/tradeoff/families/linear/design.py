@@ -12,8 +12,8 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats, Ints, Params
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.linear.basis import Basis, LinearPredictor
-from tradeoff.solvers.gram import Gram
-from tradeoff.solvers.qr import QR
+from tradeoff.solvers.squares.gram import Gram
+from tradeoff.solvers.squares.qr import QR
 
 Summary = Gram | QR  # a few numbers that stand for many rows in a least-squares problem
 

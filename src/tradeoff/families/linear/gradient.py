@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params, blocks
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.abilities import Gradient
 from tradeoff.families.linear.design import Summary, TunableDesign
 from tradeoff.families.linear.least_squares import LEAST_SLACK, LeastSquaresPath, retried_on_qr
-from tradeoff.solvers.qr import QR
-from tradeoff.solvers.spectrum import Spectrum
+from tradeoff.solvers.squares.qr import QR
+from tradeoff.solvers.squares.spectrum import Spectrum
 
 
 class DifferentiablePath(LeastSquaresPath):

@@ -11,7 +11,7 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
 from tradeoff.families.linear.basis import LinearPredictor
@@ -23,10 +23,10 @@ from tradeoff.families.linear.ridge import MOST_RANK, Ridge
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.losses.loss import Loss
 from tradeoff.search.space import Space
-from tradeoff.solvers.elastic_net import elastic_net
 from tradeoff.solvers.glm.paths import PathFits, lasso_path, ridge_path
-from tradeoff.solvers.gram import Gram, LostDigitsError
-from tradeoff.solvers.qr import QR
+from tradeoff.solvers.squares.elastic_net import elastic_net
+from tradeoff.solvers.squares.gram import Gram, LostDigitsError
+from tradeoff.solvers.squares.qr import QR
 
 L1_RATIO = Hyperparameter("l1_ratio", most=1, points=5, stiffens=True)
 

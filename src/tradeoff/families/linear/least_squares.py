@@ -14,17 +14,21 @@ import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.families.scaling import middle
 from tradeoff.runtime.threads import fan_out, reserved_threads
-from tradeoff.solvers.gram import Gram, LostDigitsError
-from tradeoff.solvers.holding_out import complements, interpolating_residuals, shortcut_residuals
-from tradeoff.solvers.qr import QR, UnresolvedError
-from tradeoff.solvers.spectrum import Spectrum
-from tradeoff.solvers.tridiagonal import ridge_coefficients
+from tradeoff.solvers.squares.gram import Gram, LostDigitsError
+from tradeoff.solvers.squares.holding_out import (
+    complements,
+    interpolating_residuals,
+    shortcut_residuals,
+)
+from tradeoff.solvers.squares.qr import QR, UnresolvedError
+from tradeoff.solvers.squares.spectrum import Spectrum
+from tradeoff.solvers.squares.tridiagonal import ridge_coefficients
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")

@@ -10,16 +10,16 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
 from tradeoff.families.output import on_link
 from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
 from tradeoff.solvers.glm import objective
 from tradeoff.solvers.glm.newton import FINE, ROUGH
 from tradeoff.solvers.glm.paths import PathFits, ridge_path, scaled_penalties
-from tradeoff.solvers.gram import Gram
-from tradeoff.solvers.qr import QR
-from tradeoff.solvers.spectrum import split_by_penalty
+from tradeoff.solvers.squares.gram import Gram
+from tradeoff.solvers.squares.qr import QR
+from tradeoff.solvers.squares.spectrum import split_by_penalty
 
 MOST_COEFFICIENTS = 6_000  # of one fit; factorising its Hessian then takes seconds
 MOST_CELLS = 500_000_000  # rows × columns, which are all kept in memory: 4 GB

@@ -23,8 +23,8 @@ from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct, middle
 from tradeoff.search.space import Space
 from tradeoff.solvers.polynomials import Term, as_matrix, leja, powers_in_newton
-from tradeoff.solvers.stacked import nested_fits
-from tradeoff.solvers.svd import graded_svd
+from tradeoff.solvers.squares.stacked import nested_fits
+from tradeoff.solvers.squares.svd import graded_svd
 
 MOST_TERMS = 3_000  # each fold then takes seconds to factorise
 _DEFAULT_DEGREE, _DEFAULT_TERMS = 14, 300  # the most that are tried unasked

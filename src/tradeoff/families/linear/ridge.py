@@ -17,7 +17,7 @@ from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import middle, some_rows
 from tradeoff.search.space import Space
-from tradeoff.solvers.gram import Gram
+from tradeoff.solvers.squares.gram import Gram
 
 MOST_RANK = 10_000  # its factorisation then takes minutes and gigabytes
 _WIDE = 20  # columns, from which copying the matrix costs as much as its products

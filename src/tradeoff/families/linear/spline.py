@@ -12,7 +12,7 @@ from scipy.linalg import block_diag
 from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError, one_of, whole_number
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.encoding import DERIVED, VALUE
+from tradeoff.data.encoding.encoder import DERIVED, VALUE
 from tradeoff.families.family import Problem
 from tradeoff.families.hyperparameter import FeatureValues, Hyperparameter, by_column_name
 from tradeoff.families.linear.design import Penalty, Summary, TunableDesign, Unfit
@@ -25,8 +25,8 @@ from tradeoff.families.output import CappedPath
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct
 from tradeoff.search.space import Dimension, Range, Space
-from tradeoff.solvers.gram import Gram
 from tradeoff.solvers.splines import penalty_for, unit_roughness
+from tradeoff.solvers.squares.gram import Gram
 
 MOST_KNOTS = 3_000  # over all features; each fold then takes seconds to factorise
 _LONE_KNOTS = 100  # for one feature: so many that the penalty alone sets the smoothness

@@ -12,14 +12,14 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.folds import Folds
+from tradeoff.data.splits.folds import Folds
 from tradeoff.families.linear.design import Penalty
 from tradeoff.families.linear.spline_basis import SplineBasis
 from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
-from tradeoff.solvers.cone import constrained
 from tradeoff.solvers.glm.paths import scaled_penalties
-from tradeoff.solvers.gram import Gram
 from tradeoff.solvers.splines import centres
+from tradeoff.solvers.squares.cone import constrained
+from tradeoff.solvers.squares.gram import Gram
 
 _UNCONVERGED = "its monotone fit did not converge. Use a lower df, or fewer knots."
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.encoding import Encoder
+from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.families.scaling import Scaling
 
 _LARGEST = 1e30  # safely inside single precision

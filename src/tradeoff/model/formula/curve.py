@@ -8,7 +8,7 @@ import numpy as np
 
 from tradeoff.base.arithmetic import CONSTANTS, operands, operation
 from tradeoff.base.arrays import Floats
-from tradeoff.data.encoding import Encoder
+from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.families.curve.equation import parsed
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.model.formula.formula import Formula

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.words import printable
-from tradeoff.data.calendar import DAY, FIRST_WEEKDAY, HOUR, YEAR
-from tradeoff.data.schema import Schema
+from tradeoff.data.columns.schema import Schema
+from tradeoff.data.encoding.calendar import DAY, FIRST_WEEKDAY, HOUR, YEAR
 from tradeoff.model.formula.printer import (
     LARGEST_EXPONENT,
     Printer,

@@ -8,8 +8,8 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError
-from tradeoff.data.calendar import CalendarTerm
-from tradeoff.data.encoding import DERIVED, EMPTY, VALUE, Encoder
+from tradeoff.data.encoding.calendar import CalendarTerm
+from tradeoff.data.encoding.encoder import DERIVED, EMPTY, VALUE, Encoder
 from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.model.coefficients import Expansion, expand, term_name
 from tradeoff.model.extent import Extent

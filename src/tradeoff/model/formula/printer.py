@@ -7,8 +7,8 @@ from typing import ClassVar
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.words import printable
-from tradeoff.data.cells import normal_form
-from tradeoff.data.column import Column, loosely
+from tradeoff.data.columns.cells import normal_form
+from tradeoff.data.columns.column import Column, loosely
 from tradeoff.model.coefficients import term_name
 from tradeoff.model.formula.tree import (
     AtZero,

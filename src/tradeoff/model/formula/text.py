@@ -4,7 +4,7 @@ import math
 from typing import ClassVar
 
 from tradeoff.base.words import printable
-from tradeoff.data.calendar import YEAR
+from tradeoff.data.encoding.calendar import YEAR
 from tradeoff.model.formula.printer import Printer, numeral
 from tradeoff.model.formula.tree import AtZero, Calendar, Equations, Estimates, Number
 

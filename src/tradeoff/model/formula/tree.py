@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tradeoff.base.arrays import Floats
-from tradeoff.data.calendar import CalendarTerm
-from tradeoff.data.schema import Schema
+from tradeoff.data.columns.schema import Schema
+from tradeoff.data.encoding.calendar import CalendarTerm
 from tradeoff.data.target import Label
 from tradeoff.solvers.polynomials import Term
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats
-from tradeoff.data.column import UNSEEN
+from tradeoff.data.columns.column import UNSEEN
 
 PREDICTION = -1  # in place of a column: the factor runs along the prediction
 

@@ -11,7 +11,7 @@ from tradeoff.base.words import setting
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.present.plots import style
-from tradeoff.present.text import bias_name, loss_name, mean_loss_name
+from tradeoff.present.text.common import bias_name, loss_name, mean_loss_name
 from tradeoff.search.profile import Profile, Role
 
 _FEW = 16  # up to so many candidates get a dot each

@@ -14,9 +14,9 @@ from tradeoff.base.estimate import Estimate
 from tradeoff.present.plots import style
 from tradeoff.present.plots.curves import draw_parts
 from tradeoff.present.plots.layout import Panel, figure_of, subtitled
-from tradeoff.present.shares import shares
 from tradeoff.present.summaries.diagnosis import DiagnosisSummary, Parts
-from tradeoff.present.text import loss_name, mean_loss_name
+from tradeoff.present.text.common import loss_name, mean_loss_name
+from tradeoff.present.text.shares import shares
 
 KINDS = ("all", "parts", "learning", "complexity")
 

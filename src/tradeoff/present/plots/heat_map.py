@@ -11,7 +11,7 @@ from tradeoff.base.words import setting
 from tradeoff.present.plots import style
 from tradeoff.present.plots.curves import axis_name
 from tradeoff.present.summaries.validation import ScoreTable
-from tradeoff.present.text import mean_loss_name
+from tradeoff.present.text.common import mean_loss_name
 from tradeoff.search.profile import Role, Roles, distinct_values, is_numeric, role_of
 
 

@@ -7,8 +7,16 @@ from typing import NamedTuple
 from tradeoff.base.errors import counted
 from tradeoff.base.words import number
 from tradeoff.losses.squared import SQUARED
-from tradeoff.present.diagnosis_text import advice_paragraph, forecast_sentence, no_better_model
-from tradeoff.present.error_text import (
+from tradeoff.present.report.tables import Grid
+from tradeoff.present.summaries.checks import Checks
+from tradeoff.present.summaries.diagnosis import DiagnosisSummary
+from tradeoff.present.summaries.error import ErrorSummary
+from tradeoff.present.summaries.model import Problem
+from tradeoff.present.summaries.report import Member, Misses
+from tradeoff.present.summaries.selection import SelectionSummary
+from tradeoff.present.text.common import capital, mean_loss_name
+from tradeoff.present.text.diagnosis import advice_paragraph, forecast_sentence, no_better_model
+from tradeoff.present.text.error import (
     CLASS_GUESS,
     MEND_WILD_CELL,
     found_sentence,
@@ -23,15 +31,7 @@ from tradeoff.present.error_text import (
     relative_error,
     span,
 )
-from tradeoff.present.model_text import logarithms_of
-from tradeoff.present.report.tables import Grid
-from tradeoff.present.summaries.checks import Checks
-from tradeoff.present.summaries.diagnosis import DiagnosisSummary
-from tradeoff.present.summaries.error import ErrorSummary
-from tradeoff.present.summaries.model import Problem
-from tradeoff.present.summaries.report import Member, Misses
-from tradeoff.present.summaries.selection import SelectionSummary
-from tradeoff.present.text import capital, mean_loss_name
+from tradeoff.present.text.model import logarithms_of
 
 # Forecast falls in the error from four times the rows.
 _WORTH_COLLECTING = 0.1

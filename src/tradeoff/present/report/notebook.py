@@ -11,12 +11,8 @@ import pandas as pd
 
 from tradeoff.base.findings import Finding
 from tradeoff.base.words import setting
-from tradeoff.present import criteria_text as criteria
-from tradeoff.present import diagnosis_text, error_text, model_text, selection_text, simulation_text
-from tradeoff.present.lessons import LESSONS, lesson, own_table
 from tradeoff.present.report import tables
 from tradeoff.present.report.templating import render
-from tradeoff.present.shares import Share, shares
 from tradeoff.present.summaries.criteria import CriteriaSummary
 from tradeoff.present.summaries.diagnosis import DiagnosisSummary
 from tradeoff.present.summaries.model import ModelSummary
@@ -24,14 +20,22 @@ from tradeoff.present.summaries.preset import PresetSummary
 from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.summaries.simulation import SimulationSummary
 from tradeoff.present.summaries.validation import ValidationSummary
-from tradeoff.present.text import (
+from tradeoff.present.text import criteria
+from tradeoff.present.text import diagnosis as diagnosis_text
+from tradeoff.present.text import error as error_text
+from tradeoff.present.text import model as model_text
+from tradeoff.present.text import selection as selection_text
+from tradeoff.present.text import simulation as simulation_text
+from tradeoff.present.text.common import (
     MOST_ROWS,
     Section,
     cells_of,
     mean_loss_name,
     thinning,
 )
-from tradeoff.present.validation_text import validation_title
+from tradeoff.present.text.lessons import LESSONS, lesson, own_table
+from tradeoff.present.text.shares import Share, shares
+from tradeoff.present.text.validation import validation_title
 
 _MOST_BARS = 8  # of importance, so that a result fits a screen
 

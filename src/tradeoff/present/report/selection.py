@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from tradeoff.base.arrays import Ints
 from tradeoff.base.files import PathLike
-from tradeoff.present import diagnosis_text, error_text, model_text, selection_text
 from tradeoff.present.plots.checks import check_panels
 from tradeoff.present.plots.diagnosis import learning_panel
 from tradeoff.present.plots.fit import draw_residuals, effect_panel
@@ -15,11 +14,15 @@ from tradeoff.present.report import answers, notes, tables
 from tradeoff.present.report.page import image, write_page
 from tradeoff.present.report.rows import renumbered, without_rows
 from tradeoff.present.report.slider import slider
-from tradeoff.present.shares import shares
 from tradeoff.present.summaries.report import ReportExhibits
 from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.summaries.validation import ScoreTable
-from tradeoff.present.text import loss_name
+from tradeoff.present.text import diagnosis as diagnosis_text
+from tradeoff.present.text import error as error_text
+from tradeoff.present.text import model as model_text
+from tradeoff.present.text import selection as selection_text
+from tradeoff.present.text.common import loss_name
+from tradeoff.present.text.shares import shares
 from tradeoff.search.profile import thinned
 
 

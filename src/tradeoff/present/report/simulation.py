@@ -5,20 +5,21 @@ from typing import Any, NamedTuple
 
 from tradeoff.base.files import PathLike, check_writable
 from tradeoff.base.plain import plain
-from tradeoff.present import criteria_text, simulation_text
-from tradeoff.present.lessons import LESSONS, OwnTable, lesson, own_table
-from tradeoff.present.plots.criteria import criteria_panels
+from tradeoff.present.plots.lab.criteria import criteria_panels
+from tradeoff.present.plots.lab.presets import own_panels
+from tradeoff.present.plots.lab.scene import Scene
+from tradeoff.present.plots.lab.sweeps import Sweep
 from tradeoff.present.plots.layout import Panel
-from tradeoff.present.plots.presets import own_panels
-from tradeoff.present.plots.scene import Scene
-from tradeoff.present.plots.sweeps import Sweep
 from tradeoff.present.report.page import image, write_page
 from tradeoff.present.report.slider import slider
-from tradeoff.present.simulation_text import central_name, mean_notes, shown_value
 from tradeoff.present.summaries.criteria import CriteriaSummary
 from tradeoff.present.summaries.preset import PresetSummary
 from tradeoff.present.summaries.simulation import Row, SimulationSummary
-from tradeoff.present.text import mean_loss_name, part_names
+from tradeoff.present.text import criteria as criteria_text
+from tradeoff.present.text import simulation as simulation_text
+from tradeoff.present.text.common import mean_loss_name, part_names
+from tradeoff.present.text.lessons import LESSONS, OwnTable, lesson, own_table
+from tradeoff.present.text.simulation import central_name, mean_notes, shown_value
 from tradeoff.search.profile import thinned
 
 

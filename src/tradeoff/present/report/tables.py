@@ -10,11 +10,11 @@ import pandas as pd
 
 from tradeoff.base.arrays import Floats
 from tradeoff.base.words import number, percent, printable
-from tradeoff.present.selection_text import standing
 from tradeoff.present.summaries.model import Problem
 from tradeoff.present.summaries.report import WorstRows
 from tradeoff.present.summaries.selection import SelectionSummary
-from tradeoff.present.text import capital, finite, mean_loss_name
+from tradeoff.present.text.common import capital, finite, mean_loss_name
+from tradeoff.present.text.selection import standing
 
 MOST_RANKED = 30  # columns in the table of importance, which then fits a screen
 _MOST_CELLS = 8  # of a worst row, which then fits the page

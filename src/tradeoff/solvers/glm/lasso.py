@@ -9,9 +9,9 @@ from typing import Self
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.solvers.elastic_net import quadratic_minimum
 from tradeoff.solvers.glm.newton import Hessian, Points
 from tradeoff.solvers.glm.objective import Objective
+from tradeoff.solvers.squares.elastic_net import quadratic_minimum
 
 _STEPS = 4  # on one Hessian
 _ALL_COLUMNS = 60  # up to here every column is in the Hessian; beyond, only those that may matter

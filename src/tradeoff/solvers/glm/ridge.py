@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from tradeoff.base.arrays import Floats
-from tradeoff.solvers.cone import Constrained, constrained
 from tradeoff.solvers.glm.newton import DAMPING, Hessian
+from tradeoff.solvers.squares.cone import Constrained, constrained
 
 _STEPS, _STEP_WIDTH = 5, 30  # on one Hessian, and one more for every so many coefficients
 

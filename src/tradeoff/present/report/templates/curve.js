@@ -1,6 +1,6 @@
 // A curve's formula, from the tree that model/portable.py makes of it.
 
-// Each of NumPy's functions, then its derivative by each argument, as in solvers/dual.py.
+// Each of NumPy's functions, then its derivative by each argument, as in solvers/curves/dual.py.
 // A derivative takes the result and the arguments.
 const OPERATIONS = {
   add: [(a, b) => a + b, () => 1, () => 1],

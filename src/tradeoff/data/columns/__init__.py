@@ -1,0 +1,1 @@
+"""What each column of the caller's table is, and its cells as numbers."""

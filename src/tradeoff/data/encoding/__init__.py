@@ -1,0 +1,1 @@
+"""From the columns' values to the matrix that families fit."""

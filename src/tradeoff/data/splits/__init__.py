@@ -1,0 +1,1 @@
+"""Dealing the rows into training and held-out sets."""

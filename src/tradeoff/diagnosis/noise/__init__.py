@@ -1,0 +1,1 @@
+"""The error that no model could remove, from reference models and replicates."""

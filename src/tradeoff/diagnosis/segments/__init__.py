@@ -1,0 +1,1 @@
+"""Where the error concentrates: among the features, or in time."""

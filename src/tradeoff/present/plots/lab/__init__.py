@@ -1,0 +1,1 @@
+"""The plots of experiments with a known truth."""

@@ -1,0 +1,1 @@
+"""One choice among families, on one set of rows."""

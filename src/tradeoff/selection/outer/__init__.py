@@ -1,0 +1,1 @@
+"""What the outer folds show: the error on new rows, its metrics and the columns that matter."""

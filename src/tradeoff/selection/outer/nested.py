@@ -1,0 +1,317 @@
+"""The error of the whole procedure, from outer folds that take no part in its choices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tradeoff.base.arrays import Arrays, Floats, Ints, Params
+from tradeoff.base.errors import TradeoffError
+from tradeoff.base.estimate import Estimate, Tails, loss_shares
+from tradeoff.base.message import Message, message_of
+from tradeoff.data.dataset import Dataset
+from tradeoff.data.splits import standards
+from tradeoff.data.splits.folds import Folds
+from tradeoff.data.splits.splitting import (
+    HOLD_OUT_ROWS,
+    Splitting,
+    criterion_in,
+    make_folds,
+    units_of,
+)
+from tradeoff.diagnosis.out_of_fold import OutOfFold
+from tradeoff.diagnosis.refits import Split
+from tradeoff.families.abilities import SharesFolds
+from tradeoff.families.family import Family
+from tradeoff.families.path import FitOptions
+from tradeoff.families.reweighting import own_path
+from tradeoff.losses.loss import Loss
+from tradeoff.losses.squared import SQUARED
+from tradeoff.runtime.jobs import Job, together
+from tradeoff.runtime.run import Run
+from tradeoff.search.space import grid_points
+from tradeoff.selection.choosing.choice import Choice, choose
+from tradeoff.selection.choosing.plan import Plan, unblended
+from tradeoff.selection.outer.shuffling import Swaps, is_cheap, loss_rises, plan_swaps
+from tradeoff.selection.outer.tested import Tested
+from tradeoff.validation.checks import AllFailedError
+from tradeoff.validation.enough import first_folds, folds_needed
+from tradeoff.validation.resampling import Resampling
+from tradeoff.validation.sharing import sharing_fits
+
+MOST_OUTER_FOLDS = 2_000  # each repeats the whole selection
+_FIVE_FOLD_ROWS = 60  # with fewer, a fifth of the rows is too many to do without
+_FIVE = 5  # the default number of folds, inner and outer
+_LEAST_SHARED = 5  # folds; the inner ones are one fewer
+_ENOUGH_TESTED = 6_000  # rows with normal errors, which give an RMSE to within 1%
+_MOST_THINNED = 3  # folds of five; with four, the fits that whole partitions share save more
+_AT_ONCE = 12  # outer folds whose losses are in memory together
+
+
+class OuterFold(NamedTuple):
+    """What was chosen without one outer fold, and how it predicts that fold."""
+
+    family: Family
+    candidate: Params
+    predictions: Floats
+    shuffled: tuple[Swaps, Floats] | None = None  # with what `loss_rises` gives for them
+
+
+class OuterError(NamedTuple):
+    """The mean of one loss over the outer folds."""
+
+    estimate: Estimate
+    baseline: float  # the same for each training set's best constant
+    worst: int  # the row with the largest loss
+    worst_share: float  # of the total
+    tails: Tails
+
+
+@dataclass(frozen=True, eq=False)
+class Nested:
+    folds: Folds
+    outcomes: list[OuterFold]
+    predictions: Floats  # of the tested `rows`; with an exposure, as rates
+    tested: Tested
+    error: OuterError  # under the target's own loss
+    squared: OuterError | None  # in the target's own units; None for classes
+
+    @property
+    def rows(self) -> Ints:
+        return self.tested.rows
+
+    def of_target(self, data: Dataset, target: int) -> "Nested":
+        """With the errors of just one of several targets."""
+        tested = self.tested.of_target(target)
+        errors = _outer_errors(data, tested)
+        return Nested(self.folds, self.outcomes, self.predictions[:, [target]], tested, *errors)
+
+    def out_of_fold(self, data: Dataset) -> OutOfFold:
+        """As a diagnosis reads it."""
+        some = [k for k, test in enumerate(self.folds.tests) if len(test)]
+        splits = [Split(0, self.folds.train(k), self.folds.tests[k]) for k in some]
+        predictions = [self.outcomes[k].predictions for k in some]
+        return OutOfFold(data, splits, predictions, self.error.estimate)
+
+
+@dataclass(frozen=True)
+class PredictUnseen:
+    """Fit a resampling's choice to its rows, and predict its outer fold.
+
+    With `swaps`, the result also has the `rises` in the loss when each column is shuffled.
+    """
+
+    resampling: int
+    family: Family
+    candidate: Params
+    swaps: Swaps | None = None
+
+    def __call__(self, resamplings: Sequence[Resampling]) -> Arrays:
+        resampling = resamplings[self.resampling]
+        assert resampling.unseen is not None
+        train, test = resampling.data(), resampling.whole.take(resampling.unseen)
+        path = own_path(train, self.family, self.candidate, resampling.options.seed)
+        with np.errstate(over="ignore", invalid="ignore"):
+            fits = path.fit()
+            values = path.predict(fits, test)
+        if not np.isfinite(values).all():
+            cause = path.failures.get(0, "its predictions are not finite numbers")
+            raise TradeoffError(
+                f"{self.family.name} was chosen in an outer fold, then failed on the rows held out "
+                f"from it: {cause}. Make it handle new rows, or skip this check with outer=None."
+            )
+        result = {"predictions": values[:, 0]}
+        if self.swaps:
+            result["rises"] = loss_rises(path, fits, resampling.whole, self.swaps)
+        return result
+
+
+def folds_run(data: Dataset, plan: Plan) -> int:
+    """How many of five folds the default comparison runs, inner and outer alike."""
+    if (
+        not plan.default
+        or plan.cv is not None
+        or plan.effort == "thorough"
+        or data.time is not None
+    ):
+        return _FIVE
+    needed = folds_needed(data, _FIVE, _ENOUGH_TESTED)
+    return needed if needed <= _MOST_THINNED else _FIVE
+
+
+def _thinned(folds: Folds, run: int) -> Folds:
+    return first_folds(folds, run) if run < len(folds) == _FIVE else folds
+
+
+def make_resamplings(
+    data: Dataset, plan: Plan, seed: int, every_outer: bool = False
+) -> tuple[list[Resampling], Folds | None]:
+    """The resampling of all rows, then one for each outer fold; and the outer folds.
+
+    A large table runs only its first outer folds, unless `every_outer`.
+    """
+    run = folds_run(data, plan)
+
+    def resampling(
+        number: int,
+        rows: Ints | None = None,
+        unseen: Ints | None = None,
+        folds: Folds | None = None,
+    ) -> Resampling:
+        own = data if rows is None else data.take(rows)
+        lenient = rows is not None or plan.cv is None
+        if plan.cv is None and standards.are_standards(data):
+            folds = standards.for_choosing(own)
+        folds = folds or _thinned(make_folds(own, _inner_cv(own, plan), seed, lenient=lenient), run)
+        options = FitOptions(seed, folds.train_weight(own.weights), comparing=True)
+        return Resampling(number, data, folds, options, rows, unseen, thrifty=plan.default)
+
+    first = resampling(0)
+    if plan.outer is None:
+        return [first], None
+    if _shares_fits(first, plan):
+        folds, others = first.folds, []
+        for k, unseen in enumerate(folds.tests):
+            rows, partners = folds.train(k), [j for j in range(len(folds)) if j != k]
+            tests = [np.searchsorted(rows, folds.tests[j]) for j in partners]
+            own = resampling(1 + k, rows, unseen, Folds(len(rows), tests, None, folds.name))
+            others.append(replace(own, partners=tuple(1 + j for j in partners)))
+        return [first, *others], folds
+    folds = _outer_folds(data, plan, seed)
+    if isinstance(plan.outer, int) and not every_outer:
+        folds = _thinned(folds, run)
+    try:
+        others = [resampling(1 + k, folds.train(k), test) for k, test in enumerate(folds.tests)]
+    except TradeoffError as error:
+        count, unit = units_of(data)
+        raise TradeoffError(
+            Message(
+                f"{count:,} {unit}s are too few to choose a model and also test the choice. (",
+                message_of(error),
+                ") Pass outer=None (--outer none) to choose without estimating the error.",
+            )
+        ) from error
+    return [first, *others], folds
+
+
+def _inner_cv(data: Dataset, plan: Plan) -> Splitting:
+    """Ten folds tell curves apart better, but would double the cost of the default ensembles."""
+    ensembles = plan.default and len(data.schema.columns) > 1 and len(data) >= _FIVE_FOLD_ROWS
+    return 5 if plan.cv is None and ensembles and len(data) <= HOLD_OUT_ROWS else plan.cv
+
+
+def _shares_fits(first: Resampling, plan: Plan) -> bool:
+    """Whether one partition can serve as inner and outer folds, and some family gains by it."""
+    if plan.cv is not None or first.folds.trains is not None:
+        return False
+    if standards.are_standards(first.whole):
+        return False
+    same_count = isinstance(plan.outer, int) and plan.outer == len(first.folds) >= _LEAST_SHARED
+    return same_count and not all(f.offers(SharesFolds, first) for f in unblended(plan.families))
+
+
+def within_standards(data: Dataset, plan: Plan) -> bool:
+    """Whether the outer folds keep every level of a designed experiment in training."""
+    return isinstance(plan.outer, Integral) and standards.are_standards(data)
+
+
+def _outer_folds(data: Dataset, plan: Plan, seed: int) -> Folds:
+    if isinstance(plan.cv, list):
+        raise TradeoffError(
+            "Index pairs in cv cannot be applied inside outer folds. Pass outer=None, or give cv "
+            "as a number of folds or a splitter."
+        )
+    if criterion_in(plan.outer):
+        raise TradeoffError(
+            f"outer='{plan.outer}' holds no rows out. Give a number of folds, or None."
+        )
+    folds = make_folds(data, plan.outer, seed, "outer", lenient=True)
+    if within_standards(data, plan):
+        folds = standards.across_replicates(data, len(folds))
+    if len(folds) > MOST_OUTER_FOLDS:
+        raise TradeoffError(
+            f"{len(folds):,} outer folds each repeat the whole selection; the limit is "
+            f"{MOST_OUTER_FOLDS:,}. Use outer=10."
+        )
+    return folds
+
+
+def _outer_choice(resampling: Resampling, plan: Plan) -> Job[tuple[Family, Params]]:
+    """A lone candidate needs no score, so a few standards need not spare rows for one."""
+    try:
+        choice = yield from choose(resampling, plan)
+    except AllFailedError as error:
+        [first, *others] = plan.strategies(resampling)
+        if others or any(dimension.varies for dimension in first.space.values()):
+            raise TradeoffError(
+                Message(
+                    "The choice cannot be repeated without the rows of an outer fold. ",
+                    message_of(error),
+                    " Name a single model, or pass outer=None (--outer none) to choose without "
+                    "estimating the error.",
+                )
+            ) from error
+        return first.family, grid_points(first.space)[0]
+    return choice.family, choice.candidate
+
+
+def _outer_fold(resampling: Resampling, plan: Plan, swaps: Swaps | None) -> Job[OuterFold]:
+    family, candidate = yield from _outer_choice(resampling, plan)
+    [result] = yield [PredictUnseen(resampling.number, family, candidate, swaps)]
+    shuffled = (swaps, result["rises"]) if swaps else None
+    return OuterFold(family, candidate, result["predictions"], shuffled)
+
+
+def _outer_swaps(resamplings: list[Resampling]) -> Sequence[Swaps | None]:
+    """For each outer fold; None for a table so wide that its importance waits to be asked for."""
+    data, seed = resamplings[0].whole, resamplings[0].options.seed
+    tests = [each.unseen for each in resamplings if each.unseen is not None]
+    return plan_swaps(data, tests, seed) if tests and is_cheap(data) else [None] * len(tests)
+
+
+def choose_and_test(
+    resamplings: list[Resampling], plan: Plan
+) -> Job[tuple[Choice, list[OuterFold]]]:
+    """The choice on all rows, and the same procedure's outcome in each outer fold."""
+    jobs: list[Job[Any]] = [choose(resamplings[0], plan)]
+    for resampling, swaps in zip(resamplings[1:], _outer_swaps(resamplings), strict=True):
+        jobs.append(_outer_fold(resampling, plan, swaps))
+    results = []
+    for start in range(0, len(jobs), _AT_ONCE):
+        results += yield from sharing_fits(together(jobs[start : start + _AT_ONCE]), resamplings)
+    return results[0], results[1:]
+
+
+def spared_folds(data: Dataset, plan: Plan, nested: Nested, run: Run) -> list[tuple[Ints, Floats]]:
+    """The rows and predictions of each outer fold that a large table did without."""
+    if not isinstance(plan.outer, int) or folds_run(data, plan) == _FIVE:
+        return []
+    resamplings, _ = make_resamplings(data.without_source(), plan, run.seed, every_outer=True)
+    spared = resamplings[1 + len(nested.folds) :]
+    job = together([_outer_fold(each, plan, None) for each in spared])
+    pairs = zip(spared, run.perform(job, resamplings, heavy=True), strict=True)
+    return [(each.unseen, found.predictions) for each, found in pairs if each.unseen is not None]
+
+
+def nested_error(data: Dataset, folds: Folds, outcomes: list[OuterFold]) -> Nested:
+    predictions = np.vstack([outcome.predictions for outcome in outcomes])
+    tested = Tested.of(data, folds, predictions)
+    return Nested(folds, outcomes, predictions, tested, *_outer_errors(data, tested))
+
+
+def _outer_errors(data: Dataset, tested: Tested) -> tuple[OuterError, OuterError | None]:
+    """Under the target's own loss, and under squared error."""
+    error = _outer_error(tested, data.target.loss)
+    if data.target.squared:
+        return error, error
+    return error, None if data.target.classes else _outer_error(tested, SQUARED)
+
+
+def _outer_error(tested: Tested, loss: Loss) -> OuterError:
+    rows, losses = tested.rows, loss.of(tested.y, tested.predictions)
+    baseline = tested.mean(loss.of(tested.y, tested.constants))
+    estimate, tail = tested.mean_loss(losses)
+    shares = loss_shares(np.bincount(rows, losses), np.bincount(rows, tested.weights * losses))
+    return OuterError(estimate, baseline, int(shares.argmax()), float(shares.max()), tail)

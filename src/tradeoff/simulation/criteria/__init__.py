@@ -1,0 +1,1 @@
+"""How well criteria such as AIC choose, for a known truth."""

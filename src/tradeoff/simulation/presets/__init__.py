@@ -1,0 +1,1 @@
+"""The classic experiments, ready to run."""

@@ -1,0 +1,1 @@
+"""Nonlinear least squares, and the derivatives that it needs."""

@@ -1,0 +1,1 @@
+"""Radial kernels, their fits and their marginal likelihood."""
