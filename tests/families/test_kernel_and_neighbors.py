@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from tradeoff import Estimator, KernelRidge, Neighbors, fit, select, validate
 from tradeoff.families.kernel import kernel_ridge
-from tradeoff.solvers.kernels.evidence import negative_evidence
+from tradeoff.solvers.kernels.evidence import negative_log_likelihood
 
 SPLITTERS = [KFold(4, shuffle=True, random_state=0), ShuffleSplit(3, random_state=0), LeaveOneOut()]
 MEASURES = ["edf", "train_mse", "cv_mse", "cv_se"]
@@ -52,8 +52,8 @@ def test_the_marginal_likelihoods_gradient_matches_finite_differences():
     rest = rng.normal(size=(25, 3)), np.array([0, 1, 1]), rng.normal(size=(25, 2))
     rest += rng.uniform(0.5, 2, 25), True
     logs = rng.normal(size=4)
-    numeric = approx_fprime(logs, lambda at: negative_evidence(at, *rest)[0], 1e-7)
-    assert_allclose(negative_evidence(logs, *rest)[1], numeric, rtol=1e-4)
+    numeric = approx_fprime(logs, lambda at: negative_log_likelihood(at, *rest)[0], 1e-7)
+    assert_allclose(negative_log_likelihood(logs, *rest)[1], numeric, rtol=1e-4)
 
 
 @pytest.mark.parametrize("standardize", [True, False])

@@ -165,7 +165,7 @@ def test_a_summary_names_what_matters_and_starts_no_refits(monkeypatch, tmp_path
 def test_a_very_wide_table_waits_to_be_asked_and_gives_the_same_answer(monkeypatch):
     X, y = table()
     expected = select(X, y, Ridge()).importance
-    monkeypatch.setattr(shuffling, "_MOST_CELLS_UNASKED", 0)
+    monkeypatch.setattr(shuffling, "_MOST_DEFAULT_CELLS", 0)
     monkeypatch.setattr(shuffling, "_CELLS_AT_ONCE", 1)
     chosen, refused = select(X, y, Ridge()), select(X, y, LINE)
     assert chosen.to_dict()["importance"] is None

@@ -7,7 +7,7 @@ from tradeoff import Blend, Boosting, Polynomial, diagnose, select
 from tradeoff.data.intake import intake
 from tradeoff.diagnosis.refits import make_splits
 from tradeoff.selection.outer import nested
-from tradeoff.validation.enough import telling_units
+from tradeoff.validation.enough import effective_test_size
 
 ROWS = 20_000
 
@@ -24,7 +24,7 @@ def test_heavy_tails_rare_classes_groups_and_giant_weights_tell_less_than_their_
     normal, place = rng.normal(size=ROWS), np.arange(ROWS)
 
     def share(y, **options):
-        return telling_units(intake(X, y, **options)[0]) / ROWS
+        return effective_test_size(intake(X, y, **options)[0]) / ROWS
 
     assert share(normal) == pytest.approx(1, abs=0.05)
     assert share(rng.laplace(size=ROWS)) == pytest.approx(3 / 6, rel=0.15)  # 3 / the kurtosis

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tradeoff import Ridge, diagnose, select
-from tradeoff.base.estimate import evened, relative_error
+from tradeoff.base.estimate import cap_weights, relative_standard_error
 
 ROWS, RUNS = 200, 40
 GIANT = np.minimum(np.arange(ROWS) // 2, 20)
@@ -89,7 +89,7 @@ def test_several_large_errors_are_flagged_and_ordinary_data_is_not():
 
 def test_giants_are_capped_at_a_tenth_and_even_units_are_left_alone():
     weights = np.array([500.0, 0, 90, *[1] * 80])
-    np.testing.assert_allclose(weights * evened(weights).scales, [10, 0, 10, *[1] * 80])
+    np.testing.assert_allclose(weights * cap_weights(weights).scales, [10, 0, 10, *[1] * 80])
     losses = np.random.default_rng(0).exponential(size=6)
     plain = losses.std(ddof=1) / np.sqrt(6) / losses.mean()
-    assert relative_error(losses, np.ones(6)) == pytest.approx(plain)
+    assert relative_standard_error(losses, np.ones(6)) == pytest.approx(plain)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from tradeoff import Polynomial, simulate
 from tradeoff.simulation.distributions import DISTRIBUTIONS
-from tradeoff.simulation.engines.tally import Scatter, jackknife, standard_error
+from tradeoff.simulation.engines.tally import PredictionScatter, jackknife, standard_error
 
 FITS = np.random.default_rng(0).dirichlet([2, 2, 2], (14, 2, 5))  # (replicates, candidates, points)
 TRUTH = np.array([0.2, 0.3, 0.5])
@@ -23,7 +23,7 @@ def plain_parts(loss, fits):
 @pytest.mark.parametrize("name", DISTRIBUTIONS)
 def test_pooled_scatters_are_the_scatter_of_all_the_fits(name):
     distribution = DISTRIBUTIONS[name]
-    parts = [Scatter.of(distribution, FITS[group]) for group in GROUPS]
+    parts = [PredictionScatter.of(distribution, FITS[group]) for group in GROUPS]
     pooled = reduce(lambda one, other: one.pooled(other, distribution), parts)
     assert_allclose(distribution.from_dual(pooled.dual_mean), distribution.loss.central(FITS))
     assert_allclose(pooled.divergence / 14, plain_parts(distribution.loss, FITS)[1])
@@ -39,7 +39,9 @@ def test_the_jackknife_equals_leaving_each_group_out(name):
         correction = variance / (sizes - 1)[:, None, None]
     else:
         correction = np.tensordot(sizes[1:] / 14, bias[1:] - bias[0], 1)
-    found = jackknife([Scatter.of(distribution, FITS[g]) for g in GROUPS], TRUTH, distribution)
+    found = jackknife(
+        [PredictionScatter.of(distribution, FITS[g]) for g in GROUPS], TRUTH, distribution
+    )
     assert_allclose(found.bias, bias - correction)
     assert_allclose(found.variance, variance + correction)
     assert_allclose(standard_error(found.bias), (bias - correction)[1:].std(axis=0) * np.sqrt(3))
@@ -48,7 +50,9 @@ def test_the_jackknife_equals_leaving_each_group_out(name):
 def test_a_huge_bias_leaves_the_variance_its_digits():
     gamma = DISTRIBUTIONS["gamma"]
     near, far = (
-        jackknife([Scatter.of(gamma, FITS[group] * scale) for group in GROUPS], TRUTH, gamma)
+        jackknife(
+            [PredictionScatter.of(gamma, FITS[group] * scale) for group in GROUPS], TRUTH, gamma
+        )
         for scale in (1, 1e-40)
     )
     assert_allclose(far.variance, near.variance)

@@ -6,7 +6,7 @@ from tradeoff.base.inputs import NoiseSD, PerRow, Table
 from tradeoff.data.checks.audit import audit
 from tradeoff.data.intake import intake
 from tradeoff.data.logs import LogColumns
-from tradeoff.data.splits.splitting import Splitting, make_folds, settled
+from tradeoff.data.splits.splitting import Splitting, make_folds, reusable
 from tradeoff.diagnosis.result import Diagnosis, Subject, noise_variance, run_diagnosis
 from tradeoff.families.catalogue import Families, FamilyLike, as_families, as_family
 from tradeoff.families.family import columns_wanted
@@ -186,8 +186,8 @@ def validate(
     )
     data = with_shared_weights(data)
     if is_open_blend(family, data):
-        return validate_blend(data, family, settled(cv), run, findings + audit(data))
-    folds = make_folds(data, settled(cv), run.seed)
+        return validate_blend(data, family, reusable(cv), run, findings + audit(data))
+    folds = make_folds(data, reusable(cv), run.seed)
     return validate_grid(data, family, folds, run, findings + audit(data))
 
 
@@ -316,7 +316,7 @@ def select(
         keep=True,
     )
     data = with_shared_weights(data)
-    cv, outer = settled(cv), settled(outer)
+    cv, outer = reusable(cv), reusable(outer)
     plan = Plan(named or [], cv, outer, search, budget, rule, one_of("effort", effort, EFFORTS))
     plan = with_defaults(plan, data)
     with run.progress:

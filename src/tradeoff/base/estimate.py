@@ -18,12 +18,14 @@ _MOST_LOG_FACTOR = 20  # keeps an interval finite when the standard error dwarfs
 _ROUNDING_VARIANCE = 1e-14  # of a share; a smaller one is what rounding leaves of 0
 
 # A unit is a giant if it holds more than both of these shares of the weight.
-_GIANT_SHARE = 0.1  # of the whole: a spread needs about ten units
-_GIANT_EVEN_SHARES = 1.5  # of an even share, so that a few like units are no giants
+_DOMINANT_SHARE = 0.1  # of the whole: a spread needs about ten units
+_DOMINANT_EVEN_SHARES = 1.5  # of an even share, so that a few like units are no giants
 
 _NORMAL_KURTOSIS = 3
 _CHANCE_KURTOSIS = 2  # standard errors by which normal noise may pass that
-_REACH_PER_SKEW = 2  # set by simulation, so that t₃ and lognormal noise are covered 90% of the time
+_WIDENING_PER_SKEW = (
+    2  # set by simulation, so that t₃ and lognormal noise are covered 90% of the time
+)
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,9 @@ def around(value: float, standard_error: float, skew: float = 0.0) -> Estimate:
 
     A sample from a heavy tail usually lacks the largest losses, so the upper end reaches further.
     """
-    reach = ERRORS_FOR_90 * standard_error / value if value > 0 else 0.0
-    below = math.exp(min(reach, _MOST_LOG_FACTOR))
-    above = math.exp(min(reach * (1 + _REACH_PER_SKEW * skew), _MOST_LOG_FACTOR))
+    half_width = ERRORS_FOR_90 * standard_error / value if value > 0 else 0.0
+    below = math.exp(min(half_width, _MOST_LOG_FACTOR))
+    above = math.exp(min(half_width * (1 + _WIDENING_PER_SKEW * skew), _MOST_LOG_FACTOR))
     return Estimate(float(value), float(value / below), float(value * above))
 
 
@@ -80,7 +82,7 @@ def root(estimate: Estimate) -> Estimate:
     return Estimate(math.sqrt(estimate.value), math.sqrt(estimate.low), math.sqrt(estimate.high))
 
 
-def mean_error(sums: Floats, weights: Floats) -> Floats:
+def standard_error_of_mean(sums: Floats, weights: Floats) -> Floats:
     """Standard error of `sums.sum(0) / weights.sum()` over independent units.
 
     `sums` is (units, ...) and `weights` is (units,). Units are counted, so the scale of the
@@ -88,16 +90,16 @@ def mean_error(sums: Floats, weights: Floats) -> Floats:
     """
     units = int(np.count_nonzero(weights))
     total = weights.sum()
-    gaps = sums - np.multiply.outer(weights, sums.sum(axis=0) / total)
-    return np.sqrt(units / max(units - 1, 1) * np.square(gaps / total).sum(axis=0))
+    deviations = sums - np.multiply.outer(weights, sums.sum(axis=0) / total)
+    return np.sqrt(units / max(units - 1, 1) * np.square(deviations / total).sum(axis=0))
 
 
-def effective_units(weights: Floats) -> float:
+def effective_sample_size(weights: Floats) -> float:
     """How many equal units would give as steady a mean: Kish's (Σw)² / Σw²."""
     return float(1 / np.square(weights / weights.sum()).sum())
 
 
-class Evened(NamedTuple):
+class CappedWeights(NamedTuple):
     """Units with their giants scaled down.
 
     A giant pulls the mean to itself, and so shows no gap from it. The spread is therefore measured
@@ -108,27 +110,29 @@ class Evened(NamedTuple):
     widening: float  # the factor on a relative standard error
 
 
-def evened(weights: Floats) -> Evened:
+def cap_weights(weights: Floats) -> CappedWeights:
     """Cap the units' weights at the highest level that leaves no giant."""
-    share = max(_GIANT_SHARE, _GIANT_EVEN_SHARES / np.count_nonzero(weights))
+    share = max(_DOMINANT_SHARE, _DOMINANT_EVEN_SHARES / np.count_nonzero(weights))
     if weights.max() <= share * weights.sum():
-        return Evened(np.ones(len(weights)), 1.0)
+        return CappedWeights(np.ones(len(weights)), 1.0)
     # With the k largest at the cap c, no giant is left if c ≤ share · (k·c + the rest).
     rests = np.sort(weights).cumsum()[::-1]
     room = 1 - share * np.arange(len(weights))
     cap = (share * rests[room > 0] / room[room > 0]).min()
     scales = cap / np.maximum(weights, cap)
-    return Evened(scales, math.sqrt(effective_units(weights * scales) / effective_units(weights)))
+    return CappedWeights(
+        scales, math.sqrt(effective_sample_size(weights * scales) / effective_sample_size(weights))
+    )
 
 
-def relative_error(sums: Floats, weights: Floats) -> float:
+def relative_standard_error(sums: Floats, weights: Floats) -> float:
     """The standard error of a mean loss over that mean, allowing for giants. Both are (units,)."""
     if np.count_nonzero(weights) < 2:
         return 1.0  # one unit shows no spread, but one loss is about as uncertain as it is large
-    scales, widening = evened(weights)
+    scales, widening = cap_weights(weights)
     sums, weights = sums * scales, weights * scales
     mean = sums.sum() / weights.sum()
-    return float(mean_error(sums / (mean or 1), weights)) * widening
+    return float(standard_error_of_mean(sums / (mean or 1), weights)) * widening
 
 
 def errors_for_90(units: int) -> float:
@@ -148,10 +152,10 @@ def ratio(above: Floats, below: Floats, weights: Floats, skew: float = 0.0) -> E
         return Estimate(value, value, value)
     value, units = max(float(above.sum() / below.sum()), 0.0), int(np.count_nonzero(weights))
     if units < 2 or value == 0:
-        return around(value, value)  # as in `relative_error`
-    scales, widening = evened(weights)
-    gaps = scales * (above / (scales @ above) - below / (scales @ below))
-    relative = math.sqrt(units / (units - 1) * (gaps @ gaps)) * widening
+        return around(value, value)  # as in `relative_standard_error`
+    scales, widening = cap_weights(weights)
+    deviations = scales * (above / (scales @ above) - below / (scales @ below))
+    relative = math.sqrt(units / (units - 1) * (deviations @ deviations)) * widening
     return around(value, value * relative * errors_for_90(units) / ERRORS_FOR_90, skew)
 
 
@@ -165,9 +169,9 @@ def proportion(value: float, variance: float, units: int, cases: float) -> Estim
         return Estimate(value, 0.0, 1.0)
     spread = value * (1 - value)
     trials = spread / variance if min(spread, variance) > _ROUNDING_VARIANCE else cases
-    pull = errors_for_90(units) ** 2 / trials
-    middle, reach = value + pull / 2, math.sqrt(pull * spread + pull**2 / 4)
-    low, high = (middle - reach) / (1 + pull), (middle + reach) / (1 + pull)
+    z2_over_n = errors_for_90(units) ** 2 / trials
+    middle, half_width = value + z2_over_n / 2, math.sqrt(z2_over_n * spread + z2_over_n**2 / 4)
+    low, high = (middle - half_width) / (1 + z2_over_n), (middle + half_width) / (1 + z2_over_n)
     return Estimate(value, min(max(low, 0.0), value), max(min(high, 1.0), value))
 
 
@@ -181,14 +185,14 @@ def median(values: Floats, weights: Floats, units: Ints) -> Estimate:
     values, weights, units = values[order], weights[order] / weights.sum(), units[order]
     levels = np.cumsum(weights) - weights / 2
     unit_weights = np.bincount(units, weights)
-    count, reach = int(np.count_nonzero(unit_weights)), 0.5
+    count, half_width = int(np.count_nonzero(unit_weights)), 0.5
     middle = float(np.interp(0.5, levels, values))
     if count > 1:
-        scales, widening = evened(unit_weights)
+        scales, widening = cap_weights(unit_weights)
         below = np.bincount(units, weights * np.where(values <= middle, 1.0, 0.0))
-        error = float(mean_error(below * scales, unit_weights * scales))
-        reach = errors_for_90(count) * widening * error
-    low, high = np.interp([0.5 - reach, 0.5 + reach], levels, values)
+        error = float(standard_error_of_mean(below * scales, unit_weights * scales))
+        half_width = errors_for_90(count) * widening * error
+    low, high = np.interp([0.5 - half_width, 0.5 + half_width], levels, values)
     return Estimate(middle, float(low), float(high))
 
 
@@ -203,19 +207,19 @@ def tails(losses: Floats, row_weights: Floats, sums: Floats, weights: Floats) ->
     """From the rows' plain `losses` and their weights, and the units' `sums` and `weights`."""
     # Weights may undo unequal noise or may have nothing to do with it. Neither is a heavy tail.
     kurtosis = min(
-        len(each) / effective_units(each) if each.any() else 0.0
+        len(each) / effective_sample_size(each) if each.any() else 0.0
         for each in (losses, losses * row_weights)
     )
     standard_error = math.sqrt(24 / np.count_nonzero(weights))
     # It rises from 0 to 1 over one standard error, so that the range makes no jump.
-    belief = min((kurtosis - _NORMAL_KURTOSIS) / standard_error - _CHANCE_KURTOSIS, 1)
-    if not belief > 0:
+    evidence = min((kurtosis - _NORMAL_KURTOSIS) / standard_error - _CHANCE_KURTOSIS, 1)
+    if not evidence > 0:
         return Tails(kurtosis, 0.0)
-    scales = evened(weights).scales
+    scales = cap_weights(weights).scales
     sums, weights = sums * scales, weights * scales
-    gaps = sums / sums.sum() - weights / weights.sum()
-    skew = np.sum(gaps**3) / (np.sum(gaps**2) ** 1.5 or 1)
-    return Tails(kurtosis, belief * max(float(skew), 0.0))
+    deviations = sums / sums.sum() - weights / weights.sum()
+    skew = np.sum(deviations**3) / (np.sum(deviations**2) ** 1.5 or 1)
+    return Tails(kurtosis, evidence * max(float(skew), 0.0))
 
 
 def loss_shares(losses: Floats, weighted: Floats) -> Floats:

@@ -14,14 +14,14 @@ from tradeoff.data.columns.schema import Schema
 from tradeoff.data.constant import constant_columns
 from tradeoff.data.encoding.deriving import (
     Adjusted,
-    Training,
+    TrainingRows,
     adjusted_targets,
     cross_fit,
     with_calendar_terms,
     with_level_effects,
 )
 from tradeoff.data.encoding.encoder import VALUE, Encoder
-from tradeoff.data.encoding.level_effects import Parts
+from tradeoff.data.encoding.level_effects import CrossFitParts
 from tradeoff.data.target import Target
 
 
@@ -104,13 +104,13 @@ class Dataset:
         pooled = any(column.pooled for column in self.schema.columns)
         return adjusted_targets(self._without_effects, self._training()) if pooled else {}
 
-    def _training(self) -> Training:
+    def _training(self) -> TrainingRows:
         """Of two classes only the second, since the first would give each column a mirror image."""
         y = self.y[:, 1:] if len(self.target.classes) == 2 else self.y
-        return Training(self.values, y, self.weights, self.target.loss)
+        return TrainingRows(self.values, y, self.weights, self.target.loss)
 
-    def _parts(self) -> Parts:
-        return Parts.of(self.positions, self.clusters, self.time)
+    def _parts(self) -> CrossFitParts:
+        return CrossFitParts.of(self.positions, self.clusters, self.time)
 
     @cached_property
     def matrix(self) -> Floats:

@@ -51,10 +51,10 @@ def with_logs(data: Dataset, names: list[str] | None, log_y: bool) -> Dataset:
             f"Only numbers have a logarithm, and {listing(others)} holds none. Leave it out of "
             "log_x, or convert it with pandas.to_numeric."
         )
-    return on_logs(data, [numbers[name] for name in (numbers if names is None else names)], log_y)
+    return take_logs(data, [numbers[name] for name in (numbers if names is None else names)], log_y)
 
 
-def on_logs(data: Dataset, columns: Collection[int], target: bool) -> Dataset:
+def take_logs(data: Dataset, columns: Collection[int], target: bool) -> Dataset:
     """With these columns of the schema on logarithms, and with `target` y too, unless they are."""
     if fresh := [k for k in dict.fromkeys(columns) if not data.schema.columns[k].log]:
         values, described = data.values.copy(), list(data.schema.columns)

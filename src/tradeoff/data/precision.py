@@ -15,7 +15,7 @@ _MOST_POINTS = 1_000  # more hardly move two parameters
 
 # In log-likelihood. A plain law is kept unless a test at 5% rejects it. Of the others, the most
 # even within one standard error is taken, since a weight that is too large does the more harm.
-_CLEARLY_WORSE, _AS_GOOD = 1.92, 0.5
+_CRITICAL_GAIN, _ONE_STANDARD_ERROR = 1.92, 0.5
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Precision:
         return np.asarray(np.maximum(self.intercept + self.slope * along, self.least) ** self.power)
 
 
-def smooth_variance(column: int, along: Floats, variances: Floats, freedom: Floats) -> Precision:
-    """A variance function for estimates that have these degrees of `freedom`.
+def smooth_variance(column: int, along: Floats, variances: Floats, df: Floats) -> Precision:
+    """A variance function for estimates that have these degrees of `df`.
 
     The standard deviation is a straight line in `along`, or else the variance is, as for counts.
     Each estimate is taken as a scaled chi-squared, which weighs a duplicate that happens to agree
@@ -57,19 +57,19 @@ def smooth_variance(column: int, along: Floats, variances: Floats, freedom: Floa
     if low == high:
         return Precision(column, False, 1.0, 0.0, 1.0, 1.0, high)
     kept = np.argsort(along)[:: 1 + len(along) // _MOST_POINTS]
-    places, total = (along[kept] - low) / (high - low), freedom[kept].sum()
+    places, total = (along[kept] - low) / (high - low), df[kept].sum()
     # An option is a power, and the line's height at `high` where it is 1 at `low`.
     plain = [(2.0, 1.0), (2.0, high / low), (1.0, high / low)] if low > 0 else [(2.0, 1.0)]
     free = [(power, top) for power in (2.0, 1.0) for top in np.exp(_LOG_RATIOS / power)]
     powers, tops = np.array(plain + free).T
     shapes = (1 - places + np.outer(tops, places)) ** powers[:, None]
-    factors = (variances[kept] / shapes) @ freedom[kept] / total
-    misfits = (np.log(shapes) @ freedom[kept] + total * np.log(factors)) / 2
-    misfits -= misfits.min()
-    best = int(misfits[: len(plain)].argmin())
-    if misfits[best] > _CLEARLY_WORSE:
+    factors = (variances[kept] / shapes) @ df[kept] / total
+    costs = (np.log(shapes) @ df[kept] + total * np.log(factors)) / 2
+    costs -= costs.min()
+    best = int(costs[: len(plain)].argmin())
+    if costs[best] > _CRITICAL_GAIN:
         unevenness = abs(powers * np.log(tops))
-        best = int(np.where(misfits <= _AS_GOOD, unevenness, np.inf).argmin())
+        best = int(np.where(costs <= _ONE_STANDARD_ERROR, unevenness, np.inf).argmin())
     power, top = float(powers[best]), float(tops[best])
     unit = float(factors[best]) ** (1 / power)
     slope, noisiest = unit * (top - 1) / (high - low), high if top > 1 else low

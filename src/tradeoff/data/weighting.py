@@ -160,8 +160,8 @@ def _from_replicates(data: Dataset) -> tuple[Precision, str]:
     # Readings that agree exactly were rounded, to a step no larger than their least difference.
     rounding = np.diff(np.unique(y)).min() ** 2 / 12
     means, variances = spread["mean"].to_numpy(), np.maximum(spread["var"].to_numpy(), rounding)
-    freedom = spread["count"].to_numpy() - 1.0
-    precision = smooth_variance(RESPONSE, means, variances, freedom)
+    df = spread["count"].to_numpy() - 1.0
+    precision = smooth_variance(RESPONSE, means, variances, df)
     ends = np.array([means.min(), means.max()])
     low, high = np.sqrt(precision.variances(data.values[:2], ends))
     first, last = data.target.scale.from_fit(ends)

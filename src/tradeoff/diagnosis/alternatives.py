@@ -224,8 +224,8 @@ def best_change(alternatives: list[Alternative], bootstrap: Bootstrap) -> Change
     mirrored = table[:, :1] - (table[:, 1:] - table[:, 1:].mean(axis=1, keepdims=True))
     centre = np.take_along_axis(mirrored, picks[None, 1:], axis=0).mean()
     winner, logs = scored[picks[0]]
-    centre, reach = max(centre, logs[0]), ERRORS_FOR_90 * bootstrap.error(logs)
-    ratio = Estimate(*np.exp([centre, centre - reach, centre + reach]).tolist())
+    centre, half_width = max(centre, logs[0]), ERRORS_FOR_90 * bootstrap.error(logs)
+    ratio = Estimate(*np.exp([centre, centre - half_width, centre + half_width]).tolist())
     return Change(winner.kind, winner.call, winner.words, ratio)
 
 

@@ -23,7 +23,7 @@ from tradeoff.diagnosis.noise.estimate import (
 from tradeoff.diagnosis.noise.references import Reference
 from tradeoff.diagnosis.noise.replicates import replicates
 from tradeoff.diagnosis.out_of_fold import OutOfFold
-from tradeoff.diagnosis.parts import Parts, parts_of_nested, split_risk, variance_estimates
+from tradeoff.diagnosis.parts import Decomposition, parts_of_nested, split_risk, variance_estimates
 from tradeoff.diagnosis.refits import Refits
 from tradeoff.runtime.seeds import stream
 
@@ -65,7 +65,9 @@ class Assessment:
     verdict: Verdict
     noise_method: str  # a reference's name, GIVEN or OWN
     better: tuple[str, float] | None  # a reference that did better, and its error over the model's
-    parts: Parts  # of the one model, for the forecast: the estimate first, then its resamples
+    parts: (
+        Decomposition  # of the one model, for the forecast: the estimate first, then its resamples
+    )
     measured: dict[float, Estimate]  # the error, by the share of the data trained on
     findings: list[Finding]
     exact: bool  # the error is all rounding
@@ -189,7 +191,7 @@ def _variance_error(estimates: Floats, by_split: Floats, risk_error: float, apar
 
 
 def _ranges(
-    parts: Parts,
+    parts: Decomposition,
     noise: Noise,
     risk_error: float,
     variance_error: float,
@@ -233,7 +235,7 @@ def _level(outer: OutOfFold, loss: Floats, bootstrap: Bootstrap) -> float:
     return level if level > 0 else 1.0
 
 
-def _moved(ranges: tuple[Estimate, ...], parts: Parts, risk: Estimate) -> list[Estimate]:
+def _moved(ranges: tuple[Estimate, ...], parts: Decomposition, risk: Estimate) -> list[Estimate]:
     """The `ranges` of bias², variance and noise, about the values in `parts`.
 
     A part that grew may have done so by the luck of the folds, so its lower end stays.
@@ -275,7 +277,7 @@ def _learning_curve(
 
 
 def _verdict(
-    parts: Parts,
+    parts: Decomposition,
     bias2: Estimate,
     variance: Estimate,
     bootstrap: Bootstrap,

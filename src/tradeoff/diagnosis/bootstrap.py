@@ -3,7 +3,7 @@
 import numpy as np
 
 from tradeoff.base.arrays import Floats
-from tradeoff.base.estimate import effective_units, evened, tails
+from tradeoff.base.estimate import cap_weights, effective_sample_size, tails
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds, make_units
 from tradeoff.runtime.seeds import stream
@@ -23,10 +23,12 @@ class Bootstrap:
         rows = np.flatnonzero(np.isfinite(loss))
         self._units = make_units(data, Folds(len(data), [rows], [rows], ""))
         self._weights, self._given, self._loss = data.weights, data.given_weights(), loss
-        self._evened = evened(self._units.weights)
+        self._capped = cap_weights(self._units.weights)
         self._count = int(np.count_nonzero(self._units.weights))
-        self.widening = self._evened.widening  # for giants; `error` includes it, resamples do not
-        self.units = effective_units(self._units.weights) if self.widening > 1 else self._count
+        self.widening = self._capped.widening  # for giants; `error` includes it, resamples do not
+        self.units = (
+            effective_sample_size(self._units.weights) if self.widening > 1 else self._count
+        )
         sums = self._units.sums(rows, data.weights[rows] * loss[rows])
         self.skew = tails(loss[rows], data.weights[rows], sums, self._units.weights).skew
         shape = RESAMPLES + 1, len(self._units.weights)
@@ -41,7 +43,7 @@ class Bootstrap:
         weights = self._weights[rows]
         sums = self._units.sums(rows, weights * values[rows])
         totals = self._units.sums(rows, self._given[rows])
-        scales = self._evened.scales
+        scales = self._capped.scales
         means = self._unit_weights @ (scales * sums) / (self._unit_weights @ (scales * totals))
         if self.widening == 1:
             return means

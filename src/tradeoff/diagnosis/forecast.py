@@ -16,7 +16,7 @@ from tradeoff.base.estimate import Estimate
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.assessment import Assessment
 from tradeoff.diagnosis.noise.estimate import GIVEN
-from tradeoff.diagnosis.parts import Parts
+from tradeoff.diagnosis.parts import Decomposition
 from tradeoff.families.family import Family
 
 # Whose risk is forecast: one fixed model's, or that of choosing again with the new rows.
@@ -34,17 +34,19 @@ _USUAL_BIAS_RATE, _USUAL_BIAS_RATE_SD = 0.4, 0.1
 # The range at four times the rows, in logs. Below the forecast it reaches by how much of the risk
 # more rows could remove, for a curve that is flat so far may yet fall. Above, it reaches by the
 # forecast's own fall.
-_BELOW_PER_SHRINKING, _BELOW_PER_FIXED_BIAS, _BELOW_PER_DOUBTFUL_NOISE = 0.5, 0.2, 0.1
-_ABOVE_PER_FALL, _LEAST_REACH = 0.5, 0.02
+_LOWER_MARGIN_OF_SHRINKING, _LOWER_MARGIN_OF_FIXED_BIAS, _LOWER_MARGIN_OF_NOISE = 0.5, 0.2, 0.1
+_UPPER_MARGIN, _LEAST_MARGIN = 0.5, 0.02
 # Standard errors of the ratio over resampled rows, on either side: for more rows, and for fewer.
-_RESAMPLED_ERRORS, _RESAMPLED_ERRORS_BACK = 1.5, 2.0
+_STANDARD_ERRORS_MORE_ROWS, _STANDARD_ERRORS_FEWER_ROWS = 1.5, 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
     scope: Scope
     risk: float
-    parts: Parts | None  # the estimate first, then its resamples; None if the error is rounding
+    parts: (
+        Decomposition | None
+    )  # the estimate first, then its resamples; None if the error is rounding
     grows: bool  # whether more rows let the learner fit finer structure
     noise_rate: float
     noise_doubt: float  # from 0 to 1: where the features explain much, "noise" is seldom noise
@@ -70,15 +72,15 @@ class Forecast:
         ratios = self._ratios(self.parts, k)
         value, distance = float(ratios[0]), abs(math.log(k, 4))
         change = abs(math.log(value))
-        errors = _RESAMPLED_ERRORS if k > 1 else _RESAMPLED_ERRORS_BACK
+        errors = _STANDARD_ERRORS_MORE_ROWS if k > 1 else _STANDARD_ERRORS_FEWER_ROWS
         resampled = errors * self.widening * float(np.log(ratios[1:]).std())
-        flatter = math.hypot(_LEAST_REACH * distance + _ABOVE_PER_FALL * change, resampled)
+        flatter = math.hypot(_LEAST_MARGIN * distance + _UPPER_MARGIN * change, resampled)
         if k < 1:  # this side was measured, so the curve cannot surprise
             return Estimate(value, value / math.exp(flatter), value * math.exp(flatter))
-        steeper = math.hypot((_LEAST_REACH + self._room_below(self.parts)) * distance, resampled)
+        steeper = math.hypot((_LEAST_MARGIN + self._lower_margin(self.parts)) * distance, resampled)
         return Estimate(value, value / math.exp(steeper), value * math.exp(flatter))
 
-    def _ratios(self, parts: Parts, k: float) -> Floats:
+    def _ratios(self, parts: Decomposition, k: float) -> Floats:
         if k < 1 or not self.grows:
             return parts.ratio(k)
         bias2, variance, noise = parts.at(1)
@@ -89,13 +91,13 @@ class Forecast:
         tiny = np.finfo(float).tiny
         return np.asarray((later + tiny) / (parts.risk() + tiny))
 
-    def _room_below(self, parts: Parts) -> float:
+    def _lower_margin(self, parts: Decomposition) -> float:
         """How far the log risk may fall past the forecast at four times the rows."""
         bias2, variance, noise = (float(part[0] / parts.risk()[0]) for part in parts.at(1))
         return (
-            _BELOW_PER_SHRINKING * variance
-            + (_BELOW_PER_SHRINKING if self.grows else _BELOW_PER_FIXED_BIAS) * bias2
-            + _BELOW_PER_DOUBTFUL_NOISE * self.noise_doubt * noise
+            _LOWER_MARGIN_OF_SHRINKING * variance
+            + (_LOWER_MARGIN_OF_SHRINKING if self.grows else _LOWER_MARGIN_OF_FIXED_BIAS) * bias2
+            + _LOWER_MARGIN_OF_NOISE * self.noise_doubt * noise
         )
 
     def multiple_for(self, error: float) -> Estimate:
@@ -122,7 +124,7 @@ class Forecast:
         return Estimate(*map(needed, ("value", "low", "high")))
 
 
-def _grows(family: Family, parts: Parts) -> bool:
+def _grows(family: Family, parts: Decomposition) -> bool:
     """Of the user's own estimator, nothing is known but how its variance falls."""
     if family.encoded:
         return not family.readable

@@ -18,7 +18,7 @@ _MOST_VARIANCE_RATE = 1.5
 _USUAL_VARIANCE_RATE = 1
 
 
-class Parts(NamedTuple):
+class Decomposition(NamedTuple):
     """Bias², variance and noise for a training fold, whose size is `trained` times the data.
 
     Variance falls as the size to the power −`variance_rate`, and bias² with `bias_rate`.
@@ -48,7 +48,7 @@ class Parts(NamedTuple):
         return (self.risk(k) + _TINY) / (self.risk() + _TINY)
 
 
-def parts_of_nested(parts: Parts, error: float, level: float, known: bool) -> Parts:
+def parts_of_nested(parts: Decomposition, error: float, level: float, known: bool) -> Decomposition:
     """The chosen model's `parts`, made to add up to the nested `error` of choosing it.
 
     The rows of the outer folds are `level` times as hard as those of the refits. What the error has
@@ -96,7 +96,7 @@ def variance_estimates(means: Arrays, trained: float, swap: float) -> Floats:
 
 def split_risk(
     means: Arrays, variance: Floats, noise: Floats, trained: float, known: bool = False
-) -> Parts:
+) -> Decomposition:
     """Bias² as the risk less `variance` and `noise`, with rates from the fits to halves.
 
     Unless it is `known`, `noise` is an upper estimate, and is cut to what the variance leaves.
@@ -110,4 +110,4 @@ def split_risk(
     bias2_of_half = means["half"] - means["halves"] - noise
     bias_rate = np.clip(_log2_ratio(bias2_of_half, bias2), 0, _MOST_BIAS_RATE)
     variance_rate = np.clip(_log2_ratio(means["halves"], variance), 0, _MOST_VARIANCE_RATE)
-    return Parts(bias2, variance, noise, bias_rate, variance_rate, trained)
+    return Decomposition(bias2, variance, noise, bias_rate, variance_rate, trained)

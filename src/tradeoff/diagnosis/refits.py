@@ -132,7 +132,7 @@ def training_sets(data: Dataset, train: Ints, rng: np.random.Generator) -> tuple
 
 
 @dataclass(frozen=True, eq=False)
-class Refit:
+class FitSubsets:
     """The six fits of one split. Each has its own seed, as a learner's randomness is variance."""
 
     family: Family
@@ -171,9 +171,11 @@ class Refit:
 
 
 def refit(data: Dataset, family: Family, candidates: list[Params], seed: int) -> Job[Refits]:
-    """Run a `Refit` for each split, and average its measures by held-out row."""
+    """Run a `FitSubsets` for each split, and average its measures by held-out row."""
     splits, trained = make_splits(data, seed, family)
-    results = yield [Refit(family, candidates, split, k, seed) for k, split in enumerate(splits)]
+    results = yield [
+        FitSubsets(family, candidates, split, k, seed) for k, split in enumerate(splits)
+    ]
     pairs = list(zip(splits, results, strict=True))
     times_tested = np.bincount(
         np.concatenate([split.test for split in splits]), minlength=len(data)

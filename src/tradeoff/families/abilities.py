@@ -25,7 +25,7 @@ class Smoother(Protocol):
     def edf(self) -> Floats:
         """Each candidate's effective degrees of freedom, the trace of S."""
 
-    def seen_directions(self) -> Floats | None:
+    def row_space(self) -> Floats | None:
         """Columns (rows, few) whose products with y are all that the fits depend on, if few."""
 
 

@@ -10,7 +10,7 @@ from tradeoff.base.arrays import Bools, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.logs import on_logs
+from tradeoff.data.logs import take_logs
 from tradeoff.data.splits.folds import Folds
 from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly
 from tradeoff.families.family import Family, Problem
@@ -30,7 +30,7 @@ _FACTOR_ROWS = 300  # enough to set one factor to about a percent
 
 @dataclass(frozen=True, repr=False)
 class OnLogs(Family):
-    """`family` on the logarithm of a lone feature, of the target, or of both. See `on_logs`.
+    """`family` on the logarithm of a lone feature, of the target, or of both. See `take_logs`.
 
     Without `mean`, its model is the one that `log_x` and `log_y` give, and predicts the median.
     Its hyperparameters are those of the family inside it.
@@ -64,7 +64,7 @@ class OnLogs(Family):
         """As the inner family sees them."""
         if obstacle := self._obstacle(data):
             raise TradeoffError(f"{self.name} does not suit these rows: {obstacle}.")
-        logged = on_logs(data, [0] if self.x else [], self.y)
+        logged = take_logs(data, [0] if self.x else [], self.y)
         # A model for the mean keeps the encoding of the rows as they were given.
         return logged.encoded_as(data) if self.mean else logged
 
@@ -189,6 +189,6 @@ class _StoppingPath(LogsPath):
         self, rows: Ints | None, watched: list[Dataset], least: int
     ) -> tuple[Fits, list[int]]:
         assert isinstance(self.inner, StopsEarly)
-        logged = [on_logs(each, [0] if self.family.x else [], self.family.y) for each in watched]
+        logged = [take_logs(each, [0] if self.family.x else [], self.family.y) for each in watched]
         fits, reached = self.inner.fit_watching(rows, logged, least)
         return self.in_own_units(fits, rows), reached

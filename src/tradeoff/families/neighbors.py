@@ -14,7 +14,7 @@ from tradeoff.data.splits.folds import Folds
 from tradeoff.families.abilities import SmootherRows
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
-from tradeoff.families.output import hedged
+from tradeoff.families.output import shrunk_to_constant
 from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
 from tradeoff.families.scaling import Scaling, middle
 from tradeoff.losses.loss import Deviance
@@ -70,7 +70,7 @@ class Neighbors(Family):
         return space
 
     def path_class(self, problem: Problem) -> type[Path]:
-        return HedgedNeighborsPath if problem.target.linked else NeighborsPath
+        return ShrunkNeighborsPath if problem.target.linked else NeighborsPath
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +166,7 @@ class NeighborsPath(Path):
             trace += weights[span] @ (own / weights[near].cumsum(axis=1))
         return trace[last]
 
-    def seen_directions(self) -> None:
+    def row_space(self) -> None:
         return None
 
     def smoother_rows(self, at: Dataset) -> Iterator[SmootherRows]:
@@ -217,7 +217,7 @@ class NeighborsPath(Path):
                     yield HeldOut(fold, *piece)
 
 
-class HedgedNeighborsPath(Path):
+class ShrunkNeighborsPath(Path):
     """For classes and counts. It is no linear smoother, and refits every fold."""
 
     def __init__(
@@ -231,4 +231,4 @@ class HedgedNeighborsPath(Path):
         return self.plain.complexity()
 
     def fit(self, rows: Ints | None = None) -> Fits:
-        return hedged(self.plain.fit(rows), self.data, rows, self.values_of("k"))
+        return shrunk_to_constant(self.plain.fit(rows), self.data, rows, self.values_of("k"))

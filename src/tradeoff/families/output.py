@@ -71,7 +71,7 @@ def on_link(fits: Any, data: Dataset) -> Any:
     return Output(fits, data.target.loss.link.name) if data.target.linked else fits
 
 
-def hedged(fits: Fits, data: Dataset, rows: Ints | None, averaged: Floats) -> Fits:
+def shrunk_to_constant(fits: Fits, data: Dataset, rows: Ints | None, averaged: Floats) -> Fits:
     """Under a link, as if the best constant were one more of the rows `averaged` by each fit.
 
     A few rows often hold no case of a class, and a probability of 0 can cost without limit.

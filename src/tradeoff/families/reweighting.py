@@ -25,7 +25,7 @@ from tradeoff.search.space import grid_points
 
 _MOST_REFITS = 60  # a fit that suits the rows settles in under ten
 _MOST_STALLS = 6  # refits that come no nearer, as when a curve jumps between two minima
-_SETTLED, _NEARLY_SETTLED = 1e-9, 1e-2  # the largest relative change in a weight
+_TOLERANCE, _LOOSE_TOLERANCE = 1e-9, 1e-2  # the largest relative change in a weight
 _LEAST_STEP = 0.05  # of the way to the new weights
 
 
@@ -50,8 +50,8 @@ def _smoothed(family: Family, data: Dataset) -> tuple[float, Floats]:
     """The family's lowest GCV, up to a factor, and that candidate's fitted values."""
     path = family.path(data, grid_points(family.dimensions(data)), FitOptions())
     assert isinstance(path, LeastSquaresPath)
-    freedom = len(data) - path.edf()
-    scores = path.training_squares() / np.where(freedom >= 1, freedom, np.nan) ** 2
+    residual_df = len(data) - path.edf()
+    scores = path.training_squares() / np.where(residual_df >= 1, residual_df, np.nan) ** 2
     best = int(np.nan_to_num(scores, nan=np.inf).argmin())
     return float(scores[best]), path.fit().predictor(best).predict(data.matrix)[:, 0]
 
@@ -75,9 +75,9 @@ def own_path(data: Dataset, family: Family, candidate: Params, seed: int) -> Pat
                 least, best = change, path
             else:
                 stalls += 1
-            if least <= _SETTLED or stalls == _MOST_STALLS:
+            if least <= _TOLERANCE or stalls == _MOST_STALLS:
                 break
-        if best and least <= _NEARLY_SETTLED:
+        if best and least <= _LOOSE_TOLERANCE:
             return best
     return family.path(with_shared_weights(data), [candidate], options)
 

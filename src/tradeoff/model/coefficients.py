@@ -30,7 +30,7 @@ _decimals: Any = np.frompyfunc(decimal.Decimal, 1, 1)
 
 
 @dataclass(frozen=True, eq=False)
-class LeastSquares:
+class CoefficientCovariance:
     """What an unpenalised fit knows beyond its predictor. The rows are kept only if few."""
 
     root: Floats  # times its transpose, (ΦᵀWΦ)⁻¹; under a likelihood, a stack with one for each sum
@@ -38,7 +38,7 @@ class LeastSquares:
     rows: tuple[Floats, Floats, Floats] | None  # X, y, weights
 
     @classmethod
-    def of(cls, path: LeastSquaresPath, fitted: LinearPredictor) -> "LeastSquares | None":
+    def of(cls, path: LeastSquaresPath, fitted: LinearPredictor) -> "CoefficientCovariance | None":
         """None if the rows do not determine the coefficients."""
         [(_, spectrum)] = path.whole_solutions()
         data, rank = path.data, len(spectrum.gains)
@@ -55,7 +55,7 @@ class LeastSquares:
         return cls(spectrum.directions * np.sqrt(spectrum.gains[:, 0]), noise, rows)
 
     @classmethod
-    def at_maximum(cls, path: LikelihoodPath) -> "LeastSquares | None":
+    def at_maximum(cls, path: LikelihoodPath) -> "CoefficientCovariance | None":
         """From Fisher's information. None if the likelihood has no single, finite maximum.
 
         Gamma and Tweedie targets have Pearson's estimate of the dispersion; the others have 1.
@@ -67,8 +67,11 @@ class LeastSquares:
             [objective] = objectives(path.columns, data.y, data.weights, loss)
             to_link = objective.to_link
             root = _inverse_root(objective.hessian(to_link @ w.T), path.whole.edf[0])
-            by_sum = root.reshape(len(to_link), len(w), -1)
-            roots, noise = np.tensordot(against_first(to_link).T, by_sum, 1), np.ones(len(to_link))
+            by_predictor = root.reshape(len(to_link), len(w), -1)
+            roots, noise = (
+                np.tensordot(against_first(to_link).T, by_predictor, 1),
+                np.ones(len(to_link)),
+            )
         else:
             means, rank = loss.link.inverse(path.columns @ w), path.whole.edf[0]
             weights = data.weights[:, None] / loss.variance(means)
@@ -100,12 +103,12 @@ def against_first(by_class: Floats) -> Floats:
 
 def linear_part(fitted: object, classes: bool) -> LinearPredictor | None:
     """The sums of a polynomial, ridge or lasso model; None for any other."""
-    sums = fitted.inner if isinstance(fitted, Output) and fitted.only_link else fitted
-    if not (isinstance(sums, LinearPredictor) and isinstance(sums.basis, NewtonBasis)):
+    eta = fitted.inner if isinstance(fitted, Output) and fitted.only_link else fitted
+    if not (isinstance(eta, LinearPredictor) and isinstance(eta.basis, NewtonBasis)):
         return None
     if not classes:
-        return sums
-    return LinearPredictor(sums.basis, against_first(sums.coefficients), against_first(sums.offset))
+        return eta
+    return LinearPredictor(eta.basis, against_first(eta.coefficients), against_first(eta.offset))
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +123,7 @@ class Expansion:
 def expand(
     fitted: LinearPredictor,
     encoder: Encoder,
-    exact: LeastSquares | None = None,
+    exact: CoefficientCovariance | None = None,
     centres: Floats | None = None,
     scales: Floats | None = None,
 ) -> Expansion:

@@ -15,13 +15,13 @@ from tradeoff.data.columns.column import UNSEEN
 from tradeoff.data.columns.schema import Schema
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding.encoder import EMPTY, Encoder
-from tradeoff.data.logs import on_logs
+from tradeoff.data.logs import take_logs
 from tradeoff.data.target import Target
 from tradeoff.families.path import Predictor
-from tradeoff.model.coefficients import Expansion, LeastSquares, expand, linear_part
+from tradeoff.model.coefficients import CoefficientCovariance, Expansion, expand, linear_part
 from tradeoff.model.extent import Extent
 from tradeoff.model.predictive.distribution import Predictive
-from tradeoff.model.predictive.scale import Rows
+from tradeoff.model.predictive.scale import PredictedRows
 from tradeoff.model.review import Review
 
 Distributions = tuple[Predictive, ...]  # one for each target
@@ -40,7 +40,9 @@ class ModelDetails:
     extent: Extent  # the range of each feature in training
     target: Target
     rows: int  # how many it was fitted to
-    exact: LeastSquares | Expansion | None = None  # for coefficients; an expansion once saved
+    exact: CoefficientCovariance | Expansion | None = (
+        None  # for coefficients; an expansion once saved
+    )
     predictive: Distributions | Deferred[Distributions] | None = None  # `fit` seldom has them
     review: Review | None = None  # of a smooth curve in one feature; its rows are not saved
     saved_checks: dict[str, Any] | None = None  # what a file says of the review
@@ -91,12 +93,12 @@ class ModelDetails:
         """For rows of the dataset that the model was chosen on, and on the scale of its `y`."""
         if not self.encoder:
             return self.predictor.predict(rows.as_given())
-        predictions = self.predict_values(on_logs(rows, self.schema.logged, False).values)
+        predictions = self.predict_values(take_logs(rows, self.schema.logged, False).values)
         return predictions if rows.target.scale.log else self.target.scale.from_fit(predictions)
 
     def on_own_scales(self, rows: Dataset) -> Dataset:
         """Such rows with the logarithms that the model's family took, if it took any."""
-        return on_logs(rows, self.schema.logged, self.target.scale.log)
+        return take_logs(rows, self.schema.logged, self.target.scale.log)
 
     def unknown_row(self) -> Floats:
         """The values of a row in which every cell is empty or unseen."""
@@ -127,12 +129,12 @@ class ModelDetails:
 
     def as_rows(
         self, values: Floats, rates: Floats, exposure: Floats | None = None, encoded: bool = True
-    ) -> list[Rows]:
+    ) -> list[PredictedRows]:
         """For each target's distribution. `exposure` is (rows,), and 1 if it is left out."""
         matrix = self.encoder.encode(values) if self.encoder and encoded else values[:, :0]
         unknown = np.isnan(values) | self.unseen(values)
         exposure = np.ones(len(values)) if exposure is None else exposure
-        return [Rows(values, matrix, unknown, own, exposure) for own in rates.T]
+        return [PredictedRows(values, matrix, unknown, own, exposure) for own in rates.T]
 
     def distributions(self) -> Distributions:
         if not self.predictive:

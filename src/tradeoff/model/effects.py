@@ -28,7 +28,7 @@ _CLEARLY_EVENER = 0.75  # the widest gap's share of a log axis, over its share o
 MOST_TRIED = 40  # features whose effect is computed, to find the strongest
 
 
-def some_rows(data: Dataset, most: int = _SHOWN_ROWS) -> Dataset:
+def shown_rows(data: Dataset, most: int = _SHOWN_ROWS) -> Dataset:
     """All rows or, if there are too many, a sample that is the same at every call."""
     if len(data) <= most:
         return data
@@ -55,7 +55,7 @@ def sweep(data: Dataset, column: int) -> tuple[Floats, Dataset]:
     if spaced:
         grid = np.linspace(grid[0], grid[-1], points)
 
-    base = some_rows(data, 1 if alone else _AVERAGED_ROWS)
+    base = shown_rows(data, 1 if alone else _AVERAGED_ROWS)
     rows = base.take(np.tile(np.arange(len(base)), len(grid)))
     rows.values[:, column] = np.repeat(grid, len(base))
     place = data.schema.given.index(described.name)
@@ -145,7 +145,7 @@ def effect_of(data: Dataset, model: ModelDetails, column: int) -> Effect:
     if not pooled and model.predictive:
         bounds = model.bounds(rows.values, predictions)[..., 0]
         band = bounds.reshape(2, len(grid), -1).mean(axis=2)
-    shown = some_rows(data, _POOLED_ROWS if pooled else _SHOWN_ROWS)
+    shown = shown_rows(data, _POOLED_ROWS if pooled else _SHOWN_ROWS)
     x, y = shown.values[:, column], shown.y
     fitted = y if alone else model.predict_rows(shown)
     if pooled:

@@ -20,7 +20,7 @@ from tradeoff.families.logs import on_log_axes
 from tradeoff.families.path import Path, Predictor
 from tradeoff.families.reweighting import own_path
 from tradeoff.losses.loss import Deviance
-from tradeoff.model.coefficients import LeastSquares
+from tradeoff.model.coefficients import CoefficientCovariance
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.extent import Extent
 from tradeoff.model.model import Model
@@ -78,7 +78,7 @@ def fit_model(
         extent=Extent.of(data, family.encoded),
         target=data.target,
         rows=len(data),
-        exact=_least_squares(path, predictor, candidate),
+        exact=_covariance(path, predictor, candidate),
         predictive=intervals,
         review=reviewed,
     )
@@ -93,16 +93,20 @@ def _smooth_fit(data: Dataset, family: Family, candidate: Params, seed: int) -> 
     return SmoothFit(path.data, predictor, linear[0])
 
 
-def _least_squares(path: Path, fitted: Predictor, candidate: Params) -> LeastSquares | None:
+def _covariance(path: Path, fitted: Predictor, candidate: Params) -> CoefficientCovariance | None:
     """What standard errors are computed from. Only an unpenalised polynomial has them."""
     if isinstance(path, LikelihoodPath) and isinstance(path.design.basis, NewtonBasis):
         penalised = path.family.has_penalty(candidate, path.data)
         likelihood = isinstance(path.data.target.loss, Deviance)
-        return LeastSquares.at_maximum(path) if likelihood and not penalised else None
+        return CoefficientCovariance.at_maximum(path) if likelihood and not penalised else None
     if not (isinstance(path, LeastSquaresPath) and isinstance(path.basis, NewtonBasis)):
         return None
     assert isinstance(fitted, LinearPredictor)
-    return None if path.family.has_penalty(candidate, path.data) else LeastSquares.of(path, fitted)
+    return (
+        None
+        if path.family.has_penalty(candidate, path.data)
+        else CoefficientCovariance.of(path, fitted)
+    )
 
 
 def _separated(model: str) -> Finding:

@@ -21,7 +21,12 @@ from tradeoff.base.words import setting
 from tradeoff.data.columns.cells import from_logarithms
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.path import Predictor
-from tradeoff.model.predictive.classical import CLEAR_GAIN, LEAST_FREEDOM, MOST_LEVERAGE, Linearised
+from tradeoff.model.predictive.classical import (
+    CLEAR_GAIN,
+    LEAST_RESIDUAL_DF,
+    MOST_LEVERAGE,
+    Linearised,
+)
 from tradeoff.model.predictive.factors import fit_factors, relative_sizes
 
 MOST_ROWS = 10_000  # the model keeps them
@@ -134,16 +139,16 @@ class SmoothFit:
         return np.asarray(np.sqrt(self.data.weights)[:, None] * (slopes @ self.linear.error.root))
 
     @cached_property
-    def evened(self) -> Floats:
+    def standardised(self) -> Floats:
         """The residuals over √(1 − leverage), so that all have the noise's own variance."""
         leverages = np.square(self.hat_root).sum(axis=1)
         return self.residuals / np.sqrt(np.where(leverages < MOST_LEVERAGE, 1 - leverages, np.nan))
 
 
-Refit = Callable[[Dataset], SmoothFit | None]  # the same model on other rows; None if it fails
+Refitter = Callable[[Dataset], SmoothFit | None]  # the same model on other rows; None if it fails
 
 
-def review(fit: SmoothFit, refit: Refit) -> Review | None:
+def review(fit: SmoothFit, refit: Refitter) -> Review | None:
     data, linear, predictions = fit.data, fit.linear, fit.predictions
     if len(data) > MOST_ROWS:
         return None
@@ -152,7 +157,7 @@ def review(fit: SmoothFit, refit: Refit) -> Review | None:
     y = from_logarithms(data.y[:, 0]) if data.target.scale.log else data.y[:, 0]
     outliers = None
     testable = data.groups is None and data.time is None and fit.residuals.any()
-    if testable and linear.freedom - 1 >= LEAST_FREEDOM:
+    if testable and linear.residual_df - 1 >= LEAST_RESIDUAL_DF:
         found = _outliers(fit, refit)
         expected = data.target.scale.from_fit(np.array([each.expected for each in found]))
         outliers = tuple(
@@ -169,9 +174,9 @@ def review(fit: SmoothFit, refit: Refit) -> Review | None:
         y=y.copy(),
         fitted=data.target.scale.from_fit(predictions),
         weights=data.weights,
-        scores=fit.evened / (linear.noise or 1),
+        scores=fit.standardised / (linear.noise or 1),
         noise_sd=linear.noise,
-        df=linear.freedom,
+        df=linear.residual_df,
         lack_of_fit=_lack_of_fit(fit) if testable else None,
         outliers=outliers,
     )
@@ -186,8 +191,8 @@ def _lack_of_fit(fit: SmoothFit) -> LackOfFit | None:
     misfits = np.bincount(levels, data.weights * residuals) / totals
     scatter = np.square(residuals - misfits[levels])
     pure_df = len(data) - len(totals)
-    df = fit.linear.freedom - pure_df
-    if not pure_df or df < LEAST_FREEDOM or data.mean(scatter) <= data.rounding_floor():
+    df = fit.linear.residual_df - pure_df
+    if not pure_df or df < LEAST_RESIDUAL_DF or data.mean(scatter) <= data.rounding_floor():
         return None
     pure = float(data.weights @ scatter) / pure_df
     f = float(totals @ np.square(misfits)) / df / pure
@@ -195,34 +200,36 @@ def _lack_of_fit(fit: SmoothFit) -> LackOfFit | None:
     return LackOfFit(f, df, pure_df, p, p < _SIGNIFICANT, math.sqrt(pure))
 
 
-def _chance(t: float, freedom: float, count: int) -> float:
+def _bonferroni_p(t: float, residual_df: float, count: int) -> float:
     """Bonferroni's bound on the chance that one of `count` rows is so far out."""
     from scipy.special import stdtr
 
-    return min(1.0, 2 * count * float(stdtr(freedom, -abs(t))))
+    return min(1.0, 2 * count * float(stdtr(residual_df, -abs(t))))
 
 
-class _Suspect(NamedTuple):
+class _SuspectRow(NamedTuple):
     place: int
     expected: float  # by a fit without it
     t: float
     p: float
 
 
-def _worst(fit: SmoothFit, refit: Refit) -> tuple[_Suspect, SmoothFit] | None:
+def _worst(fit: SmoothFit, refit: Refitter) -> tuple[_SuspectRow, SmoothFit] | None:
     """The row that is furthest out and the fit without it, if it fails both ways of testing."""
-    data, residuals, freedom = fit.data, fit.residuals, fit.linear.freedom - 1
+    data, residuals, residual_df = fit.data, fit.residuals, fit.linear.residual_df - 1
     floor = data.rounding_floor() * float(data.weights.mean())
 
     def studentised(size: float, others: Floats) -> float:
-        return size / math.sqrt(max(others @ others / freedom, floor))
+        return size / math.sqrt(max(others @ others / residual_df, floor))
 
-    if not (sizes := np.nan_to_num(abs(fit.evened))).any():
+    if not (sizes := np.nan_to_num(abs(fit.standardised))).any():
         return None
     row, count = int(sizes.argmax()), len(data)
-    kept, pulls = np.delete(np.arange(count), row), fit.hat_root @ fit.hat_root[row]
-    t = studentised(sizes[row], (residuals + pulls * residuals[row] / (1 - pulls[row]))[kept])
-    p = _chance(t, freedom, count)
+    kept, hat_column = np.delete(np.arange(count), row), fit.hat_root @ fit.hat_root[row]
+    t = studentised(
+        sizes[row], (residuals + hat_column * residuals[row] / (1 - hat_column[row]))[kept]
+    )
+    p = _bonferroni_p(t, residual_df, count)
     if p >= _SIGNIFICANT or not (without := refit(data.take(kept))):
         return None
     expected = float(without.predictor.predict(data.matrix[[row]])[0, 0])
@@ -231,20 +238,23 @@ def _worst(fit: SmoothFit, refit: Refit) -> tuple[_Suspect, SmoothFit] | None:
     added = residuals[row] * math.sqrt(data.weights[row]) * (data.y[row, 0] - expected)
     if not 0 < added < math.inf:
         return None
-    if _chance(studentised(math.sqrt(added), without.residuals), freedom, count) >= _SIGNIFICANT:
+    if (
+        _bonferroni_p(studentised(math.sqrt(added), without.residuals), residual_df, count)
+        >= _SIGNIFICANT
+    ):
         return None
-    return _Suspect(row, expected, math.copysign(t, residuals[row]), p), without
+    return _SuspectRow(row, expected, math.copysign(t, residuals[row]), p), without
 
 
-def _outliers(whole: SmoothFit, refit: Refit) -> list[_Suspect]:
+def _outliers(whole: SmoothFit, refit: Refitter) -> list[_SuspectRow]:
     """The worst first.
 
     The rest are tested against the fit without it, so that a slip does not condemn the rows that
     it pulled on.
     """
     data, fit = whole.data, whole
-    kept, found = np.arange(len(data)), list[_Suspect]()
-    while len(found) < _MOST_OUTLIERS and fit.linear.freedom - 1 >= LEAST_FREEDOM:
+    kept, found = np.arange(len(data)), list[_SuspectRow]()
+    while len(found) < _MOST_OUTLIERS and fit.linear.residual_df - 1 >= LEAST_RESIDUAL_DF:
         if not (worst := _worst(fit, refit)):
             break
         suspect, fit = worst
@@ -252,12 +262,12 @@ def _outliers(whole: SmoothFit, refit: Refit) -> list[_Suspect]:
         kept = np.delete(kept, suspect.place)
     if not found:
         return found
-    known, freedom = ~np.isnan(fit.evened), fit.linear.freedom
-    sizes = _local_noise(data, whole.predictions, kept[known], fit.evened[known])
+    known, residual_df = ~np.isnan(fit.standardised), fit.linear.residual_df
+    sizes = _local_noise(data, whole.predictions, kept[known], fit.standardised[known])
     if (sizes == 1).all():
         return found
     rescaled = [each._replace(t=each.t / float(sizes[each.place])) for each in found]
-    tested = [each._replace(p=_chance(each.t, freedom, len(data))) for each in rescaled]
+    tested = [each._replace(p=_bonferroni_p(each.t, residual_df, len(data))) for each in rescaled]
     return [each for each in tested if each.p < _SIGNIFICANT]
 
 
@@ -265,7 +275,7 @@ def _local_noise(data: Dataset, predictions: Floats, rows: Ints, scores: Floats)
     """For every row, the noise near it over that of all `rows`; 1 unless it clearly varies."""
     if not len(rows):
         return np.ones(len(data))
-    factors, evened = fit_factors(
+    factors, standardised = fit_factors(
         data.values[rows],
         np.zeros(1, bool),
         predictions[rows],
@@ -275,5 +285,5 @@ def _local_noise(data: Dataset, predictions: Floats, rows: Ints, scores: Floats)
     )
     if not factors:
         return np.ones(len(data))
-    scale = np.linalg.norm(evened) / np.linalg.norm(scores)
+    scale = np.linalg.norm(standardised) / np.linalg.norm(scores)
     return np.asarray(relative_sizes(factors, data.values, predictions) * scale)

@@ -22,7 +22,7 @@ from tradeoff.selection.choosing.plan import Plan
 from tradeoff.selection.finalists import Finalists
 from tradeoff.selection.outer.importance import measured_importance
 from tradeoff.selection.outer.metrics import outer_metrics
-from tradeoff.selection.outer.nested import Nested, spared_folds
+from tradeoff.selection.outer.nested import Nested, skipped_folds
 from tradeoff.selection.outer.wild import wild_cell
 from tradeoff.validation.resampling import Resampling
 
@@ -91,14 +91,14 @@ class SelectionDetails:
         """The same, after running any outer folds that a large table did without."""
         predictions = self.out_of_fold()
         if predictions is not None:
-            for rows, own in self._spared_folds:
+            for rows, own in self._skipped_folds:
                 predictions[self.data.positions[rows]] = self.data.exposed(own, rows)
         return predictions
 
     @cached_property
-    def _spared_folds(self) -> list[tuple[Ints, Floats]]:
+    def _skipped_folds(self) -> list[tuple[Ints, Floats]]:
         run = Run(self.resampling.options.seed, self.n_jobs)
-        return spared_folds(self.data, self.plan, self.nested, run) if self.nested else []
+        return skipped_folds(self.data, self.plan, self.nested, run) if self.nested else []
 
     def wins(self) -> dict[str, int]:
         """How many outer folds made each choice, the commonest first."""

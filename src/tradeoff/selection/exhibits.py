@@ -16,7 +16,7 @@ from tradeoff.families.family import Family
 from tradeoff.families.linear.spline import Spline
 from tradeoff.families.logs import OnLogs
 from tradeoff.losses.squared import SQUARED
-from tradeoff.model.effects import MOST_TRIED, effect_of, some_rows, strongest
+from tradeoff.model.effects import MOST_TRIED, effect_of, shown_rows, strongest
 from tradeoff.model.formula.excel import default_addresses
 from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.model import Model
@@ -130,10 +130,10 @@ def _calculator(model: Model, rows: bool) -> tuple[dict[str, Any] | None, str]:
 def _agreement(details: SelectionDetails, model: Model) -> Agreement:
     data, held_out = details.data, details.out_of_fold()
     if held_out is None:
-        shown = some_rows(data)
+        shown = shown_rows(data)
         predicted = shown.exposed(model.details.predict_rows(shown))[:, 0]
     else:
-        shown = some_rows(data.take(np.flatnonzero(~np.isnan(held_out[data.positions, 0]))))
+        shown = shown_rows(data.take(np.flatnonzero(~np.isnan(held_out[data.positions, 0]))))
         predicted = held_out[shown.positions, 0]
     predicted, observed = map(data.target.scale.from_fit, (predicted, shown.exposed(shown.y)[:, 0]))
     return Agreement(
@@ -142,7 +142,7 @@ def _agreement(details: SelectionDetails, model: Model) -> Agreement:
 
 
 def _forecasts(details: SelectionDetails) -> Forecasts | None:
-    shown, held_out, target = some_rows(details.data), details.out_of_fold(), details.data.target
+    shown, held_out, target = shown_rows(details.data), details.out_of_fold(), details.data.target
     if shown.time is None or held_out is None or target.classes:
         return None
     predicted = target.scale.from_fit(held_out[shown.positions, 0])
@@ -152,7 +152,7 @@ def _forecasts(details: SelectionDetails) -> Forecasts | None:
 
 def _likely_columns(data: Dataset) -> list[int]:
     """All, or if they are very many, those most correlated with the target."""
-    shown = some_rows(data)
+    shown = shown_rows(data)
     values = np.nan_to_num(shown.values - np.fmin.reduce(shown.values))
     y = shown.y if data.target.classes else shown.y[:, :1]
     covariances = abs((y - y.mean(axis=0)).T @ values).sum(axis=0)

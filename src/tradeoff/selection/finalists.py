@@ -50,7 +50,7 @@ class Finalists:
         assert tuned.held_out is not None
         data = resampling.whole
         model = fit_model(data, tuned.family, tuned.best, resampling.options.seed, [])
-        if resampling.folds.charged:  # what it predicted were its own training rows
+        if resampling.folds.information_criterion:  # what it predicted were its own training rows
             details = with_intervals_later(model.details, resampling, tuned.family, tuned.best)
         else:
             details = with_intervals(

@@ -17,7 +17,7 @@ from tradeoff.model.details import ModelDetails
 from tradeoff.model.predictive.blanks import Blanks, blocks_to_empty
 from tradeoff.model.predictive.distribution import Predictive
 from tradeoff.model.predictive.held_out import (
-    Errors,
+    HeldOutErrors,
     from_errors,
     likeliest_dispersion,
     with_fit_error,
@@ -128,7 +128,7 @@ class _HeldOut:
             model.as_rows(some.values, predictions, some.exposure, encoded=False)
         ):
             # New rows lie beyond the end of a column of time, where no factor could be learned.
-            errors = Errors(rows, y[:, k], weights, categories, horizon == 0)
+            errors = HeldOutErrors(rows, y[:, k], weights, categories, horizon == 0)
             degree = target.loss.degree
             dispersion = None if degree is None else likeliest_dispersion(errors, 2 - degree)
             found.append(from_errors(errors, dispersion or target.scale.precision))

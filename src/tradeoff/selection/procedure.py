@@ -25,7 +25,7 @@ from tradeoff.selection.outer.nested import (
 )
 from tradeoff.selection.result import Selection
 from tradeoff.validation.checks import near_interpolation
-from tradeoff.validation.information import Charges
+from tradeoff.validation.information import InformationCriteria
 from tradeoff.validation.resampling import Resampling
 
 # From so many rows or cells, refitting repays the start of a pool of workers.
@@ -81,8 +81,10 @@ def _table(choice: Choice, resampling: Resampling) -> pd.DataFrame:
     table.insert(0, "family", [choice.family_of(index).name for index in range(len(table))])
     if any(tuned.corrected is not tuned.scores for tuned in choice.tuned):
         table[f"corrected_{loss.column}"] = choice.errors
-    if criterion := resampling.folds.charged:
+    if criterion := resampling.folds.information_criterion:
         scores = choice.scores
-        value = Charges.of(resampling.whole).value(criterion, scores.train_error, scores.edf)
+        value = InformationCriteria.of(resampling.whole).value(
+            criterion, scores.train_error, scores.edf
+        )
         table[criterion] = scores.cv_error if criterion == "cp" else value
     return table

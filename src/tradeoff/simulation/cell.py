@@ -48,7 +48,7 @@ class Cell:
 
     @cached_property
     def bias_resolved(self) -> Bools:
-        return evidence.told_from_zero(self.moments.averaged)
+        return evidence.bias_is_significant(self.moments.averaged)
 
     @cached_property
     def bias_known(self) -> Bools:

@@ -18,7 +18,7 @@ _NEGLIGIBLE = 0.1  # of the lowest risk: a bias that is surely below this may be
 _TIE = 1e-9  # relative; candidates that differ by less in every replicate are the same fit
 
 
-def told_from_zero(averaged: Arrays) -> Bools:
+def bias_is_significant(averaged: Arrays) -> Bools:
     """Whether each candidate's bias is measured. An exact one is, even if it is 0."""
     return averaged["bias2"] >= STANDARD_ERRORS * averaged["bias2_se"]
 

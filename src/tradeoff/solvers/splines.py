@@ -64,14 +64,14 @@ def _integral(coefficients: Floats, widths: Floats) -> Floats:
     return np.pad((coefficients * widths[:, None]).cumsum(axis=0), ((1, 0), (0, 0)))
 
 
-def penalty_for(strengths: Floats, freedom: Floats) -> Floats:
-    """The penalties λ at which Σ s/(s + λ) over the `strengths` s equals each `freedom`."""
-    if not len(strengths):
-        return np.full(len(freedom), np.inf)
-    low = np.full(len(freedom), np.log(strengths.min()) - _LOG_MARGIN)
-    high = np.full(len(freedom), np.log(strengths.max()) + _LOG_MARGIN)
+def penalty_for(eigenvalues: Floats, df: Floats) -> Floats:
+    """The penalties λ at which Σ s/(s + λ) over the `eigenvalues` s equals each `df`."""
+    if not len(eigenvalues):
+        return np.full(len(df), np.inf)
+    low = np.full(len(df), np.log(eigenvalues.min()) - _LOG_MARGIN)
+    high = np.full(len(df), np.log(eigenvalues.max()) + _LOG_MARGIN)
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        too_flexible = (strengths / (strengths + np.exp(middle)[:, None])).sum(axis=1) > freedom
+        too_flexible = (eigenvalues / (eigenvalues + np.exp(middle)[:, None])).sum(axis=1) > df
         low, high = np.where(too_flexible, middle, low), np.where(too_flexible, high, middle)
-    return np.where(freedom <= 0, np.inf, np.where(freedom >= len(strengths), 0, np.exp(low)))
+    return np.where(df <= 0, np.inf, np.where(df >= len(eigenvalues), 0, np.exp(low)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params
-from tradeoff.base.estimate import mean_error
+from tradeoff.base.estimate import standard_error_of_mean
 from tradeoff.families.family import Family
 from tradeoff.runtime.fingerprint import fingerprint
 from tradeoff.runtime.jobs import Job, together
@@ -193,7 +193,10 @@ def _cross_fitted(resampling: Resampling, scores: Scores, halves: list[_Trials])
     honest = np.where(tuning_units(resampling, 0), second, first)
     best, weights = scores.best, resampling.units.weights
     cv_error, cv_se = np.full((2, len(scores.edf)), np.nan)
-    cv_error[best], cv_se[best] = honest.sum() / weights.sum(), mean_error(honest, weights)
+    cv_error[best], cv_se[best] = (
+        honest.sum() / weights.sum(),
+        standard_error_of_mean(honest, weights),
+    )
     losses = scores.losses.copy()
     losses[best] = honest
     return replace(scores, cv_error=cv_error, cv_se=cv_se, losses=losses)

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.base.estimate import mean_error
+from tradeoff.base.estimate import standard_error_of_mean
 from tradeoff.validation.scores import Scores
 
 Rule = Literal["paired", "1se", "min"]
@@ -44,7 +44,7 @@ def _allowance(rule: Rule, scores: Scores, weights: Floats) -> Floats | float:
         gaps -= scores.losses[scores.best][:, None]
         # When one wild row makes the whole gap, the gap equals its own standard error. Such a
         # candidate must not pass, so the allowance falls just short.
-        allowance[known] = mean_error(gaps, weights) * (1 - 1e-3)
+        allowance[known] = standard_error_of_mean(gaps, weights) * (1 - 1e-3)
     return allowance
 
 
@@ -61,5 +61,5 @@ def unjudged(rule: Rule, scores: Scores, picked: list[int]) -> Ints:
 def barely_beaten(scores: Scores, constant: int, weights: Floats) -> bool:
     """Whether the best of many candidates leads the constant by no more than luck would give."""
     lead = scores.cv_error[constant] - scores.cv_error[scores.best]
-    error = mean_error(scores.losses[constant] - scores.losses[scores.best], weights)
+    error = standard_error_of_mean(scores.losses[constant] - scores.losses[scores.best], weights)
     return bool(lead <= min(_LUCKY_ERRORS * error, _LUCKY_SHARE * scores.cv_error[constant]))

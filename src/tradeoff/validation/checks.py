@@ -8,11 +8,11 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.words import model_name
 from tradeoff.families.hyperparameter import gathered
 from tradeoff.search.space import Space
-from tradeoff.validation.information import Charges
+from tradeoff.validation.information import InformationCriteria
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.scores import Scores
 
-_MOST_SPENT = 0.5  # of the degrees of freedom; there AIC's charge is half of what it should be
+_MOST_DF_SHARE = 0.5  # of the degrees of freedom; there AIC's charge is half of what it should be
 
 
 class AllFailedError(TradeoffError):
@@ -48,8 +48,8 @@ def failed_candidates(name: str, scores: Scores) -> list[Finding]:
 def near_interpolation(resampling: Resampling, edf: float) -> list[Finding]:
     """A finding if AIC, BIC or Cp has chosen a fit whose `edf` is beyond their reach."""
     rows = len(resampling)
-    spent = Charges(rows, resampling.target).spent(np.array(edf))
-    if not (resampling.folds.charged and spent > _MOST_SPENT):
+    df_share = InformationCriteria(rows, resampling.target).df_share(np.array(edf))
+    if not (resampling.folds.information_criterion and df_share > _MOST_DF_SHARE):
         return []
     message = (
         f"{resampling.folds.name} prefers a fit with {edf:,.1f} degrees of freedom for {rows:,} "

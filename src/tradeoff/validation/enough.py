@@ -11,7 +11,7 @@ from tradeoff.data.splits.folds import Folds
 _NORMAL_KURTOSIS = 3
 
 
-def telling_units(data: Dataset) -> float:
+def effective_test_size(data: Dataset) -> float:
     """How many rows with normal errors would measure a mean loss as precisely as the table does.
 
     Groups, uneven weights, heavy tails and rare classes all make it smaller than the rows. It is
@@ -32,7 +32,7 @@ def folds_needed(data: Dataset, folds: int, enough: int) -> int:
     """How many of so many equal `folds` hold out `enough` telling units: from one to all."""
     if len(data) <= enough:
         return folds
-    return min(folds, math.ceil(folds * enough / telling_units(data)))
+    return min(folds, math.ceil(folds * enough / effective_test_size(data)))
 
 
 def first_folds(folds: Folds, count: int) -> Folds:

@@ -22,9 +22,9 @@ INTERPOLATES = "it leaves no degree of freedom for the noise"
 
 # Cp takes the noise from a fit that spends at most this share of the rows. Nearer to
 # interpolating, a penalised fit's residuals shrink faster than its degrees of freedom run out.
-_MOST_SPENT_FOR_NOISE = 0.75
-_LEAST_SPARE = 1 - 1e-6  # one degree of freedom, less what rounding may take from it
-_LEAST_SLACK = 1e-8  # of 1 − edf/n, below which GCV would divide rounding by rounding
+_MOST_DF_SHARE_FOR_NOISE = 0.75
+_LEAST_RESIDUAL_DF = 1 - 1e-6  # one degree of freedom, less what rounding may take from it
+_LEAST_ONE_MINUS_LEVERAGE = 1e-8  # of 1 − edf/n, below which GCV would divide rounding by rounding
 
 
 def why_undefined(criterion: Criterion, family: Family, problem: Problem) -> str | None:
@@ -60,14 +60,14 @@ def edf_of(path: Path) -> Floats:
     return np.full(len(path.candidates), np.nan)
 
 
-def gcv_slack(edf: Floats, rows: int) -> Floats:
+def one_minus_mean_leverage(edf: Floats, rows: int) -> Floats:
     """1 − the mean leverage, by which GCV divides the residuals; NaN if the fit interpolates."""
-    slack = 1 - edf / rows
-    return np.where(slack < _LEAST_SLACK, np.nan, slack)
+    one_minus_leverage = 1 - edf / rows
+    return np.where(one_minus_leverage < _LEAST_ONE_MINUS_LEVERAGE, np.nan, one_minus_leverage)
 
 
 @dataclass(frozen=True)
-class Charges:
+class InformationCriteria:
     """The criteria for fits to so many `rows`.
 
     `train` is the mean training loss, and `edf` that of one target. Both have the candidates along
@@ -79,21 +79,21 @@ class Charges:
     floor: float = 0.0  # a training error below it is rounding
 
     @classmethod
-    def of(cls, data: Dataset) -> "Charges":
+    def of(cls, data: Dataset) -> "InformationCriteria":
         return cls(len(data), data.target, data.rounding_floor())
 
-    def spent(self, edf: Floats) -> Floats:
+    def df_share(self, edf: Floats) -> Floats:
         """The share of all degrees of freedom that a fit takes."""
-        return edf / self._freedom
+        return edf / self._total_df
 
     @property
-    def _freedom(self) -> int:
+    def _total_df(self) -> int:
         return self.rows * max(len(self.target.classes) - 1, 1)
 
     def _usable(self, edf: Floats) -> Floats:
-        return np.where(self._freedom - edf >= _LEAST_SPARE, edf, np.nan)
+        return np.where(self._total_df - edf >= _LEAST_RESIDUAL_DF, edf, np.nan)
 
-    def _charge(self, criterion: Criterion, edf: Floats) -> Floats:
+    def _penalty(self, criterion: Criterion, edf: Floats) -> Floats:
         """On the scale of the deviance, for one target."""
         return self._usable(edf) * (np.log(self.rows) if criterion == "bic" else 2)
 
@@ -103,31 +103,31 @@ class Charges:
         The last axis is kept, with length 1.
         """
         edf = np.where(np.isfinite(train), self._usable(edf), np.nan)
-        enough = self.spent(edf) <= _MOST_SPENT_FOR_NOISE
+        enough = self.df_share(edf) <= _MOST_DF_SHARE_FOR_NOISE
         preference = np.nan_to_num(np.where(enough, edf, -edf), nan=-np.inf)
         chosen = preference.argmax(axis=-1, keepdims=True)
-        return np.take_along_axis(train / (1 - self.spent(edf)), chosen, axis=-1)
+        return np.take_along_axis(train / (1 - self.df_share(edf)), chosen, axis=-1)
 
-    def raised(
+    def adjustment(
         self, criterion: Criterion, edf: Floats, noise: Floats | float
     ) -> tuple[Floats, Floats]:
         """The factor and the addend that turn a training loss into the criterion as a mean loss.
 
         That is in the same order as the criterion itself. Only Cp reads the `noise`.
         """
-        charge = self._charge(criterion, edf) / self.rows
-        ones, zeros = np.ones_like(charge), np.zeros_like(charge)
+        penalty = self._penalty(criterion, edf) / self.rows
+        ones, zeros = np.ones_like(penalty), np.zeros_like(penalty)
         if criterion == "cp":
-            return ones, charge * noise
+            return ones, penalty * noise
         if self.target.loss.fixed_dispersion:
-            return ones, charge * len(self.target.names) / self.target.loss.deviance_factor
-        return np.exp(charge), zeros
+            return ones, penalty * len(self.target.names) / self.target.loss.deviance_factor
+        return np.exp(penalty), zeros
 
     def as_error(self, criterion: Criterion, train: Floats, edf: Floats) -> Floats:
         """The criterion on the scale of a mean loss, where it can be laid beside the risk."""
         if criterion == "gcv":
-            return train / np.square(gcv_slack(edf, self.rows))
-        factor, addend = self.raised(criterion, edf, self.noise(train, edf))
+            return train / np.square(one_minus_mean_leverage(edf, self.rows))
+        factor, addend = self.adjustment(criterion, edf, self.noise(train, edf))
         return train * factor + addend
 
     def value(self, criterion: Criterion, train: Floats, edf: Floats) -> Floats:
@@ -135,18 +135,18 @@ class Charges:
         if criterion == "cp":
             return self.as_error(criterion, train, edf)
         targets = len(self.target.names)
-        charge = targets * self._charge(criterion, edf)
+        penalty = targets * self._penalty(criterion, edf)
         if self.target.loss.fixed_dispersion:
-            return self.target.loss.deviance_factor * self.rows * train + charge
+            return self.target.loss.deviance_factor * self.rows * train + penalty
         least = max(self.floor, np.finfo(float).tiny)
-        return targets * self.rows * np.log(np.maximum(train, least) / targets) + charge
+        return targets * self.rows * np.log(np.maximum(train, least) / targets) + penalty
 
 
 def columns(data: Dataset, family: Family, train: Floats, edf: Floats) -> dict[str, Floats]:
     """The criteria that are defined for this family on these rows, by their names."""
     if data.groups is not None or data.time is not None:
         return {}
-    charges = Charges.of(data)
+    criteria = InformationCriteria.of(data)
     defined = [each for each in INFORMATION if not why_undefined(each, family, data)]
-    values = {str(each): charges.value(each, train, edf) for each in defined}
+    values = {str(each): criteria.value(each, train, edf) for each in defined}
     return {name: own for name, own in values.items() if np.isfinite(own).any()}

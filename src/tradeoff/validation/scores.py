@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Arrays, Bools, Floats, Params
-from tradeoff.base.estimate import mean_error
+from tradeoff.base.estimate import standard_error_of_mean
 from tradeoff.families.abilities import StopsEarly
 from tradeoff.families.family import Family, sweeps_of
 from tradeoff.losses.loss import Loss
 from tradeoff.runtime.jobs import Job, together
-from tradeoff.validation.information import INTERPOLATES, Charges, refuse_undefined
+from tradeoff.validation.information import INTERPOLATES, InformationCriteria, refuse_undefined
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.tally import Detail, lowest
 from tradeoff.validation.tasks import Refit, fold_tasks
@@ -152,16 +152,16 @@ def assembled(
     failures = np.array([next((cause for cause in each if cause), "") for each in causes], object)
 
     with np.errstate(over="ignore", invalid="ignore"):
-        if folds.charged:
+        if folds.information_criterion:
             train_error = in_sample = errors[0] / weights.sum()
-            losses = _charged(resampling, losses, edf)
+            losses = _with_penalty(resampling, losses, edf)
             errors = losses.sum(axis=0, keepdims=True)
             failures[(failures == "") & np.isfinite(train_error) & np.isnan(errors[0])] = (
                 INTERPOLATES
             )
         if _error_from_units(resampling):
             cv_error = errors.sum(axis=0) / resampling.units.weights.sum()
-            cv_se = mean_error(losses, resampling.units.weights)
+            cv_se = standard_error_of_mean(losses, resampling.units.weights)
         else:
             tested = folds.test_weights(weights)
             cv_error = errors.sum(axis=0) / tested.sum()
@@ -194,22 +194,26 @@ def assembled(
     )
 
 
-def _charged(resampling: Resampling, losses: Floats, edf: Floats) -> Floats:
+def _with_penalty(resampling: Resampling, losses: Floats, edf: Floats) -> Floats:
     """The units' training losses (units, candidates), raised so that their mean is the criterion.
 
     Until Cp knows the noise, AIC leads the search for the fit that will estimate it.
     """
-    criterion, noise = resampling.folds.charged, resampling.noise
+    criterion, noise = resampling.folds.information_criterion, resampling.noise
     assert criterion
     if criterion == "cp" and noise is None:
         criterion = "aic"
-    factor, addend = Charges(len(resampling), resampling.target).raised(criterion, edf, noise or 0)
+    factor, addend = InformationCriteria(len(resampling), resampling.target).adjustment(
+        criterion, edf, noise or 0
+    )
     return losses * factor + np.outer(resampling.units.weights, addend)
 
 
 def with_noise(resampling: Resampling, scores: Scores) -> Resampling:
     """The resampling with Cp's σ², which all candidates must share. Score them again with it."""
-    [noise] = Charges(len(resampling), resampling.target).noise(scores.in_sample, scores.edf)
+    [noise] = InformationCriteria(len(resampling), resampling.target).noise(
+        scores.in_sample, scores.edf
+    )
     return replace(resampling, noise=float(noise))
 
 

@@ -16,7 +16,7 @@ from tradeoff.data.splits.splitting import make_folds
 from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly, SumsSquares
 from tradeoff.families.family import Family
 from tradeoff.families.path import Fits, HeldOut, Path
-from tradeoff.validation.information import edf_of, gcv_slack
+from tradeoff.validation.information import edf_of, one_minus_mean_leverage
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.tally import Detail, Tally
 
@@ -58,7 +58,11 @@ class Score:
 
     def _held_out(self, path: Path, resampling: Resampling) -> Arrays:
         totals_suffice = self.detail is Detail.FOLDS and resampling.target.squared
-        if totals_suffice and isinstance(path, SumsSquares) and not _unlearned(path, resampling):
+        if (
+            totals_suffice
+            and isinstance(path, SumsSquares)
+            and not _constant_in_training(path, resampling)
+        ):
             errors = path.fold_squares(resampling.folds)
             if errors is not None:
                 return {"errors": errors}
@@ -100,7 +104,7 @@ class Refit:
         return _tested(path, fits, data, resampling, self.fold)
 
 
-def _unlearned(path: Path, resampling: Resampling) -> dict[int, Ints]:
+def _constant_in_training(path: Path, resampling: Resampling) -> dict[int, Ints]:
     """By fold, the columns that are constant in its training rows, and could yet move this fit.
 
     They could where the fold shares the basis of all rows, unless the fit is a line. A column that
@@ -118,7 +122,7 @@ def _tested(
 ) -> Iterator[HeldOut]:
     """A fold's predictions. In any unlearned column its rows take the training rows' value."""
     folds = resampling.folds
-    if (columns := _unlearned(path, resampling).get(fold)) is not None:
+    if (columns := _constant_in_training(path, resampling).get(fold)) is not None:
         values, cells = data.values.copy(), np.ix_(folds.tests[fold], columns)
         constants = np.fmax.reduce(values[np.ix_(folds.train(fold), columns)])
         values[cells] = np.where(np.isnan(values[cells]), np.nan, constants)
@@ -162,7 +166,7 @@ def _spaced(rows: Ints, enough: int) -> Ints:
 
 
 def _every_fold(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
-    if resampling.folds.charged:  # the charge is added once the losses are summed
+    if resampling.folds.information_criterion:  # the charge is added once the losses are summed
         return (HeldOut(0, *piece) for piece in path.training_predictions())
     if resampling.folds.criterion:
         return _generalised(path)
@@ -172,7 +176,7 @@ def _every_fold(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
 def _shared_folds(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
     """By the path's shortcut, but for the folds with an unlearned column, which are refitted."""
     assert isinstance(path, SharesFolds)
-    folds, refitted = resampling.folds, list(_unlearned(path, resampling))
+    folds, refitted = resampling.folds, list(_constant_in_training(path, resampling))
     for piece in path.held_out(folds):
         if folds.one_by_one and refitted:  # a piece then spans many folds
             kept = ~np.isin(piece.rows, [folds.tests[fold] for fold in refitted])
@@ -186,11 +190,14 @@ def _shared_folds(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
 def _generalised(path: Path) -> Iterator[HeldOut]:
     """Leave-one-out predictions as if every row had the mean leverage, which is GCV."""
     assert isinstance(path, Smoother)
-    fitted, slack = path.training_predictions(), gcv_slack(path.edf(), len(path.data))
+    fitted, one_minus_leverage = (
+        path.training_predictions(),
+        one_minus_mean_leverage(path.edf(), len(path.data)),
+    )
     for rows, predictions in fitted:
         y = path.data.y[rows, None]
         predictions -= y
-        predictions /= slack[:, None]
+        predictions /= one_minus_leverage[:, None]
         predictions += y
         yield HeldOut(0, rows, predictions)
 
@@ -246,8 +253,8 @@ def fold_tasks(
     refits = [Refit(number, fold, family, sweep, detail) for fold in range(len(folds))]
     tabled = resampling.rows is None
     lone = _is_lone_split(resampling)
-    spared = lone or resampling.thrifty or family.offers(StopsEarly, resampling)
-    whole = iterative or family.offers(Smoother, resampling) or (tabled and not spared)
+    skips_whole = lone or resampling.thrifty or family.offers(StopsEarly, resampling)
+    whole = iterative or family.offers(Smoother, resampling) or (tabled and not skips_whole)
     refits[0] = replace(refits[0], training=tabled and (lone or not whole))
     return [Score(number, family, sweep, detail, held_out=False), *refits] if whole else [*refits]
 
@@ -259,7 +266,7 @@ def held_out_predictions(
 
     AIC, BIC and Cp predict no row that they have not seen, so the default folds stand in.
     """
-    if resampling.folds.charged:
+    if resampling.folds.information_criterion:
         folds = make_folds(resampling.data(), None, resampling.options.seed)
         options = replace(resampling.options, train_weight=folds.train_weight(resampling.weights))
         resampling = replace(resampling, folds=folds, options=options)

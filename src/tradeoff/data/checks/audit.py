@@ -7,7 +7,7 @@ import pandas as pd
 
 from tradeoff.base.errors import counted
 from tradeoff.base.findings import Finding
-from tradeoff.data.checks.giants import giants
+from tradeoff.data.checks.dominant import dominant_units
 from tradeoff.data.checks.leaks import leaks
 from tradeoff.data.checks.looks_grouped import looks_grouped
 from tradeoff.data.checks.looks_time_ordered import looks_time_ordered
@@ -28,7 +28,7 @@ def audit(data: Dataset) -> list[Finding]:
     if data.copies is not None:
         distinct = given.take(np.unique(data.copies, return_index=True)[1])
     return [
-        *giants(data),
+        *dominant_units(data),
         *sentinels(given),
         *leaking.values(),
         *_duplicate_rows(data),

@@ -24,12 +24,15 @@ def leaks(data: Dataset) -> dict[int, Finding]:
     if len(data.schema.columns) < 2:
         return {}
     if data.target.classes:
-        suspects, sign = _telling_the_class(data), "tells the class almost without fail"
+        suspects, sign = _separating_columns(data), "tells the class almost without fail"
     else:
-        suspects, sign = _tracking(data, data.y), "rises and falls almost exactly with the target"
+        suspects, sign = (
+            _correlated_columns(data, data.y),
+            "rises and falls almost exactly with the target",
+        )
     if data.exposure is not None:  # large counts follow their exposure, which is known in advance
-        sizes = _tracking(data, data.exposure[:, None])
-        suspects |= _tracking(data, data.exposed(data.y)) - sizes
+        sizes = _correlated_columns(data, data.exposure[:, None])
+        suspects |= _correlated_columns(data, data.exposed(data.y)) - sizes
     return {
         index: Finding(
             "possible-leak",
@@ -40,7 +43,7 @@ def leaks(data: Dataset) -> dict[int, Finding]:
     }
 
 
-def _tracking(data: Dataset, y: Floats) -> set[int]:
+def _correlated_columns(data: Dataset, y: Floats) -> set[int]:
     """The quantities whose filled cells rank the rows as a column of y does."""
     quantities = [i for i, column in enumerate(data.schema.columns) if column.kind != "category"]
     gaps = set() if data.complete else set(np.flatnonzero(np.isnan(data.values).any(axis=0)))
@@ -58,8 +61,8 @@ def _ranking_alike(values: Floats, y: Floats, rows: Ints, columns: list[int]) ->
     for sample_rows, threshold in _ROUNDS:
         if columns:
             sample = rows[:: max(1, len(rows) // sample_rows)]
-            strengths = _rank_correlations(values[sample[:, None], columns], y[sample])
-            columns = [columns[index] for index in np.flatnonzero(strengths > threshold)]
+            correlations = _rank_correlations(values[sample[:, None], columns], y[sample])
+            columns = [columns[index] for index in np.flatnonzero(correlations > threshold)]
     return columns
 
 
@@ -71,7 +74,7 @@ def _rank_correlations(values: Floats, y: Floats) -> Floats:
     return np.asarray(np.abs(features.T @ targets / np.maximum(lengths, _TINY)).max(axis=1))
 
 
-def _telling_the_class(data: Dataset) -> set[int]:
+def _separating_columns(data: Dataset) -> set[int]:
     """The columns that part all the classes, by their filled cells or with the empty ones."""
     # In random order, or equal cells of a table that is sorted by class would seem to part them.
     rows = np.random.default_rng(0).choice(len(data), min(len(data), _CLASS_ROWS), replace=False)
@@ -79,14 +82,14 @@ def _telling_the_class(data: Dataset) -> set[int]:
     for index, column in enumerate(data.schema.columns):
         cells, category = data.values[rows, index], column.kind == "category"
         filled = ~np.isnan(cells)
-        if _parts_classes(cells, classes, category) or (
-            not filled.all() and _parts_classes(cells[filled], classes[filled], category)
+        if _separates_classes(cells, classes, category) or (
+            not filled.all() and _separates_classes(cells[filled], classes[filled], category)
         ):
             suspects.add(index)
     return suspects
 
 
-def _parts_classes(cells: Floats, classes: Ints, category: bool) -> bool:
+def _separates_classes(cells: Floats, classes: Ints, category: bool) -> bool:
     """Whether, in order of the cells, the class changes hardly more often than it must."""
     if len(cells) < _MIN_ROWS:
         return False

@@ -27,11 +27,13 @@ _SAMPLE_LEVELS = 500
 _FEWEST_NAMED_LEVELS = 5  # fewer groups cannot fill the folds
 _FEWEST_LEVELS = 15  # without a telling name; months, colours and grades have fewer
 _REPEATED_SHARE = 0.2  # if fewer rows have a sibling, a split that parts them matters little
-_CHANCE = 1e-3  # the p-value of a level effect, for a column with a telling name
-_CHANCE_UNNAMED = 1e-5  # stricter, since many columns are tried
-_LEAST_SHARE = 0.1  # an intraclass correlation below this moves the RMSE by under 5%
-_LEAST_SHARE_UNNAMED = 0.25
-_ROUGH = 0.6  # neighbouring levels correlate more than this along a quantity, but not along labels
+_SIGNIFICANCE = 1e-3  # the p-value of a level effect, for a column with a telling name
+_SIGNIFICANCE_UNNAMED = 1e-5  # stricter, since many columns are tried
+_LEAST_ICC = 0.1  # an intraclass correlation below this moves the RMSE by under 5%
+_LEAST_ICC_UNNAMED = 0.25
+_MOST_NEIGHBOUR_CORRELATION = (
+    0.6  # neighbouring levels correlate more than this along a quantity, but not along labels
+)
 _EXPECTED_CLASHES = 10  # none where chance would give this many has probability e^-10
 _TRAIT_VALUES = 5  # a constant with fewer values may be a coarser category, as a genus is
 
@@ -52,7 +54,7 @@ _SERIAL = re.compile(r"[A-Za-z]*[-_ #]?\d+")  # a label such as 308 or P-017
 
 
 @dataclass(frozen=True)
-class _Suspect:
+class _SuspectColumn:
     name: str
     index: int | None  # in the schema, or None for a column that was left out
     cells: Floats  # of the pool's rows: numbers or codes, NaN for no level
@@ -73,7 +75,7 @@ def looks_grouped(data: Dataset) -> list[Finding]:
     return []
 
 
-def _message(suspect: _Suspect) -> str:
+def _message(suspect: _SuspectColumn) -> str:
     name = suspect.name
     option = f"groups= (--group '{name}')"
     if suspect.quantity and not suspect.named:
@@ -87,7 +89,7 @@ def _message(suspect: _Suspect) -> str:
     )
 
 
-def _suspects(data: Dataset, pool: Ints) -> Iterator[_Suspect]:
+def _suspects(data: Dataset, pool: Ints) -> Iterator[_SuspectColumn]:
     indices = {name: index for index, name in enumerate(data.schema.names)}
     given = data.schema.given
     words = {name: name_words(name) for name in given} if data.schema.named else {}
@@ -100,7 +102,7 @@ def _suspects(data: Dataset, pool: Ints) -> Iterator[_Suspect]:
         if _ORDINARY.fullmatch(words.get(name, "")):
             continue
         if index is None:
-            yield _Suspect(name, None, _left_out(data, given.index(name), pool), is_named)
+            yield _SuspectColumn(name, None, _left_out(data, given.index(name), pool), is_named)
             continue
         column, cells = data.schema.columns[index], data.values[pool, index]
         if column.kind == "category":
@@ -108,10 +110,10 @@ def _suspects(data: Dataset, pool: Ints) -> Iterator[_Suspect]:
             known = [code for code, label in enumerate(labels) if label]
             serial = all(_SERIAL.fullmatch(labels[code]) for code in known)
             cells = np.where(np.isin(cells, known), cells, np.nan)  # not empty
-            yield _Suspect(name, index, cells, is_named, serial=serial)
+            yield _SuspectColumn(name, index, cells, is_named, serial=serial)
         elif column.kind == "number":
             whole = not (cells % 1 > 0).any()
-            yield _Suspect(name, index, cells, is_named and whole, quantity=True)
+            yield _SuspectColumn(name, index, cells, is_named and whole, quantity=True)
 
 
 def _with_many_repeated_values(data: Dataset) -> set[int]:
@@ -145,7 +147,7 @@ def _left_out(data: Dataset, place: int, pool: Ints) -> Floats:
     return np.where(np.isin(codes, [-1, *blank]), np.nan, codes)
 
 
-def _repeats(suspect: _Suspect) -> tuple[Ints, Ints]:
+def _repeats(suspect: _SuspectColumn) -> tuple[Ints, Ints]:
     """A sample of the pool's places whose level recurs, and their codes, both in order of level.
 
     Both are empty if too few levels or rows recur.
@@ -164,7 +166,7 @@ def _repeats(suspect: _Suspect) -> tuple[Ints, Ints]:
     return filled[kept], np.unique(codes[kept], return_inverse=True)[1]
 
 
-def _marks_groups(data: Dataset, suspect: _Suspect, rows: Ints, codes: Ints) -> bool:
+def _marks_groups(data: Dataset, suspect: _SuspectColumn, rows: Ints, codes: Ints) -> bool:
     others = screening.other_columns(data, suspect.index)
     if not (suspect.named or suspect.serial):
         values = data.values[rows[:, None], others]
@@ -174,18 +176,18 @@ def _marks_groups(data: Dataset, suspect: _Suspect, rows: Ints, codes: Ints) -> 
             others = list(compress(others, ~_rescales(values, codes)))
     scores = screening.scores(data, screening.residuals(data, rows, others))
     means = screening.means_by(codes, scores)
-    share, chance = _level_effect(scores, codes, means)
+    icc, p_value = _one_way_anova(scores, codes, means)
     if suspect.named:
-        return bool(((share > _LEAST_SHARE) & (chance < _CHANCE)).any())
-    found = (share > _LEAST_SHARE_UNNAMED) & (chance < _CHANCE_UNNAMED)
+        return bool(((icc > _LEAST_ICC) & (p_value < _SIGNIFICANCE)).any())
+    found = (icc > _LEAST_ICC_UNNAMED) & (p_value < _SIGNIFICANCE_UNNAMED)
     if suspect.quantity:
         centred = screening.standardised(means)
         neighbours = 1 - np.square(np.diff(centred, axis=0)).mean(axis=0) / 2
-        found &= neighbours < _ROUGH
+        found &= neighbours < _MOST_NEIGHBOUR_CORRELATION
     return bool(found.any())
 
 
-def _level_effect(scores: Floats, codes: Ints, means: Floats) -> tuple[Floats, Floats]:
+def _one_way_anova(scores: Floats, codes: Ints, means: Floats) -> tuple[Floats, Floats]:
     """Each target's intraclass correlation and p-value, by one-way analysis of variance."""
     counts, rows, levels = np.bincount(codes), len(codes), len(means)
     between = counts @ np.square(means) / max(levels - 1, 1)

@@ -83,14 +83,14 @@ def _is_series(data: Dataset, index: int, rows: Ints, calendar: bool) -> bool:
         return False
     others = screening.other_columns(data, index)
     if calendar:
-        return _is_serial(data, screening.targets(data, rows), codes) or _is_serial(
+        return _is_autocorrelated(data, screening.targets(data, rows), codes) or _is_autocorrelated(
             data, screening.residuals(data, rows, others), codes
         )
     curve = legvander(np.linspace(-1, 1, len(times)), _CURVE_DEGREE)[codes, 1:]
     left = screening.residuals(data, rows, others, curve)
     series = screening.means_by(codes, left)
     wanders = _wanders(series) & (series.std(axis=0) > _CURVE_MISFIT)
-    return bool(wanders.any()) and _is_serial(data, left[:, wanders], codes)
+    return bool(wanders.any()) and _is_autocorrelated(data, left[:, wanders], codes)
 
 
 def _wanders(series: Floats) -> Bools:
@@ -106,7 +106,7 @@ def _wanders(series: Floats) -> Bools:
     return np.asarray((middle > least * short) & (long > least**2 * short) & (long < most * middle))
 
 
-def _is_serial(data: Dataset, values: Floats, codes: Ints) -> bool:
+def _is_autocorrelated(data: Dataset, values: Floats, codes: Ints) -> bool:
     """Whether any column's mean score at one time clearly predicts that at the next."""
     means = screening.means_by(codes, screening.scores(data, values))
     scores = screening.standardised(means)

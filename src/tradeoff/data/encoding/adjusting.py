@@ -22,7 +22,7 @@ _MOST_KNOTS = 8  # of one column
 _RIDGE = 1e-3  # in units of a mean row's weight; keeps dependent terms solvable
 
 
-class Working(NamedTuple):
+class WorkingResponse(NamedTuple):
     """One target on the scale of its link, as the response and weights of least squares."""
 
     y: Floats
@@ -38,12 +38,12 @@ def within(levels: Ints, weights: Floats, values: Floats) -> Floats:
 
 def adjusted(
     y: Floats, weights: Floats, loss: Loss, levels: Ints, others: Floats, curved: Bools
-) -> Working:
+) -> WorkingResponse:
     """For one target or one class's indicator. `curved` says which of `others` are quantities."""
     terms = _terms(y, weights, levels, others, curved)
     y, weights = _linearised(y, weights, loss, terms)
     slopes = _least_squares(within(levels, weights, terms), within(levels, weights, y), weights)
-    return Working(y - terms @ slopes, weights)
+    return WorkingResponse(y - terms @ slopes, weights)
 
 
 def _terms(y: Floats, weights: Floats, levels: Ints, others: Floats, curved: Bools) -> Floats:
@@ -62,10 +62,10 @@ def _terms(y: Floats, weights: Floats, levels: Ints, others: Floats, curved: Boo
     return np.column_stack([lines, *(first * second for first, second in pairs), *bends])
 
 
-def _linearised(y: Floats, weights: Floats, loss: Loss, terms: Floats) -> Working:
+def _linearised(y: Floats, weights: Floats, loss: Loss, terms: Floats) -> WorkingResponse:
     """Under any loss but squared error, about a ridge fit to the terms."""
     if loss == SQUARED or not np.ptp(y):
-        return Working(y, weights)
+        return WorkingResponse(y, weights)
     columns = np.column_stack([np.ones(len(y)), terms])
     targets = np.column_stack([1 - y, y]) if loss.kind == "classes" else y[:, None]
     constant = loss.best_constant(targets, weights)
@@ -76,7 +76,7 @@ def _linearised(y: Floats, weights: Floats, loss: Loss, terms: Floats) -> Workin
     eta = np.where(np.isfinite(eta), eta, loss.link(constant))
     curvatures = np.maximum(loss.information(loss.link.inverse(eta)), np.finfo(float).tiny)
     response = eta - loss.cost_and_gradient(targets, eta)[1] / curvatures
-    return Working(response[:, 0], weights * curvatures[:, 0])
+    return WorkingResponse(response[:, 0], weights * curvatures[:, 0])
 
 
 def _least_squares(columns: Floats, y: Floats, weights: Floats) -> Floats:

@@ -79,7 +79,7 @@ def read_clock(column: Column, days: Floats) -> Clock:
     return {unit: np.where(empty, np.nan, part) for unit, part in parts.items()}
 
 
-class Rows(NamedTuple):
+class DatedRows(NamedTuple):
     """What the test for patterns reads."""
 
     days: Floats  # (rows,), none empty
@@ -88,14 +88,14 @@ class Rows(NamedTuple):
     others: Floats  # (rows, columns): features whose effect might hide a pattern, or mimic one
 
 
-def shown_terms(column: Column, rows: Rows) -> list[CalendarTerm]:
+def shown_terms(column: Column, rows: DatedRows) -> list[CalendarTerm]:
     """The terms that lower the BIC of a regression on a smooth trend and the other features.
 
     The regression also has the previous date's target and one step, so that neither a drift nor a
     lasting change is taken for a season.
     """
     order = np.argsort(rows.days, kind="stable")
-    rows = Rows(*(part[order] for part in rows))
+    rows = DatedRows(*(part[order] for part in rows))
     clock = read_clock(column, rows.days)
     patterns = _patterns(clock, float(np.ptp(rows.days))) if len(order) else []
     terms = list(dict.fromkeys(term for forms in patterns for form in forms for term in form))
@@ -139,7 +139,7 @@ def _steps(dates: Floats, y: Floats) -> Floats:
 class _Regression:
     """Weighted least squares of the targets on any of the terms, from one Gram matrix."""
 
-    def __init__(self, rows: Rows, terms: dict[CalendarTerm, Floats]) -> None:
+    def __init__(self, rows: DatedRows, terms: dict[CalendarTerm, Floats]) -> None:
         y = rows.y[:, np.ptp(rows.y, axis=0) > 0]
         self.rows, self.targets = y.shape
         others = rows.others

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tradeoff.base.arrays import Floats
-from tradeoff.data.encoding.adjusting import Working, adjusted
-from tradeoff.data.encoding.calendar import Rows, read_clock, shown_terms
+from tradeoff.data.encoding.adjusting import WorkingResponse, adjusted
+from tradeoff.data.encoding.calendar import DatedRows, read_clock, shown_terms
 from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.data.encoding.level_effects import (
+    CrossFitParts,
     LevelEffects,
-    Parts,
     cross_fitted,
     shown_effects,
     without_levels,
@@ -21,17 +21,17 @@ from tradeoff.runtime.seeds import stream
 # The test for calendar patterns reads at most these, since every fold repeats it.
 _TESTED_ROWS, _TESTED_COLUMNS = 10_000, 100
 
-Adjusted = dict[tuple[int, int], Working]
+Adjusted = dict[tuple[int, int], WorkingResponse]
 
 
-class Training(NamedTuple):
+class TrainingRows(NamedTuple):
     values: Floats
     y: Floats
     weights: Floats
     loss: Loss
 
 
-def with_calendar_terms(encoder: Encoder, rows: Training) -> Encoder:
+def with_calendar_terms(encoder: Encoder, rows: TrainingRows) -> Encoder:
     """The encoder, with the terms of each date that the target shows."""
     for source, column in enumerate(encoder.schema.columns):
         if column.kind != "date":
@@ -42,7 +42,7 @@ def with_calendar_terms(encoder: Encoder, rows: Training) -> Encoder:
         values, y, weights = rows.values[tested], rows.y[tested], rows.weights[tested]
         others = np.flatnonzero(encoder.sources != source)[:_TESTED_COLUMNS]
         days = values[:, source]
-        terms = shown_terms(column, Rows(days, y, weights, encoder.encode(values)[:, others]))
+        terms = shown_terms(column, DatedRows(days, y, weights, encoder.encode(values)[:, others]))
         clock = read_clock(column, days)
         for term in terms:
             encoder = encoder.adding(source, term, np.average(term.of(clock), weights=weights))
@@ -50,7 +50,7 @@ def with_calendar_terms(encoder: Encoder, rows: Training) -> Encoder:
 
 
 def with_level_effects(
-    encoder: Encoder, rows: Training, targets: Adjusted, parts: Parts
+    encoder: Encoder, rows: TrainingRows, targets: Adjusted, parts: CrossFitParts
 ) -> Encoder:
     """The encoder, with the effects of rare levels that other rows can tell something about."""
     for (source, target), working in targets.items():
@@ -62,7 +62,7 @@ def with_level_effects(
 
 
 def cross_fit(
-    matrix: Floats, encoder: Encoder, rows: Training, targets: Adjusted, parts: Parts
+    matrix: Floats, encoder: Encoder, rows: TrainingRows, targets: Adjusted, parts: CrossFitParts
 ) -> None:
     """Replace the level effects in the training rows' matrix, which hold their own targets."""
     for index, term in encoder.derived_by_index.items():
@@ -73,7 +73,7 @@ def cross_fit(
             matrix[:, index] = cross_fitted(term, column, codes, *working, parts)
 
 
-def adjusted_targets(encoder: Encoder, rows: Training) -> Adjusted:
+def adjusted_targets(encoder: Encoder, rows: TrainingRows) -> Adjusted:
     """By each column with rare levels and each target: what the other columns leave of it."""
     pooled = [source for source, column in enumerate(encoder.schema.columns) if column.pooled]
     levels = {k: np.unique(rows.values[:, k], return_inverse=True)[1] for k in pooled}

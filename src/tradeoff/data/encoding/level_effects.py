@@ -12,7 +12,7 @@ from scipy.special import fdtrc
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.columns.column import Column
-from tradeoff.data.encoding.adjusting import Working, within
+from tradeoff.data.encoding.adjusting import WorkingResponse, within
 from tradeoff.runtime.seeds import stream
 
 _PARTS = 20  # a training row's mean then rests on nearly as many rows as a new row's
@@ -68,7 +68,7 @@ def _random_effects(own: Ints, count: int, y: Floats, weights: Floats) -> _Fit:
     return _Fit(effects, float(variance), float(p_value))
 
 
-def without_levels(working: Working, own: Ints, crossed: list[Ints]) -> Working:
+def without_levels(working: WorkingResponse, own: Ints, crossed: list[Ints]) -> WorkingResponse:
     """Less the effects of other categories' levels, as they show within the `own` levels."""
     y, weights = working
     effects = np.zeros((len(crossed), len(y)))
@@ -76,7 +76,7 @@ def without_levels(working: Working, own: Ints, crossed: list[Ints]) -> Working:
         for taken, levels in zip(effects, crossed, strict=True):
             left = within(own, weights, y - effects.sum(axis=0)) + taken
             taken[:] = _random_effects(levels, levels.max() + 1, left, weights).effects[levels]
-    return Working(y - effects.sum(axis=0), weights)
+    return WorkingResponse(y - effects.sum(axis=0), weights)
 
 
 def shown_effects(
@@ -88,7 +88,7 @@ def shown_effects(
     return LevelEffects(target, fit.effects / scale, scale) if fit.p_value < _SIGNIFICANCE else None
 
 
-class Parts(NamedTuple):
+class CrossFitParts(NamedTuple):
     """A division of the training rows. A row's mean comes from other parts, or earlier ones."""
 
     of_row: Ints
@@ -96,7 +96,7 @@ class Parts(NamedTuple):
     groups: Ints | None
 
     @classmethod
-    def of(cls, positions: Ints, groups: Ints | None, time: Floats | None) -> "Parts":
+    def of(cls, positions: Ints, groups: Ints | None, time: Floats | None) -> "CrossFitParts":
         """Equal times share a part. Without time, so do a group's rows, and copies of one row."""
         if time is not None:
             return cls(np.searchsorted(np.sort(time), time) * _PARTS // len(time), True, groups)
@@ -106,7 +106,12 @@ class Parts(NamedTuple):
 
 
 def cross_fitted(
-    learned: LevelEffects, column: Column, codes: Floats, y: Floats, weights: Floats, parts: Parts
+    learned: LevelEffects,
+    column: Column,
+    codes: Floats,
+    y: Floats,
+    weights: Floats,
+    parts: CrossFitParts,
 ) -> Floats:
     """The column for the rows that it was learned from, each without its own part's targets."""
     values = np.zeros(len(codes))

@@ -52,7 +52,7 @@ class Folds:
         return self.trains is None and len(self.tests) == self.rows and not self.rebuild
 
     @property
-    def charged(self) -> Criterion | None:
+    def information_criterion(self) -> Criterion | None:
         """The criterion if it is AIC, BIC or Cp, which unlike GCV mimic no held-out prediction."""
         return None if self.criterion == "gcv" else self.criterion
 

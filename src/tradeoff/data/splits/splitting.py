@@ -50,7 +50,7 @@ def default_cv(data: Dataset) -> int | float:
     return _FOLDS_FOR_FEW_ROWS if len(data) <= _FEW_ROWS and data.time is None else _FOLDS
 
 
-def settled(cv: Any) -> Any:
+def reusable(cv: Any) -> Any:
     """The argument in a form that can be read more than once: a generator becomes a list."""
     if hasattr(cv, "test_fold"):  # a PredefinedSplit is index pairs by another name
         return list(cv.split())

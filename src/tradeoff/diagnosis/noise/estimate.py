@@ -9,7 +9,7 @@ from tradeoff.base.estimate import ERRORS_FOR_90, around
 from tradeoff.base.findings import Finding
 from tradeoff.base.words import number
 from tradeoff.diagnosis.bootstrap import Bootstrap
-from tradeoff.diagnosis.noise.references import REPEATS, Reference
+from tradeoff.diagnosis.noise.references import PURE_ERROR, Reference
 from tradeoff.diagnosis.noise.replicates import Replicates
 
 GIVEN, OWN = "given", "own"
@@ -37,13 +37,13 @@ def estimate_noise(
     """
     estimates, errors = {OWN: own}, [risk]
     for name, noise, error in found:
-        if name != REPEATS and np.isfinite(noise).any():
+        if name != PURE_ERROR and np.isfinite(noise).any():
             estimates[name] = bootstrap.paired_mean(noise)
             errors.append(bootstrap.paired_mean(error))
     method = min(estimates, key=lambda name: estimates[name][0])
     means = estimates[method]
     if replicates.means is not None and (replicates.most or replicates.high < means[0]):
-        method, means = REPEATS, replicates.means
+        method, means = PURE_ERROR, replicates.means
     best = min(errors, key=lambda means: means[0])
     high = around(best[0], _UPPER_BOUND_WIDENING * bootstrap.error(best), bootstrap.skew).high
     return Noise(means, min(replicates.low, own[0], means[0]), high, method)

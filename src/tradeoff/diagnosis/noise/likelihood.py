@@ -37,7 +37,7 @@ def penalty_unit(data: Dataset) -> float:
     return float(data.mean(loss.of(data.y, loss.best_constant(data.y, data.weights)))) or 1.0
 
 
-def on_link(data: Dataset) -> Floats:
+def targets_on_link_scale(data: Dataset) -> Floats:
     """The targets on the link scale, after moving them halfway to their mean, as 0 has no log."""
     loss = data.target.loss
     return loss.link((data.y + loss.best_constant(data.y, data.weights)) / 2)

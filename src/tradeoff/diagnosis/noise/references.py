@@ -15,7 +15,12 @@ import pandas as pd
 from tradeoff.base.arrays import Arrays, Floats, Ints
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.splitting import make_folds
-from tradeoff.diagnosis.noise.likelihood import CENTRES, held_out_by_loss, on_link, penalty_unit
+from tradeoff.diagnosis.noise.likelihood import (
+    CENTRES,
+    held_out_by_loss,
+    penalty_unit,
+    targets_on_link_scale,
+)
 from tradeoff.families.family import Family
 from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.path import FitOptions
@@ -26,10 +31,10 @@ from tradeoff.families.trees.forest import Forest
 from tradeoff.runtime.jobs import Job, Task
 from tradeoff.runtime.seeds import stream
 from tradeoff.search.space import grid_points
-from tradeoff.solvers.kernels.evidence import most_likely
-from tradeoff.solvers.kernels.ridge import Dual, gaussian
+from tradeoff.solvers.kernels.evidence import max_marginal_likelihood
+from tradeoff.solvers.kernels.ridge import DualFactors, gaussian
 
-REPEATS = "repeated inputs"
+PURE_ERROR = "repeated inputs"
 
 # Sizes that bound the cost of the references.
 _TUNING_ROWS = 400  # on which the kernel's marginal likelihood is maximised
@@ -71,7 +76,7 @@ def _held_out(data: Dataset, kernel: Floats, alpha: float) -> Arrays:
     ‖row of T‖². Dividing the error by that gives the noise.
     """
     weights = data.weights / data.weights.mean()
-    dual = Dual.of(
+    dual = DualFactors.of(
         kernel, np.sqrt(weights), np.array([max(alpha, _LEAST_PENALTY * np.trace(kernel))])
     )
     root = dual.vectors
@@ -90,7 +95,7 @@ def _held_out(data: Dataset, kernel: Floats, alpha: float) -> Arrays:
 
 
 @dataclass(frozen=True)
-class Smooth:
+class SmoothReference:
     """A kernel model tuned on one half of the rows or groups, and scored on the other.
 
     With no `half`, a linear model, which needs no tuning.
@@ -114,8 +119,8 @@ class Smooth:
             owners = some.encoder.sources
             if len(data.schema.columns) > _MOST_SCALED_FEATURES:
                 owners = np.zeros_like(owners)
-            y = on_link(some) if data.target.linked else some.y
-            scales, alpha, linear_weight = most_likely(
+            y = targets_on_link_scale(some) if data.target.linked else some.y
+            scales, alpha, linear_weight = max_marginal_likelihood(
                 Z[tuning], owners, y[tuning], some.weights[tuning], linear=True
             )
             points = Z / scales[owners]
@@ -137,7 +142,7 @@ class Smooth:
 
 
 @dataclass(frozen=True)
-class HoldOut:
+class HoldOutReference:
     """One fold of a family's plain validation."""
 
     family: Family
@@ -155,7 +160,7 @@ class HoldOut:
         return {"rows": rows[folds.tests[self.fold]], "noise": error, "error": error}
 
 
-def repeated_inputs(data: Dataset) -> Floats:
+def pure_error(data: Dataset) -> Floats:
     """Half of each row's mean squared difference from other groups' rows with equal inputs.
 
     The shape is (rows,), with NaN for a row that has no such twin, or only copies.
@@ -197,13 +202,18 @@ def references(data: Dataset, seed: int) -> Job[list[Reference]]:
     if len(data) >= _FEWEST_BOOSTING_ROWS:
         trees.append(Boosting(rounds=200))
     tasks: dict[str, list[Task]] = {
-        t.name: [HoldOut(t, k, seed) for k in range(_FOLDS)] for t in trees
+        t.name: [HoldOutReference(t, k, seed) for k in range(_FOLDS)] for t in trees
     }
     if data.time is None:
-        tasks |= {"ridge": [Smooth(None, seed)], "kernel-ridge": [Smooth(h, seed) for h in (0, 1)]}
+        tasks |= {
+            "ridge": [SmoothReference(None, seed)],
+            "kernel-ridge": [SmoothReference(h, seed) for h in (0, 1)],
+        }
     else:
         penalty = _SLIGHT_PENALTY * (penalty_unit(data) if data.target.linked else 1)
-        tasks["ridge"] = [HoldOut(Ridge(alpha_per_row=penalty), k, seed) for k in range(_FOLDS)]
+        tasks["ridge"] = [
+            HoldOutReference(Ridge(alpha_per_row=penalty), k, seed) for k in range(_FOLDS)
+        ]
     results = iter((yield [task for some in tasks.values() for task in some]))
     found = []
     for name, some in tasks.items():
@@ -213,5 +223,5 @@ def references(data: Dataset, seed: int) -> Job[list[Reference]]:
         found.append(Reference(name, noise, error))
     # Under another loss, a few rows with the same inputs give no unbiased estimate of the noise.
     if data.time is None and data.target.squared:
-        found.append(Reference(REPEATS, repeated_inputs(data), np.full(len(data), np.nan)))
+        found.append(Reference(PURE_ERROR, pure_error(data), np.full(len(data), np.nan)))
     return found

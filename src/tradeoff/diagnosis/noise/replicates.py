@@ -9,7 +9,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import around
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.bootstrap import Bootstrap
-from tradeoff.diagnosis.noise.references import REPEATS, Reference
+from tradeoff.diagnosis.noise.references import PURE_ERROR, Reference
 
 _FEWEST_TO_RESAMPLE = 30  # rows with a twin; fewer give only a lower bound, from the χ² law
 _CHANCE_OF_MISS = 0.025  # for that bound
@@ -42,7 +42,7 @@ class Replicates(NamedTuple):
 
 def replicates(data: Dataset, found: list[Reference], bootstrap: Bootstrap) -> Replicates:
     """The evidence of the replicates among the references `found`, however few they are."""
-    noise = next((each.noise for each in found if each.name == REPEATS), None)
+    noise = next((each.noise for each in found if each.name == PURE_ERROR), None)
     if noise is None or not np.isfinite(noise).any():
         return Replicates()
     is_repeated = np.isfinite(noise)

@@ -11,7 +11,7 @@ from tradeoff.base.words import number
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.segments.names import describe
-from tradeoff.diagnosis.segments.search import Segment
+from tradeoff.diagnosis.segments.search import SegmentRule
 
 _MOST_STEPS = 200  # more times are pooled into this many, as every stretch of them is tried
 _SCAN_MARGIN = 1.5  # the best stretch of T steps of noise seldom passes √(2 ln T) by this
@@ -108,6 +108,6 @@ def _when(data: Dataset, rows: Ints, tested: Ints) -> str:
         same_order = np.array_equal(np.unique(cells, return_inverse=True)[1], steps)
         if column.kind != "category" and same_order and np.isfinite(cells).all():
             first, final = cells[rows].min(), cells[rows].max()
-            span = Segment(index, low=first, high=np.nextafter(final, np.inf))
+            span = SegmentRule(index, low=first, high=np.nextafter(final, np.inf))
             return f"{words} ({describe(data, span)['segment']})"
     return words

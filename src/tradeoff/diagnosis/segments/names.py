@@ -9,12 +9,12 @@ import pandas as pd
 from tradeoff.base.arrays import Floats
 from tradeoff.data.columns.column import Column
 from tradeoff.data.dataset import Dataset
-from tradeoff.diagnosis.segments.search import Segment
+from tradeoff.diagnosis.segments.search import SegmentRule
 
 _DIGITS = 3  # significant digits of a range's width that its ends are shown to
 
 
-def describe(data: Dataset, segment: Segment) -> dict[str, Any]:
+def describe(data: Dataset, segment: SegmentRule) -> dict[str, Any]:
     """The segment in words, and as values. A range's ends are the least and greatest cell in it."""
     column, cells = data.schema.columns[segment.column], data.values[:, segment.column]
     low, high, levels = None, None, tuple(column.level_name(code) for code in segment.levels)

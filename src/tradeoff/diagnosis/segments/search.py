@@ -17,7 +17,7 @@ _LEAST_Z = 2.5  # a weaker proposal is seldom confirmed, and makes the others' t
 
 
 @dataclass(frozen=True)
-class Segment:
+class SegmentRule:
     """The rows whose cell in one column is among `levels`, from `low` to below `high`, or blank."""
 
     column: int
@@ -52,7 +52,7 @@ class _Binned:
             self.count = len(self.codes)
         self.used = np.zeros(self.count, dtype=bool)
         # About what the best of its choices adds to z² by chance, so that columns compete fairly.
-        self.luck = 2 * np.log(self.count * (self.count + 1) / 2)
+        self.chance_gain = 2 * np.log(self.count * (self.count + 1) / 2)
 
     def best(self, by_row: Floats) -> tuple[float, Ints]:
         """The highest z, and its bins. `by_row` is as in `_z`, with a column for each row."""
@@ -70,15 +70,15 @@ class _Binned:
         z = np.where(spans[3] == 0, _z(spans[:3]), 0)
         return float(z.max()), np.arange(starts[z.argmax()], stops[z.argmax()])
 
-    def take(self, bins: Ints) -> Segment:
+    def take(self, bins: Ints) -> SegmentRule:
         """These bins as a segment. No later range may touch it, as that would be its own fringe."""
         if not self.ordered:
-            return Segment(self.index, levels=tuple(sorted(self.codes[bins].tolist())))
+            return SegmentRule(self.index, levels=tuple(sorted(self.codes[bins].tolist())))
         blank = self.count - 1
         if bins[0] == blank:
-            return Segment(self.index, blank=True)
+            return SegmentRule(self.index, blank=True)
         self.used[max(bins[0] - 1, 0) : min(bins[-1] + 2, blank)] = True
-        return Segment(self.index, low=self.edges[bins[0]], high=self.edges[bins[-1] + 1])
+        return SegmentRule(self.index, low=self.edges[bins[0]], high=self.edges[bins[-1] + 1])
 
 
 def _z(sums: Floats) -> Floats:
@@ -93,11 +93,11 @@ def _z(sums: Floats) -> Floats:
 
 def propose(
     columns: tuple[Column, ...], values: Floats, scores: Floats, weights: Floats
-) -> list[Segment]:
+) -> list[SegmentRule]:
     """The most striking segment, then the most striking among the other rows, and so on."""
     binned = [_Binned(index, column, values[:, index]) for index, column in enumerate(columns)]
     left = np.ones(len(values), dtype=bool)
-    found: list[Segment] = []
+    found: list[SegmentRule] = []
     while binned and len(found) < MOST_SEGMENTS and left.any() and np.ptp(scores[left]) > 0:
         shares = np.where(left, weights, 0) / weights[left].sum()
         gaps = shares * (scores - shares @ scores)
@@ -106,7 +106,7 @@ def propose(
         offers = [offer for offer in offers if offer[0] >= _LEAST_Z]
         if not offers:
             break
-        _, bins, best = max(offers, key=lambda offer: offer[0] ** 2 - offer[2].luck)
+        _, bins, best = max(offers, key=lambda offer: offer[0] ** 2 - offer[2].chance_gain)
         found.append(best.take(bins))
         left &= ~np.isin(best.bins, bins)
     return found

@@ -16,7 +16,7 @@ from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.refits import Refits
 from tradeoff.diagnosis.segments.drift import find_drift
 from tradeoff.diagnosis.segments.names import describe
-from tradeoff.diagnosis.segments.search import Segment, propose
+from tradeoff.diagnosis.segments.search import SegmentRule, propose
 from tradeoff.runtime.seeds import stream
 
 Cause = Literal["bias", "variance", "noise", "drift", "unclear"]
@@ -34,7 +34,9 @@ _CAP_QUANTILE = 0.99  # losses above it score alike, so that wild rows decide no
 _FALSE_ALARMS = 0.05  # the chance of confirming any segment when the errors are even
 _LEAST_RATIO = 1.5  # a smaller excess is not worth a user's time, however sure
 _LEAST_PART = 1 / 3  # of the excess, to be its cause; under half, since bias is a lower estimate
-_LASTING = 0.3  # the correlation of successive residuals from which a split's errors go together
+_LEAST_AUTOCORRELATION = (
+    0.3  # the correlation of successive residuals from which a split's errors go together
+)
 _CLEAR_GAIN = 2  # standard errors by which something must do better to show bias
 
 
@@ -80,11 +82,11 @@ class _Half:
         if not beyond > 0:
             return Estimate(math.inf, math.inf, math.inf)
         share = self.mean(inside.astype(float), np.ones_like(inside))
-        pulls = np.where(
+        influences = np.where(
             inside, (self.losses / within - 1) / share, (1 - self.losses / beyond) / (1 - share)
         )
         relative = (
-            np.linalg.norm(np.bincount(self.units, self.weights * pulls)) / self.weights.sum()
+            np.linalg.norm(np.bincount(self.units, self.weights * influences)) / self.weights.sum()
         )
         return around(within / beyond, within / beyond * float(relative))
 
@@ -128,46 +130,46 @@ def _counts(data: Dataset) -> Floats:
     return data.importance()
 
 
-def _evening(data: Dataset) -> Floats:
+def _loss_factors(data: Dataset) -> Floats:
     """Factors on the losses. A short exposure, or noise that a rule foretells, is no excess."""
     return data.weights / _counts(data)
 
 
-def _errors_last(held_out: OutOfFold, rows: Ints, steps: Ints) -> bool:
+def _are_autocorrelated(held_out: OutOfFold, rows: Ints, steps: Ints) -> bool:
     """Whether a miss at one time carries over to the next, as it does in a random walk."""
     residuals = pd.DataFrame(held_out.data.y[rows] - held_out.predictions[rows])
     by_step = residuals.groupby(steps).mean().to_numpy()
-    return bool(np.sum(by_step[1:] * by_step[:-1]) > _LASTING * np.sum(by_step**2))
+    return bool(np.sum(by_step[1:] * by_step[:-1]) > _LEAST_AUTOCORRELATION * np.sum(by_step**2))
 
 
 def _halves(held_out: OutOfFold, seed: int) -> tuple[_Half, _Half] | None:
     """Rows or groups dealt at random, or alternate blocks of time. None if there are too few."""
     data, rng = held_out.data, stream(seed, "segments")
     rows = rng.permutation(held_out.rows)
-    lasting = False
+    autocorrelated = False
     if data.clusters is not None:
         labels, codes = np.unique(data.clusters[rows], return_inverse=True)
         units = rng.permutation(len(labels))[codes]
     elif data.time is not None:  # about √T blocks for each half
         times, steps = np.unique(data.time[rows], return_inverse=True)
         units = steps * min(len(times), 2 * math.isqrt(len(times))) // len(times)
-        lasting = _errors_last(held_out, rows, steps)
+        autocorrelated = _are_autocorrelated(held_out, rows, steps)
     else:
         units = np.arange(len(rows))
     if units.max() + 1 < 2 * _FEWEST_UNITS:
         return None
     sides = units % 2
-    if lasting:
+    if autocorrelated:
         assert data.time is not None
         # A split's blocks share their error, so the tests count splits and compare within them.
         starts = sorted(data.time[split.test].min() for split in held_out.splits)
         units = np.searchsorted(starts, data.time[rows], side="right")
-    weights, per_row = _counts(data), held_out.losses * _evening(data)
+    weights, per_row = _counts(data), held_out.losses * _loss_factors(data)
 
     def half(side: int) -> _Half:
         own = np.flatnonzero(sides == side)[:_MOST_ROWS]
         some = rows[own]
-        return _Half(some, units[own], weights[some] / weights.max(), per_row[some], lasting)
+        return _Half(some, units[own], weights[some] / weights.max(), per_row[some], autocorrelated)
 
     return half(0), half(1)
 
@@ -194,12 +196,12 @@ def _cause(
     refits: Refits,
     found: list[Reference],
     variance: float,
-    segment: Segment,
+    segment: SegmentRule,
     halves: tuple[_Half, _Half],
 ) -> Cause:
     """What makes up the segment's error beyond that of the other rows."""
     data, (finding, judging) = held_out.data, halves
-    rows, factors = judging.rows, _evening(data)[judging.rows]
+    rows, factors = judging.rows, _loss_factors(data)[judging.rows]
     inside = segment.holds(data.values[rows, segment.column])
 
     def excess(values: Floats) -> float:

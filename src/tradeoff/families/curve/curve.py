@@ -12,8 +12,8 @@ from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError, counted, listing, real_number, suggestion
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
-from tradeoff.families.curve.equation import cast, parsed
-from tradeoff.families.curve.fitting import Setup
+from tradeoff.families.curve.equation import parsed, split_names
+from tradeoff.families.curve.fitting import CurveSetup
 from tradeoff.families.curve.named import NAMED
 from tradeoff.families.curve.path import CurvePath, SoundCurvePath
 from tradeoff.families.family import Family, Problem
@@ -23,8 +23,8 @@ from tradeoff.losses.loss import Deviance
 from tradeoff.search.space import Dimension, Space
 
 MOST_CELLS = 5_000_000  # rows times parameters: each step holds several such arrays
-_MOST_ROWS_UNASKED = 5_000  # with more, eight curves take far longer than all other families
-_MOST_LINKED_ROWS_UNASKED = 200  # of counts or amounts, where each fold is a search of its own
+_MOST_DEFAULT_ROWS = 5_000  # with more, eight curves take far longer than all other families
+_MOST_DEFAULT_ROWS_BY_DEVIANCE = 200  # of counts or amounts, where each fold is a search of its own
 _GIVE_DOSES = "If these are logarithms of doses, give the doses themselves: 10^x, for log10."
 
 Bounds = tuple[float | None, float | None]
@@ -154,15 +154,21 @@ class Curve(Family):
         skipped = [] if self.formula else doses_skipped(data)
         if len(paths) == 1:
             return skipped + paths[0].doubts()
-        if not (loose := [f"{path.formula} ({path.loose})" for path in paths if path.loose]):
+        if not (
+            listed := [
+                f"{path.formula} ({path.poorly_determined})"
+                for path in paths
+                if path.poorly_determined
+            ]
+        ):
             return skipped
         message = (
-            f"The data do not determine some parameters of {'; '.join(loose)}. Do not quote "
+            f"The data do not determine some parameters of {'; '.join(listed)}. Do not quote "
             "those, or predict beyond the data with those curves."
         )
         return [*skipped, Finding("undetermined-parameter", message)]
 
-    def setup(self, formula: str, data: Dataset) -> Setup:
+    def setup(self, formula: str, data: Dataset) -> CurveSetup:
         """One of its formulas, applied to the columns of these data."""
         if data.target.classes:
             raise _UnsuitedError(
@@ -172,7 +178,9 @@ class Curve(Family):
             )
         names, named = data.schema.names, NAMED.get(formula)
         if named is None:
-            features, parameters = cast(formula, names, {*(self.start or ()), *(self.bounds or ())})
+            features, parameters = split_names(
+                formula, names, {*(self.start or ()), *(self.bounds or ())}
+            )
         elif len(names) == 1:
             features, parameters = {"x": 0}, named.parameters
         else:
@@ -200,7 +208,7 @@ class Curve(Family):
             formula = (
                 re.sub(r"\bx\b", "exp(x)", named.formula) if from_logs else named.written(origin)
             )
-        setup = Setup(formula, (*features,), columns, parameters, start, lows, highs)
+        setup = CurveSetup(formula, (*features,), columns, parameters, start, lows, highs)
         log_y = bool(named) and data.target.scale.log
         return replace(setup, named=named, origin=origin, from_logs=from_logs, log_y=log_y)
 
@@ -218,7 +226,7 @@ class SoundCurve(Curve):
         return SoundCurvePath
 
     def unsuited_to(self, data: Dataset) -> str | None:
-        most = _MOST_ROWS_UNASKED if data.target.squared else _MOST_LINKED_ROWS_UNASKED
+        most = _MOST_DEFAULT_ROWS if data.target.squared else _MOST_DEFAULT_ROWS_BY_DEVIANCE
         if len(data) > most:
             return f"over {most:,} rows"
         return super().unsuited_to(data)

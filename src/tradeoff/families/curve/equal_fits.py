@@ -11,9 +11,9 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats
 from tradeoff.families.curve.equation import Equation
-from tradeoff.families.curve.fitting import CurveFit, Setup
+from tradeoff.families.curve.fitting import CurveFit, CurveSetup
 from tradeoff.families.curve.guessing import best_trials, guesses, spaced_rows
-from tradeoff.families.curve.misfit import Misfit
+from tradeoff.families.curve.residuals import WeightedResiduals
 from tradeoff.solvers.curves.nonlinear import SCOUTING, minimise
 
 _SAME_CURVE = 1e-9  # of the curve's range
@@ -21,20 +21,20 @@ _OTHER_CURVE = 1e-6  # likewise, halfway between two sets of values that are not
 _SEARCH = SCOUTING._replace(offset=1e-12)  # near an exact fit, polishing gains all the digits
 
 
-def equal_fit(setup: Setup, fitted: CurveFit, X: Floats) -> Floats | None:
+def equal_fit(setup: CurveSetup, fitted: CurveFit, X: Floats) -> Floats | None:
     """Such values within the bounds, if a search finds any. `X` holds the formula's features."""
-    if setup.named or "undetermined" in fitted.standings:  # then they are endless, and said to be
+    if setup.named or "undetermined" in fitted.statuses:  # then they are endless, and said to be
         return None
     whole, some = setup.equation(X), setup.equation(X[spaced_rows(X[:, 0])])
     curve, y = whole(fitted.values), some(fitted.values)
-    misfit = Misfit(some, y, np.ones(len(y)))
+    problem = WeightedResiduals(some, y, np.ones(len(y)))
 
     def gap(values: Floats) -> float:
         return float(np.nan_to_num(abs(whole(values) - curve).max() / np.ptp(curve), nan=np.inf))
 
     with np.errstate(all="ignore"):
         for start in _starts(setup, fitted.values, some, y):
-            found = minimise(misfit, start, setup.lows, setup.highs, _SEARCH)
+            found = minimise(problem, start, setup.lows, setup.highs, _SEARCH)
             if not found or gap(found.values) > _SAME_CURVE:
                 continue
             if gap((found.values + fitted.values) / 2) > _OTHER_CURVE:
@@ -42,18 +42,18 @@ def equal_fit(setup: Setup, fitted: CurveFit, X: Floats) -> Floats | None:
     return None
 
 
-def _starts(setup: Setup, values: Floats, equation: Equation, y: Floats) -> Iterator[Floats]:
+def _starts(setup: CurveSetup, values: Floats, equation: Equation, y: Floats) -> Iterator[Floats]:
     """The likeliest swaps of two values, then of changed signs, then the usual guesses."""
     bounds, weights = (setup.lows, setup.highs), np.ones(len(y))
     free = setup.lows < setup.highs
     linear = equation.linear_among(np.array(setup.parameters)[free].tolist())
-    if not (bent := [k for k in np.flatnonzero(free) if setup.parameters[k] not in linear]):
+    if not (nonlinear := [k for k in np.flatnonzero(free) if setup.parameters[k] not in linear]):
         return
-    pairs = list(combinations(bent, 2))
+    pairs = list(combinations(nonlinear, 2))
     swaps = np.tile(values, (len(pairs), 1))
     for trial, (first, second) in zip(swaps, pairs, strict=True):
         trial[[first, second]] = values[[second, first]]
-    for trials in swaps, values * (1 - 2 * np.eye(len(values))[bent]):
+    for trials in swaps, values * (1 - 2 * np.eye(len(values))[nonlinear]):
         if len(trials):
             yield from best_trials(equation, y, weights, trials, free, *bounds)
     yield from guesses(equation, y, weights, np.full(len(values), np.nan), *bounds)

@@ -11,7 +11,7 @@ import numpy as np
 from tradeoff.base.arithmetic import CONSTANTS, Arithmetic, operands, operation
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import TradeoffError, listing
-from tradeoff.solvers.curves.dual import KINKED, Dual
+from tradeoff.solvers.curves.dual import KINKED, DualNumber
 
 MOST_PARAMETERS = 30
 _STEP = 6e-6  # the cube root of a float's precision, at which a central difference is best
@@ -23,7 +23,7 @@ def parsed(text: str) -> Arithmetic:
     return Arithmetic(text, "x or the columns' names, names for the parameters, pi")
 
 
-def cast(
+def split_names(
     text: str, columns: Sequence[str], declared: Collection[str]
 ) -> tuple[dict[str, int], tuple[str, ...]]:
     """The features, each with its place among the `columns`; and the parameters.
@@ -87,7 +87,7 @@ class Equation:
 
     def with_gradient(self, values: Floats) -> tuple[Floats, Floats]:
         """The curve (rows,), and its derivatives by the parameters (rows, parameters)."""
-        dual: Any = self(list(map(Dual, values, np.eye(len(values))[:, :, None])))
+        dual: Any = self(list(map(DualNumber, values, np.eye(len(values))[:, :, None])))
         gradient = np.empty((len(dual.value), len(values)))
         gradient[:] = dual.slopes.T
         if not (known := np.isfinite(gradient)).all():

@@ -10,21 +10,21 @@ from tradeoff.base.errors import counted, listing
 from tradeoff.families.curve import projection
 from tradeoff.families.curve.equation import Equation
 from tradeoff.families.curve.guessing import guesses
-from tradeoff.families.curve.misfit import DevianceMisfit, Misfit
 from tradeoff.families.curve.named import NamedCurve
+from tradeoff.families.curve.residuals import DevianceResiduals, WeightedResiduals
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.solvers.curves.nonlinear import (
     SCORING,
     SCOUTING,
     Effort,
-    Linearised,
+    GaussNewton,
     Minimum,
     minimise,
 )
 
 # "vague" has a standard error, but one too large to mean much. "undetermined" has none.
-Standing = Literal["sound", "fixed", "on a bound", "vague", "undetermined"]
+ParameterStatus = Literal["sound", "fixed", "on a bound", "vague", "undetermined"]
 
 _FULL_SEARCHES = 3  # of a named curve's basins, where projection alone cannot finish the fit
 # Evaluations for each parameter. From its own start, a named curve that needs more is sliding off
@@ -32,7 +32,9 @@ _FULL_SEARCHES = 3  # of a named curve's basins, where projection alone cannot f
 _NAMED_EVALUATIONS, _NAMED_SCORING = 100, 8
 _LEAST_MEAN = 0.01  # of a start, as a share of the targets' mean; at 0 it would have no deviance
 _SAME_SQUARES = 1e-7  # relative
-_BENT = 0.5  # the share by which a parameter's effect may depart from a line, over its own error
+_MOST_NONLINEARITY = (
+    0.5  # the share by which a parameter's effect may depart from a line, over its own error
+)
 _CLEARLY_LOWER = 10  # noise variances, in a sum of squares; other minima may well tie by chance
 _ROUNDING = 1e-14  # a sum of squares under this share of the constant's is an exact fit
 
@@ -42,7 +44,7 @@ class FailedFitError(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Setup:
+class CurveSetup:
     """A curve as it applies to one table. The arrays have an entry for each parameter."""
 
     formula: str
@@ -84,20 +86,20 @@ class Setup:
 
 class CurveFit(NamedTuple):
     values: Floats
-    standings: list[Standing]
+    statuses: list[ParameterStatus]
     root: Floats  # (parameters, parameters), as in `CurvePredictor`
     noise_sd: float
     residual_df: int
     squares: float  # of the weighted residuals, or the deviance
 
     @property
-    def loose(self) -> Bools:
+    def poorly_determined(self) -> Bools:
         """Which parameters the data do not pin down."""
-        return np.array([each in ("vague", "undetermined") for each in self.standings])
+        return np.array([each in ("vague", "undetermined") for each in self.statuses])
 
 
 def fit_curve(
-    setup: Setup,
+    setup: CurveSetup,
     X: Floats,
     y: Floats,
     weights: Floats,
@@ -113,14 +115,14 @@ def fit_curve(
         raise FailedFitError(f"it has {setup.free} parameters and only {counted(len(y), 'row')}.")
     equation = setup.equation(X)
     if loss != SQUARED:
-        misfit: Misfit = DevianceMisfit(equation, y, weights, loss)
+        problem: WeightedResiduals = DevianceResiduals(equation, y, weights, loss)
     else:
-        misfit = Misfit(equation, y, weights)
+        problem = WeightedResiduals(equation, y, weights)
     with np.errstate(all="ignore"):
         if setup.named:
-            found = _named_minimum(setup, misfit, effort, starts or _own_starts(setup, misfit))
+            found = _named_minimum(setup, problem, effort, starts or _own_starts(setup, problem))
         else:
-            found = _typed_minimum(setup, misfit, effort)
+            found = _typed_minimum(setup, problem, effort)
         if found is None:
             positive = ", above 0," if loss.linked or setup.log_y else ""
             raise FailedFitError(
@@ -132,11 +134,11 @@ def fit_curve(
                 f"it did not converge, and was still moving {setup.names(found.moving)}. Give a "
                 "nearer start or bounds, or use a curve with fewer parameters."
             )
-        return _judged(setup, misfit, found, known_noise=loss.fixed_dispersion)
+        return _judged(setup, problem, found, known_noise=loss.fixed_dispersion)
 
 
 def lower_minimum(
-    setup: Setup, fitted: CurveFit, X: Floats, y: Floats, weights: Floats, loss: Loss
+    setup: CurveSetup, fitted: CurveFit, X: Floats, y: Floats, weights: Floats, loss: Loss
 ) -> CurveFit | None:
     """A clearly better fit that guessed starts reach, where the user's start stopped short."""
     if setup.named or np.isnan(setup.start).all():
@@ -161,37 +163,40 @@ def _best(minima: list[Minimum | None]) -> Minimum | None:
     return min(tied, key=lambda each: bool(each.moving.any()), default=None)
 
 
-def _typed_minimum(setup: Setup, misfit: Misfit, effort: Effort) -> Minimum | None:
+def _typed_minimum(setup: CurveSetup, problem: WeightedResiduals, effort: Effort) -> Minimum | None:
     """From the user's start. Guesses fill its gaps, and stand in if it leads nowhere."""
     bounds = setup.lows, setup.highs
 
     def from_guesses(given: Floats) -> Minimum | None:
-        starts = guesses(misfit.equation, misfit.y, misfit.weights, given, *bounds)
-        scouted = _best([minimise(misfit, start, *bounds, SCOUTING) for start in starts])
-        return minimise(misfit, scouted.values, *bounds, effort) if scouted else None
+        starts = guesses(problem.equation, problem.y, problem.weights, given, *bounds)
+        scouted = _best([minimise(problem, start, *bounds, SCOUTING) for start in starts])
+        return minimise(problem, scouted.values, *bounds, effort) if scouted else None
 
     missing = np.isnan(setup.start)
     if missing.any():
         found = from_guesses(setup.start)
     else:
-        found = minimise(misfit, setup.start, *bounds, effort)
-    if not missing.all() and (found is None or found.moving.any() or found.near.lost.any()):
+        found = minimise(problem, setup.start, *bounds, effort)
+    if not missing.all() and (found is None or found.moving.any() or found.near.unidentified.any()):
         return _best([found, from_guesses(np.full(len(missing), np.nan))])
     return found
 
 
-def _own_starts(setup: Setup, misfit: Misfit) -> list[projection.Start]:
+def _own_starts(setup: CurveSetup, problem: WeightedResiduals) -> list[projection.Start]:
     """Of a named curve. For a deviance or logarithms, weighted least squares comes near enough."""
     assert setup.named
-    curve, x = setup.named, setup.positions(misfit.equation.features["x"])
-    y, weights, lows = misfit.y, misfit.weights, setup.lows.copy()
+    curve, x = setup.named, setup.positions(problem.equation.features["x"])
+    y, weights, lows = problem.y, problem.weights, setup.lows.copy()
     least_mean = 0.0  # if above 0, the curve must be too
     if setup.log_y:
         level = np.unique(x, return_inverse=True)[1]  # replicates act by their geometric mean
         y = np.exp(np.bincount(level, weights * y) / np.bincount(level, weights))[level]
         weights, least_mean = weights * (y.min() / y) ** 2, y.min() * _LEAST_MEAN
-    elif isinstance(misfit, DevianceMisfit):
-        weights, least_mean = misfit.working_roots(y + y.mean() / 10) ** 2, y.mean() * _LEAST_MEAN
+    elif isinstance(problem, DevianceResiduals):
+        weights, least_mean = (
+            problem.root_working_weights(y + y.mean() / 10) ** 2,
+            y.mean() * _LEAST_MEAN,
+        )
     if least_mean and curve.plateaus:
         lows[: curve.linear] = np.maximum(lows[: curve.linear], least_mean)
     levels = projection.Levels.of(curve, x, y, weights, [slice(None)])
@@ -202,29 +207,29 @@ def _own_starts(setup: Setup, misfit: Misfit) -> list[projection.Start]:
         )
     [starts] = projection.starts(levels, np.minimum(lows, setup.highs), setup.highs)
     if least_mean and curve.base and not curve.plateaus:
-        means = Equation(setup.formula, setup.parameters, misfit.equation.features)
+        means = Equation(setup.formula, setup.parameters, problem.equation.features)
         for start in starts:
             start.values[0] += max(0, least_mean - means(start.values).min())
     return starts
 
 
 def _named_minimum(
-    setup: Setup, misfit: Misfit, effort: Effort, starts: list[projection.Start]
+    setup: CurveSetup, problem: WeightedResiduals, effort: Effort, starts: list[projection.Start]
 ) -> Minimum | None:
     """The best of the curve's own starts, and the user's."""
     assert setup.named
     if not starts:  # the bounds lie outside the curve's usual range
-        return _typed_minimum(setup, misfit, effort)
+        return _typed_minimum(setup, problem, effort)
     count = setup.named.linear
 
     def from_start(start: projection.Start, effort: Effort) -> Minimum | None:
         lows, highs = setup.lows.copy(), setup.highs.copy()
         lows[count:], highs[count:] = np.array([axis[:2] for axis in start.branch]).T
-        return minimise(misfit, start.values, lows, highs, effort)
+        return minimise(problem, start.values, lows, highs, effort)
 
     linear = starts[0].values[:count]
     clear = (setup.lows[:count] < linear) & (linear < setup.highs[:count])
-    projected = clear.all() and not (setup.log_y or isinstance(misfit, DevianceMisfit))
+    projected = clear.all() and not (setup.log_y or isinstance(problem, DevianceResiduals))
     scoring = effort == SCORING
     if scoring:
         own = effort.at_most(0 if projected else _NAMED_SCORING)
@@ -243,37 +248,39 @@ def _named_minimum(
     if np.isnan(setup.start).all():
         return found
     given = np.where(np.isnan(setup.start), starts[0].values, setup.start)
-    return _best([minimise(misfit, given, setup.lows, setup.highs, effort), found])
+    return _best([minimise(problem, given, setup.lows, setup.highs, effort), found])
 
 
-def _judged(setup: Setup, misfit: Misfit, found: Minimum, known_noise: bool) -> CurveFit:
+def _judged(
+    setup: CurveSetup, problem: WeightedResiduals, found: Minimum, known_noise: bool
+) -> CurveFit:
     values, local = found.values, found.near
     fixed = setup.lows == setup.highs
     bounded = (values == setup.lows) | (values == setup.highs)
     at_limit = ~local.free & ~bounded  # one that a named curve sets for itself
     if at_limit.any():  # holding it there would make the others look well determined
-        local = Linearised(local.residuals, local.jacobian, ~bounded)
-    undetermined = at_limit | local.lost
-    if found.moving.any() and not misfit.equation.kinked:
+        local = GaussNewton(local.residuals, local.jacobian, ~bounded)
+    undetermined = at_limit | local.unidentified
+    if found.moving.any() and not problem.equation.kinked:
         undetermined |= found.moving
 
     rank = local.root.shape[1]
-    spare = len(misfit.y) - rank
-    noise = 1.0 if known_noise else local.length / np.sqrt(spare) if spare else np.nan
-    vague = _vague(misfit, values, noise * np.hypot.reduce(local.root, axis=1, initial=0), local)
+    residual_df = len(problem.y) - rank
+    noise = 1.0 if known_noise else local.length / np.sqrt(residual_df) if residual_df else np.nan
+    vague = _vague(problem, values, noise * np.hypot.reduce(local.root, axis=1, initial=0), local)
     if setup.named and setup.named.remote and (vague | undetermined).sum() == 1:
         vague[setup.named.linear - 1] = False  # it is the units of x that make it so
-    standings = np.select(
+    statuses = np.select(
         [fixed, bounded, undetermined, vague],
         ["fixed", "on a bound", "undetermined", "vague"],
         "sound",
     )
     root = np.zeros((len(values), len(values)))
     root[:, :rank] = local.root
-    return CurveFit(values, standings.tolist(), root, noise, spare, found.squares)
+    return CurveFit(values, statuses.tolist(), root, noise, residual_df, found.squares)
 
 
-def _vague(misfit: Misfit, values: Floats, errors: Floats, local: Linearised) -> Bools:
+def _vague(problem: WeightedResiduals, values: Floats, errors: Floats, local: GaussNewton) -> Bools:
     """Which parameters are smaller than their errors, and not merely because they are near 0.
 
     Moving such a one by its error bends the curve out of all proportion, or shifts it by more
@@ -282,12 +289,12 @@ def _vague(misfit: Misfit, values: Floats, errors: Floats, local: Linearised) ->
     vague = errors > abs(values)
     if not vague.any():
         return vague
-    means = misfit.equation(values)
-    roots = misfit.working_roots(means)
-    spread = np.linalg.norm(roots * (misfit.y - np.average(misfit.y, weights=roots**2)))
+    means = problem.equation(values)
+    roots = problem.root_working_weights(means)
+    spread = np.linalg.norm(roots * (problem.y - np.average(problem.y, weights=roots**2)))
     for index in np.flatnonzero(vague):
         shift = np.eye(len(values))[index] * errors[index]
-        ends = misfit.equation(values + shift) + misfit.equation(values - shift)
+        ends = problem.equation(values + shift) + problem.equation(values - shift)
         bend, effect = np.linalg.norm(roots * (ends - 2 * means)), local.lengths @ shift
-        vague[index] = not (bend <= _BENT * effect and effect <= spread)
+        vague[index] = not (bend <= _MOST_NONLINEARITY * effect and effect <= spread)
     return vague

@@ -22,7 +22,7 @@ _STEEP = 50  # a rate times the least gap in x, or a Hill slope, at which a curv
 _LARGEST_EXPONENT = 300  # whose exponential can still be squared
 
 
-class Axis(NamedTuple):
+class SearchAxis(NamedTuple):
     """One parameter of a shape: its limits, and the values at which a search begins."""
 
     low: float
@@ -30,11 +30,13 @@ class Axis(NamedTuple):
     grid: Floats
     by_ratio: bool = True  # whether it keeps its sign, and is searched by its logarithm
 
-    def __neg__(self) -> "Axis":
-        return Axis(-self.high, -self.low, -self.grid)
+    def __neg__(self) -> "SearchAxis":
+        return SearchAxis(-self.high, -self.low, -self.grid)
 
 
-Branch = tuple[Axis, ...]  # a box of the shape's parameters, such as the one of falling curves
+Branch = tuple[
+    SearchAxis, ...
+]  # a box of the shape's parameters, such as the one of falling curves
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,10 @@ class NamedCurve:
         return self.formula.replace("*x", f"*(x {'-' if origin > 0 else '+'} {abs(origin)!r})")
 
 
-def _ratios(low: float, high: float, first: float, last: float, count: int) -> Axis:
-    return Axis(low, high, np.clip(first * (last / first) ** np.linspace(0, 1, count), low, high))
+def _ratios(low: float, high: float, first: float, last: float, count: int) -> SearchAxis:
+    return SearchAxis(
+        low, high, np.clip(first * (last / first) ** np.linspace(0, 1, count), low, high)
+    )
 
 
 def _between(levels: Floats, count: int) -> Floats:
@@ -80,21 +84,21 @@ def _between(levels: Floats, count: int) -> Floats:
     return np.interp(places, np.arange(len(levels)), levels)
 
 
-def _dose(x: Floats) -> Axis:
+def _dose(x: Floats) -> SearchAxis:
     doses = x[x > 0]
     inside = np.exp(_between(np.log(doses), 25))
     grid = np.concatenate([doses[0] / np.array([30, 3]), inside, doses[-1] * np.array([3, 30])])
-    return Axis(doses[0] / _FAR, doses[-1] * _FAR, grid)
+    return SearchAxis(doses[0] / _FAR, doses[-1] * _FAR, grid)
 
 
-def _hill(x: Floats) -> Axis:
+def _hill(x: Floats) -> SearchAxis:
     """Doses in a narrow range call for a steeper slope."""
     doses = x[x > 0]
     narrowness = max(1.0, 3 / math.log(doses[-1] / doses[0]))
     return _ratios(0.02, _STEEP * narrowness, 0.3, 12 * narrowness, 7)
 
 
-def _rate(x: Floats, most: float = math.inf) -> Axis:
+def _rate(x: Floats, most: float = math.inf) -> SearchAxis:
     span, gap = x[-1] - x[0], np.diff(x).min()
     most = min(most, _STEEP / gap)
     return _ratios(_FLAT / span, most, 0.1 / span, min(most, 4 / gap, 1e5 / span), 14)
@@ -119,14 +123,16 @@ def _power(x: Floats) -> list[Branch]:
     most = min(_STEEP, _LARGEST_EXPONENT / abs(np.log(x[x > 0])).max())
     if x[0] == 0:
         return [(_ratios(_FLAT, most, 0.05, 8, 12),)]
-    return [(Axis(-most, most, np.clip(np.sinh(np.linspace(-3, 3, 24)), -most, most), False),)]
+    return [
+        (SearchAxis(-most, most, np.clip(np.sinh(np.linspace(-3, 3, 24)), -most, most), False),)
+    ]
 
 
 def _growth(x: Floats) -> list[Branch]:
     span, rate = x[-1] - x[0], _rate(x)
     beyond = span * np.array([0.2, 1])
     grid = np.concatenate([x[0] - beyond[::-1], _between(x, 25), x[-1] + beyond])
-    middle = Axis(x[0] - _SPANS * span, x[-1] + _SPANS * span, grid, by_ratio=False)
+    middle = SearchAxis(x[0] - _SPANS * span, x[-1] + _SPANS * span, grid, by_ratio=False)
     return [(middle, rate), (middle, -rate)]
 
 

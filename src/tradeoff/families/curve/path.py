@@ -19,8 +19,8 @@ from tradeoff.families.curve.equal_fits import equal_fit
 from tradeoff.families.curve.equation import Equation, parsed
 from tradeoff.families.curve.fitting import (
     CurveFit,
+    CurveSetup,
     FailedFitError,
-    Setup,
     fit_curve,
     lower_minimum,
 )
@@ -61,7 +61,7 @@ class CurvePath(Path):
     ) -> None:
         super().__init__(family, data, candidates, options)
         self.formula: str = candidates[0]["formula"]
-        self.setup: Setup | None = None
+        self.setup: CurveSetup | None = None
         self._starts: dict[int, list[projection.Start]] = {}  # for all rows, by target
         try:
             self.setup = family.setup(self.formula, data)
@@ -98,11 +98,11 @@ class CurvePath(Path):
     def _predictor(self, fits: list[CurveFit]) -> CurvePredictor:
         setup, data = self.setup, self.data
         assert setup
-        values, standings, roots, noise, spare, _ = map(np.array, zip(*fits, strict=True))
+        values, statuses, roots, noise, residual_df, _ = map(np.array, zip(*fits, strict=True))
         if data.groups is not None or data.time is not None:
             noise = np.full(len(fits), np.nan)  # rows that depend on each other would understate it
         errors = np.hypot.reduce(roots, axis=2) * noise[:, None]
-        errors[np.isin(standings, ["on a bound", "undetermined"])] = np.nan
+        errors[np.isin(statuses, ["on a bound", "undetermined"])] = np.nan
         return CurvePredictor(
             formula=self._stored_formula(values),
             features=setup.features,
@@ -112,7 +112,7 @@ class CurvePath(Path):
             errors=errors.T.copy(),
             roots=roots,
             noise_sd=noise,
-            residual_df=spare.astype(float),
+            residual_df=residual_df.astype(float),
         )
 
     def _stored_formula(self, values: Floats) -> str:
@@ -178,9 +178,9 @@ class CurvePath(Path):
         return self.complexity() if self.whole else np.full(1, np.nan)
 
     @property
-    def loose(self) -> str:
+    def poorly_determined(self) -> str:
         """The parameters that all the rows leave undetermined for some target, or else ''."""
-        which = np.any([fitted.loose for fitted in self.whole], axis=0)
+        which = np.any([fitted.poorly_determined for fitted in self.whole], axis=0)
         return self.setup.names(which) if self.setup and which.any() else ""
 
     def doubts(self) -> list[Finding]:
@@ -197,10 +197,11 @@ class CurvePath(Path):
         for target, y, fitted in zip(targets, self.data.y.T, self.whole, strict=False):
             assert self.setup
             curve = f"the curve {self.formula}" + (f" for '{target}'" if len(targets) > 1 else "")
-            each = list(zip(self.setup.parameters, fitted.values, fitted.standings, strict=True))
-            if fitted.loose.any():
+            each = list(zip(self.setup.parameters, fitted.values, fitted.statuses, strict=True))
+            if fitted.poorly_determined.any():
+                names = self.setup.names(fitted.poorly_determined)
                 message = (
-                    f"The data do not determine {self.setup.names(fitted.loose)} in {curve}: very "
+                    f"The data do not determine {names} in {curve}: very "
                     "different values fit about as well. Do not quote them, or predict beyond the "
                     "data. Measure over a wider range, fix a parameter by giving it two equal "
                     "bounds, or use a curve with fewer parameters."
@@ -257,9 +258,9 @@ class SoundCurvePath(CurvePath):
         return self._solve(slice(None), EXACT.at_most(0) if quick else EXACT)
 
     def _is_sound(self) -> bool:
-        if self.loose:
-            self.failures[0] = f"the data do not determine {self.loose}."
-        return bool(self.whole) and not self.loose
+        if self.poorly_determined:
+            self.failures[0] = f"the data do not determine {self.poorly_determined}."
+        return bool(self.whole) and not self.poorly_determined
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:
         if len(self.data) > _JUDGED_FIRST and not self._is_sound():

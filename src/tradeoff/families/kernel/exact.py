@@ -17,7 +17,7 @@ from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.families.scaling import middle
 from tradeoff.runtime.threads import fan_out
-from tradeoff.solvers.kernels.ridge import Dual, gaussian, held_out_gradient, scale_gradient
+from tradeoff.solvers.kernels.ridge import DualFactors, gaussian, held_out_gradient, scale_gradient
 
 
 class ExactKernelPath(Path):
@@ -49,15 +49,15 @@ class ExactKernelPath(Path):
         return part
 
     @cached_property
-    def dual(self) -> Dual:
-        dual = Dual.of(self.basis.matrix(), self.roots, self.alphas)
-        for index in np.flatnonzero(~dual.sound).tolist():
+    def dual(self) -> DualFactors:
+        dual = DualFactors.of(self.basis.matrix(), self.roots, self.alphas)
+        for index in np.flatnonzero(~dual.stable).tolist():
             self.failures[index] = "alpha is lost in the rounding of the kernel; raise it"
         return dual
 
     @cached_property
     def coefficients(self) -> Floats:
-        return np.where(self.dual.sound[:, None], self.dual.apply(self.y), np.nan)
+        return np.where(self.dual.stable[:, None], self.dual.apply(self.y), np.nan)
 
     def fit(self, rows: Ints | None = None) -> LinearPredictor:
         if rows is not None:
@@ -78,7 +78,7 @@ class ExactKernelPath(Path):
     def edf(self) -> Floats:
         return len(self.data) - self.alphas * self.dual.diagonal().sum(axis=0)
 
-    def seen_directions(self) -> None:
+    def row_space(self) -> None:
         return None
 
     def training_squares(self) -> Floats:

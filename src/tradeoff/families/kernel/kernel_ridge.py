@@ -21,7 +21,7 @@ from tradeoff.families.scaling import Scaling
 from tradeoff.losses.loss import Loss
 from tradeoff.runtime.seeds import stream
 from tradeoff.search.space import Range, Space
-from tradeoff.solvers.kernels.evidence import most_likely
+from tradeoff.solvers.kernels.evidence import max_marginal_likelihood
 from tradeoff.solvers.kernels.radial import SHAPES, Shape
 
 EXACT_ROWS = 3_000  # an eigendecomposition then takes seconds, and grows as the cube
@@ -142,7 +142,7 @@ class KernelRidge(Family):
         if not self.per_feature:
             Z, units = Z * units / units.max(), np.full(len(units), units.max())
         owners = encoder.sources if self.per_feature else np.zeros_like(encoder.sources)
-        found = most_likely(
+        found = max_marginal_likelihood(
             Z, owners, rough_targets(data)[rows], data.weights[rows], bool(self.linear)
         )
         scales = found.scales * units[np.searchsorted(owners, np.arange(len(found.scales)))]

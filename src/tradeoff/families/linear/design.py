@@ -15,7 +15,7 @@ from tradeoff.families.linear.basis import Basis, LinearPredictor
 from tradeoff.solvers.squares.gram import Gram
 from tradeoff.solvers.squares.qr import QR
 
-Summary = Gram | QR  # a few numbers that stand for many rows in a least-squares problem
+SufficientStats = Gram | QR  # all that least squares needs to know of some rows
 
 
 class Penalty(NamedTuple):
@@ -55,10 +55,10 @@ class Design(ABC):
         return len(self.discrete)
 
     @abstractmethod
-    def penalties(self, candidates: list[Params], whole: Summary) -> list[Penalty | Unfit]:
+    def penalties(self, candidates: list[Params], whole: SufficientStats) -> list[Penalty | Unfit]:
         """In as few groups as possible, since each costs a factorisation.
 
-        `whole` summarises all the rows, for a penalty that depends on the columns' sizes.
+        `whole` stands for all the rows, for a penalty that depends on the columns' sizes.
         """
 
     def terms(self, candidates: list[Params]) -> Ints:
@@ -91,9 +91,11 @@ class TunableDesign(Design):
     """A design whose penalty is a smooth function of the hyperparameters, for gradient search."""
 
     @abstractmethod
-    def diagonal(self, candidate: Params, whole: Summary) -> Floats:
+    def diagonal(self, candidate: Params, whole: SufficientStats) -> Floats:
         """The candidate's penalty on each column."""
 
     @abstractmethod
-    def by_hyperparameter(self, slopes: Floats, candidate: Params, whole: Summary) -> Params:
+    def by_hyperparameter(
+        self, slopes: Floats, candidate: Params, whole: SufficientStats
+    ) -> Params:
         """The chain rule, from slopes by the log of each column's penalty."""

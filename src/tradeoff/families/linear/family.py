@@ -21,7 +21,7 @@ from tradeoff.search.space import Range
 ALPHA = Hyperparameter("alpha", stiffens=True)
 ALPHA_PER_ROW = replace(ALPHA, name="alpha_per_row")
 INTERCEPTS = ("free", "penalized", "none")
-_LINKED_POINTS = 20  # of a range of alphas under a likelihood: about three for each factor of 10
+_GLM_POINTS = 20  # of a range of alphas under a likelihood: about three for each factor of 10
 
 
 class LinearFamily(Family):
@@ -63,7 +63,7 @@ class Penalised(LinearFamily):
 
     def penalty_for(self, data: Dataset) -> Hyperparameter:
         """With as many points to a range as suit the way in which these data are fitted."""
-        return self.penalty if data.target.squared else replace(self.penalty, points=_LINKED_POINTS)
+        return self.penalty if data.target.squared else replace(self.penalty, points=_GLM_POINTS)
 
     def alpha_unit(self, data: Dataset, options: FitOptions) -> float:
         """The alpha that a penalty of 1 stands for, in the form in which it was given."""

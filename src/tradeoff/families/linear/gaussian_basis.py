@@ -10,7 +10,7 @@ from tradeoff.base.arrays import Floats, Params
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.hyperparameter import Hyperparameter, Values
-from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
+from tradeoff.families.linear.design import Design, Penalty, SufficientStats, Unfit
 from tradeoff.families.linear.family import ALPHA, ALPHA_PER_ROW, Penalised, default_alphas
 from tradeoff.families.path import FitOptions
 from tradeoff.search.space import Range, Space
@@ -125,7 +125,7 @@ class BumpDesign(Design):
         constant = np.arange(basis.width) == 0
         super().__init__(data, basis, constant, free_intercept=family.intercept == "free")
 
-    def penalties(self, candidates: list[Params], whole: Summary) -> list[Penalty | Unfit]:
+    def penalties(self, candidates: list[Params], whole: SufficientStats) -> list[Penalty | Unfit]:
         diagonal = np.ones(self.width)
         diagonal[0] = {"free": 0, "penalized": 1, "none": np.inf}[self.family.intercept]
         alphas = self.family.given_penalties(candidates) * self.alpha_unit

@@ -10,21 +10,25 @@ import numpy as np
 from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.data.splits.folds import Folds
 from tradeoff.families.abilities import Gradient
-from tradeoff.families.linear.design import Summary, TunableDesign
-from tradeoff.families.linear.least_squares import LEAST_SLACK, LeastSquaresPath, retried_on_qr
+from tradeoff.families.linear.design import SufficientStats, TunableDesign
+from tradeoff.families.linear.least_squares import (
+    LEAST_ONE_MINUS_LEVERAGE,
+    LeastSquaresPath,
+    retried_on_qr,
+)
 from tradeoff.solvers.squares.qr import QR
 from tradeoff.solvers.squares.spectrum import Spectrum
 
 
 class DifferentiablePath(LeastSquaresPath):
-    """Only the penalty changes from one candidate to the next, so the summaries serve them all."""
+    """Only the penalty changes from one candidate to the next, so all share the statistics."""
 
     design: TunableDesign
-    _splits: tuple[Any, list[tuple[Summary, Summary]]] | None = None
+    _splits: tuple[Any, list[tuple[SufficientStats, SufficientStats]]] | None = None
 
     @retried_on_qr
     def gradient(self, candidate: Params, folds: Folds, scored: Floats) -> Gradient:
-        splits = [] if folds.one_by_one else self._summarised(folds, scored)
+        splits = [] if folds.one_by_one else self._split_stats(folds, scored)
         penalty = self.design.diagonal(candidate, self.whole)
         if folds.one_by_one:
             error, slopes = self._leave_one_out_slopes(penalty, scored)
@@ -34,25 +38,29 @@ class DifferentiablePath(LeastSquaresPath):
         slopes = np.where(penalty > 0, slopes, 0)
         return Gradient(error, self.design.by_hyperparameter(slopes, candidate, self.whole))
 
-    def _spectrum(self, penalty: Floats, summary: Summary) -> Spectrum:
-        return summary.penalised(penalty, np.ones(1), self.design.discrete)
+    def _spectrum(self, penalty: Floats, stats: SufficientStats) -> Spectrum:
+        return stats.penalised(penalty, np.ones(1), self.design.discrete)
 
-    def _summarised(self, folds: Folds, scored: Floats) -> list[tuple[Summary, Summary]]:
+    def _split_stats(
+        self, folds: Folds, scored: Floats
+    ) -> list[tuple[SufficientStats, SufficientStats]]:
         """Each split's training rows and scored test rows, kept for the next step of a search."""
         key = id(folds), id(scored), self.route
         if self._splits is None or self._splits[0] != key:
             tests = (test[scored[test] > 0] for test in folds.tests)
-            pairs = zip(self.train_summaries(folds), tests, strict=True)
-            self._splits = key, [(train, self.summarise(t)) for train, t in pairs if len(t)]
+            pairs = zip(self.train_stats(folds), tests, strict=True)
+            self._splits = key, [(train, self.stats_of(t)) for train, t in pairs if len(t)]
         return self._splits[1]
 
-    def _split_slopes(self, penalty: Floats, train: Summary, test: Summary) -> tuple[float, Floats]:
+    def _split_slopes(
+        self, penalty: Floats, train: SufficientStats, test: SufficientStats
+    ) -> tuple[float, Floats]:
         spectrum = self._spectrum(penalty, train)
         coefficients = spectrum.coefficients()
-        slope = test.slope(coefficients[:, 0])
+        slope = test.half_gradient(coefficients[:, 0])
         # diag(p)·A⁻¹ as I − ΦᵀWΦ·A⁻¹, since the spectrum lacks directions that no row spans.
         pull = slope - train.times(spectrum.solve(slope))
-        return float(test.errors(coefficients)[0]), -2 * (pull * coefficients[:, 0]).sum(axis=1)
+        return float(test.rss(coefficients)[0]), -2 * (pull * coefficients[:, 0]).sum(axis=1)
 
     def _leave_one_out_slopes(self, penalty: Floats, scored: Floats) -> tuple[float, Floats]:
         spectrum, transform = self._spectrum(penalty, self.whole), self.design.transform
@@ -62,12 +70,14 @@ class DifferentiablePath(LeastSquaresPath):
             columns, y = self.weighted_rows(block)
             columns = columns if transform is None else columns @ transform
             solved = spectrum.solve(columns.T).T
-            slack = 1 - np.einsum("rk,rk->r", solved, columns)  # 1 − leverage
-            counts = np.where(slack > LEAST_SLACK[QR], scored[block], 0)
+            one_minus_leverage = 1 - np.einsum("rk,rk->r", solved, columns)  # 1 − leverage
+            counts = np.where(one_minus_leverage > LEAST_ONE_MINUS_LEVERAGE[QR], scored[block], 0)
             unsafe.append(np.flatnonzero(counts < scored[block]) + block.start)
-            slack = np.maximum(slack, LEAST_SLACK[QR])[:, None]
-            residuals = (y - columns @ coefficients) / slack
-            pulls = 2 * counts[:, None] * residuals / slack
+            one_minus_leverage = np.maximum(one_minus_leverage, LEAST_ONE_MINUS_LEVERAGE[QR])[
+                :, None
+            ]
+            residuals = (y - columns @ coefficients) / one_minus_leverage
+            pulls = 2 * counts[:, None] * residuals / one_minus_leverage
             error += float(counts @ np.square(residuals).sum(axis=1))
             slopes += ((solved.T @ pulls) * coefficients).sum(axis=1)
             slopes -= (pulls * residuals).sum(axis=1) @ np.square(solved)

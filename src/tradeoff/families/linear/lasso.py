@@ -15,10 +15,10 @@ from tradeoff.data.splits.folds import Folds
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
 from tradeoff.families.linear.basis import LinearPredictor
-from tradeoff.families.linear.design import Design, Summary
+from tradeoff.families.linear.design import Design, SufficientStats
 from tradeoff.families.linear.family import ALPHA
 from tradeoff.families.linear.least_squares import LeastSquaresPath
-from tradeoff.families.linear.likelihood import LinkedPath, information
+from tradeoff.families.linear.likelihood import GlmPath, information
 from tradeoff.families.linear.ridge import MOST_RANK, Ridge
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.losses.loss import Loss
@@ -37,8 +37,8 @@ _SHARES = np.concatenate([[2], np.geomspace(1, 4e-3, 29), np.geomspace(2.5e-3, 1
 # With more columns than rows, small alphas all but interpolate and are the slowest to fit.
 _WIDE_SHARES = np.concatenate([[2], np.geomspace(1, 0.015, 24), [0.01, 0.006, 0.003, 1e-3, 1e-4]])
 # Under a likelihood each alpha takes several fits, and the tiniest all but separate the classes.
-_LINKED_SHARES = np.concatenate([[2], np.geomspace(1, 0.02, 14), [0.01, 4e-3, 1e-3, 1e-4]])
-_LINKED_EVEN_POINTS = 30
+_GLM_SHARES = np.concatenate([[2], np.geomspace(1, 0.02, 14), [0.01, 4e-3, 1e-3, 1e-4]])
+_GLM_EVEN_POINTS = 30
 _EVEN_POINTS = 100  # of a default grid whose best part cannot be foreseen
 _MOST_RIDGE = 1e3  # times a column's variance: a squared penalty that leaves nearly nothing
 _MOST_DEFAULT_RANK = 1_000  # beyond this, a path takes many seconds for each fold
@@ -110,7 +110,7 @@ class Lasso(Family):
         if l1_ratio == 1 and self.standardize:
             shares = _WIDE_SHARES if varies.sum() >= len(data) else _SHARES
             if not data.target.squared:
-                shares = _LINKED_SHARES
+                shares = _GLM_SHARES
             return np.asarray(zeroing * shares[::-1])
         low = _SHARES[-1] * correlated.max() * sizes.min()
         if l1_ratio < 1:  # the squared part of the penalty does not follow the units of y
@@ -118,7 +118,7 @@ class Lasso(Family):
         high = (
             _SHARES[0] * zeroing / l1_ratio if l1_ratio else _MOST_RIDGE * unit * sizes.max() ** 2
         )
-        return np.geomspace(low, high, _EVEN_POINTS if data.target.squared else _LINKED_EVEN_POINTS)
+        return np.geomspace(low, high, _EVEN_POINTS if data.target.squared else _GLM_EVEN_POINTS)
 
     def unsuited_to(self, data: Dataset) -> str | None:
         if min(len(data), len(data.encoder.sources)) > _MOST_DEFAULT_RANK:
@@ -151,7 +151,7 @@ def _spreads_and_covariances(data: Dataset) -> tuple[Floats, Floats]:
 
 
 class LassoPath(Path):
-    """It SharesFolds, SumsSquares and is Iterative. Its columns and summaries are a line's."""
+    """It SharesFolds, SumsSquares and is Iterative. Its columns and statistics are a line's."""
 
     def __init__(
         self, family: Lasso, data: Dataset, candidates: list[Params], options: FitOptions
@@ -172,14 +172,14 @@ class LassoPath(Path):
         variances = self.line.whole.variances()[1:] / self.data.weights.sum()
         return np.sqrt(np.where(variances > 0, variances, 1.0))
 
-    def _fitted(self, summary: Summary, rows: Ints | None) -> LinearPredictor:
-        """`summary` stands for the `rows`."""
+    def _fitted(self, stats: SufficientStats, rows: Ints | None) -> LinearPredictor:
+        """`stats` stands for the `rows`."""
         line, penalised = self.line, self.alphas > 0
         coefficients = np.empty((line.design.width, len(self.alphas), self.data.y.shape[1]))
         if penalised.any():
             ratio = self.candidates[0][L1_RATIO.name]
             alphas = self.alphas[penalised]
-            coefficients[:, penalised] = elastic_net(summary, self.scales, alphas, ratio)
+            coefficients[:, penalised] = elastic_net(stats, self.scales, alphas, ratio)
         failed = penalised & np.isnan(coefficients).any(axis=(0, 2))
         self.failures |= dict.fromkeys(np.flatnonzero(failed).tolist(), _UNCONVERGED)
         if not penalised.all():
@@ -191,7 +191,7 @@ class LassoPath(Path):
         return self._fitted(self.line.whole, None)
 
     def fit(self, rows: Ints | None = None) -> LinearPredictor:
-        return self._whole if rows is None else self._fitted(self.line.summarise(rows), rows)
+        return self._whole if rows is None else self._fitted(self.line.stats_of(rows), rows)
 
     def working_edf(self) -> Floats:
         slopes = self._whole.coefficients[1:]
@@ -205,16 +205,16 @@ class LassoPath(Path):
         plain = self.alphas == 0
         return plain & self.line.deficient() if plain.any() else plain
 
-    def _summarises(self, folds: Folds) -> bool:
+    def _keeps_stats(self, folds: Folds) -> bool:
         """Whether each fold has a Gram matrix. Otherwise each is fitted from its own rows."""
-        return self.line.route is Gram and self.line.summarises(folds)
+        return self.line.route is Gram and self.line.keeps_stats(folds)
 
     def _fold_fits(self, folds: Folds) -> Iterator[LinearPredictor]:
-        for fold, summary in enumerate(self.line.train_summaries(folds)):
-            yield self._fitted(summary, folds.train(fold))
+        for fold, stats in enumerate(self.line.train_stats(folds)):
+            yield self._fitted(stats, folds.train(fold))
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:
-        if not self._summarises(folds):
+        if not self._keeps_stats(folds):
             yield from self.refit_folds(folds)
             return
         for fold, fits in enumerate(self._fold_fits(folds)):
@@ -222,23 +222,23 @@ class LassoPath(Path):
                 yield HeldOut(fold, *piece)
 
     def fold_squares(self, folds: Folds) -> Floats | None:
-        if not self._summarises(folds):
+        if not self._keeps_stats(folds):
             return None
-        pairs = zip(self.line.test_summaries(folds), self._fold_fits(folds), strict=True)
+        pairs = zip(self.line.test_stats(folds), self._fold_fits(folds), strict=True)
         try:
-            return np.array([test.errors(fits.coefficients) for test, fits in pairs])
+            return np.array([test.rss(fits.coefficients) for test, fits in pairs])
         except LostDigitsError:
             return None
 
     def training_squares(self) -> Floats:
         coefficients = self._whole.coefficients
         try:
-            return self.line.whole.errors(coefficients)
+            return self.line.whole.rss(coefficients)
         except LostDigitsError:
-            return self.line.summarise(np.arange(len(self.data)), QR).errors(coefficients)
+            return self.line.stats_of(np.arange(len(self.data)), QR).rss(coefficients)
 
 
-class LikelihoodLassoPath(LinkedPath):
+class LikelihoodLassoPath(GlmPath):
     """The lasso under a loss other than squared error."""
 
     def designed(self) -> Design:
@@ -249,7 +249,7 @@ class LikelihoodLassoPath(LinkedPath):
         """What each column's coefficient is multiplied by in the penalty."""
         if not self.family.standardize:
             return np.ones(self.design.width - 1)
-        variances = self.summary.variances()[1:] / self.data.weights.sum()
+        variances = self.stats.variances()[1:] / self.data.weights.sum()
         return np.sqrt(np.where(variances > 0, variances, 1.0))
 
     def solve(self, rows: Ints | slice, trains: Sequence[Ints] = ()) -> PathFits:

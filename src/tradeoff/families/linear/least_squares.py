@@ -1,7 +1,7 @@
 """Solves any design by penalised least squares.
 
-One pass reduces each fold to a summary, and every candidate of every split is read from those.
-Summaries are Gram matrices until one reports lost digits, and QR factors from then on.
+One pass reduces each fold to its sufficient statistics, which give every candidate of every split.
+They are Gram matrices until one reports lost digits, and QR factors from then on.
 """
 
 import functools
@@ -16,7 +16,7 @@ from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
 from tradeoff.families.linear.basis import LinearPredictor
-from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
+from tradeoff.families.linear.design import Design, Penalty, SufficientStats, Unfit
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.families.scaling import middle
 from tradeoff.runtime.threads import fan_out, reserved_threads
@@ -36,11 +36,11 @@ Arguments = ParamSpec("Arguments")
 _THREADED_WORK = 5e8  # multiplications, below which starting threads costs more than it saves
 _BLAS_WIDTH = 1_000  # columns, from which BLAS's own threads beat one thread for each fold
 _TRIDIAGONAL_WIDTH = 20  # columns, below which an eigendecomposition is as quick
-_MOST_SUMMARY_CELLS = 2e8  # in all the folds' summaries together: 1.6 GB
+_MOST_STATS_CELLS = 2e8  # in all the folds' statistics together: 1.6 GB
 _AT_ONCE = 16  # folds or blocks of rows that are in memory together
 
 # The leave-one-out formula divides by 1 − leverage. Below these, it would keep under nine digits.
-LEAST_SLACK: dict[type[Summary], float] = {Gram: 1e-2, QR: 1e-5}
+LEAST_ONE_MINUS_LEVERAGE: dict[type[SufficientStats], float] = {Gram: 1e-2, QR: 1e-5}
 
 
 class Solution(NamedTuple):
@@ -77,7 +77,7 @@ class LeastSquaresPath(Path):
         self.basis = self.design.basis
         # Taking a central value out of y keeps a large offset from costing digits.
         self.offset = middle(data.y) if self.design.free_intercept else np.zeros(data.y.shape[1])
-        self.route: type[Summary] = Gram if len(data) > self.design.width else QR
+        self.route: type[SufficientStats] = Gram if len(data) > self.design.width else QR
         self._forget()
 
     def use_qr(self) -> None:
@@ -85,9 +85,9 @@ class LeastSquaresPath(Path):
         self._forget()
 
     def _forget(self) -> None:
-        self._whole: Summary | None = None
+        self._whole: SufficientStats | None = None
         self._whole_solutions: list[Solution] | None = None
-        self._tests: tuple[Folds, list[Summary]] | None = None
+        self._tests: tuple[Folds, list[SufficientStats]] | None = None
         self._penalties: dict[bytes, list[Penalty | Unfit]] = {}
 
     def threads(self) -> AbstractContextManager[None]:
@@ -100,7 +100,7 @@ class LeastSquaresPath(Path):
         self.data.matrix  # noqa: B018 (encoded once, before the threads ask for it)
         return fan_out(work, items)
 
-    # From rows to summaries
+    # From rows to sufficient statistics
 
     def weighted_rows(self, rows: Ints | slice) -> tuple[Floats, Floats]:
         """The basis and the shifted targets, each row times the root of its weight."""
@@ -111,57 +111,57 @@ class LeastSquaresPath(Path):
             y *= roots
         return columns, y
 
-    def summarise(self, rows: Ints, route: type[Summary] | None = None) -> Summary:
+    def stats_of(self, rows: Ints, route: type[SufficientStats] | None = None) -> SufficientStats:
         route, data = route or self.route, self.data
-        summary: Summary | None = None
+        stats: SufficientStats | None = None
         if route is Gram:
             weights = data.weights[rows] if data.weighted else None
-            summary = self.design.quick_gram(rows, data.y[rows] - self.offset, weights)
-        if summary is None:
+            stats = self.design.quick_gram(rows, data.y[rows] - self.offset, weights)
+        if stats is None:
             # Adding two QR factors is a factorisation too, so their blocks must be tall.
             least = self.least_block if route is Gram else 8 * self.basis.width
             spans = blocks(len(rows), self.basis.width, least)
-            summary = functools.reduce(add, (route.of(*self.weighted_rows(rows[s])) for s in spans))
+            stats = functools.reduce(add, (route.of(*self.weighted_rows(rows[s])) for s in spans))
         transform = self.design.transform
-        return summary if transform is None else summary.transformed(transform)
+        return stats if transform is None else stats.transformed(transform)
 
     @property
-    def whole(self) -> Summary:
-        """The summary of all rows. The shares do not depend on the number of threads."""
+    def whole(self) -> SufficientStats:
+        """The statistics of all rows. The shares do not depend on the number of threads."""
         if self._whole is None:
             shares = np.array_split(np.arange(len(self.data)), min(8, 1 + len(self.data) // 8192))
-            self._whole = functools.reduce(add, self._map(self.summarise, shares))
+            self._whole = functools.reduce(add, self._map(self.stats_of, shares))
         return self._whole
 
-    def test_summaries(self, folds: Folds) -> list[Summary]:
+    def test_stats(self, folds: Folds) -> list[SufficientStats]:
         if self._tests is None or self._tests[0] is not folds:
-            self._tests = folds, self._map(self.summarise, folds.tests)
+            self._tests = folds, self._map(self.stats_of, folds.tests)
             if folds.trains is None and self._whole is None:
                 self._whole = functools.reduce(add, self._tests[1])
         return self._tests[1]
 
-    def train_summaries(self, folds: Folds) -> Iterator[Summary]:
+    def train_stats(self, folds: Folds) -> Iterator[SufficientStats]:
         if folds.trains is None:
-            return complements(self.test_summaries(folds))
-        return map(self.summarise, folds.trains)
+            return complements(self.test_stats(folds))
+        return map(self.stats_of, folds.trains)
 
-    def without_each(self, rows: Ints) -> Iterator[tuple[Ints, Summary, Summary]]:
-        """Each of these rows, with the QR summaries of all other rows and of itself."""
+    def without_each(self, rows: Ints) -> Iterator[tuple[Ints, SufficientStats, SufficientStats]]:
+        """Each of these rows, with the QR factors of all other rows and of itself."""
         if not len(rows):
             return
         others = np.delete(np.arange(len(self.data)), rows)
-        singles = [self.summarise(row, QR) for row in rows[:, None]]
-        outside = self.summarise(others, QR) if len(others) else None
+        singles = [self.stats_of(row, QR) for row in rows[:, None]]
+        outside = self.stats_of(others, QR) if len(others) else None
         yield from zip(rows[:, None], complements(singles, outside), singles, strict=True)
 
-    # From a summary to coefficients
+    # From sufficient statistics to coefficients
 
-    def solve(self, summary: Summary) -> list[Solution]:
-        """Every candidate's fit to the rows that `summary` stands for."""
+    def solve(self, stats: SufficientStats) -> list[Solution]:
+        """Every candidate's fit to the rows that `stats` stands for."""
         solutions, unsolved = [], np.ones(len(self.candidates), dtype=bool)
         plain = np.flatnonzero(self.design.unpenalised(self.candidates))
         if len(plain):
-            spectrum, full_rank = summary.nested(self.design.terms(self.candidates)[plain])
+            spectrum, full_rank = stats.nested(self.design.terms(self.candidates)[plain])
             unsolved[plain[full_rank]] = False
             if full_rank.any():
                 solutions.append(Solution(plain[full_rank], spectrum))
@@ -169,7 +169,7 @@ class LeastSquaresPath(Path):
             if isinstance(penalty, Unfit):
                 solutions.append(self._failed(*penalty))
             else:
-                solutions += self._penalised(summary, penalty)
+                solutions += self._penalised(stats, penalty)
         return solutions
 
     def _penalties_of(self, chosen: Ints) -> list[Penalty | Unfit]:
@@ -181,13 +181,13 @@ class LeastSquaresPath(Path):
             self._penalties[key] = [p._replace(candidates=chosen[p.candidates]) for p in found]
         return self._penalties[key]
 
-    def _penalised(self, summary: Summary, penalty: Penalty) -> list[Solution]:
+    def _penalised(self, stats: SufficientStats, penalty: Penalty) -> list[Solution]:
         """A candidate whose alpha is too small to be fitted fails on its own."""
         candidates, diagonal, alphas, rotation = penalty
         failed: list[Solution] = []
         while len(candidates):
             try:
-                spectrum = summary.penalised(diagonal, alphas, self.design.discrete, rotation)
+                spectrum = stats.penalised(diagonal, alphas, self.design.discrete, rotation)
                 return [*failed, Solution(candidates, spectrum)]
             except UnresolvedError as error:
                 least = alphas == alphas.min()
@@ -212,20 +212,20 @@ class LeastSquaresPath(Path):
             out[:, candidates] = spectrum.coefficients()
         return out
 
-    def _only_coefficients(self, summary: Summary) -> Floats:
+    def _only_coefficients(self, stats: SufficientStats) -> Floats:
         """A fold needs no spectrum, so a plain ridge penalty can take a quicker way."""
         plain = self.design.unpenalised(self.candidates).any()
-        if isinstance(summary, Gram) and self.design.width >= _TRIDIAGONAL_WIDTH and not plain:
+        if isinstance(stats, Gram) and self.design.width >= _TRIDIAGONAL_WIDTH and not plain:
             match self._penalties_of(np.arange(len(self.candidates))):
                 case [Penalty(_, diagonal, alphas, None)]:
-                    if (found := ridge_coefficients(summary, diagonal, alphas)) is not None:
+                    if (found := ridge_coefficients(stats, diagonal, alphas)) is not None:
                         return found
-        return self._coefficients(self.solve(summary))
+        return self._coefficients(self.solve(stats))
 
-    def _fitted(self, summary: Summary, solutions: list[Solution]) -> LinearPredictor:
+    def _fitted(self, stats: SufficientStats, solutions: list[Solution]) -> LinearPredictor:
         coefficients = self._coefficients(solutions)
-        if isinstance(summary, Gram):
-            summary.errors(coefficients)  # raises if the fit is so close that it needs QR's digits
+        if isinstance(stats, Gram):
+            stats.rss(coefficients)  # raises if the fit is so close that it needs QR's digits
         return self.design.predictor(coefficients, self.offset)
 
     # What callers ask of a path
@@ -234,8 +234,8 @@ class LeastSquaresPath(Path):
     def fit(self, rows: Ints | None = None) -> LinearPredictor:
         if rows is None:
             return self._fitted(self.whole, self.whole_solutions())
-        summary = self.summarise(rows)
-        return self._fitted(summary, self.solve(summary))
+        stats = self.stats_of(rows)
+        return self._fitted(stats, self.solve(stats))
 
     def complexity(self) -> Floats:
         return self.design.terms(self.candidates).astype(float)
@@ -251,28 +251,28 @@ class LeastSquaresPath(Path):
     def edf(self) -> Floats:
         edf = np.empty(len(self.candidates))
         for candidates, spectrum in self.whole_solutions():
-            edf[candidates] = self.whole.lengths(spectrum.directions) @ spectrum.gains
+            edf[candidates] = self.whole.squared_norms(spectrum.directions) @ spectrum.gains
         return np.where(abs(edf - edf.round()) < 1e-8, edf.round(), edf)
 
-    def seen_directions(self) -> Floats | None:
+    def row_space(self) -> Floats | None:
         few = 0 < self.basis.width < len(self.data)
         return self.basis.rows(self.data.matrix) * self.data.weights[:, None] if few else None
 
     @retried_on_qr
     def training_squares(self) -> Floats:
-        return self.whole.errors(self._coefficients(self.whole_solutions()))
+        return self.whole.rss(self._coefficients(self.whole_solutions()))
 
     @retried_on_qr
     def fold_squares(self, folds: Folds) -> Floats | None:
-        if not self.summarises(folds):
+        if not self.keeps_stats(folds):
             return None
-        pairs = zip(self.test_summaries(folds), self._fold_coefficients(folds), strict=True)
-        return np.array([test.errors(coefficients) for test, coefficients in pairs])
+        pairs = zip(self.test_stats(folds), self._fold_coefficients(folds), strict=True)
+        return np.array([test.rss(coefficients) for test, coefficients in pairs])
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:
         if folds.one_by_one:
             yield from self._leave_one_out()
-        elif self.summarises(folds):
+        elif self.keeps_stats(folds):
             by_fold = retried_on_qr(LeastSquaresPath._fold_coefficients)(self, folds)
             for fold, coefficients in enumerate(by_fold):
                 fits = self.design.predictor(coefficients, self.offset)
@@ -281,14 +281,14 @@ class LeastSquaresPath(Path):
         else:
             yield from self.refit_folds(folds)
 
-    def summarises(self, folds: Folds) -> bool:
-        """Whether to keep a summary of every fold. Thousands of wide ones would not fit."""
+    def keeps_stats(self, folds: Folds) -> bool:
+        """Whether to keep every fold's statistics. Thousands of wide ones would fill the memory."""
         width = self.basis.width
         cells = width * min(len(folds) * width, len(self.data))
-        return not folds.one_by_one and cells < _MOST_SUMMARY_CELLS
+        return not folds.one_by_one and cells < _MOST_STATS_CELLS
 
     def _fold_coefficients(self, folds: Folds) -> list[Floats]:
-        trains = self.train_summaries(folds)
+        trains = self.train_stats(folds)
         self.fit()  # settles the route, and the penalties that the folds' threads share
         found: list[Floats] = []
         while len(found) < len(folds):
@@ -310,8 +310,8 @@ class LeastSquaresPath(Path):
                 if spectrum.free < count == len(spectrum.gains) == len(y):
                     residuals[:, place] = interpolating_residuals(columns @ turn, spectrum)
                 else:
-                    slack = LEAST_SLACK[self.route]
-                    residuals[:, place] = shortcut_residuals(columns @ turn, y, spectrum, slack)
+                    least = LEAST_ONE_MINUS_LEVERAGE[self.route]
+                    residuals[:, place] = shortcut_residuals(columns @ turn, y, spectrum, least)
             if self.data.weighted:
                 residuals /= np.sqrt(self.data.weights[block])[:, None, None]
             return np.subtract(self.data.y[block, None], residuals, out=residuals)

@@ -11,7 +11,7 @@ from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
-from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
+from tradeoff.families.linear.design import Design, Penalty, SufficientStats, Unfit
 from tradeoff.families.output import on_link
 from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
 from tradeoff.solvers.glm import objective
@@ -49,7 +49,7 @@ def linear_predictors(data: Dataset) -> int:
     return max(1, len(data.target.classes) - 1)
 
 
-class LinkedPath(Path):
+class GlmPath(Path):
     """A design's columns, added up on the link scale. It SharesFolds and is Iterative."""
 
     def __init__(
@@ -84,7 +84,7 @@ class LinkedPath(Path):
         return columns
 
     @cached_property
-    def summary(self) -> Summary:
+    def stats(self) -> SufficientStats:
         """The columns' sums of products under the rows' own weights."""
         data, roots = self.data, np.sqrt(self.data.weights)[:, None]
         if len(data) <= self.design.width:
@@ -133,7 +133,7 @@ class LinkedPath(Path):
         return self.whole.separated
 
 
-class LikelihoodPath(LinkedPath):
+class LikelihoodPath(GlmPath):
     """The path of a family that has a `design`, and so a quadratic penalty."""
 
     def designed(self) -> Design:
@@ -153,7 +153,7 @@ class LikelihoodPath(LinkedPath):
         diagonals[plain] = np.where(used, 0, np.inf)
         others, groups = np.flatnonzero(~plain), []
         candidates = [self.candidates[index] for index in others]
-        for penalty in design.penalties(candidates, self.summary) if candidates else []:
+        for penalty in design.penalties(candidates, self.stats) if candidates else []:
             own = others[penalty.candidates]
             if isinstance(penalty, Unfit):
                 self.failures |= dict.fromkeys(own.tolist(), penalty.cause)

@@ -14,7 +14,7 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.families.abilities import ManyFits
 from tradeoff.families.family import Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
-from tradeoff.families.linear.design import Design, Penalty, Summary, Unfit
+from tradeoff.families.linear.design import Design, Penalty, SufficientStats, Unfit
 from tradeoff.families.linear.family import ALPHA, ALPHA_PER_ROW, Penalised
 from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import linear_predictors
@@ -127,11 +127,11 @@ def _degrees(data: Dataset) -> tuple[range, float]:
     steady = 1
     for index in np.flatnonzero(data.curved):
         if steady <= top:
-            steady = max(steady, _steady_degree(data.matrix[:, index], top + 1))
+            steady = max(steady, _stable_degree(data.matrix[:, index], top + 1))
     return range(min(top, steady) + 1), steady if steady <= top else DEGREE.most
 
 
-def _steady_degree(x: Floats, enough: int) -> int:
+def _stable_degree(x: Floats, enough: int) -> int:
     """The highest degree, up to `enough`, whose fit is held in place between repeated values.
 
     A held-out row leaves its replicates in training, so validation never tests those gaps.
@@ -196,7 +196,7 @@ class PolynomialDesign(Design):
         only_free = self.terms(candidates) <= int(self.free_intercept)
         return (self.family.given_penalties(candidates) == 0) | only_free
 
-    def penalties(self, candidates: list[Params], whole: Summary) -> list[Penalty | Unfit]:
+    def penalties(self, candidates: list[Params], whole: SufficientStats) -> list[Penalty | Unfit]:
         sizes = self.terms(candidates)
         alphas = self.family.given_penalties(candidates) * self.alpha_unit
         found: list[Penalty | Unfit] = []
@@ -210,7 +210,7 @@ class PolynomialDesign(Design):
                 found.append(Penalty(chosen, diagonal, alphas[chosen], rotation))
         return found
 
-    def _rotated(self, size: int, whole: Summary) -> tuple[Floats, Floats]:
+    def _rotated(self, size: int, whole: SufficientStats) -> tuple[Floats, Floats]:
         """A rotation of the first `size` terms, and the monomials' penalty in it."""
         if size not in self._rotations:
             free = int(self.free_intercept)
@@ -225,7 +225,7 @@ class PolynomialDesign(Design):
             self._rotations[size] = rotation, diagonal
         return self._rotations[size]
 
-    def _monomials(self, size: int, whole: Summary) -> Floats:
+    def _monomials(self, size: int, whole: SufficientStats) -> Floats:
         """The monomials whose coefficients are penalised, as columns of Newton coefficients."""
         data, basis, free = self.data, self.basis, self.free_intercept
         centres: Floats = np.zeros(len(basis.nodes))
@@ -242,9 +242,9 @@ class PolynomialDesign(Design):
         if not np.isfinite(monomials).all():
             raise OverflowError
         if self.family.standardize:
-            summary = whole.transformed(monomials)
-            squares = summary.variances() if free else summary.squares()
-            constant = squares <= 1e-12 * np.maximum(summary.squares(), data.weights.sum())
+            stats = whole.transformed(monomials)
+            squares = stats.variances() if free else stats.squares()
+            constant = squares <= 1e-12 * np.maximum(stats.squares(), data.weights.sum())
             monomials /= np.sqrt(np.where(constant, 1.0, squares / data.weights.sum()))
         return monomials
 

@@ -10,7 +10,7 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Problem
 from tradeoff.families.hyperparameter import FeatureValues, Hyperparameter
-from tradeoff.families.linear.design import Penalty, Summary, TunableDesign, Unfit
+from tradeoff.families.linear.design import Penalty, SufficientStats, TunableDesign, Unfit
 from tradeoff.families.linear.family import ALPHA, ALPHA_PER_ROW, Penalised, default_alphas
 from tradeoff.families.linear.gradient import DifferentiablePath
 from tradeoff.families.linear.monomials import NewtonBasis
@@ -114,7 +114,7 @@ class LineDesign(TunableDesign):
             return None
         return Gram.of_lines(self.data.matrix, rows, self.shift, y, weights)
 
-    def penalties(self, candidates: list[Params], whole: Summary) -> list[Penalty | Unfit]:
+    def penalties(self, candidates: list[Params], whole: SufficientStats) -> list[Penalty | Unfit]:
         order = np.arange(len(candidates))
         if self.family.penalty.name in candidates[0]:
             alphas = self.family.given_penalties(candidates) * self.alpha_unit
@@ -124,7 +124,7 @@ class LineDesign(TunableDesign):
             for place, candidate in zip(order[:, None], candidates, strict=True)
         ]
 
-    def _unit_penalty(self, whole: Summary) -> Floats:
+    def _unit_penalty(self, whole: SufficientStats) -> Floats:
         """What each column's squared coefficient costs at alpha = 1."""
         penalty = np.ones(self.width)
         if self.family.standardize:
@@ -133,13 +133,15 @@ class LineDesign(TunableDesign):
         penalty[: self.constants] = 0 if self.free_intercept else 1
         return penalty
 
-    def diagonal(self, candidate: Params, whole: Summary) -> Floats:
+    def diagonal(self, candidate: Params, whole: SufficientStats) -> Floats:
         """Where features have alphas of their own, a penalised intercept has their mean."""
         alphas = self.family.penalty.by_column(candidate, self.data.schema.names) * self.alpha_unit
         by_column = np.append([alphas.mean()] * self.constants, alphas[self.data.encoder.sources])
         return self._unit_penalty(whole) * by_column
 
-    def by_hyperparameter(self, slopes: Floats, candidate: Params, whole: Summary) -> Params:
+    def by_hyperparameter(
+        self, slopes: Floats, candidate: Params, whole: SufficientStats
+    ) -> Params:
         names, hyper = self.data.schema.names, self.family.penalty
         by_feature = np.bincount(self.data.encoder.sources, slopes[self.constants :])
         if self.constants and slopes[0]:

@@ -15,7 +15,7 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding.encoder import DERIVED, VALUE
 from tradeoff.families.family import Problem
 from tradeoff.families.hyperparameter import FeatureValues, Hyperparameter, by_column_name
-from tradeoff.families.linear.design import Penalty, Summary, TunableDesign, Unfit
+from tradeoff.families.linear.design import Penalty, SufficientStats, TunableDesign, Unfit
 from tradeoff.families.linear.family import LinearFamily
 from tradeoff.families.linear.gradient import DifferentiablePath
 from tradeoff.families.linear.likelihood import LikelihoodPath, information, linear_predictors
@@ -32,7 +32,7 @@ MOST_KNOTS = 3_000  # over all features; each fold then takes seconds to factori
 _LONE_KNOTS = 100  # for one feature: so many that the penalty alone sets the smoothness
 _SHARED_KNOTS = 320  # over several features, which keeps each factorisation quick
 _MOST_DEFAULT_FEATURES = 64  # at five knots each, they use up the default number of knots
-_LINKED_DF, _LINKED_POINTS = 8, 6  # for several features under a likelihood, which tells less
+_GLM_DF, _GLM_POINTS = 8, 6  # for several features under a likelihood, which tells less
 _MOST_DEFAULT_FITTED = 1_500  # coefficients over all classes; beyond, a path takes many seconds
 _SPARSE_ROWS = 2_000  # below which a dense product is quicker
 _DF_SHORT_OF_ALL = 0.01  # a trace of a penalty on each term keeps a sum of terms determined
@@ -152,7 +152,7 @@ class Spline(LinearFamily):
         reach = most if repeated else 0.7 * most
         top = max(2.0, min(reach, 2 + 0.5 * len(data) / max(len(curved), 1), 50))
         if not data.target.squared:
-            top = min(top, _LINKED_DF if len(curved) > 1 else 3 * _LINKED_DF)
+            top = min(top, _GLM_DF if len(curved) > 1 else 3 * _GLM_DF)
         default = Range(2, top, log=True)
         if isinstance(self.df, dict):
             numeric = data.encoder.sources[data.encoder.continuous]
@@ -160,7 +160,7 @@ class Spline(LinearFamily):
             space = DF.space_by_feature(self.df, data.schema, names, default)
         elif self.df is None and (self.monotone or not data.target.squared):
             # Each df is a fit of its own.
-            points = _LINKED_POINTS if len(curved) > 1 else 2 * _LINKED_POINTS
+            points = _GLM_POINTS if len(curved) > 1 else 2 * _GLM_POINTS
             space = Hyperparameter("df", least=2, points=points).space(None, default)
         elif self.df is None and len(curved) > 1:
             space = Hyperparameter("df", least=2, points=10).space(None, default)
@@ -246,7 +246,7 @@ class SplineDesign(TunableDesign):
         self.owners = np.repeat(np.arange(-1, len(knots)), counts)
         discrete = np.zeros(len(self.owners), dtype=bool)
         discrete[: len(lines)] = np.append(True, ~data.curved)
-        self._strengths_of: tuple[Summary, list[Floats]] | None = None
+        self._eigenvalues_of: tuple[SufficientStats, list[Floats]] | None = None
         super().__init__(
             data,
             SplineBasis(lows, spans, np.array([*knots], dtype=int), (*knots.values(),)),
@@ -270,31 +270,31 @@ class SplineDesign(TunableDesign):
         y = y * roots[:, None]
         return Gram((columns.T @ columns).toarray(), columns.T @ y, np.square(y).sum(axis=0))
 
-    def _strengths(self, whole: Summary) -> list[Floats]:
+    def _eigenvalues(self, whole: SufficientStats) -> list[Floats]:
         """For each curved feature, how strongly the data hold each bend against the penalty."""
-        if self._strengths_of is None or self._strengths_of[0] is not whole:
+        if self._eigenvalues_of is None or self._eigenvalues_of[0] is not whole:
             found = []
             for term, column in enumerate(self.basis.curved):
                 columns = np.append([0, 1 + column], np.flatnonzero(self.owners == term))
-                found.append(whole.strengths(columns, free=2))
-            self._strengths_of = whole, found
-        return self._strengths_of[1]
+                found.append(whole.eigenvalues(columns, free=2))
+            self._eigenvalues_of = whole, found
+        return self._eigenvalues_of[1]
 
-    def _alphas(self, candidates: list[Params], whole: Summary) -> Floats:
+    def _alphas(self, candidates: list[Params], whole: SufficientStats) -> Floats:
         """(candidates, curved features). A feature with few values gets the most df it can have."""
         dfs = np.array([DF.by_column(candidate, self.names) for candidate in candidates])
         short = _DF_SHORT_OF_ALL if len(self.names) > 1 else 0
         found = np.empty(dfs.shape)
-        for term, strengths in enumerate(self._strengths(whole)):
-            bends = np.minimum(dfs[:, term] - 2, len(strengths) - short)
-            found[:, term] = penalty_for(strengths, bends)
+        for term, eigenvalues in enumerate(self._eigenvalues(whole)):
+            bends = np.minimum(dfs[:, term] - 2, len(eigenvalues) - short)
+            found[:, term] = penalty_for(eigenvalues, bends)
         return found * information(self.data)
 
     def _by_column(self, alphas: Floats) -> Floats:
         """From an alpha for each curved feature to one for each column, with 0 for the lines."""
         return np.append(alphas, 0)[self.owners]
 
-    def penalties(self, candidates: list[Params], whole: Summary) -> list[Penalty | Unfit]:
+    def penalties(self, candidates: list[Params], whole: SufficientStats) -> list[Penalty | Unfit]:
         """With several curved features, each `df` weighs them differently against each other."""
         order, alphas = np.arange(len(candidates)), self._alphas(candidates, whole)
         if len(self.names) < 2:
@@ -305,17 +305,19 @@ class SplineDesign(TunableDesign):
             for place, own in zip(order[:, None], alphas, strict=True)
         ]
 
-    def diagonal(self, candidate: Params, whole: Summary) -> Floats:
+    def diagonal(self, candidate: Params, whole: SufficientStats) -> Floats:
         """At df 2 the penalty is infinite and has no slope, so this stops just short of it."""
         inside = {name: max(df, 2 + 1e-6) for name, df in candidate.items()}
         return self._by_column(self._alphas([inside], whole)[0])
 
-    def by_hyperparameter(self, slopes: Floats, candidate: Params, whole: Summary) -> Params:
+    def by_hyperparameter(
+        self, slopes: Floats, candidate: Params, whole: SufficientStats
+    ) -> Params:
         penalty = self.diagonal(candidate, whole)
         dfs, found = DF.by_column(candidate, self.names), np.zeros(len(self.names))
-        for term, strengths in enumerate(self._strengths(whole)):
+        for term, eigenvalues in enumerate(self._eigenvalues(whole)):
             own = self.owners == term
-            shares = strengths / (strengths + penalty[own][0])
-            if dfs[term] - 2 < len(strengths) - _DF_SHORT_OF_ALL:  # past that, df is capped
+            shares = eigenvalues / (eigenvalues + penalty[own][0])
+            if dfs[term] - 2 < len(eigenvalues) - _DF_SHORT_OF_ALL:  # past that, df is capped
                 found[term] = -slopes[own].sum() * dfs[term] / (shares @ (1 - shares))
         return dict.fromkeys(candidate, 0.0) | DF.slopes_by_key(candidate, self.names, found)

@@ -58,9 +58,9 @@ class MonotonePath(Path):
     @cached_property
     def _penalties(self) -> Floats:
         """(candidates, columns): those at which the unconstrained spline has each df."""
-        summary = Gram(*self._gram(np.arange(len(self.data))), np.zeros_like(self.offset))
+        stats = Gram(*self._gram(np.arange(len(self.data))), np.zeros_like(self.offset))
         found = np.empty((len(self.candidates), self.design.width))
-        for penalty in self.design.penalties(self.candidates, summary):
+        for penalty in self.design.penalties(self.candidates, stats):
             assert isinstance(penalty, Penalty)
             found[penalty.candidates] = scaled_penalties(penalty.diagonal, penalty.alphas)
         return found

@@ -10,7 +10,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
-from tradeoff.families.output import hedged
+from tradeoff.families.output import shrunk_to_constant
 from tradeoff.families.path import Fits, Path
 from tradeoff.families.trees.boosting import MIN_LEAF
 from tradeoff.families.trees.ensemble import Tree, TreesPath, TreesPredictor, unsuited_to_trees
@@ -83,7 +83,9 @@ class ForestPath(TreesPath):
         sizes = [candidate.get("trees", default) for candidate in self.candidates]
         fits = ForestFits(self, self._grown(rows, max(sizes)), np.array(sizes))
         # Trees overlap, so a forest averages far fewer rows than trees × leaf size.
-        return hedged(fits, self.data, rows, np.sqrt(sizes) * self.candidates[0]["min_leaf"] * 4)
+        return shrunk_to_constant(
+            fits, self.data, rows, np.sqrt(sizes) * self.candidates[0]["min_leaf"] * 4
+        )
 
     def _grown(self, rows: Ints | None, count: int) -> list[Any]:
         """Every row is as likely to be drawn, and weights count in the splits and the leaves.

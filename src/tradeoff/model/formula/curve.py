@@ -16,7 +16,7 @@ from tradeoff.model.formula.link_scale import RATE_NOTE
 from tradeoff.model.formula.text import TextPrinter
 from tradeoff.model.formula.tree import (
     AtZero,
-    Cell,
+    CellValue,
     Equations,
     Estimates,
     Node,
@@ -64,11 +64,11 @@ class CurveFormula(Formula):
         return f"the rate of {line}" if self.exposed else line
 
     @property
-    def _cells(self) -> list[Cell]:
+    def _cells(self) -> list[CellValue]:
         """One for each feature of the curve."""
-        return [Cell(source) for source in self.encoder.sources[self.curve.columns].tolist()]
+        return [CellValue(source) for source in self.encoder.sources[self.curve.columns].tolist()]
 
-    def _feature(self, cell: Cell) -> Node:
+    def _feature(self, cell: CellValue) -> Node:
         """In its own units."""
         is_boolean = self.encoder.schema.columns[cell.column].kind == "boolean"
         return call("as_number", cell) if is_boolean else cell

@@ -44,9 +44,9 @@ class LinkScale:
         rate = f" {RATE_NOTE}" if self.exposed else ""
         return f"The coefficients are on the scale of the mean's logarithm.{rate}"
 
-    def around(self, sums: Equations) -> Equations:
+    def around(self, etas: Equations) -> Equations:
         """The equations of the predictions, from those of the sums."""
         if self.classes:
-            return replace(sums, classes=self.classes, scale_note=self.note)
-        means = [call("inverse_link", each) for each in sums.outputs]
-        return replace(sums, outputs=means, scale_note=self.note)
+            return replace(etas, classes=self.classes, scale_note=self.note)
+        means = [call("inverse_link", each) for each in etas.outputs]
+        return replace(etas, outputs=means, scale_note=self.note)

@@ -17,14 +17,14 @@ from tradeoff.model.formula.formula import Formula
 from tradeoff.model.formula.link_scale import LinkScale
 from tradeoff.model.formula.tree import (
     Calendar,
-    Cell,
+    CellValue,
     Equations,
     Estimates,
     Input,
     Level,
+    MonomialSum,
     Node,
     Number,
-    Polynomial,
     call,
 )
 
@@ -99,17 +99,17 @@ class PolynomialFormula(Formula):
     def equations(self) -> Equations:
         inputs, estimates = _inputs(self.encoder), self._estimates()
         variables = tuple(map(self._variable, inputs, self.centres.tolist(), self.scales.tolist()))
-        sums = []
+        etas = []
         for values in self.printed.values.T.tolist():
             pairs = zip(values, self.printed.terms, strict=True)
             terms = [(value, term) for value, term in pairs if value or not term]
-            sums.append(Polynomial(variables, terms, self.digits))
-        used = {inputs[place].column for each in sums for _, term in each.terms for place in term}
+            etas.append(MonomialSum(variables, terms, self.digits))
+        used = {inputs[place].column for each in etas for _, term in each.terms for place in term}
         equations = Equations(
             self.encoder.schema,
             inputs,
             self.targets,
-            sums,
+            etas,
             takes_logs=bool(self.encoder.schema.logged),
             unused=frozenset(each.column for each in inputs) - used,
             estimates=estimates,
@@ -119,7 +119,7 @@ class PolynomialFormula(Formula):
 
     def _variable(self, read: Input, centre: float, scale: float) -> Node:
         node: Node = read
-        if self.encoder.schema.columns[read.column].log and isinstance(read, Cell):
+        if self.encoder.schema.columns[read.column].log and isinstance(read, CellValue):
             node = call("log_x", node)
         if centre:
             node = call("add" if centre < 0 else "subtract", node, Number(abs(centre)))
@@ -131,10 +131,10 @@ class PolynomialFormula(Formula):
             return []
         features = self.encoder.names
         terms = [term_name(term, features) for term in raw.terms]
-        sums = self.link.names if self.link else self.targets
+        etas = self.link.names if self.link else self.targets
         return [
-            Estimates(("term" if len(sums) == 1 else name, "coefficient"), terms, values, errors)
-            for name, values, errors in zip(sums, raw.values.T, raw.errors.T, strict=True)
+            Estimates(("term" if len(etas) == 1 else name, "coefficient"), terms, values, errors)
+            for name, values, errors in zip(etas, raw.values.T, raw.errors.T, strict=True)
         ]
 
 
@@ -153,7 +153,7 @@ def _inputs(encoder: Encoder) -> list[Input]:
         elif role != VALUE:
             inputs.append(Level(source, "" if role == EMPTY else column.levels[role]))
         elif filled:
-            inputs.append(Cell(source, math.exp(fill) if column.log else fill))
+            inputs.append(CellValue(source, math.exp(fill) if column.log else fill))
         else:
-            inputs.append(Cell(source))
+            inputs.append(CellValue(source))
     return inputs

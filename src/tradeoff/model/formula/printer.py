@@ -14,12 +14,12 @@ from tradeoff.model.formula.tree import (
     AtZero,
     Calendar,
     Call,
-    Cell,
+    CellValue,
     Equations,
     Level,
+    MonomialSum,
     Node,
     Number,
-    Polynomial,
 )
 
 LARGEST_EXPONENT = 700  # Python and Excel stop at e^710, where NumPy goes on with infinity
@@ -95,15 +95,15 @@ class Printer(ABC):
             case Number():
                 text = self.number(node)
                 binding = _SUM if text.startswith("-") else _ATOM
-            case Cell(column, fill) | Calendar(column, _, fill):
-                text = self.cell(column) if isinstance(node, Cell) else self.calendar(node)
+            case CellValue(column, fill) | Calendar(column, _, fill):
+                text = self.cell(column) if isinstance(node, CellValue) else self.calendar(node)
                 if fill is not None:
                     text = self.filled(column, fill, text)
             case Level(column, level):
                 text = self.is_level(column, level) if level else self.is_empty(column)
             case Call():
                 text, binding = self._call(node)
-            case Polynomial():
+            case MonomialSum():
                 text, binding = self.sum(self._terms(node)), _SUM
             case AtZero(limits, otherwise):
                 text, binding = self.write(otherwise), _SUM
@@ -129,7 +129,7 @@ class Printer(ABC):
     def _atoms(self, nodes: tuple[Node, ...]) -> list[str]:
         return [self.write(node, _ATOM) for node in nodes]
 
-    def _terms(self, node: Polynomial) -> list[str]:
+    def _terms(self, node: MonomialSum) -> list[str]:
         factors = self._factors(node.variables)
         terms: list[str] = []
         for value, term in node.terms:

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from tradeoff.data.encoding.calendar import DAY, YEAR
 from tradeoff.model.formula.printer import LARGEST_EXPONENT, Printer, level_forms, level_value
-from tradeoff.model.formula.tree import Calendar, Call, Equations, Node, Polynomial
+from tradeoff.model.formula.tree import Calendar, Call, Equations, MonomialSum, Node
 
 _MOST_CHAINED_TERMS = 300  # thousands of + in a chain overflow Python's parser; sum([...]) does not
 # Names that the function uses while it reads its arguments, so that no argument may have them.
@@ -83,7 +83,7 @@ class PythonPrinter(Printer):
                 "odds = [math.exp(each - top) for each in log_odds]",
                 f"return [each / sum(odds) for each in odds]  # of {list(classes)!r}",
             ]
-        if logs := [inner for output in outputs if (inner := _linked_polynomial(output))]:
+        if logs := [inner for output in outputs if (inner := _linear_predictor(output))]:
             means = ", ".join(f"math.exp(logs[{place}])" for place in range(len(logs)))
             return [
                 f"logs = [{', '.join(map(self.write, logs))}]",
@@ -137,9 +137,9 @@ class PythonPrinter(Printer):
         return f"{limit!r} if {cell} == 0 else {otherwise}"
 
 
-def _linked_polynomial(output: Node) -> Polynomial | None:
+def _linear_predictor(output: Node) -> MonomialSum | None:
     match output:
-        case Call("inverse_link", (Polynomial() as inner,)):
+        case Call("inverse_link", (MonomialSum() as inner,)):
             return inner
     return None
 

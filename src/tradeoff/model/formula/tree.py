@@ -17,7 +17,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Cell:
+class CellValue:
     """A column's number, in the data's own units."""
 
     column: int
@@ -55,7 +55,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Polynomial:
+class MonomialSum:
     """A sum of monomials. It is flat, so that thousands of terms need no deep recursion."""
 
     variables: tuple["Node", ...]
@@ -71,8 +71,8 @@ class AtZero:
     otherwise: "Node"
 
 
-Input = Cell | Level | Calendar
-Node = Number | Input | Call | Polynomial | AtZero
+Input = CellValue | Level | Calendar
+Node = Number | Input | Call | MonomialSum | AtZero
 
 
 def call(function: str, *operands: Node) -> Call:

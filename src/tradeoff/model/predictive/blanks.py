@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints
-from tradeoff.model.predictive.scale import Rows
+from tradeoff.model.predictive.scale import PredictedRows
 from tradeoff.model.predictive.shapes import Symmetric
 
 _ENOUGH_BLANKS = 20  # with this many, a column's empty cells are among the held-out errors
@@ -65,7 +65,7 @@ class Blanks:
             added[unknown[:, self.blocks == block].any(axis=1)] += part
         return added
 
-    def widened(self, ends: Floats, rows: Rows, lost: Bools, level: float) -> Floats:
+    def widened(self, ends: Floats, rows: PredictedRows, lost: Bools, level: float) -> Floats:
         """The `ends` of an interval. A `lost` row's scale followed a cell that is unknown."""
         added, outward = self.added(rows.unknown, level), np.array([[-1], [1]])
         if self.all_emptied:

@@ -20,12 +20,12 @@ from tradeoff.families.linear.spline_monotone import MonotonePath
 from tradeoff.families.path import Path, Predictor
 from tradeoff.model.predictive.distribution import Predictive
 from tradeoff.model.predictive.factors import fit_factors
-from tradeoff.model.predictive.held_out import Errors, from_errors
-from tradeoff.model.predictive.scale import FitError, LocalScale, Rows
+from tradeoff.model.predictive.held_out import HeldOutErrors, from_errors
+from tradeoff.model.predictive.scale import FitError, LocalScale, PredictedRows
 from tradeoff.model.predictive.shapes import StudentT, clearly_skewed
 
 _MOST_COEFFICIENTS = 400  # the model keeps their covariance
-LEAST_FREEDOM = 0.5  # degrees; a fit that leaves fewer shows nothing of the noise
+LEAST_RESIDUAL_DF = 0.5  # degrees; a fit that leaves fewer shows nothing of the noise
 _MOST_ROWS = 5_000  # whose residuals are examined
 # The log-likelihood that a change in the residuals' size must gain to overturn the classical band.
 # Even noise gains as much in under 1% of tables.
@@ -38,7 +38,7 @@ class Linearised(NamedTuple):
     """The linear model that stands for one target's fit."""
 
     error: FitError  # for noise of size 1
-    freedom: float  # the rows less the fit's degrees of freedom
+    residual_df: float  # the rows less the fit's degrees of freedom
     noise: float = math.nan  # the standard deviation of a row of weight 1
 
 
@@ -49,11 +49,11 @@ def linearised(path: Path, fitted: Predictor) -> list[Linearised]:
     if not (lone and data.target.squared):
         return []
     found = _linearised(path, fitted)
-    if not found or min(each.freedom for each in found) < LEAST_FREEDOM:
+    if not found or min(each.residual_df for each in found) < LEAST_RESIDUAL_DF:
         return []
     squares = data.weights @ np.square(data.y - fitted.predict(data.matrix))
     pairs = zip(found, squares, strict=True)
-    return [each._replace(noise=math.sqrt(own / each.freedom)) for each, own in pairs]
+    return [each._replace(noise=math.sqrt(own / each.residual_df)) for each, own in pairs]
 
 
 def classical(
@@ -71,7 +71,9 @@ def classical(
     precision = data.target.scale.precision or _implied_precision(data)
     return tuple(
         _left_out(data, fit, y, own, precision)
-        or Predictive(LocalScale(fit.noise, (), precision, fit.error, blank), StudentT(fit.freedom))
+        or Predictive(
+            LocalScale(fit.noise, (), precision, fit.error, blank), StudentT(fit.residual_df)
+        )
         for fit, y, own, blank in zip(fits, data.y.T, residuals.T, blanks, strict=True)
     )
 
@@ -87,16 +89,16 @@ def _linearised(path: Path, fitted: Predictor) -> list[Linearised]:
     if isinstance(path, MonotonePath):  # the band of the free spline, which is no narrower
         free = replace(cast(Spline, path.family), monotone=None)
         free_path = free.path(path.data, path.candidates, path.options)
-        freedom = len(path.data) - float(path.working_edf()[0])
-        return [each._replace(freedom=freedom) for each in _linearised(free_path, fitted)]
+        residual_df = len(path.data) - float(path.working_edf()[0])
+        return [each._replace(residual_df=residual_df) for each in _linearised(free_path, fitted)]
     if not isinstance(path, LeastSquaresPath) or not 0 < path.basis.width <= _MOST_COEFFICIENTS:
         return []
     if path.deficient()[0]:
         return []
-    freedom = len(path.data) - float(path.edf()[0])
+    residual_df = len(path.data) - float(path.edf()[0])
     [(_, spectrum)] = path.whole_solutions()
     root = path.design.in_basis(spectrum.directions) * np.sqrt(spectrum.gains[:, 0])
-    return [Linearised(FitError(path.basis, root), freedom)] * targets
+    return [Linearised(FitError(path.basis, root), residual_df)] * targets
 
 
 def _implied_precision(data: Dataset) -> Precision | None:
@@ -124,7 +126,9 @@ def _left_out(
     factors, _ = fit_factors(values, no, y - residuals, scores, ones, least_gain=CLEAR_GAIN)
     if not factors and not clearly_skewed(scores, ones):
         return None
-    held_out = Rows(values, values, np.isnan(values), y - residuals / (1 - leverages), ones)
-    predictive = from_errors(Errors(held_out, y, ones, no, ~no), precision)
+    held_out = PredictedRows(
+        values, values, np.isnan(values), y - residuals / (1 - leverages), ones
+    )
+    predictive = from_errors(HeldOutErrors(held_out, y, ones, no, ~no), precision)
     beyond = replace(fit.error, covered=float(leverages.max()))
     return replace(predictive, scale=replace(predictive.scale, fit=beyond))

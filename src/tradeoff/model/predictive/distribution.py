@@ -11,7 +11,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.base.deferred import Deferred, resolved
 from tradeoff.model.predictive.blanks import Blanks
-from tradeoff.model.predictive.scale import Dispersion, LocalScale, Rows
+from tradeoff.model.predictive.scale import Dispersion, LocalScale, PredictedRows
 from tradeoff.model.predictive.shapes import Quantiles, Shape
 from tradeoff.model.predictive.support import Support
 
@@ -27,21 +27,21 @@ class Predictive:
     support: Support | None = None  # None if any number is possible
     blanks: Blanks | Deferred[Blanks] | None = None  # what an unknown cell adds
 
-    def quantile(self, rows: Rows, share: float) -> Floats:
+    def quantile(self, rows: PredictedRows, share: float) -> Floats:
         """The value that this share of such rows' targets do not exceed."""
         tail = min(share, 1 - share)
         ends, zeros = self._ends(rows, self.shape.quantiles(tail))
         return self.possible(rows, np.where(zeros >= share, 0, ends[int(share >= 0.5)]))
 
-    def interval(self, rows: Rows, level: float) -> Floats:
+    def interval(self, rows: PredictedRows, level: float) -> Floats:
         """The lows and the highs, (2, rows), before they are made `possible`."""
         return self._ends(rows, self.shape.quantiles((1 - level) / 2, for_interval=True))[0]
 
-    def possible(self, rows: Rows, values: Floats) -> Floats:
+    def possible(self, rows: PredictedRows, values: Floats) -> Floats:
         """The nearest values that these rows' targets can take."""
         return self.support.nearest(values, rows.means) if self.support else values
 
-    def _ends(self, rows: Rows, table: Quantiles) -> tuple[Floats, Floats]:
+    def _ends(self, rows: PredictedRows, table: Quantiles) -> tuple[Floats, Floats]:
         """The quantiles at the table's two tails, and the chance that a target is exactly 0."""
         means, scales = rows.means, self.scale.at(rows)
         below, above, zeros = (
@@ -60,7 +60,7 @@ class Predictive:
 def _positive(
     ends: Floats,
     zeros: Floats,
-    rows: Rows,
+    rows: PredictedRows,
     scales: Floats,
     dispersion: Dispersion,
     table: Quantiles,

@@ -62,7 +62,9 @@ def _smoothed(
         left_out = np.full(len(sizes), mean)
         left_out[known] = (totals[bins] - own_sums) / (near[bins] - own)
         options.append((totals / near / mean, left_out / mean))
-    curve, left_out = min(options, key=lambda option: _misfit(sizes, weights, option[1]))
+    curve, left_out = min(
+        options, key=lambda option: _negative_log_likelihood(sizes, weights, option[1])
+    )
     if category:  # an unseen one gets the widest
         knots, curve = np.append(UNSEEN, np.unique(levels)), np.append(curve.max(), curve)
     else:
@@ -70,7 +72,7 @@ def _smoothed(
     return Factor(column, knots, curve), left_out
 
 
-def _misfit(sizes: Floats, weights: Floats, relative: Floats) -> float:
+def _negative_log_likelihood(sizes: Floats, weights: Floats, relative: Floats) -> float:
     """Minus the log-likelihood of Laplace residuals, which a few wild ones sway little.
 
     Each is expected to have the mean size times its entry in `relative`.
@@ -104,8 +106,12 @@ def fit_factors(
             else _smoothed(column, values[:, column], sizes, weights, categories[column])
             for column in columns
         ]
-        factor, left_out = min(options, key=lambda option: _misfit(sizes, weights, option[1]))
-        gain = _misfit(sizes, weights, np.ones(len(sizes))) - _misfit(sizes, weights, left_out)
+        factor, left_out = min(
+            options, key=lambda option: _negative_log_likelihood(sizes, weights, option[1])
+        )
+        gain = _negative_log_likelihood(
+            sizes, weights, np.ones(len(sizes))
+        ) - _negative_log_likelihood(sizes, weights, left_out)
         gain_by_chance = math.log(2 * len(columns))  # the best of more columns gains more by luck
         if long_tailed:
             scaled = sizes / left_out / np.average(sizes / left_out, weights=weights)

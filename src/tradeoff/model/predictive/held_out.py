@@ -13,7 +13,7 @@ from tradeoff.data.precision import Precision
 from tradeoff.families.linear.spline_basis import SplineBasis
 from tradeoff.model.predictive.distribution import Predictive
 from tradeoff.model.predictive.factors import fit_factors
-from tradeoff.model.predictive.scale import Dispersion, FitError, LocalScale, Rows
+from tradeoff.model.predictive.scale import Dispersion, FitError, LocalScale, PredictedRows
 from tradeoff.model.predictive.shapes import Skewed, Symmetric, clearly_skewed
 
 _OFFSETS = 0, 0.03, 0.1, 0.3, 1  # those tried, as shares of the mean rate
@@ -25,10 +25,10 @@ _LEAST_EIGENVALUE = 1e-10  # of the largest; a smaller one is of columns that re
 
 
 @dataclass(frozen=True, eq=False)
-class Errors:
+class HeldOutErrors:
     """One target's held-out rows."""
 
-    rows: Rows
+    rows: PredictedRows
     y: Floats  # at the rows' exposures
     weights: Floats  # effective ones
     categories: Bools  # which columns of the rows' values are such
@@ -39,7 +39,7 @@ class Errors:
         return self.y - self.rows.means
 
 
-def from_errors(errors: Errors, variance: Precision | Dispersion | None) -> Predictive:
+def from_errors(errors: HeldOutErrors, variance: Precision | Dispersion | None) -> Predictive:
     """Symmetric, unless the target is a count or an amount, or the errors are clearly skewed."""
     rows, weights = errors.rows, errors.weights
     deviations = np.sqrt(LocalScale(variance=variance).noise(rows))
@@ -55,7 +55,7 @@ def from_errors(errors: Errors, variance: Precision | Dispersion | None) -> Pred
     return Predictive(LocalScale(size, factors, variance), shape)
 
 
-def likeliest_dispersion(errors: Errors, power: float) -> Dispersion:
+def likeliest_dispersion(errors: HeldOutErrors, power: float) -> Dispersion:
     """By Gaussian likelihood. A shared part that chance could explain is hardly scaled up."""
     rows, squares, weights = errors.rows, np.square(errors.residuals), errors.weights
     rates = Dispersion(power, 1, 0, 0).rates(rows)
@@ -96,7 +96,11 @@ def _credibility(squares: Floats, sharing: Floats, weights: Floats) -> float:
 
 
 def with_fit_error(
-    predictive: Predictive, training: Rows, weights: Floats, total: float, tested: Rows
+    predictive: Predictive,
+    training: PredictedRows,
+    weights: Floats,
+    total: float,
+    tested: PredictedRows,
 ) -> Predictive:
     """`training` is a sample that stands for `total` rows. `tested` lie as far out as any did."""
     X, scale = training.matrix, predictive.scale

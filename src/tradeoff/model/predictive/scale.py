@@ -12,7 +12,7 @@ from tradeoff.model.predictive.factors import PREDICTION, Factor, relative_sizes
 _LEAST_RATE = 1e-60  # stands in for a prediction of 0, and leaves squared ratios finite
 
 
-class Rows(NamedTuple):
+class PredictedRows(NamedTuple):
     """Rows with one target's predictions."""
 
     values: Floats  # (rows, columns), as the schema reads them
@@ -42,10 +42,10 @@ class Dispersion:
     tested_exposure: float = 0.0  # the largest that was held out
     credibility: float = 1.0  # how much of the shared part goes on growing beyond that
 
-    def rates(self, rows: Rows) -> Floats:
+    def rates(self, rows: PredictedRows) -> Floats:
         return np.maximum(rows.rates, _LEAST_RATE)
 
-    def of(self, rows: Rows) -> Floats:
+    def of(self, rows: PredictedRows) -> Floats:
         rates, beyond = self.rates(rows) + self.offset, rows.exposure - self.tested_exposure
         sharing = rows.exposure - (1 - self.credibility) * np.maximum(beyond, 0)
         own = self.independent * rates**self.power + self.shared * np.square(rates) * sharing
@@ -74,19 +74,19 @@ class LocalScale:
     fit: FitError | None = None
     blank: float | None = None  # if given, the whole scale of a row whose only feature is empty
 
-    def noise(self, rows: Rows) -> Floats:
+    def noise(self, rows: PredictedRows) -> Floats:
         """Its variance."""
         if isinstance(self.variance, Precision):
             return self.variance.variances(rows.values, rows.rates)
         return self.variance.of(rows) if self.variance else np.ones(len(rows.rates))
 
-    def slopes(self, rows: Rows) -> Floats:
+    def slopes(self, rows: PredictedRows) -> Floats:
         """Of the means, by the linear predictor."""
         if isinstance(self.variance, Dispersion):
             return (self.variance.rates(rows) + self.variance.offset) * rows.exposure
         return np.ones(len(rows.rates))
 
-    def at(self, rows: Rows) -> Floats:
+    def at(self, rows: PredictedRows) -> Floats:
         variances = self.noise(rows)
         if self.fit:
             own = self.fit.of(rows.matrix) * np.square(self.slopes(rows))

@@ -149,8 +149,8 @@ def _tune_all(resampling: Resampling, plan: Plan) -> Job[list[Tuned]]:
 def _tuned(resampling: Resampling, plan: Plan, family: Family, competing: bool) -> Job[Tuned]:
     if not isinstance(family, Blend):
         return (yield from tune(resampling, plan.strategy(family, resampling), competing))
-    if resampling.folds.charged:
-        refuse_undefined(resampling.folds.charged, family, resampling)
+    if resampling.folds.information_criterion:
+        refuse_undefined(resampling.folds.information_criterion, family, resampling)
     members = yield from together([_tuned(resampling, plan, f, True) for f in family.members])
     needed = members if family.weights else [max(members, key=lambda m: m.held_out is not None)]
     for member in needed:

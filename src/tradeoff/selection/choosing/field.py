@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from tradeoff.base.arrays import Ints, Params
-from tradeoff.base.estimate import mean_error
+from tradeoff.base.estimate import standard_error_of_mean
 from tradeoff.families.family import Family
 from tradeoff.families.linear.polynomial import Polynomial
 from tradeoff.families.logs import OnLogs
@@ -73,7 +73,9 @@ class Field:
         """By how much one candidate's error passes another's, and the paired standard error."""
         errors, losses = self.scores.cv_error, self.scores.losses
         with np.errstate(over="ignore", invalid="ignore"):
-            spread = mean_error(losses[index] - losses[best], self.resampling.units.weights)
+            spread = standard_error_of_mean(
+                losses[index] - losses[best], self.resampling.units.weights
+            )
         # When one wild row makes the whole gap, the gap equals its own standard error. Such a
         # candidate must not pass, so the standard error falls just short.
         return float(errors[index] - errors[best]), float(spread) * (1 - 1e-3)

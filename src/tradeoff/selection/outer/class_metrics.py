@@ -6,7 +6,14 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.base.estimate import Estimate, effective_units, evened, mean_error, proportion, ratio
+from tradeoff.base.estimate import (
+    Estimate,
+    cap_weights,
+    effective_sample_size,
+    proportion,
+    ratio,
+    standard_error_of_mean,
+)
 from tradeoff.present.summaries.error import Recall
 from tradeoff.selection.outer.tested import Tested
 
@@ -18,10 +25,10 @@ def hits(y: Floats, probabilities: Floats) -> Floats:
 
 def accuracy(tested: Tested) -> Estimate:
     right, weights = hits(tested.y, tested.predictions), tested.units.weights
-    scales, widening = evened(weights)
-    error = widening * float(mean_error(tested.sums(right) * scales, weights * scales))
+    scales, widening = cap_weights(weights)
+    error = widening * float(standard_error_of_mean(tested.sums(right) * scales, weights * scales))
     units = int(np.count_nonzero(weights))
-    return proportion(tested.mean(right), error**2, units, effective_units(weights))
+    return proportion(tested.mean(right), error**2, units, effective_sample_size(weights))
 
 
 def mistakes_avoided(tested: Tested) -> Estimate | None:
@@ -80,7 +87,7 @@ def auc(tested: Tested) -> Estimate | None:
     gaps = tested.units.sums(tested.rows, shares @ influences + parts @ (areas - value))
     units = int(np.count_nonzero(tested.units.weights))
     variance = float(gaps @ gaps) * units / max(units - 1, 1)
-    rarest = min(effective_units(tested.sums(own)) for own in tested.y.T if own.any())
+    rarest = min(effective_sample_size(tested.sums(own)) for own in tested.y.T if own.any())
     return proportion(value, variance, units, rarest)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
-from tradeoff.base.estimate import ERRORS_FOR_90, errors_for_90, evened
+from tradeoff.base.estimate import ERRORS_FOR_90, cap_weights, errors_for_90
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds, make_units
 from tradeoff.data.splits.splitting import make_folds
@@ -84,15 +84,15 @@ def importance_table(
     takers = units[np.concatenate([each.rows for each in swaps])]
     givers = units[np.concatenate([each.donors for each in swaps])]
     stacked[:, np.abs(stacked).mean(axis=0) <= data.rounding_floor()] = 0
-    mean, reach = stacked.mean(axis=0), _reach(stacked, takers, givers)
+    mean, half_width = stacked.mean(axis=0), _half_width(stacked, takers, givers)
     table = pd.DataFrame(
-        {"importance": mean, "low": mean - reach, "high": mean + reach},
+        {"importance": mean, "low": mean - half_width, "high": mean + half_width},
         index=pd.Index(data.schema.given, name="column"),
     )
     return table.sort_values("importance", ascending=False, kind="stable")
 
 
-def _reach(rises: Floats, takers: Ints, givers: Ints) -> Floats:
+def _half_width(rises: Floats, takers: Ints, givers: Ints) -> Floats:
     """Half the 90% range of each column's mean, given the units of each swap's row and donor.
 
     An unusual unit moves the mean both when it takes cells and when it gives them, so its part in
@@ -103,7 +103,7 @@ def _reach(rises: Floats, takers: Ints, givers: Ints) -> Floats:
     counts = np.bincount(takers).astype(float)
     if len(counts) < 2:  # one unit shows no spread, and is about as uncertain as it is large
         return ERRORS_FOR_90 * np.abs(rises.mean(axis=0))
-    scales, widening = evened(counts)
+    scales, widening = cap_weights(counts)
     shares = scales[takers] * scales[givers]
     shares /= shares.sum()
     gaps = shares[:, None] * (rises - shares @ rises)

@@ -43,7 +43,7 @@ from tradeoff.validation.sharing import sharing_fits
 
 MOST_OUTER_FOLDS = 2_000  # each repeats the whole selection
 _FIVE_FOLD_ROWS = 60  # with fewer, a fifth of the rows is too many to do without
-_FIVE = 5  # the default number of folds, inner and outer
+_DEFAULT_FOLDS = 5  # the default number of folds, inner and outer
 _LEAST_SHARED = 5  # folds; the inner ones are one fewer
 _ENOUGH_TESTED = 6_000  # rows with normal errors, which give an RMSE to within 1%
 _MOST_THINNED = 3  # folds of five; with four, the fits that whole partitions share save more
@@ -136,13 +136,13 @@ def folds_run(data: Dataset, plan: Plan) -> int:
         or plan.effort == "thorough"
         or data.time is not None
     ):
-        return _FIVE
-    needed = folds_needed(data, _FIVE, _ENOUGH_TESTED)
-    return needed if needed <= _MOST_THINNED else _FIVE
+        return _DEFAULT_FOLDS
+    needed = folds_needed(data, _DEFAULT_FOLDS, _ENOUGH_TESTED)
+    return needed if needed <= _MOST_THINNED else _DEFAULT_FOLDS
 
 
 def _thinned(folds: Folds, run: int) -> Folds:
-    return first_folds(folds, run) if run < len(folds) == _FIVE else folds
+    return first_folds(folds, run) if run < len(folds) == _DEFAULT_FOLDS else folds
 
 
 def make_resamplings(
@@ -199,7 +199,9 @@ def make_resamplings(
 def _inner_cv(data: Dataset, plan: Plan) -> Splitting:
     """Ten folds tell curves apart better, but would double the cost of the default ensembles."""
     ensembles = plan.default and len(data.schema.columns) > 1 and len(data) >= _FIVE_FOLD_ROWS
-    return 5 if plan.cv is None and ensembles and len(data) <= HOLD_OUT_ROWS else plan.cv
+    return (
+        _DEFAULT_FOLDS if plan.cv is None and ensembles and len(data) <= HOLD_OUT_ROWS else plan.cv
+    )
 
 
 def _shares_fits(first: Resampling, plan: Plan) -> bool:
@@ -284,14 +286,14 @@ def choose_and_test(
     return results[0], results[1:]
 
 
-def spared_folds(data: Dataset, plan: Plan, nested: Nested, run: Run) -> list[tuple[Ints, Floats]]:
+def skipped_folds(data: Dataset, plan: Plan, nested: Nested, run: Run) -> list[tuple[Ints, Floats]]:
     """The rows and predictions of each outer fold that a large table did without."""
-    if not isinstance(plan.outer, int) or folds_run(data, plan) == _FIVE:
+    if not isinstance(plan.outer, int) or folds_run(data, plan) == _DEFAULT_FOLDS:
         return []
     resamplings, _ = make_resamplings(data.without_source(), plan, run.seed, every_outer=True)
-    spared = resamplings[1 + len(nested.folds) :]
-    job = together([_outer_fold(each, plan, None) for each in spared])
-    pairs = zip(spared, run.perform(job, resamplings, heavy=True), strict=True)
+    skipped = resamplings[1 + len(nested.folds) :]
+    job = together([_outer_fold(each, plan, None) for each in skipped])
+    pairs = zip(skipped, run.perform(job, resamplings, heavy=True), strict=True)
     return [(each.unseen, found.predictions) for each, found in pairs if each.unseen is not None]
 
 

@@ -19,7 +19,7 @@ _FEWEST_SWAPS = 200  # however wide the table, if it has as many rows
 _MOST_ROUNDS = 5  # swaps of one row; by then the luck of the rows outweighs that of the shuffle
 _PREDICTIONS = 30_000  # swaps × columns, which keeps the work to a small part of a selection's
 
-_MOST_CELLS_UNASKED = 200_000_000  # to predict from, about a second's work for a linear model
+_MOST_DEFAULT_CELLS = 200_000_000  # to predict from, about a second's work for a linear model
 _CELLS_AT_ONCE = 2_000_000
 _ROUNDING = 1e-14  # of a prediction; a smaller change in it is none
 
@@ -43,7 +43,7 @@ def _swap_count(tested: int, columns: int) -> int:
 def is_cheap(data: Dataset) -> bool:
     """Whether the table is narrow enough to shuffle every column without being asked."""
     columns = len(data.schema.given)
-    return _swap_count(len(data), columns) * columns**2 <= _MOST_CELLS_UNASKED
+    return _swap_count(len(data), columns) * columns**2 <= _MOST_DEFAULT_CELLS
 
 
 def plan_swaps(data: Dataset, tests: Sequence[Ints], seed: int) -> list[Swaps]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.base.estimate import Estimate, Tails, around, relative_error, tails
+from tradeoff.base.estimate import Estimate, Tails, around, relative_standard_error, tails
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds, Units, make_units
 
@@ -52,4 +52,4 @@ class Tested:
         sums, totals = self.sums(losses), self.units.weights
         value = float(sums.sum() / totals.sum())
         tail = tails(losses, self.weights, sums, totals)
-        return around(value, value * relative_error(sums, totals), tail.skew), tail
+        return around(value, value * relative_standard_error(sums, totals), tail.skew), tail

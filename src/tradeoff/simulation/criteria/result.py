@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Bools, Floats, Ints, Params
-from tradeoff.base.estimate import mean_error
+from tradeoff.base.estimate import standard_error_of_mean
 from tradeoff.base.files import PathLike
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
@@ -85,7 +85,7 @@ class Trials:
         starts = np.flatnonzero(np.diff(self.shuffles, prepend=-1))
         with np.errstate(over="ignore", invalid="ignore"):
             sums = np.add.reduceat(values, starts)
-            return mean_error(sums, np.bincount(self.shuffles).astype(float))
+            return standard_error_of_mean(sums, np.bincount(self.shuffles).astype(float))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -15,7 +15,7 @@ from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.abilities import SharesFolds, Smoother
 from tradeoff.families.family import sweeps_of
-from tradeoff.families.linear.least_squares import LEAST_SLACK
+from tradeoff.families.linear.least_squares import LEAST_ONE_MINUS_LEVERAGE
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.runtime.seeds import stream
 from tradeoff.simulation.criteria.catalogue import Chooser, InSample, OutOfSample
@@ -24,7 +24,7 @@ from tradeoff.simulation.engines.replicates import Engine, Failures, Group, draw
 from tradeoff.simulation.engines.stack import Stack
 from tradeoff.simulation.experiment import Experiment
 from tradeoff.solvers.squares.qr import QR
-from tradeoff.validation.information import Charges, edf_of
+from tradeoff.validation.information import InformationCriteria, edf_of
 
 # On a fixed design so many training sets share one shuffle of the rows, and so their fits. More
 # would be quicker, but the hold-out's figures would then rest on too few shuffles.
@@ -107,10 +107,10 @@ class CriteriaScores(Engine[ScoredSets]):
             whole[:, chosen] = self._whole(sets.take(chosen), failures)
         excess, train, edf = whole
 
-        charges, scores = Charges.of(self.experiment.pilot), []
+        criteria, scores = InformationCriteria.of(self.experiment.pilot), []
         for each in self.choosers:
             if isinstance(each, InSample):
-                own = charges.as_error(each.criterion, train, edf) if each.criterion else train
+                own = criteria.as_error(each.criterion, train, edf) if each.criterion else train
             else:
                 own, trusted = (
                     _stacked_held_out(stack, sets, each) if stack else (np.empty(shape), none)
@@ -194,7 +194,7 @@ def _stacked_held_out(
         fits = stack.path.fit_many(X, y)
         leverage = np.square(np.linalg.qr(columns)[0]).cumsum(axis=2)[:, :, fits.terms - 1]
         squares = _squares(fits.coefficients, columns, y) / np.square(1 - leverage)
-        stable = 1 - leverage.max(axis=(1, 2)) >= LEAST_SLACK[QR]
+        stable = 1 - leverage.max(axis=(1, 2)) >= LEAST_ONE_MINUS_LEVERAGE[QR]
         return squares.mean(axis=1), fits.trusted & stable
     totals, trusted = np.zeros(()), np.ones(count, dtype=bool)
     for fold, test in enumerate(folds.tests):

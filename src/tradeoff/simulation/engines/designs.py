@@ -36,7 +36,7 @@ from tradeoff.simulation.engines.tally import (
     CoefficientScatter,
     GroupTally,
     MeanLosses,
-    Scatter,
+    PredictionScatter,
     by_group,
     pooled_coefficients,
 )
@@ -115,7 +115,7 @@ class RandomDesigns(Engine[GroupTally]):
     @cached_property
     def _probe_count(self) -> int:
         path = self._probing_path(self.experiment.pilot)
-        seen = None if path is None else path.seen_directions()
+        seen = None if path is None else path.row_space()
         return self.experiment.rows if seen is None else seen.shape[1]
 
     def cells(self) -> int:
@@ -214,7 +214,7 @@ class RandomDesigns(Engine[GroupTally]):
             train=fits.train[None],
             noisy_excess=experiment.mean_loss(truth, fits.noisy[None]),
         )
-        scatter = Scatter.of(experiment.distribution, fits.mean[None])
+        scatter = PredictionScatter.of(experiment.distribution, fits.mean[None])
         return GroupTally(group, scatter._replace(from_noise=from_noise), losses, fits.coefficients)
 
     def _from_lines(self, group: int, fits: list[_DesignFits], basis: SharedBasis) -> GroupTally:

@@ -102,7 +102,7 @@ def noise_probes(path: Smoother, sd: Floats, cells_a_probe: int) -> Iterator[Flo
     Noise outside the directions that the path can see reaches no prediction, and is left out.
     """
     rows = len(sd)
-    seen = path.seen_directions()
+    seen = path.row_space()
     basis = None if seen is None else np.linalg.qr(seen * sd[:, None])[0]
     count = rows if basis is None else basis.shape[1]
     for block in blocks(count, cells_a_probe // _BLOCK_SCALE, least=1):

@@ -12,7 +12,7 @@ from tradeoff.simulation.engines.replicates import Engine, Failures
 from tradeoff.simulation.engines.tally import (
     GroupTally,
     MeanLosses,
-    Scatter,
+    PredictionScatter,
     jackknife,
     pooled_coefficients,
     standard_error,
@@ -80,7 +80,9 @@ def sampled_moments(engine: Engine[GroupTally], replicates: int, run: Run) -> Mo
     )
 
 
-def _split(groups: list[Scatter], experiment: Experiment) -> tuple[Floats, Arrays, Arrays]:
+def _split(
+    groups: list[PredictionScatter], experiment: Experiment
+) -> tuple[Floats, Arrays, Arrays]:
     """The central prediction, and the parts at each point and averaged over the points."""
     central, pointwise, averaged = [], [], []
     scale = experiment.loss_scale_at

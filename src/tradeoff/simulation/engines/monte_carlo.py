@@ -21,7 +21,7 @@ from tradeoff.simulation.engines.tally import (
     CoefficientScatter,
     GroupTally,
     MeanLosses,
-    Scatter,
+    PredictionScatter,
     by_group,
 )
 
@@ -76,7 +76,7 @@ class MonteCarlo(Engine[GroupTally]):
         experiment = self.experiment
         excess = experiment.mean_loss(experiment.truth_at, fits.predictions)
         test = experiment.mean_loss(fresh[:, None], fits.predictions)
-        scatter = Scatter.of(experiment.distribution, fits.predictions)
+        scatter = PredictionScatter.of(experiment.distribution, fits.predictions)
         coefficients = CoefficientScatter.of(fits.coefficients) if self.linear else None
         return GroupTally(group, scatter, MeanLosses(excess, fits.train, test), coefficients)
 

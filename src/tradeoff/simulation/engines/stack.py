@@ -15,7 +15,7 @@ from tradeoff.families.abilities import FitsMany, ManyFits
 from tradeoff.families.family import Family
 from tradeoff.families.path import FitOptions
 from tradeoff.simulation.engines.replicates import Draw
-from tradeoff.simulation.engines.tally import Scatter
+from tradeoff.simulation.engines.tally import PredictionScatter
 from tradeoff.simulation.experiment import Experiment
 
 # A stack takes this many draws, or fewer if they hold this many sets. A larger one would no longer
@@ -87,13 +87,13 @@ class SharedBasis:
             squares[candidate, lost[candidate]] = np.einsum("pf,pf->p", fits, fits)
         return squares
 
-    def scatter(self, coefficients: Floats) -> Scatter:
+    def scatter(self, coefficients: Floats) -> PredictionScatter:
         """Of (sets, candidates, targets, width)."""
         sets, candidates = coefficients.shape[:2]
         centre = coefficients.mean(axis=0)
         offsets = (coefficients - centre).swapaxes(0, 1).reshape(candidates, -1, self.width)
         mean, divergence = _times(centre, self._across).swapaxes(1, 2), self.squares(offsets)
-        return Scatter(sets, mean, divergence, np.zeros_like(divergence))
+        return PredictionScatter(sets, mean, divergence, np.zeros_like(divergence))
 
 
 def _times(stack: Floats, matrix: Floats) -> Floats:

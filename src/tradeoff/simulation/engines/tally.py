@@ -20,7 +20,7 @@ from tradeoff.base.arrays import Floats
 from tradeoff.simulation.distributions import Distribution
 
 
-class Scatter(NamedTuple):
+class PredictionScatter(NamedTuple):
     """Of some replicates' predictions, at every point."""
 
     replicates: int
@@ -30,24 +30,24 @@ class Scatter(NamedTuple):
     from_noise: Floats
 
     @classmethod
-    def of(cls, distribution: Distribution, predictions: Floats) -> "Scatter":
+    def of(cls, distribution: Distribution, predictions: Floats) -> "PredictionScatter":
         """`predictions` is (replicates, candidates, points, targets)."""
         mean = distribution.dual(predictions).mean(axis=0)
         divergence = distribution.loss.of(distribution.from_dual(mean), predictions).sum(axis=0)
         return cls(len(predictions), mean, divergence, np.zeros_like(divergence))
 
-    def take(self, candidates: slice) -> "Scatter":
+    def take(self, candidates: slice) -> "PredictionScatter":
         count, *arrays = self
-        return Scatter(count, *(each[candidates] for each in arrays))
+        return PredictionScatter(count, *(each[candidates] for each in arrays))
 
-    def pooled(self, other: "Scatter", distribution: Distribution) -> "Scatter":
+    def pooled(self, other: "PredictionScatter", distribution: Distribution) -> "PredictionScatter":
         count = self.replicates + other.replicates
         mean = self.dual_mean + (other.dual_mean - self.dual_mean) * (other.replicates / count)
         central, divergence = distribution.from_dual(mean), self.divergence + other.divergence
         for part in (self, other):
             own = distribution.from_dual(part.dual_mean)
             divergence += part.replicates * distribution.loss.of(central, own)
-        return Scatter(count, mean, divergence, self.from_noise + other.from_noise)
+        return PredictionScatter(count, mean, divergence, self.from_noise + other.from_noise)
 
 
 class CoefficientScatter(NamedTuple):
@@ -56,7 +56,7 @@ class CoefficientScatter(NamedTuple):
     replicates: int
     mean: Floats  # (candidates, terms, targets)
     products: Floats  # summed about the mean, (candidates, terms, terms, targets)
-    from_noise: Floats | float = 0.0  # as in `Scatter`, the sum of the covariances
+    from_noise: Floats | float = 0.0  # as in `PredictionScatter`, the sum of the covariances
 
     @classmethod
     def of(cls, coefficients: Floats) -> "CoefficientScatter":
@@ -102,7 +102,7 @@ class GroupTally(NamedTuple):
     """All that is kept of some or all of one group's replicates."""
 
     group: int
-    scatter: Scatter
+    scatter: PredictionScatter
     losses: MeanLosses
     coefficients: CoefficientScatter | None = None
 
@@ -127,7 +127,9 @@ class Jackknifed(NamedTuple):
     variance: Floats  # likewise
 
 
-def jackknife(groups: Sequence[Scatter], truth: Floats, distribution: Distribution) -> Jackknifed:
+def jackknife(
+    groups: Sequence[PredictionScatter], truth: Floats, distribution: Distribution
+) -> Jackknifed:
     counts, dual_means, divergences, from_noise = map(np.array, zip(*groups, strict=True))
     kept = 1 - np.eye(len(groups) + 1, len(groups), -1)
     sizes = (kept @ counts)[:, None, None]

@@ -17,7 +17,7 @@ from tradeoff.families.trees.forest import Forest
 from tradeoff.runtime.seeds import stream
 from tradeoff.simulation.distributions import Gaussian
 from tradeoff.simulation.engines.replicates import LEAST_REPLICATES
-from tradeoff.simulation.engines.tally import Scatter, jackknife, standard_error
+from tradeoff.simulation.engines.tally import PredictionScatter, jackknife, standard_error
 from tradeoff.simulation.evidence import STANDARD_ERRORS, bias_known
 from tradeoff.simulation.experiment import Experiment
 
@@ -82,7 +82,7 @@ def ensemble_table(errors: Floats, weights: Floats, noise: float) -> pd.DataFram
     member_excess = (np.square(errors) @ weights).cumsum(axis=1) / sizes
     diversity = member_excess - excess
     # Every size has the same mean fit, which all the members together measure best.
-    each_alone = [Scatter.of(Gaussian(), each[None, -1:, :, None]) for each in averaged]
+    each_alone = [PredictionScatter.of(Gaussian(), each[None, -1:, :, None]) for each in averaged]
     estimates = jackknife(each_alone, np.zeros(1), Gaussian()).bias[:, 0] @ weights
     estimate, bias2_se = estimates[0], standard_error(estimates)
     resolved = estimate >= STANDARD_ERRORS * bias2_se

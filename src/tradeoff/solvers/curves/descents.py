@@ -12,11 +12,13 @@ from tradeoff.base.arrays import Floats, Ints
 
 _STEPS = 100
 _DIFFERENCE = 1e-8
-_SETTLED = 1e-10  # the relative gain at which a descent ends
-_FIRST_REACH = 0.02  # the longest first step, so that a descent stays in its start's basin
+_TOLERANCE = 1e-10  # the relative gain at which a descent ends
+_FIRST_RADIUS = 0.02  # the longest first step, so that a descent stays in its start's basin
 _DAMPINGS = np.array([1e-4, 1e-2, 0.2, 1, 30])  # times the last that served; all are tried at once
 _LEAST_DAMPING, _MOST_DAMPING = 1e-10, 1e4  # as shares of the trace of JᵀJ
-_OUTRUN = 1_000  # steps like its last that a descent would need to reach a rival, and so gives up
+_MOST_STEPS_BEHIND = (
+    1_000  # steps like its last that a descent would need to reach a rival, and so gives up
+)
 
 
 def descend(residuals: Callable[[Ints, Floats], Floats], starts: Floats, rivals: Ints) -> Floats:
@@ -30,10 +32,10 @@ def descend(residuals: Callable[[Ints, Floats], Floats], starts: Floats, rivals:
     ends, lowest = starts.copy(), np.full(rivals.max() + 1, np.inf)
     unit = np.eye(size)
     nudges = np.vstack([np.zeros(size), _DIFFERENCE * unit])
-    going, damping, reach = np.arange(count), np.full(count, 1e-3), np.full(count, _FIRST_REACH)
+    active, damping, radius = np.arange(count), np.full(count, 1e-3), np.full(count, _FIRST_RADIUS)
     for _ in range(_STEPS):
-        points = ends[going]
-        near = residuals(going, points[:, None] + nudges)
+        points = ends[active]
+        near = residuals(active, points[:, None] + nudges)
         here = near[:, 0]
         slopes = (near[:, 1:] - near[:, :1]) / _DIFFERENCE
         downhill = -np.vecdot(slopes, here[:, None])
@@ -45,22 +47,24 @@ def descend(residuals: Callable[[Ints, Floats], Floats], starts: Floats, rivals:
         systems = (gram / trace[:, None])[:, None] + dampings[:, :, None, None] * unit
         steps = np.linalg.solve(systems, (downhill * free / trace)[:, None, :, None])[..., 0]
         lengths = abs(steps).max(axis=2)
-        steps *= (reach[:, None] / np.maximum(lengths, reach[:, None]))[:, :, None]
+        steps *= (radius[:, None] / np.maximum(lengths, radius[:, None]))[:, :, None]
         trials = (points[:, None] + steps).clip(0, 1)
-        there = residuals(going, trials)
+        there = residuals(active, trials)
         before, after = np.vecdot(here, here), np.vecdot(there, there)
 
-        best = np.arange(len(going)), after.argmin(axis=1)
+        best = np.arange(len(active)), after.argmin(axis=1)
         gain = before - after[best]
         better = gain > 0
-        ends[going[better]] = trials[best][better]
+        ends[active[better]] = trials[best][better]
         squares = np.where(better, after[best], before)
-        np.minimum.at(lowest, rivals[going], squares)
+        np.minimum.at(lowest, rivals[active], squares)
         damping = np.where(better, dampings[best], dampings[:, -1] * _DAMPINGS[-1] ** 2)
-        reach = np.maximum(_FIRST_REACH, 2 * np.minimum(lengths[best], reach))
-        enough = np.maximum(_SETTLED * before, (squares - lowest[rivals[going]]) / _OUTRUN)
+        radius = np.maximum(_FIRST_RADIUS, 2 * np.minimum(lengths[best], radius))
+        enough = np.maximum(
+            _TOLERANCE * before, (squares - lowest[rivals[active]]) / _MOST_STEPS_BEHIND
+        )
         more = np.where(better, gain > enough, damping < _MOST_DAMPING)
-        going, damping, reach = going[more], damping[more].clip(_LEAST_DAMPING), reach[more]
-        if not len(going):
+        active, damping, radius = active[more], damping[more].clip(_LEAST_DAMPING), radius[more]
+        if not len(active):
             break
     return ends

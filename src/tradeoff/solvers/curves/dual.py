@@ -41,7 +41,7 @@ _PARTIALS: dict[np.ufunc, tuple[Callable[..., Any], ...]] = {
 KINKED = (np.mod, np.minimum, np.maximum, np.absolute, np.sign, np.floor, np.ceil)
 
 
-class Dual:
+class DualNumber:
     """A `value` with its `slopes`, which have one more axis in front: one for each parameter.
 
     A slope is NaN where the chain rule meets 0 × ∞, as it can at a dose of zero.
@@ -50,12 +50,12 @@ class Dual:
     def __init__(self, value: Any, slopes: Floats) -> None:
         self.value, self.slopes = value, slopes
 
-    def __array_ufunc__(self, function: np.ufunc, method: str, *inputs: Any) -> "Dual":
-        values = [each.value if isinstance(each, Dual) else each for each in inputs]
+    def __array_ufunc__(self, function: np.ufunc, method: str, *inputs: Any) -> "DualNumber":
+        values = [each.value if isinstance(each, DualNumber) else each for each in inputs]
         result = function(*values)
         first, *others = (
             partial(result, *values) * each.slopes
             for partial, each in zip(_PARTIALS[function], inputs, strict=True)
-            if isinstance(each, Dual)
+            if isinstance(each, DualNumber)
         )
-        return Dual(result, sum(others, first))
+        return DualNumber(result, sum(others, first))

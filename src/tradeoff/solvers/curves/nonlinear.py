@@ -30,7 +30,7 @@ SCORING = Effort(500, 1e-10, 1e-5)  # for predictions that are only scored
 SCOUTING = Effort(15, 1e-5, 1)  # for a look at where a start leads
 
 
-class Residuals(Protocol):
+class LeastSquaresProblem(Protocol):
     """A sum of squares to minimise."""
 
     @property
@@ -47,7 +47,7 @@ class Residuals(Protocol):
         """Residuals and derivatives whose least-squares step leads to the same minimum."""
 
 
-class Linearised:
+class GaussNewton:
     """The problem near one point, factorised. Only the `free` parameters may move."""
 
     def __init__(self, residuals: Floats, jacobian: Floats, free: Bools) -> None:
@@ -60,8 +60,8 @@ class Linearised:
         # Times its transpose, an inverse of JᵀJ that is right for all that the rows determine.
         self.root = np.zeros((len(free), int(kept.sum())))
         self.root[free] = right[kept].T / singular[kept] / scales[:, None]
-        self.lost = free.copy()
-        self.lost[free] = 1 - np.square(right[kept]).sum(axis=0) > _IN_NULL_SPACE**2
+        self.unidentified = free.copy()
+        self.unidentified[free] = 1 - np.square(right[kept]).sum(axis=0) > _IN_NULL_SPACE**2
         self.length = float(np.linalg.norm(residuals))
         self.removable = float(np.linalg.norm(self._projection))
 
@@ -73,13 +73,13 @@ class Linearised:
 class Minimum(NamedTuple):
     values: Floats
     squares: float
-    near: Linearised  # in which parameters on a bound are not free
+    near: GaussNewton  # in which parameters on a bound are not free
     moving: Bools  # those that a further step would still move; none at a true minimum
     exhausted: bool  # whether the search ran out of steps, rather than of progress
 
 
 def minimise(
-    problem: Residuals, start: Floats, lows: Floats, highs: Floats, effort: Effort
+    problem: LeastSquaresProblem, start: Floats, lows: Floats, highs: Floats, effort: Effort
 ) -> Minimum | None:
     """None if the residuals are not finite at the start."""
     start = np.clip(start, lows, highs)
@@ -96,7 +96,7 @@ def minimise(
 
 
 def _descend(
-    problem: Residuals, start: Floats, lows: Floats, highs: Floats, effort: Effort
+    problem: LeastSquaresProblem, start: Floats, lows: Floats, highs: Floats, effort: Effort
 ) -> tuple[Floats, bool]:
     """SciPy's trust region, on variables that have no units, since its tolerances assume that."""
     from scipy.optimize import least_squares
@@ -132,14 +132,14 @@ def _descend(
     return np.clip(whole(found.x), lows, highs), found.status == 0
 
 
-def _rounding(problem: Residuals, values: Floats, local: Linearised) -> float:
+def _rounding(problem: LeastSquaresProblem, values: Floats, local: GaussNewton) -> float:
     """By how much rounding alone can change the length of the residuals."""
     return float(_ROUNDINGS * (problem.size + local.lengths @ abs(values)))
 
 
 def _polish(
-    problem: Residuals, values: Floats, lows: Floats, highs: Floats, offset: float
-) -> tuple[Floats, Linearised]:
+    problem: LeastSquaresProblem, values: Floats, lows: Floats, highs: Floats, offset: float
+) -> tuple[Floats, GaussNewton]:
     """Gauss-Newton steps, for as long as they shrink.
 
     A method that compares sums of squares stops at half the digits, where these look flat.
@@ -154,7 +154,7 @@ def _polish(
     if (snapped != values).any() and np.linalg.norm(problem(snapped)) <= reached * (1 + _ON_BOUND):
         values, reached = snapped, np.linalg.norm(problem(snapped))
         residuals, jacobian = problem.linearised(values)
-    local = Linearised(residuals, jacobian, (lows < values) & (values < highs))
+    local = GaussNewton(residuals, jacobian, (lows < values) & (values < highs))
     for _ in range(_POLISHING_STEPS):
         if local.removable <= offset * local.length:
             break
@@ -164,7 +164,7 @@ def _polish(
         allowed = reached * (1 + 1e-10) + _rounding(problem, values, local)
         if not np.linalg.norm(problem(trial)) <= allowed:
             break
-        there = Linearised(*problem.linearised(trial), local.free)
+        there = GaussNewton(*problem.linearised(trial), local.free)
         if there.removable >= local.removable:
             break
         values, local = trial, there

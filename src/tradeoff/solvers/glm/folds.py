@@ -17,7 +17,10 @@ from tradeoff.solvers.glm.ridge import RidgeSolver
 _STEPS = 25  # on the Hessian of all rows, before a fold gets its own
 _NEAR = 1e-4  # of the constant's cost: a move within which the cost is all but quadratic
 _RESCALED_SIZE = 200  # coefficients, up to which the folds gain by a factorisation of their own
-_FEW_ROWS, _MOST_EASING = 1_000, 100  # a fold's tolerance grows with the rows, up to this factor
+_FEW_ROWS, _MOST_TOLERANCE_FACTOR = (
+    1_000,
+    100,
+)  # a fold's tolerance grows with the rows, up to this factor
 _LEAST_KEPT = 0.01  # of the curvature in every direction, for a fold to start from the whole fit
 
 
@@ -30,7 +33,7 @@ class SharedFolds:
         self.alone: dict[int, Newton] = {}
         for fold, rows in enumerate(trains):
             if self.given.lacks_outcome(rows):
-                self._part(fold)
+                self._fit_alone(fold)
         self.together = np.arange(len(trains))  # the folds that the points belong to
         self.points: Points | None = None
         self.evaluated = self.given  # the objective that the points belong to
@@ -60,7 +63,7 @@ class SharedFolds:
                 found[fold] = margin
         return found
 
-    def _part(self, fold: int) -> None:
+    def _fit_alone(self, fold: int) -> None:
         self.alone[fold] = Newton(self.given.take(self.trains[fold]))
 
     def fit(self, whole: Floats, solver: RidgeSolver) -> Floats:
@@ -70,7 +73,7 @@ class SharedFolds:
             return found
         for fold, margin in self.margins.items():
             if fold not in self.alone and not _positive(margin, penalty):
-                self._part(fold)
+                self._fit_alone(fold)
         together = np.array([f for f in range(len(found)) if f not in self.alone], dtype=int)
         if len(together):
             objective, hessian = self.whole.objective, solver.hessian
@@ -79,12 +82,12 @@ class SharedFolds:
             solver.restart(_STEPS)
             points = self._starts(together, whole)
             # With more rows the shared curvature is nearer a fold's, so the last step does more.
-            tolerance = ROUGH * np.clip(len(objective.y) / _FEW_ROWS, 1, _MOST_EASING)
+            tolerance = ROUGH * np.clip(len(objective.y) / _FEW_ROWS, 1, _MOST_TOLERANCE_FACTOR)
             found[together], done = descend(objective, points, solver, tolerance)
             self.points, self.evaluated, self.before = points, objective, whole
             self.together = together
             for fold in together[~done].tolist():
-                self._part(fold)
+                self._fit_alone(fold)
         for fold, own in self.alone.items():
             found[fold] = own.fit(partial(RidgeSolver, diagonal=penalty), ROUGH)[0]
         return found

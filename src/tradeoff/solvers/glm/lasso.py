@@ -24,9 +24,9 @@ def working_set(point: Points) -> Ints:
     [w], [gradient] = point.w, point.gradients
     if w.shape[1] <= _ALL_COLUMNS:
         return np.arange(w.shape[1])
-    pulls = np.where(w.any(axis=0), np.inf, abs(gradient).max(axis=0))
-    count = int(1.5 * np.isinf(pulls).sum()) + _SPARE_COLUMNS
-    return np.append(0, 1 + np.sort(np.argsort(-pulls[1:], kind="stable")[:count]))
+    gradient_sizes = np.where(w.any(axis=0), np.inf, abs(gradient).max(axis=0))
+    count = int(1.5 * np.isinf(gradient_sizes).sum()) + _SPARE_COLUMNS
+    return np.append(0, 1 + np.sort(np.argsort(-gradient_sizes[1:], kind="stable")[:count]))
 
 
 class LassoSolver:
@@ -77,6 +77,6 @@ class LassoSolver:
 
     def is_final(self, gradients: Floats, is_fresh: Callable[[], bool]) -> bool:
         """Whether the columns that the Hessian leaves out would stay at 0."""
-        pulls = abs(gradients[0])
-        pulls[:, 0] = pulls[:, self._working] = 0
-        return bool(pulls.max() <= self.l1)
+        gradient_sizes = abs(gradients[0])
+        gradient_sizes[:, 0] = gradient_sizes[:, self._working] = 0
+        return bool(gradient_sizes.max() <= self.l1)

@@ -118,8 +118,8 @@ class Newton:
     """The fit to one set of rows. Each call of `fit` starts where the last one ended.
 
     Where the free columns separate the targets, the cost has no minimum. The fit is then to targets
-    that are hedged towards their mean, as `Objective.hedged` describes. `working_set` gives the
-    columns that a Hessian at some point must hold.
+    that are moved towards their mean, as `Objective.with_smoothed_targets` describes. `working_set`
+    gives the columns that a Hessian at some point must hold.
     """
 
     def __init__(
@@ -129,7 +129,7 @@ class Newton:
         working_set: Callable[[Points], Ints] = _all_columns,
     ) -> None:
         self.given, self.separated = objective, objective.lacks_outcome()
-        self.objective = objective.hedged() if self.separated else objective
+        self.objective = objective.with_smoothed_targets() if self.separated else objective
         self._working_set = working_set
         self._ranks: dict[bytes, int] = {}
         self._begin(start)
@@ -144,8 +144,8 @@ class Newton:
             if done and solver.is_final(self.point.gradients, self._is_fresh):
                 return w, solver
             self._take_hessian()
-            if not self.separated and self._runs_off(solver.free):
-                self.objective, self.separated = self.objective.hedged(), True
+            if not self.separated and self._is_separated(solver.free):
+                self.objective, self.separated = self.objective.with_smoothed_targets(), True
                 self._begin(None)
         self._begin(None)
         return np.full(w.shape, np.nan), solver_for(self.hessian)
@@ -175,7 +175,7 @@ class Newton:
             return True
         return bool(abs(objective.columns @ moved.T).max() <= _FRESH_MOVE * objective.unit)
 
-    def _runs_off(self, free: Bools) -> bool:
+    def _is_separated(self, free: Bools) -> bool:
         """Whether some free direction moves only rows that are already fitted with certainty."""
         if not (self.objective.loss.linked and free.any()):
             return False

@@ -40,7 +40,7 @@ class Objective:
     def take(self, rows: Ints) -> Self:
         return replace(self, columns=self.columns[rows], y=self.y[rows], weights=self.weights[rows])
 
-    def hedged(self) -> Self:
+    def with_smoothed_targets(self) -> Self:
         """With ABSENT_ROWS of the best constant spread over the targets, so none is on a bound.
 
         Every such problem has a finite minimum, whatever its columns. An outcome that no row has
@@ -120,8 +120,8 @@ class Objective:
 
     def evaluate(self, w: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Each fit's cost and its gradient, under its own `weights`, (fits, rows)."""
-        linked = self.to_link.T @ w  # here and not at each row, where it would cost classes²
-        flat = linked.reshape(len(w) * linked.shape[1], w.shape[2])
+        w_of_eta = self.to_link.T @ w  # here and not at each row, where it would cost classes²
+        flat = w_of_eta.reshape(len(w) * w_of_eta.shape[1], w.shape[2])
         costs, gradients = np.zeros(len(w)), np.zeros(flat.shape)
         for block in self._blocks(flat.shape[1] + len(flat)):
             columns, own = self.columns[block], weights[:, block]
@@ -130,7 +130,7 @@ class Objective:
             costs += np.einsum("fr,fr->f", each, own)
             slopes *= own[:, :, None]
             gradients += slopes.mT.reshape(len(flat), -1) @ columns
-        return costs, self.to_link @ gradients.reshape(linked.shape)
+        return costs, self.to_link @ gradients.reshape(w_of_eta.shape)
 
     def gram(self, weights: Floats) -> Floats:
         """ΦᵀWΦ, for weights that are not negative."""
@@ -150,8 +150,8 @@ class Objective:
         eta, least = self.columns @ w.T, _SATURATED * self.information
         curvatures = self.loss.curvature(self.y, eta)
         if (flat := curvatures[:, 0] <= least).any():
-            pulls = abs(self.loss.cost_and_gradient(self.y[flat], eta[flat])[1])
-            curvatures[flat] = np.where(pulls > 10 * least * self.unit, least, 0)
+            gradient_sizes = abs(self.loss.cost_and_gradient(self.y[flat], eta[flat])[1])
+            curvatures[flat] = np.where(gradient_sizes > 10 * least * self.unit, least, 0)
         return self.gram(self.weights * curvatures[:, 0])
 
 

@@ -47,10 +47,10 @@ class RidgeSolver(_Quadratic):
     def step(self, w: Floats, gradients: Floats) -> tuple[Floats, Floats]:
         now, slopes = w.reshape(len(w), -1), (gradients + self.diagonal * w).reshape(len(w), -1)
         if self._last:
-            moved, turned = now - self._last[0], slopes - self._last[1]
-            products = np.vecdot(moved, turned)
+            moved, gradient_change = now - self._last[0], slopes - self._last[1]
+            products = np.vecdot(moved, gradient_change)
             inverses = 1 / np.where(products > 0, products, np.inf)
-            self._memory.append((moved, turned, inverses[:, None]))
+            self._memory.append((moved, gradient_change, inverses[:, None]))
         self._last = now.copy(), slopes
         steps = -self._solve(slopes)
         return steps.reshape(w.shape), -np.vecdot(steps, slopes)
@@ -58,12 +58,14 @@ class RidgeSolver(_Quadratic):
     def _solve(self, slopes: Floats) -> Floats:
         """The corrected inverse curvature times the slopes, by Nocedal's two loops."""
         shares = []
-        for moved, turned, inverse in reversed(self._memory):
+        for moved, gradient_change, inverse in reversed(self._memory):
             shares.append(inverse * np.vecdot(moved, slopes)[:, None])
-            slopes = slopes - shares[-1] * turned
+            slopes = slopes - shares[-1] * gradient_change
         step = lapack.dpotrs(self._factor, slopes.T, lower=True)[0].T
-        for (moved, turned, inverse), share in zip(self._memory, reversed(shares), strict=True):
-            step += moved * (share - inverse * np.vecdot(turned, step)[:, None])
+        for (moved, gradient_change, inverse), share in zip(
+            self._memory, reversed(shares), strict=True
+        ):
+            step += moved * (share - inverse * np.vecdot(gradient_change, step)[:, None])
         return np.asarray(step)
 
     def edf(self) -> float:

@@ -27,7 +27,7 @@ _GUESSES = (
 )
 
 
-class Kernel(NamedTuple):
+class KernelParameters(NamedTuple):
     """The settings of the kernel exp(−‖(a − b)/scales‖²/2) + linear·aᵀb, and its penalty."""
 
     scales: Floats  # one for each feature, as numbered in `owners`
@@ -35,7 +35,7 @@ class Kernel(NamedTuple):
     linear: float
 
 
-def negative_evidence(
+def negative_log_likelihood(
     logs: Floats, Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: bool
 ) -> tuple[float, Floats]:
     """Minus the log marginal likelihood, with a prior on the scales, and its gradient by `logs`.
@@ -70,7 +70,9 @@ def negative_evidence(
     return float(value + prior_z @ prior_z / 2), np.append(gradient, by_alpha_and_linear)
 
 
-def most_likely(Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: bool) -> Kernel:
+def max_marginal_likelihood(
+    Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: bool
+) -> KernelParameters:
     """The kernel of greatest marginal likelihood, with a linear term if `linear`.
 
     `Z` is (rows, columns), each of about unit spread, and `y` is (rows, targets). `owners` says
@@ -86,20 +88,20 @@ def most_likely(Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: boo
     y = y - y[0]
     y -= np.average(y, axis=0, weights=weights)
     if not y.std():
-        return Kernel(np.full(count, radius), 1.0, 1.0 if linear else 0.0)
+        return KernelParameters(np.full(count, radius), 1.0, 1.0 if linear else 0.0)
     Z, y = Z.round(_DECIMALS), (y / y.std()).round(_DECIMALS)
     arguments = Z, owners, y, weights / weights.mean(), linear
     starts = [
         np.log([scale * radius] * count + [alpha, linear_weight / radius**2])
         for scale, alpha, linear_weight in _GUESSES
     ]
-    start = min(starts, key=lambda logs: negative_evidence(logs, *arguments)[0])
+    start = min(starts, key=lambda logs: negative_log_likelihood(logs, *arguments)[0])
     scale_bounds, alpha_bounds = (0.01, 300 * radius), (1e-10, 1e3)
     linear_bounds = (1e-10 / radius**2, 1e2 / radius**2)
     bounds = np.log([scale_bounds] * count + [alpha_bounds, linear_bounds])
     options = {"maxfun": 50, "maxiter": 40, "ftol": 1e-5}
     found = minimize(
-        negative_evidence,
+        negative_log_likelihood,
         start,
         arguments,
         method="L-BFGS-B",
@@ -108,4 +110,4 @@ def most_likely(Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: boo
         options=options,
     )
     values = np.exp(found.x)
-    return Kernel(values[:-2], float(values[-2]), float(values[-1]) if linear else 0.0)
+    return KernelParameters(values[:-2], float(values[-2]), float(values[-1]) if linear else 0.0)

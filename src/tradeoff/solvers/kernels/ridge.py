@@ -34,15 +34,15 @@ def scale_gradient(weighted: Floats, points: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Dual:
+class DualFactors:
     """For penalty c, G = `vectors`·diag(`gains`[:, c])·`vectors`ᵀ."""
 
     vectors: Floats  # (rows, rank)
     gains: Floats  # (rank, penalties)
-    sound: Bools  # for each penalty, whether it stands clear of the kernel's rounding
+    stable: Bools  # for each penalty, whether it stands clear of the kernel's rounding
 
     @classmethod
-    def of(cls, kernel: Floats, roots: Floats, alphas: Floats) -> "Dual":
+    def of(cls, kernel: Floats, roots: Floats, alphas: Floats) -> "DualFactors":
         """Factorise `kernel`, which is overwritten. `roots` are the roots of the rows' weights."""
         kernel *= np.outer(roots, roots)
         trace, constant = np.trace(kernel), roots / np.linalg.norm(roots)
@@ -61,8 +61,10 @@ class Dual:
         values, vectors = np.linalg.eigh(kernel)
         kept = slice(None, -1) if single else slice(1, None)
         values = np.maximum(values[kept], 0)
-        sound = values.min(initial=trace) + alphas > _KERNEL_ROUNDING * trace
-        return cls(vectors[:, kept], 1 / (values[:, None] + np.where(sound, alphas, trace)), sound)
+        stable = values.min(initial=trace) + alphas > _KERNEL_ROUNDING * trace
+        return cls(
+            vectors[:, kept], 1 / (values[:, None] + np.where(stable, alphas, trace)), stable
+        )
 
     def apply(self, y: Floats) -> Floats:
         """Gy, (rows, penalties, targets)."""
@@ -114,7 +116,7 @@ class Dual:
 
 
 def held_out_gradient(
-    dual: Dual, y: Floats, tests: list[Ints] | None, scored: Floats
+    dual: DualFactors, y: Floats, tests: list[Ints] | None, scored: Floats
 ) -> tuple[float, Floats]:
     """The held-out error at one penalty, and its derivative by the weighted kernel, (rows, rows).
 

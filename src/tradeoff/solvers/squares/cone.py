@@ -48,10 +48,14 @@ def _projected(gram: Floats, right: Floats, penalty: Floats, normals: Floats) ->
     factor = linalg.cholesky(system * np.outer(scales, scales) + _JITTER * np.eye(len(used)))
     root = np.zeros((len(gram), len(used)))
     root[used] = scales[:, None] * linalg.solve_triangular(factor, np.eye(len(used)))
-    free, walls = right @ root, (normals @ root).T
-    lengths, size = np.linalg.norm(walls, axis=0), np.linalg.norm(free)
-    walls = walls[:, lengths > 0] / lengths[lengths > 0]
-    if (free @ walls >= 0).all():
-        return Constrained(root @ free, root, walls[:, :0])
-    pushes = size * nnls(walls, -free / size, maxiter=_STEPS_A_CONSTRAINT * len(normals))[0]
-    return Constrained(root @ (free + walls @ pushes), root, walls[:, pushes > 0])
+    free, constraints = right @ root, (normals @ root).T
+    lengths, size = np.linalg.norm(constraints, axis=0), np.linalg.norm(free)
+    constraints = constraints[:, lengths > 0] / lengths[lengths > 0]
+    if (free @ constraints >= 0).all():
+        return Constrained(root @ free, root, constraints[:, :0])
+    multipliers = (
+        size * nnls(constraints, -free / size, maxiter=_STEPS_A_CONSTRAINT * len(normals))[0]
+    )
+    return Constrained(
+        root @ (free + constraints @ multipliers), root, constraints[:, multipliers > 0]
+    )

@@ -30,14 +30,14 @@ _LEAST_ENTERING = 5  # columns that may become non-zero in one step, however few
 _WARNING_FILTERS = threading.Lock()  # all threads share them
 
 
-def elastic_net(summary: Gram | QR, scales: Floats, alphas: Floats, l1_ratio: float) -> Floats:
+def elastic_net(stats: Gram | QR, scales: Floats, alphas: Floats, l1_ratio: float) -> Floats:
     """Coefficients (columns, alphas, targets); NaN where a fit did not converge.
 
-    `summary` stands for weighted rows whose first column is the constant, which is free. For each
+    `stats` stands for weighted rows whose first column is the constant, which is free. For each
     target, the other coefficients w minimise half the weighted mean squared error plus
     alpha·(l1_ratio·‖v‖₁ + (1 − l1_ratio)·‖v‖²/2), where v = `scales`·w.
     """
-    problems, means, y_means = _centred(summary, scales)
+    problems, means, y_means = _centred(stats, scales)
     order = np.argsort(-alphas)
     slopes = np.zeros((len(scales), len(alphas), len(problems)))
     for target, problem in enumerate(problems):
@@ -150,22 +150,22 @@ class _RowProblem:
 _Problem = _GramProblem | _RowProblem
 
 
-def _centred(summary: Gram | QR, scales: Floats) -> tuple[list[_Problem], Floats, Floats]:
+def _centred(stats: Gram | QR, scales: Floats) -> tuple[list[_Problem], Floats, Floats]:
     """A problem for each target, and the means of the columns and of the targets."""
-    squares = summary.squares()
+    squares = stats.squares()
     weight = squares[0]
-    varies = summary.variances()[1:] > _CONSTANT * squares[1:]
+    varies = stats.variances()[1:] > _CONSTANT * squares[1:]
     factors = np.where(varies, 1 / (scales * np.sqrt(weight)), 0.0)
-    if isinstance(summary, QR):
-        one, X, y = summary.design[:, 0], summary.design[:, 1:], summary.y
+    if isinstance(stats, QR):
+        one, X, y = stats.design[:, 0], stats.design[:, 1:], stats.y
         means, y_means = one @ X / weight, one @ y / weight
         X = np.asfortranarray((X - np.outer(one, means)) * factors)
         y = (y - np.outer(one, y_means)) / np.sqrt(weight)
         return [_RowProblem(X, each.copy()) for each in y.T], means, y_means
-    means, y_means = summary.inner[0, 1:] / weight, summary.cross[0] / weight
-    inner = (summary.inner[1:, 1:] - weight * np.outer(means, means)) * np.outer(factors, factors)
-    cross = (summary.cross[1:] - weight * np.outer(means, y_means)).T * factors / np.sqrt(weight)
-    spreads = np.sqrt(np.maximum(summary.total / weight - y_means**2, 0))
+    means, y_means = stats.inner[0, 1:] / weight, stats.cross[0] / weight
+    inner = (stats.inner[1:, 1:] - weight * np.outer(means, means)) * np.outer(factors, factors)
+    cross = (stats.cross[1:] - weight * np.outer(means, y_means)).T * factors / np.sqrt(weight)
+    spreads = np.sqrt(np.maximum(stats.total / weight - y_means**2, 0))
     pairs = zip(cross, spreads, strict=True)
     return [_GramProblem(inner, each.copy(), spread) for each, spread in pairs], means, y_means
 
@@ -210,13 +210,15 @@ def _path(problem: _Problem, alphas: Floats, l1_ratio: float) -> Floats:
     if l1_ratio == 1 and (repeats := _repeats(problem)).any():
         problem = problem.without(repeats)
     l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
-    slack = _TOLERANCE * problem.y_spread * problem.spreads
+    tolerances = _TOLERANCE * problem.y_spread * problem.spreads
     path = problem.descend(alphas, l1_ratio)
     # A column on the verge of entering may be left with a coefficient that is only rounding.
-    path[abs(path) * (problem.spreads[:, None] ** 2 + l2) <= slack[:, None]] = 0
-    pulls = problem.cross[:, None] - problem.times(path) - l2 * path
-    unmet = np.where(path == 0, abs(pulls) - l1, abs(pulls - l1 * np.sign(path)))
-    for index in np.flatnonzero(~(unmet <= slack[:, None]).all(axis=0)):
+    path[abs(path) * (problem.spreads[:, None] ** 2 + l2) <= tolerances[:, None]] = 0
+    negative_gradient = problem.cross[:, None] - problem.times(path) - l2 * path
+    violations = np.where(
+        path == 0, abs(negative_gradient) - l1, abs(negative_gradient - l1 * np.sign(path))
+    )
+    for index in np.flatnonzero(~(violations <= tolerances[:, None]).all(axis=0)):
         start, penalty = path[:, index], (l1[index], l2[index])
         solved = index > 0 and not np.isnan(path[0, index - 1])
         before = path[:, index - 1] if solved else np.zeros(len(path))
@@ -224,7 +226,7 @@ def _path(problem: _Problem, alphas: Floats, l1_ratio: float) -> Floats:
         crowded = l1_ratio == 1 and np.count_nonzero(start) > problem.most_rank
         if crowded or _cost(problem, before, *penalty) < _cost(problem, start, *penalty):
             start = before
-        path[:, index] = _finish(problem, start, *penalty, slack)
+        path[:, index] = _finish(problem, start, *penalty, tolerances)
     return path
 
 
@@ -233,7 +235,7 @@ def _cost(problem: _Problem, w: Floats, l1: float, l2: float) -> float:
     return float((problem.variance(w) + l2 * (w @ w)) / 2 - w @ problem.cross + l1 * abs(w).sum())
 
 
-def _finish(problem: _Problem, w: Floats, l1: float, l2: float, slack: Floats) -> Floats:
+def _finish(problem: _Problem, w: Floats, l1: float, l2: float, tolerances: Floats) -> Floats:
     """The minimum, by an active-set method that starts from `w`; NaN if it is not reached.
 
     While the signs stay as they are the cost is quadratic, so one Newton step minimises it. Once
@@ -241,10 +243,10 @@ def _finish(problem: _Problem, w: Floats, l1: float, l2: float, slack: Floats) -
     """
     diagonal = l2 + _DAMPING * problem.spreads**2
     for _ in range(_MOST_STEPS):
-        pulls = problem.cross - problem.times(w) - l2 * w
+        negative_gradient = problem.cross - problem.times(w) - l2 * w
         signs, active = np.sign(w), np.flatnonzero(w)
-        if (abs(pulls - l1 * signs) <= slack)[active].all():
-            excess = abs(pulls) - l1 - slack
+        if (abs(negative_gradient - l1 * signs) <= tolerances)[active].all():
+            excess = abs(negative_gradient) - l1 - tolerances
             entering = np.flatnonzero((excess > 0) & (w == 0))
             if not len(entering):
                 return w
@@ -252,10 +254,10 @@ def _finish(problem: _Problem, w: Floats, l1: float, l2: float, slack: Floats) -
             if l2 == 0:
                 most = max(1, min(most, problem.most_rank - len(active)))
             entering = entering[np.argsort(-excess[entering], kind="stable")[:most]]
-            signs[entering] = np.sign(pulls[entering])
+            signs[entering] = np.sign(negative_gradient[entering])
             active = np.concatenate([active, entering])
         while True:
-            step = problem.solve(active, diagonal[active], (pulls - l1 * signs)[active])
+            step = problem.solve(active, diagonal[active], (negative_gradient - l1 * signs)[active])
             backwards = (w[active] == 0) & (step * signs[active] < 0)
             if not backwards.any():
                 break

@@ -13,7 +13,7 @@ MOST_CONDITION = 1e7
 
 _NULL_EIGENVALUE = 1e-13  # relative to the largest; a smaller one cannot be told from rounding
 _NULL_LEAK = 1e-9  # the most of a truly null direction's length that may lie in continuous columns
-_LEAST_STRENGTH = 1e-16  # relative; about machine precision, and keeps a logarithm finite
+_LEAST_EIGENVALUE = 1e-16  # relative; about machine precision, and keeps a logarithm finite
 _BUFFER_ROWS = 1024
 _MOST_VECTOR_PRODUCTS = 3  # up to here, one product for each vector beats a matrix product
 
@@ -79,7 +79,7 @@ class Gram:
     def transformed(self, transform: Floats) -> "Gram":
         return Gram(transform.T @ self.inner @ transform, transform.T @ self.cross, self.total)
 
-    def lengths(self, directions: Floats) -> Floats:
+    def squared_norms(self, directions: Floats) -> Floats:
         return np.asarray(np.einsum("ij,ij->j", directions, self.inner @ directions))
 
     def variances(self) -> Floats:
@@ -88,15 +88,15 @@ class Gram:
     def squares(self) -> Floats:
         return self.inner.diagonal()
 
-    def strengths(self, columns: Ints, free: int) -> Floats:
+    def eigenvalues(self, columns: Ints, free: int) -> Floats:
         block = self.inner[np.ix_(columns, columns)]
         overlap = (
             _inverse_root(block[:free, :free], block.diagonal()[:free]).T @ block[:free, free:]
         )
         values = np.linalg.eigvalsh(block[free:, free:] - overlap.T @ overlap)
-        return np.maximum(values, _LEAST_STRENGTH * block.diagonal()[free:].max())
+        return np.maximum(values, _LEAST_EIGENVALUE * block.diagonal()[free:].max())
 
-    def errors(self, coefficients: Floats) -> Floats:
+    def rss(self, coefficients: Floats) -> Floats:
         """As in `QR`. Raises `LostDigitsError` for a nearly exact fit, where the sums cancel."""
         per_column = np.tensordot(self.inner, coefficients, 1) - 2 * self.cross[:, None, :]
         errors = np.einsum("mcd,mcd->c", coefficients, per_column) + self.total.sum()
@@ -108,7 +108,7 @@ class Gram:
     def times(self, vectors: Floats) -> Floats:
         return self.inner @ vectors
 
-    def slope(self, coefficients: Floats) -> Floats:
+    def half_gradient(self, coefficients: Floats) -> Floats:
         return self.inner @ coefficients - self.cross
 
     def nested(self, sizes: Ints) -> tuple[Spectrum, Bools]:

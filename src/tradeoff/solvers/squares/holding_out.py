@@ -1,6 +1,7 @@
 """Holding rows out of penalised least squares without another pass over the rest.
 
-A fold is left out by adding up the other folds' summaries, and a single row by its leverage.
+A fold is left out by adding up the other folds' sufficient statistics, and a single row by its
+leverage.
 
 `projected` is the weighted design times the spectrum's directions, (rows, rank). Residuals are
 (rows, candidates, targets), and NaN marks a row that the caller must refit.
@@ -32,19 +33,17 @@ def complements(parts: Sequence[Any], outside: Any = None) -> Iterator[Any]:
         yield from complements(half, reduce(add, other if outside is None else [outside, *other]))
 
 
-def shortcut_residuals(
-    projected: Floats, y: Floats, spectrum: Spectrum, least_slack: float
-) -> Floats:
+def shortcut_residuals(projected: Floats, y: Floats, spectrum: Spectrum, least: float) -> Floats:
     """Leave-one-out residuals as e / (1 − leverage), where e is the training residual.
 
-    The slack, 1 − leverage, loses its digits near 0, so rows under `least_slack` get NaN.
+    1 − leverage loses its digits near 0, so a row for which it is under `least` gets NaN.
     """
     residuals = np.tensordot(projected, spectrum.scores(), 1)
     np.subtract(y[:, None, :], residuals, out=residuals)
-    slack = np.square(projected) @ spectrum.gains
-    np.subtract(1, slack, out=slack)
-    slack[slack.min(axis=1) < least_slack] = np.nan
-    residuals /= slack[:, :, None]
+    one_minus_leverage = np.square(projected) @ spectrum.gains
+    np.subtract(1, one_minus_leverage, out=one_minus_leverage)
+    one_minus_leverage[one_minus_leverage.min(axis=1) < least] = np.nan
+    residuals /= one_minus_leverage[:, :, None]
     return np.asarray(residuals)
 
 
@@ -55,9 +54,11 @@ def interpolating_residuals(projected: Floats, spectrum: Spectrum) -> Floats:
     formula that holds for alpha = 0 too.
     """
     penalised = projected[:, spectrum.free :]
-    strengths = np.square(penalised).sum(axis=0)
-    numerator = np.tensordot(penalised / strengths, spectrum.scores()[spectrum.free :], 1)
-    shares = np.square(penalised) / strengths
-    slack = shares @ spectrum.gains[spectrum.free :]
-    slack[(slack <= 0) | (shares.sum(axis=1) < _LEAST_PENALISED_SHARE)[:, None]] = np.nan
-    return np.asarray(numerator / slack[:, :, None])
+    eigenvalues = np.square(penalised).sum(axis=0)
+    numerator = np.tensordot(penalised / eigenvalues, spectrum.scores()[spectrum.free :], 1)
+    shares = np.square(penalised) / eigenvalues
+    one_minus_leverage = shares @ spectrum.gains[spectrum.free :]
+    one_minus_leverage[
+        (one_minus_leverage <= 0) | (shares.sum(axis=1) < _LEAST_PENALISED_SHARE)[:, None]
+    ] = np.nan
+    return np.asarray(numerator / one_minus_leverage[:, :, None])

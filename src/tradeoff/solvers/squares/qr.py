@@ -54,7 +54,7 @@ class QR:
         """The same rows with the design Φ·`transform`."""
         return QR.of(self.design @ transform, self.y)
 
-    def lengths(self, directions: Floats) -> Floats:
+    def squared_norms(self, directions: Floats) -> Floats:
         """‖Φd‖² for each column d."""
         return np.asarray(np.square(self.design @ directions).sum(axis=0))
 
@@ -68,13 +68,13 @@ class QR:
         """Each column's sum of squares."""
         return np.asarray(np.square(self.design).sum(axis=0))
 
-    def strengths(self, columns: Ints, free: int) -> Floats:
+    def eigenvalues(self, columns: Ints, free: int) -> Floats:
         """Squared singular values of these columns, with the first `free` of them projected out."""
         rest = _triangle(self.design[:, columns])[free:, free:]
         values = np.linalg.svd(rest, compute_uv=False)
         return np.maximum(values, RANK_CUTOFF * values.max(initial=0)) ** 2
 
-    def errors(self, coefficients: Floats) -> Floats:
+    def rss(self, coefficients: Floats) -> Floats:
         """The sum of squared errors of each candidate, from (columns, candidates, targets)."""
         residuals = np.tensordot(self.design, coefficients, 1) - self.y[:, None, :]
         return np.asarray(np.square(residuals).sum(axis=(0, 2)))
@@ -83,7 +83,7 @@ class QR:
         """ΦᵀΦ·vectors."""
         return self.design.T @ (self.design @ vectors)
 
-    def slope(self, coefficients: Floats) -> Floats:
+    def half_gradient(self, coefficients: Floats) -> Floats:
         """Half the gradient of the error at (columns, targets)."""
         return self.design.T @ (self.design @ coefficients - self.y)
 

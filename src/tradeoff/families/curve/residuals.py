@@ -9,7 +9,7 @@ from tradeoff.losses.loss import Loss
 _CLOSE = 1e-5  # relative; nearer to y, a deviance cancels its digits and Pearson's form stands in
 
 
-class Misfit:
+class WeightedResiduals:
     """Weighted residuals, for least squares."""
 
     def __init__(self, equation: Equation, y: Floats, weights: Floats) -> None:
@@ -24,21 +24,21 @@ class Misfit:
 
     def linearised(self, values: Floats) -> tuple[Floats, Floats]:
         means, gradient = self.equation.with_gradient(values)
-        roots = self.working_roots(means)
+        roots = self.root_working_weights(means)
         return roots * (means - self.y), roots[:, None] * gradient
 
-    def working_roots(self, means: Floats) -> Floats:
+    def root_working_weights(self, means: Floats) -> Floats:
         """One over each row's standard deviation, up to a factor."""
         return self.roots
 
 
-class DevianceMisfit(Misfit):
+class DevianceResiduals(WeightedResiduals):
     """Deviance residuals, for counts and amounts. Linearised, they are Pearson's."""
 
     def __init__(self, equation: Equation, y: Floats, weights: Floats, loss: Loss) -> None:
         super().__init__(equation, y, weights)
         self.loss = loss
-        self.size = float(np.linalg.norm(self.working_roots(y) * y))
+        self.size = float(np.linalg.norm(self.root_working_weights(y) * y))
 
     def __call__(self, values: Floats) -> Floats:
         return self._residuals(self.equation(values))
@@ -50,13 +50,13 @@ class DevianceMisfit(Misfit):
         deviances[(means <= 0) & self.loss.linked] = np.nan
         close = abs(errors) <= _CLOSE * self.y
         exact = np.sign(errors) * np.sqrt(deviances)
-        return np.where(close, errors * self.working_roots(means), exact)
+        return np.where(close, errors * self.root_working_weights(means), exact)
 
     def jacobian(self, values: Floats) -> Floats:
         means, gradient = self.equation.with_gradient(values)
-        roots, residuals = self.working_roots(means), self._residuals(means)
+        roots, residuals = self.root_working_weights(means), self._residuals(means)
         slopes = np.where(residuals != 0, roots**2 * (means - self.y) / residuals, roots)
         return slopes[:, None] * gradient
 
-    def working_roots(self, means: Floats) -> Floats:
+    def root_working_weights(self, means: Floats) -> Floats:
         return self.roots / np.sqrt(self.loss.variance(means))

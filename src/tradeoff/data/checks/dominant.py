@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tradeoff.base.estimate import effective_units, evened
+from tradeoff.base.estimate import cap_weights, effective_sample_size
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Row
 from tradeoff.data.dataset import Dataset
@@ -11,7 +11,7 @@ _NOTABLE_WIDENING = 1.2  # of the ranges; a giant that costs less precision is n
 _FEWEST_ROWS = 10  # among fewer, one may well have most of the exposure
 
 
-def giants(data: Dataset) -> list[Finding]:
+def dominant_units(data: Dataset) -> list[Finding]:
     return _heavy_unit(data) or _dominant_exposure(data)
 
 
@@ -41,7 +41,7 @@ def _heavy_unit(data: Dataset) -> list[Finding]:
     given = data.importance()
     weighted = weighted and (data.exposure is None or not np.allclose(given, 1))
     weights = np.bincount(codes, given)
-    widening = evened(weights).widening
+    widening = cap_weights(weights).widening
     if widening < _NOTABLE_WIDENING:
         return []
     largest = int(weights.argmax())
@@ -66,7 +66,8 @@ def _heavy_unit(data: Dataset) -> list[Finding]:
     message = Message(
         subject,
         f" holds {amount} of {'all weight' if weighted else 'the rows'}, so the "
-        f"{np.count_nonzero(weights):,} {unit}s count as about {effective_units(weights):.1f} "
-        f"equal ones. The fit and its error lean on it, and the error is rough. {advice}",
+        f"{np.count_nonzero(weights):,} {unit}s count as about "
+        f"{effective_sample_size(weights):.1f} equal ones. "
+        f"The fit and its error lean on it, and the error is rough. {advice}",
     )
     return [Finding("dominant-weight", message) if one_row else Finding("dominant-group", message)]
