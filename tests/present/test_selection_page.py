@@ -12,7 +12,7 @@ from pages import UNFOLD, opened, table
 
 import tradeoff
 from tradeoff import Polynomial, Ridge
-from tradeoff.base.words import model_name, number, whole_percents
+from tradeoff.base.words import blend_name, number, whole_percents
 from tradeoff.families.family import Family
 from tradeoff.present.plots import style
 from tradeoff.present.report import selection as report
@@ -104,7 +104,7 @@ def test_shares_add_up_to_100(page):
     assert sum(map(int, re.findall(r"(\d+)%", shares))) == 100
     assert whole_percents([0.335, 0.336, 0.329]) == [33, 34, 33]
     blend = {"members": [{"family": k} for k in "abc"], "weights": [0.543, 0.284, 0.173]}
-    assert model_name("blend", blend) == "blend (54% a, 29% b, 17% c)"
+    assert blend_name("blend", blend) == "blend (54% a, 29% b, 17% c)"
 
 
 def test_links_tables_and_figures_serve_a_screen_reader(page):

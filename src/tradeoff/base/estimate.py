@@ -21,7 +21,7 @@ _ROUNDING_VARIANCE = 1e-14  # of a share; a smaller one is what rounding leaves 
 _DOMINANT_SHARE = 0.1  # of the whole: a spread needs about ten units
 _DOMINANT_EVEN_SHARES = 1.5  # of an even share, so that a few like units are no giants
 
-_NORMAL_KURTOSIS = 3
+NORMAL_KURTOSIS = 3
 _CHANCE_KURTOSIS = 2  # standard errors by which normal noise may pass that
 _WIDENING_PER_SKEW = (
     2  # set by simulation, so that t₃ and lognormal noise are covered 90% of the time
@@ -212,7 +212,7 @@ def tails(losses: Floats, row_weights: Floats, sums: Floats, weights: Floats) ->
     )
     standard_error = math.sqrt(24 / np.count_nonzero(weights))
     # It rises from 0 to 1 over one standard error, so that the range makes no jump.
-    evidence = min((kurtosis - _NORMAL_KURTOSIS) / standard_error - _CHANCE_KURTOSIS, 1)
+    evidence = min((kurtosis - NORMAL_KURTOSIS) / standard_error - _CHANCE_KURTOSIS, 1)
     if not evidence > 0:
         return Tails(kurtosis, 0.0)
     scales = cap_weights(weights).scales

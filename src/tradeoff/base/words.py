@@ -26,14 +26,16 @@ def setting(value: Any, digits: int = 3) -> str:
 
 
 def model_name(family: str, params: Mapping[str, Any], digits: int = 3) -> str:
-    if list(params) == ["members", "weights"]:  # a blend
-        shares = zip(whole_percents(params["weights"]), params["members"], strict=True)
-        return f"{family} ({', '.join(f'{w}% ' + each['family'] for w, each in shares)})"
     parts = [
         f"{name} by feature" if isinstance(value, Mapping) else f"{name} {setting(value, digits)}"
         for name, value in params.items()
     ]
     return f"{family} ({', '.join(parts)})" if parts else family
+
+
+def blend_name(family: str, params: Mapping[str, Any]) -> str:
+    shares = zip(whole_percents(params["weights"]), params["members"], strict=True)
+    return f"{family} ({', '.join(f'{w}% ' + each['family'] for w, each in shares)})"
 
 
 def baseline_name(period: int | None, per: str | None) -> str:

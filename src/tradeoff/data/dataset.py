@@ -161,10 +161,6 @@ class Dataset:
         as_text = any(isinstance(each, float) and not each.is_integer() for each in classes)
         return np.array(classes, dtype=str if as_text else None)[self.y.argmax(axis=1)]
 
-    def with_target(self, y: Floats) -> "Dataset":
-        """The same rows and encoding, with other targets."""
-        return replace(self, y=y).encoded_as(self)
-
     def encoded_as(self, other: "Dataset") -> "Dataset":
         """This new dataset, with the encoding that `other` learned from the same features."""
         vars(self).update(encoder=other.encoder, matrix=other.matrix)  # fills the cached properties

@@ -15,7 +15,7 @@ from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns.column import Column
 from tradeoff.data.columns.schema import Schema
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.scale import Scale
+from tradeoff.data.target import Scale
 
 LogColumns = bool | str | Iterable[str | int]  # all columns of numbers, or some by name or place
 

@@ -15,7 +15,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import NoiseSD
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
-from tradeoff.base.words import baseline_name, model_name
+from tradeoff.base.words import baseline_name
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.splitting import units_of
 from tradeoff.diagnosis.advice import actions, gain_of
@@ -344,7 +344,7 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
     chosen = bool(subject.compared.families)
     gain = None if subject.timed else gain_of(diagnosis.forecast(4), loss)
     summary = DiagnosisSummary(
-        name=model_name(family.name, plain(family.params(subject.candidate))),
+        name=family.label(plain(family.params(subject.candidate))),
         rows=len(data),
         units=Units(count, unit, few=count < FEW_UNITS),
         weighted=data.weighted and not data.target.scale.rule,

@@ -10,6 +10,7 @@ from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError, real_number
 from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import Regressor
+from tradeoff.base.words import blend_name
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.families.family import Family, Problem
@@ -111,6 +112,9 @@ class Blend(Family):
     def params(self, candidate: Params) -> Params:
         members = [{"family": each.name, "params": each.given()} for each in self.members]
         return {"members": members, "weights": self.shares.tolist()}
+
+    def label(self, params: Params, digits: int = 3) -> str:
+        return blend_name(self.name, params)
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from tradeoff.families.foreign.predictors import (
     PositivePredictor,
 )
 from tradeoff.families.hyperparameter import as_grid
-from tradeoff.families.logged import Logged
+from tradeoff.families.output import Logged
 from tradeoff.families.path import Path, Predictor
 from tradeoff.losses.loss import Loss
 from tradeoff.runtime.fingerprint import fingerprint

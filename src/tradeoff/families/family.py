@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 from tradeoff.base.arrays import Params
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
+from tradeoff.base.words import model_name
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.target import Target
 from tradeoff.families.hyperparameter import Hyperparameter, gathered
@@ -107,6 +108,10 @@ class Family(ABC):
     def shown(self, candidate: Params) -> Params:
         """A candidate's values, in a form that prints differently for different candidates."""
         return self.params(candidate)
+
+    def label(self, params: Params, digits: int = 3) -> str:
+        """The model with these `params` in words, such as "ridge (alpha 0.1)"."""
+        return model_name(self.name, params, digits)
 
     def cautions(self, data: Dataset) -> list[Finding]:
         """What a user should know about fitting this family to these data."""

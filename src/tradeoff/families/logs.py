@@ -14,8 +14,7 @@ from tradeoff.data.logs import take_logs
 from tradeoff.data.splits.folds import Folds
 from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly
 from tradeoff.families.family import Family, Problem
-from tradeoff.families.logged import Logged
-from tradeoff.families.output import Output
+from tradeoff.families.output import Logged, Output
 from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
 from tradeoff.losses.links import LOG
 from tradeoff.losses.loss import Loss

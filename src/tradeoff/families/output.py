@@ -1,4 +1,4 @@
-"""What happens to a fit's output on its way to a prediction: limits, a link and a mixture."""
+"""Wrappers around a fit: logs of its inputs, and limits, a link and a mixture on its output."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints
+from tradeoff.data.columns.frames import with_logarithms
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
 from tradeoff.data.trends import trend_columns
@@ -64,6 +65,23 @@ class Output:
     def predictor(self, candidate: int) -> Self:
         factor, shift = (None if a is None else a[candidate] for a in (self.factor, self.shift))
         return replace(self, inner=self.inner.predictor(candidate), factor=factor, shift=shift)
+
+
+@dataclass(frozen=True, eq=False)
+class Logged:
+    """`inner` was fitted to the logarithms of some columns.
+
+    It reads an encoded matrix or the caller's table alike, and serves as a predictor or as `Fits`.
+    """
+
+    inner: Any
+    places: tuple[int, ...]
+
+    def predict(self, X: Any) -> Floats:
+        return self.inner.predict(with_logarithms(X, self.places))
+
+    def predictor(self, candidate: int) -> Self:
+        return replace(self, inner=self.inner.predictor(candidate))
 
 
 def on_link(fits: Any, data: Dataset) -> Any:

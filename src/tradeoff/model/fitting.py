@@ -7,7 +7,6 @@ import numpy as np
 from tradeoff.base.arrays import Params
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
-from tradeoff.base.words import model_name
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.curve.path import CurvePath
 from tradeoff.families.family import Family
@@ -51,7 +50,7 @@ def fit_model(
     path = own_path(data, family, candidate, seed)
     data, fits = path.data, path.fit()
     params = family.params(candidate)
-    name = model_name(family.name, params)
+    name = family.label(params)
     trial = path.predict(fits, data.take(np.arange(min(len(data), _TRIAL_ROWS))))
     if path.failures or not np.isfinite(trial).all():
         cause = path.failures.get(0, "its predictions are not finite numbers")

@@ -16,8 +16,9 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
-from tradeoff.base.words import model_name
+from tradeoff.base.words import blend_name, model_name
 from tradeoff.data.intake import new_exposure
+from tradeoff.families.blend import BlendPredictor
 from tradeoff.model import parameters
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.file import saving, storage
@@ -402,7 +403,8 @@ class Model(Shown):
 
 
 def model_summary(model: Model) -> ModelSummary:
-    name = model_name(model.family, plain(model.params))
+    in_words = blend_name if isinstance(model.details.predictor, BlendPredictor) else model_name
+    name = in_words(model.family, plain(model.params))
     return summarised(model.details, name, model.findings, model._checks)  # noqa: SLF001 (its module)
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import Estimate
-from tradeoff.base.words import model_name
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.alternatives import Compared
 from tradeoff.diagnosis.result import Diagnosis, Subject
@@ -103,5 +102,5 @@ class SelectionDetails:
     def wins(self) -> dict[str, int]:
         """How many outer folds made each choice, the commonest first."""
         outcomes = self.nested.outcomes if self.nested else []
-        names = (model_name(o.family.name, o.family.shown(o.candidate), digits=2) for o in outcomes)
+        names = (o.family.label(o.family.shown(o.candidate), digits=2) for o in outcomes)
         return dict(Counter(names).most_common())

@@ -8,7 +8,6 @@ import numpy as np
 from tradeoff.base.estimate import Estimate, root
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
-from tradeoff.base.words import model_name
 from tradeoff.diagnosis.result import diagnosis_summary
 from tradeoff.families.blend import Blend
 from tradeoff.losses.loss import Loss
@@ -182,7 +181,7 @@ def _choice(details: SelectionDetails) -> ChoiceSummary:
     if isinstance(family, Blend):
         blend = list(zip((each.name for each in family.members), family.shares, strict=True))
     return ChoiceSummary(
-        name=model_name(family.name, plain(params)),
+        name=family.label(plain(params)),
         family=family.name,
         penalised=bool(plain(params.get("alpha"))),
         blend=blend,
@@ -203,7 +202,7 @@ def _rival(choice: Choice, index: int, loss: Loss) -> Rival:
     family = choice.family_of(index)
     params = plain(family.params(choice.scores.candidates[index]))
     return Rival(
-        name=model_name(family.name, params),
+        name=family.label(params),
         family=family.name,
         params=params,
         error_change=_change(loss, choice.errors[index], choice.errors[choice.chosen]),

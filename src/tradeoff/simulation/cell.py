@@ -11,8 +11,9 @@ import pandas as pd
 from tradeoff.base.arrays import Arrays, Bools, Floats, Params
 from tradeoff.families.family import Family
 from tradeoff.families.linear.family import Penalised
+from tradeoff.present.summaries.simulation import SampleCurves
 from tradeoff.simulation import evidence
-from tradeoff.simulation.curves import SampleCurves, sample_curves
+from tradeoff.simulation.curves import sample_curves
 from tradeoff.simulation.engines.fitter import as_coefficients, corners
 from tradeoff.simulation.engines.moments import QUANTILES, Method, Moments
 from tradeoff.simulation.experiment import Experiment

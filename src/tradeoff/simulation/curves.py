@@ -1,13 +1,12 @@
 """Fits to a few replicates along one feature, for plots."""
 
 import itertools
-from typing import NamedTuple
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats, Params
+from tradeoff.base.arrays import Params
 from tradeoff.families.family import Family
-from tradeoff.losses.loss import Loss
+from tradeoff.present.summaries.simulation import SampleCurves
 from tradeoff.runtime.run import Run
 from tradeoff.simulation.engines.designs import RandomDesigns
 from tradeoff.simulation.engines.exact import exact_moments
@@ -21,19 +20,6 @@ _PLOTTED = 20  # fits; more would hide each other
 _AVERAGED = 200  # fits behind the mean, whose error is then a fourteenth of their spread
 _POINTS = 200  # along x, enough for a smooth line
 _SAMPLE_ROWS = 500  # of one training set; more dots would hide the curves
-
-
-class SampleCurves(NamedTuple):
-    """Fits of one target or class along the only feature, with the truth and one training set."""
-
-    x: Floats
-    truth: Floats  # at x
-    fits: Floats  # (replicates, candidates, x)
-    mean: Floats  # the central fit, (candidates, x)
-    sample_x: Floats  # the training set of the first replicate
-    sample_y: Floats
-    label: str  # of the vertical axis
-    loss: Loss
 
 
 def sample_curves(

@@ -15,10 +15,9 @@ from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.base.words import model_name
 from tradeoff.families.hyperparameter import gathered
-from tradeoff.present.summaries.simulation import Best, CellSummary, Fits, SimulationSummary
+from tradeoff.present.summaries.simulation import Best, CellSummary, SampleCurves, SimulationSummary
 from tradeoff.present.text.simulation import simulation_text
 from tradeoff.simulation.cell import Cell
-from tradeoff.simulation.curves import SampleCurves
 from tradeoff.simulation.evidence import contenders
 from tradeoff.simulation.experiment import Experiment
 
@@ -340,10 +339,10 @@ def simulation_summary(simulation: Simulation) -> SimulationSummary:
 
 
 def _cell_summary(cell: Cell) -> CellSummary:
-    def fits(rows: Sequence[int]) -> Fits:
+    def fits(rows: Sequence[int]) -> SampleCurves:
         curves = cell.curves(rows)
         assert curves is not None
-        return Fits(**curves._asdict())
+        return curves
 
     return CellSummary(
         family=cell.family.name,

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from tradeoff.base.estimate import NORMAL_KURTOSIS
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
-
-_NORMAL_KURTOSIS = 3
 
 
 def effective_test_size(data: Dataset) -> float:
@@ -25,7 +24,7 @@ def effective_test_size(data: Dataset) -> float:
         shares = losses / losses.sum()
     if not np.isfinite(shares).all():  # the constant is exact
         return len(losses)
-    return min(len(losses), _NORMAL_KURTOSIS / float(shares @ shares))
+    return min(len(losses), NORMAL_KURTOSIS / float(shares @ shares))
 
 
 def folds_needed(data: Dataset, folds: int, enough: int) -> int:

@@ -125,14 +125,9 @@ def find_segments(
     return table
 
 
-def _counts(data: Dataset) -> Floats:
-    """How much each row matters. A rule's weights say only how noisy it is."""
-    return data.importance()
-
-
 def _loss_factors(data: Dataset) -> Floats:
     """Factors on the losses. A short exposure, or noise that a rule foretells, is no excess."""
-    return data.weights / _counts(data)
+    return data.weights / data.importance()
 
 
 def _are_autocorrelated(held_out: OutOfFold, rows: Ints, steps: Ints) -> bool:
@@ -164,7 +159,7 @@ def _halves(held_out: OutOfFold, seed: int) -> tuple[_Half, _Half] | None:
         # A split's blocks share their error, so the tests count splits and compare within them.
         starts = sorted(data.time[split.test].min() for split in held_out.splits)
         units = np.searchsorted(starts, data.time[rows], side="right")
-    weights, per_row = _counts(data), held_out.losses * _loss_factors(data)
+    weights, per_row = data.importance(), held_out.losses * _loss_factors(data)
 
     def half(side: int) -> _Half:
         own = np.flatnonzero(sides == side)[:_MOST_ROWS]

@@ -9,7 +9,6 @@ from typing import ClassVar
 import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
-from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
 from tradeoff.families.family import Family, Problem
@@ -19,7 +18,7 @@ from tradeoff.families.linear.design import Design, SufficientStats
 from tradeoff.families.linear.family import ALPHA
 from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import GlmPath, information
-from tradeoff.families.linear.ridge import MOST_RANK, Ridge
+from tradeoff.families.linear.ridge import Ridge, refuse_high_rank
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.losses.loss import Loss
 from tradeoff.search.space import Space
@@ -86,11 +85,7 @@ class Lasso(Family):
     standardize: bool = True
 
     def dimensions(self, data: Dataset) -> Space:
-        if min(len(data), len(data.encoder.sources)) > MOST_RANK:
-            raise TradeoffError(
-                f"Lasso takes at most {MOST_RANK:,} columns once there are more rows than that, "
-                f"and X has {len(data.encoder.sources):,}. Use fewer columns."
-            )
+        refuse_high_rank("Lasso", data)
         ratios = L1_RATIO.space(self.l1_ratio, 1)
         default = None
         if self.alpha is None:

@@ -62,11 +62,7 @@ class Ridge(Penalised):
     per_feature: bool = False
 
     def dimensions(self, data: Dataset) -> Space:
-        if min(len(data), len(data.encoder.sources)) > MOST_RANK:
-            raise TradeoffError(
-                f"Ridge takes at most {MOST_RANK:,} columns once there are more rows than that, "
-                f"and X has {len(data.encoder.sources):,}. Use fewer columns."
-            )
+        refuse_high_rank("Ridge", data)
         hyper = self.penalty_for(data)
         value, default = getattr(self, hyper.name), None
         if value is None:
@@ -89,6 +85,14 @@ class Ridge(Penalised):
 
     def path_class(self, problem: Problem) -> type[Path]:
         return DifferentiablePath if problem.target.squared else super().path_class(problem)
+
+
+def refuse_high_rank(family: str, data: Dataset) -> None:
+    if min(len(data), len(data.encoder.sources)) > MOST_RANK:
+        raise TradeoffError(
+            f"{family} takes at most {MOST_RANK:,} columns once there are more rows than that, "
+            f"and X has {len(data.encoder.sources):,}. Use fewer columns."
+        )
 
 
 class LineDesign(TunableDesign):

@@ -12,8 +12,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.precision import Precision
-from tradeoff.families.logged import Logged
-from tradeoff.families.output import Output
+from tradeoff.families.output import Logged, Output
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.losses.links import LOG
 from tradeoff.model.predictive.blanks import Blanks

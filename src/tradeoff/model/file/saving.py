@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tradeoff.data.scale import Scale
-from tradeoff.data.target import Target
+from tradeoff.data.target import Scale, Target
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.model.details import ModelDetails
 

@@ -21,9 +21,8 @@ from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.gaussian_basis import BumpBasis
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.linear.spline_basis import SplineBasis
-from tradeoff.families.logged import Logged
 from tradeoff.families.neighbors import NeighborsPredictor
-from tradeoff.families.output import Output
+from tradeoff.families.output import Logged, Output
 from tradeoff.families.scaling import Scaling
 from tradeoff.families.trees.cells import Coded, Ranked
 from tradeoff.families.trees.ensemble import CategorySplits, TreesPredictor

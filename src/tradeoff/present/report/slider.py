@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from tradeoff.base.arrays import Floats
 from tradeoff.base.words import number, setting
 from tradeoff.present.plots.curves import axis_name
-from tradeoff.present.summaries.simulation import Fits, Row
+from tradeoff.present.summaries.simulation import Row, SampleCurves
 from tradeoff.search.profile import Profile
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 68.0, 405.0, 12.0, 240.0  # within the charts' 420 × 290
@@ -64,7 +64,7 @@ def slider(
     chosen: int,
     errors: Mapping[str, str],
     y_label: str,
-    fits: Fits | None = None,
+    fits: SampleCurves | None = None,
     notes: Mapping[int, str] | None = None,
     shown: Callable[[Row, str], str] = _plain_number,
 ) -> dict[str, Any]:

@@ -26,7 +26,7 @@ class Best(NamedTuple):
     median_row: int | None  # of the lowest median risk, if some mean has not settled
 
 
-class Fits(NamedTuple):
+class SampleCurves(NamedTuple):
     """Fits of one target or class along the only feature, with the truth and one training set."""
 
     x: Floats
@@ -50,7 +50,9 @@ class CellSummary:
     hyperparameters: list[str]
     roles: Roles
     pointwise: Callable[[], pd.DataFrame]  # a row for each candidate and input
-    fits: Callable[[Sequence[int]], Fits]  # refits some candidates; it needs a single feature
+    fits: Callable[
+        [Sequence[int]], SampleCurves
+    ]  # refits some candidates; it needs a single feature
 
 
 @dataclass(frozen=True, eq=False)

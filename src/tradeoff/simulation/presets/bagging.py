@@ -4,8 +4,6 @@ For squared error, the members' mean risk less that of their average is exactly 
 squared distance from the average. That term is called the diversity, or ambiguity.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -14,6 +12,7 @@ from tradeoff.base.errors import TradeoffError, whole_number
 from tradeoff.families.path import FitOptions
 from tradeoff.families.predicting import fit_and_predict
 from tradeoff.families.trees.forest import Forest
+from tradeoff.present.summaries.preset import BaggingSummary
 from tradeoff.runtime.seeds import stream
 from tradeoff.simulation.distributions import Gaussian
 from tradeoff.simulation.engines.replicates import LEAST_REPLICATES
@@ -27,20 +26,7 @@ _MOST_REPLICATES = 2_000  # every tree's predictions are kept: 40 kB a replicate
 _MOST_ROWS = 10_000_000  # rows × replicates, which take some minutes
 
 
-@dataclass(frozen=True, eq=False)
-class Bagging:
-    """`table` has a row for each number of trees. The rest shows the first training set."""
-
-    table: pd.DataFrame
-    averaged_over: str
-    x: Floats  # (points,)
-    truth: Floats  # (points,)
-    members: Floats  # (trees, points)
-    sample_x: Floats  # (rows,)
-    sample_y: Floats  # (rows,)
-
-
-def run_bagging(experiment: Experiment, replicates: int) -> Bagging:
+def run_bagging(experiment: Experiment, replicates: int) -> BaggingSummary:
     """For an experiment with one feature and one target."""
     replicates = whole_number("replicates", replicates, LEAST_REPLICATES)
     most = min(_MOST_REPLICATES, _MOST_ROWS // experiment.rows)
@@ -58,7 +44,7 @@ def run_bagging(experiment: Experiment, replicates: int) -> Bagging:
     noise = float(experiment.noise_at @ experiment.at_weights)
     table = ensemble_table(members - truth, experiment.at_weights, noise)
     first_set = experiment.at[:, 0], truth, members[0], X[0, :, 0], y[0, :, 0]
-    return Bagging(table, experiment.averaged_over, *first_set)
+    return BaggingSummary(table, experiment.averaged_over, *first_set)
 
 
 def tree_fits(experiment: Experiment, X: Floats, y: Floats, seed: int) -> Floats:

@@ -18,7 +18,6 @@ from tradeoff.runtime.run import Run
 from tradeoff.simulation.criteria.result import SelectionSimulation, criteria_summary
 from tradeoff.simulation.experiment import NoiseScale
 from tradeoff.simulation.presets import classics
-from tradeoff.simulation.presets.bagging import Bagging
 from tradeoff.simulation.presets.searches import Searches
 from tradeoff.simulation.result import Simulation, simulation_summary
 
@@ -199,12 +198,11 @@ def _summary(result: Preset) -> PresetSummary:
     )
 
 
-def _study_summary(study: Bagging | Searches | SelectionSimulation) -> Study:
+def _study_summary(study: BaggingSummary | Searches | SelectionSimulation) -> Study:
     if isinstance(study, SelectionSimulation):
         return criteria_summary(study)
-    if isinstance(study, Bagging):
-        first_set = study.x, study.truth, study.members, study.sample_x, study.sample_y
-        return BaggingSummary(study.table, study.averaged_over, *first_set)
+    if isinstance(study, BaggingSummary):
+        return study
     progress = study.best_so_far(), study.excess()
     return SearchesSummary(study.table, study.surface, study.lowest, *progress)
 

@@ -17,6 +17,7 @@ from tradeoff.families.linear.polynomial import Polynomial
 from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.linear.spline import Spline
 from tradeoff.losses.catalogue import as_loss
+from tradeoff.present.summaries.preset import BaggingSummary
 from tradeoff.runtime.run import Run
 from tradeoff.simulation.criteria.procedure import run_criteria
 from tradeoff.simulation.criteria.result import SelectionSimulation
@@ -31,7 +32,7 @@ from tradeoff.simulation.experiment import (
     under_loss,
 )
 from tradeoff.simulation.expression import Expression
-from tradeoff.simulation.presets.bagging import Bagging, run_bagging
+from tradeoff.simulation.presets.bagging import run_bagging
 from tradeoff.simulation.presets.least_norm import LeadingFeatures, least_norm_risk
 from tradeoff.simulation.presets.searches import Searches, run_searches
 from tradeoff.simulation.procedure import run_sweep
@@ -47,7 +48,7 @@ class Outcome:
     settings: dict[str, Any]  # enough to repeat the run
     simulations: tuple[Simulation, ...] = ()
     table: pd.DataFrame | None = None  # if it is more than the simulations' own tables
-    study: Bagging | Searches | SelectionSimulation | None = None  # in place of simulations
+    study: BaggingSummary | Searches | SelectionSimulation | None = None  # in place of simulations
 
 
 _WAVE, _SINE = "10 + 5*x^2*sin(2*pi*x)", "sin(2*pi*x)"

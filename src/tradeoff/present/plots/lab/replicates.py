@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from tradeoff.present.plots import style
-from tradeoff.present.summaries.simulation import Fits
+from tradeoff.present.summaries.simulation import SampleCurves
 from tradeoff.present.text.simulation import central_name
 
 
-def _frame(axes: Any, curves: Fits) -> None:
+def _frame(axes: Any, curves: SampleCurves) -> None:
     """Draw the truth and one training set. They alone set the limits, so a wild fit is cut off."""
     seen = np.append(curves.truth, curves.sample_y)
     share = 0.05 if curves.loss.linked else 0.25  # probabilities and means are bounded
@@ -20,7 +20,7 @@ def _frame(axes: Any, curves: Fits) -> None:
     axes.plot(curves.sample_x, curves.sample_y, "o", label="one training set", **dots)
 
 
-def draw_replicates(axes: Any, curves: Fits, index: int, title: str) -> None:
+def draw_replicates(axes: Any, curves: SampleCurves, index: int, title: str) -> None:
     _frame(axes, curves)
     x, fits = curves.x, curves.fits[:, index]
     lines = axes.plot(x, fits.T, color=style.SKY, linewidth=0.8, alpha=0.55)
@@ -30,7 +30,7 @@ def draw_replicates(axes: Any, curves: Fits, index: int, title: str) -> None:
     style.dress(axes, title, "x", curves.label)
 
 
-def draw_one_set(axes: Any, curves: Fits, names: list[str], title: str) -> None:
+def draw_one_set(axes: Any, curves: SampleCurves, names: list[str], title: str) -> None:
     """Several candidates on one training set."""
     _frame(axes, curves)
     looks = [(style.BLUE, "--"), (style.GREEN, "-"), (style.ORANGE, "-.")]

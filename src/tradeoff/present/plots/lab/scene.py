@@ -14,7 +14,7 @@ from tradeoff.present.plots.curves import draw_along, draw_errors, draw_parts
 from tradeoff.present.plots.lab.replicates import draw_one_set, draw_replicates
 from tradeoff.present.plots.layout import Panel
 from tradeoff.present.plots.typeset import typeset
-from tradeoff.present.summaries.simulation import CellSummary, Fits, SimulationSummary
+from tradeoff.present.summaries.simulation import CellSummary, SampleCurves, SimulationSummary
 from tradeoff.present.text.common import loss_name
 from tradeoff.present.text.simulation import best_word, design_words
 from tradeoff.search.profile import Profile, profile, varying
@@ -70,7 +70,7 @@ class Scene:
         return list(self.summary.shown) or _showcase(self.line, self.best)
 
     @cached_property
-    def curves(self) -> Fits:
+    def curves(self) -> SampleCurves:
         return self.cell.fits(self.shown)
 
     def name(self, index: int) -> str:
