@@ -24,6 +24,7 @@ NAMES = [
     "one_feature",
     "practice",
     "losses",
+    "tuned",
     "diagnosis",
     "diagnosis_losses",
     "backtest",
@@ -53,6 +54,9 @@ def main():
     parser.add_argument("--nist", type=Path, help="folder of the NIST sets; see benchmarks/nist.py")
     parser.add_argument("--autogluon", metavar="PYTHON", help="an interpreter that has AutoGluon")
     parser.add_argument("--cache", type=Path, help="folder that keeps the peers' results")
+    parser.add_argument(
+        "--tuned", nargs="+", metavar="NAME", help="the constants for `tuned` to try"
+    )
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"unknown benchmark: {', '.join(unknown)}")

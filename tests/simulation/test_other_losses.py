@@ -6,7 +6,17 @@ import pytest
 from scipy import special, stats
 from sklearn.metrics import mean_tweedie_deviance
 
-from tradeoff import Boosting, Forest, Neighbors, Polynomial, Ridge, Spline, TradeoffError, simulate
+from tradeoff import (
+    Boosting,
+    Forest,
+    LinearTruth,
+    Neighbors,
+    Polynomial,
+    Ridge,
+    Spline,
+    TradeoffError,
+    simulate,
+)
 from tradeoff.simulation.distributions import DISTRIBUTIONS
 
 POWERS = {"poisson": 1, "tweedie": 1.5, "gamma": 2}
@@ -230,3 +240,11 @@ def test_text_plots_and_report_speak_of_the_loss(tmp_path):
 def test_a_mean_that_is_zero_only_at_the_edge_can_be_drawn():
     result = simulate(np.sin, Neighbors(5), n=30, loss="poisson", exposure=np.sqrt, replicates=4)
     assert result.plot("fits").axes[0].get_ylabel() == "y / exposure"
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma"])
+def test_under_a_link_a_linear_truth_has_no_moments_of_coefficients(loss):
+    found = simulate(
+        LinearTruth([2.0]), Polynomial(1), n=40, loss=loss, replicates=8, domain=(1, 2)
+    )
+    assert found.coefficient_bias is None

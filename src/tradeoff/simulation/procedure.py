@@ -123,6 +123,7 @@ def _plan(experiment: Experiment, family: Family, asked: str, replicates: int | 
     method = _choose_method(experiment, family, asked)
     candidates = whole_grid(family, family.dimensions(experiment.pilot))
     linear = isinstance(experiment.truth, LinearTruth) and all(map(family.is_line, candidates))
+    linear &= not experiment.loss.linked  # under a link, the fit's coefficients are not the truth's
     _refuse_too_large(experiment, len(candidates), method, replicates or REPLICATES)
     engine: MonteCarlo | RandomDesigns | None = None
     affordable = 0

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from tradeoff.base import tuned
 from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.blend import Blend
@@ -18,9 +19,7 @@ from tradeoff.validation.scores import Scores
 
 _HALVINGS = 10  # each gives two sets of weights; their mean is steady to about 0.03
 _SCORING_STEPS, _STEP_SIZES = 4, (1, 0.5, 0.1, 0)  # enough to settle the shares to about 0.01
-_PRIOR_ROWS = 50  # that the favoured families count for; 30 to 100 did alike on public tables
 _DIGITS = 3  # of a fitted share, since people read them
-_LEAST_SHARE = 0.04  # a member with less changes no prediction by enough to be worth its fit
 
 
 def blended(
@@ -43,10 +42,13 @@ def blended(
     if weights is None:
         shares, held_out = _weighed(resampling, rows, predictions)
         if (prior := np.array([each.family.name in favoured for each in members], float)).any():
-            prior, lean = prior / prior.sum(), _PRIOR_ROWS / (_PRIOR_ROWS + telling_rows(rows))
+            prior, lean = (
+                prior / prior.sum(),
+                tuned.PRIOR_ROWS / (tuned.PRIOR_ROWS + effective_rows(rows)),
+            )
             shares = (1 - lean) * shares + lean * prior
             held_out = (1 - lean) * held_out + lean * np.tensordot(prior, predictions, 1)
-        shares[shares < min(_LEAST_SHARE, shares.max())] = 0
+        shares[shares < min(tuned.LEAST_SHARE, shares.max())] = 0
         shares /= shares.sum()
         order = [k for k in np.argsort(-shares, kind="stable") if shares[k] > 0]
     else:
@@ -60,7 +62,7 @@ def blended(
     return Tuned(strategy, scores, scores, np.zeros(1, dtype=int), held_out)
 
 
-def telling_rows(data: Dataset) -> int:
+def effective_rows(data: Dataset) -> int:
     """The rows, or for classes twice those outside the commonest, which say about as much."""
     if data.target.classes:
         return min(len(data), 2 * int(len(data) - data.y.sum(axis=0).max()))

@@ -1,6 +1,7 @@
-"""Which scored candidate to take."""
+"""Which scored candidate to take: the simplest that cannot be told from the leader."""
 
-from typing import Literal, get_args
+import math
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -12,40 +13,54 @@ Rule = Literal["paired", "1se", "min"]
 RULES: tuple[Rule, ...] = get_args(Rule)
 
 _SAME_ERROR = 1e-10  # relative: errors this close differ only by the order of their sums
-_SAME_EDF = 1e-7
-_LUCKY_ERRORS = 2  # standard errors by which the best of many may lead the constant by luck
-_LUCKY_SHARE = 0.15  # of the constant's error: a larger lead is never put down to luck
+_SAME_RANK = 1e-7
 
 
-def pick(rule: Rule, scores: Scores, weights: Floats, floor: float) -> list[int]:
-    """The simplest candidate that the rule cannot tell from the best; several if they tie.
+class Preference(NamedTuple):
+    """What may be taken in place of the leader, and how far behind it may be."""
 
-    Simplest is the lowest edf. Candidates without one come last, and compete on error. `weights`
-    are those of the units, and errors within `floor` of each other are equal.
+    leader: int
+    ranks: Floats  # for each candidate, lower if it is simpler; NaN if it may not be taken
+    limit: float = math.inf  # the largest gap in the error that one standard error may excuse
+    luck: Floats | float = 0.0  # the largest that two may, as the best of many leads by luck
+
+    @classmethod
+    def by_edf(cls, scores: Scores) -> Self:
+        """Candidates that have none come last, and compete on error."""
+        return cls(scores.best, np.nan_to_num(scores.edf, nan=np.inf))
+
+
+def pick(
+    rule: Rule, scores: Scores, preference: Preference, weights: Floats, floor: float
+) -> list[int]:
+    """Several candidates if they tie in rank and in error.
+
+    `weights` are those of the units, and errors within `floor` of each other are equal.
     """
-    least = scores.cv_error[scores.best]
-    allowance = _allowance(rule, scores, weights) + floor + _SAME_ERROR * least
-    near = np.flatnonzero(scores.cv_error - least <= allowance)
-    edf = np.nan_to_num(scores.edf[near], nan=np.inf)
-    simplest = near[edf <= edf.min() + _SAME_EDF]
-    errors = scores.cv_error[simplest]
-    return simplest[errors <= errors.min() * (1 + _SAME_ERROR) + floor].tolist()
+    leader, ranks, limit, luck = preference
+    least, errors = scores.cv_error[leader], _standard_errors(rule, scores, leader, weights)
+    allowed = np.fmax(np.minimum(errors, limit), np.minimum(2 * errors, luck))
+    within = scores.cv_error - least <= np.fmax(allowed, 0) + floor + _SAME_ERROR * least
+    near = np.flatnonzero(within & ~np.isnan(ranks))
+    if not len(near):
+        return [leader]
+    simplest = near[ranks[near] <= ranks[near].min() + _SAME_RANK]
+    own = scores.cv_error[simplest]
+    return simplest[own <= own.min() * (1 + _SAME_ERROR) + floor].tolist()
 
 
-def _allowance(rule: Rule, scores: Scores, weights: Floats) -> Floats | float:
-    """How far each candidate may be behind the best."""
-    if rule == "min":
-        return 0.0
+def _standard_errors(rule: Rule, scores: Scores, leader: int, weights: Floats) -> Floats:
+    """What the rule takes for that of each candidate's gap from the leader."""
+    errors, known = np.zeros(len(scores.edf)), scores.has_losses
     if rule == "1se":
-        return float(scores.cv_se[scores.best])
-    allowance, known = np.zeros(len(scores.edf)), scores.has_losses
-    with np.errstate(over="ignore", invalid="ignore"):
-        gaps = np.column_stack(list(scores.losses[known]))
-        gaps -= scores.losses[scores.best][:, None]
-        # When one wild row makes the whole gap, the gap equals its own standard error. Such a
-        # candidate must not pass, so the allowance falls just short.
-        allowance[known] = standard_error_of_mean(gaps, weights) * (1 - 1e-3)
-    return allowance
+        errors[:] = scores.cv_se[leader]
+    elif rule == "paired":
+        with np.errstate(over="ignore", invalid="ignore"):
+            gaps = np.column_stack(list(scores.losses[known])) - scores.losses[leader][:, None]
+            # When one wild row makes the whole gap, the gap equals its own standard error. Such a
+            # candidate must not pass, so this falls just short.
+            errors[known] = standard_error_of_mean(gaps, weights) * (1 - 1e-3)
+    return errors
 
 
 def unjudged(rule: Rule, scores: Scores, picked: list[int]) -> Ints:
@@ -53,13 +68,6 @@ def unjudged(rule: Rule, scores: Scores, picked: list[int]) -> Ints:
     if rule != "paired":
         return np.array([], dtype=int)
     edf = np.nan_to_num(scores.edf[picked], nan=np.inf).min()
-    as_simple = (scores.edf <= edf + _SAME_EDF) & np.isfinite(scores.cv_error)
+    as_simple = (scores.edf <= edf + _SAME_RANK) & np.isfinite(scores.cv_error)
     found = np.flatnonzero(as_simple & ~scores.has_losses)
     return found[np.argsort(scores.edf[found], kind="stable")]
-
-
-def barely_beaten(scores: Scores, constant: int, weights: Floats) -> bool:
-    """Whether the best of many candidates leads the constant by no more than luck would give."""
-    lead = scores.cv_error[constant] - scores.cv_error[scores.best]
-    error = standard_error_of_mean(scores.losses[constant] - scores.losses[scores.best], weights)
-    return bool(lead <= min(_LUCKY_ERRORS * error, _LUCKY_SHARE * scores.cv_error[constant]))

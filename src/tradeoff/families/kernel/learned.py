@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from tradeoff.base import tuned
 from tradeoff.base.arrays import Floats, Ints, Params, blocks
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.kernel.basis import KernelBasis, rough_targets
@@ -26,15 +27,10 @@ from tradeoff.solvers.glm.paths import ridge_path
 from tradeoff.solvers.kernels.radial import Shape, dual_fit, fit_slopes, radial
 from tradeoff.solvers.squares.gram import Gram
 
-# These were tuned on public tables of up to 1,000 rows: see docs/benchmarks.md.
 _FIRST_ROWS = 500  # of the first fit, or a tenth of very many rows, up to `LANDMARK_POOL`
-_FIRST_ALPHA = 0.1
-_WIDTH = 2.6  # the length scale, in root mean squared distances of a point from the centre
-_JOINT_SHARE = 0.5  # of the gradients' covariances that is kept; the rest is put down to noise
 _MOST_JOINT_COLUMNS = 100  # with more, each column only gets a weight of its own
 _SKEWED = 1  # the skewness from which a column's long tail is drawn in
 _SOFT_LIMIT = 3  # standard deviations, which no softened value passes
-LINEAR_WEIGHT = 3.0  # of x·x′, for `linear=True`
 
 _EXACT_ROWS = 2_000  # a Cholesky factor for each alpha then costs as much as a low rank does
 _LINKED_RANKS = 120, 400  # a tenth of the rows, within these; a class says less than a number
@@ -93,14 +89,14 @@ def _stretched(points: Floats, stretch: Floats) -> Floats:
 
 def _to_width(points: Floats, stretch: Floats) -> Floats:
     spread = np.sqrt(_stretched(points, stretch).var(axis=0).sum())
-    return stretch / (_WIDTH * spread) if spread > 0 else stretch
+    return stretch / (tuned.KERNEL_WIDTH * spread) if spread > 0 else stretch
 
 
 def learn_stretch(shape: Shape, points: Floats, y: Floats, weights: Floats) -> Floats:
     """The root of the mean outer product of a first fit's gradients, scaled to the width."""
     even = _to_width(points, np.ones(points.shape[1]))
     first = points * even
-    fitted = dual_fit(radial(shape, first, first), y, weights / weights.mean(), _FIRST_ALPHA)
+    fitted = dual_fit(radial(shape, first, first), y, weights / weights.mean(), tuned.FIRST_ALPHA)
     assert fitted is not None  # so large an alpha is never lost
     roots = np.sqrt(weights)[:, None]
     slopes = np.vstack([roots * fit_slopes(shape, first, own) for own in fitted[1:].T])
@@ -110,7 +106,7 @@ def learn_stretch(shape: Shape, points: Floats, y: Floats, weights: Floats) -> F
     if points.shape[1] > _MOST_JOINT_COLUMNS:
         return _to_width(points, np.linalg.norm(slopes, axis=0))
     products = slopes.T @ slopes
-    products = _JOINT_SHARE * products + (1 - _JOINT_SHARE) * np.diag(products.diagonal())
+    products = tuned.JOINT_SHARE * products + (1 - tuned.JOINT_SHARE) * np.diag(products.diagonal())
     values, vectors = np.linalg.eigh(products)
     return _to_width(points, vectors * np.sqrt(np.maximum(values, 0)))
 
@@ -124,7 +120,7 @@ class LearnedKernelPath(Path):
         super().__init__(family, data, candidates, options)
         self.softening, self.y = Softening.of(data), rough_targets(data)
         self.offset = middle(self.y)
-        self.slope = LINEAR_WEIGHT if family.linear is True else float(family.linear)
+        self.slope = tuned.LINEAR_WEIGHT if family.linear is True else float(family.linear)
 
     def complexity(self) -> Floats:
         return np.full(len(self.candidates), float(len(self.data)))

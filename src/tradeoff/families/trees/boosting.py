@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from tradeoff.base import tuned
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
@@ -34,7 +35,6 @@ MIN_LEAF = Hyperparameter("min_leaf", least=1, integer=True, points=5, by_ratio=
 _DEFAULT_ROUNDS = tuple(np.unique(np.geomspace(5, 2_000, 26).round().astype(int)).tolist())
 _DEFAULT_RATE = 0.1
 _PATIENCE = 3  # steps of the default rounds, which is twice as many trees, without progress
-_PROGRESS = 0.003  # the share by which the watched loss must fall for a step to count
 
 
 @dataclass(frozen=True, repr=False)
@@ -168,7 +168,7 @@ class _Watch:
         self.sums += np.concatenate(added, axis=2)[:, 0]
         predictions = self.fits.from_sums(self.sums)
         loss = float(self.rows.mean(self.rows.target.loss.of(self.rows.y, predictions)))
-        self.stalled = 0 if loss < self.lowest * (1 - _PROGRESS) else self.stalled + 1
+        self.stalled = 0 if loss < self.lowest * (1 - tuned.PROGRESS) else self.stalled + 1
         self.lowest, self.rounds, self.steps = min(self.lowest, loss), rounds, self.steps + 1
 
 

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from tradeoff.base import tuned
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.families.trees.ensemble import Tree, TreesPath
 from tradeoff.families.trees.goals import Goal
 from tradeoff.runtime.seeds import small_seed
 
-_ROW_SHARE = 0.8  # of the rows that each tree sees, which makes the trees' errors less alike
 _SAMPLED_FROM = 50  # rows; sampling fewer would leave too little to split
-_COLUMN_SHARE = 0.6  # likewise of the columns, if there are more than three
 _BINS, _LONE_BINS = 255, 1_023  # of a numeric column; a lone one can afford to place steps finely
 _WIDE, _WIDE_BINS = 100, 63  # with more columns, most of the time goes to trying their bins
 
@@ -22,7 +21,7 @@ _CATEGORIES = {"min_data_per_group": 5, "cat_smooth": 10, "cat_l2": 5}
 
 # Unless the loss is squared error a leaf takes a Newton step, which runs away where the loss is
 # flat, as when its rows hold only one class.
-_LEAF_PENALTY, _LONGEST_STEP = 2, 2
+_LONGEST_STEP = 2
 
 # A stretch of so many rows, with under this share of the mean weight, is light.
 _STRETCH_ROWS, _LIGHT = 10, 0.1
@@ -64,7 +63,7 @@ def _leaves(min_leaf: int, squared: bool, cells: Floats, hessians: Floats | None
     split there. The least size then holds for the bins between which it splits, which it counts.
     """
     lightest = _lightest(cells, hessians, max(min_leaf, _STRETCH_ROWS))
-    penalty = 0 if squared else _LEAF_PENALTY
+    penalty = 0 if squared else tuned.LEAF_PENALTY
     steady = (
         {"min_sum_hessian_in_leaf": _NO_HESSIAN} if squared else {"max_delta_step": _LONGEST_STEP}
     )
@@ -104,9 +103,9 @@ class LightGBMBooster:
             | {
                 "learning_rate": candidate["learning_rate"],
                 "num_leaves": candidate["leaves"],
-                "bagging_fraction": _ROW_SHARE if len(cells) >= _SAMPLED_FROM else 1,
+                "bagging_fraction": tuned.ROW_SHARE if len(cells) >= _SAMPLED_FROM else 1,
                 "bagging_freq": 1,
-                "feature_fraction": _COLUMN_SHARE if len(self._columns) > 3 else 1,
+                "feature_fraction": tuned.COLUMN_SHARE if len(self._columns) > 3 else 1,
                 "max_bin": _bins(len(self._columns)),
                 "use_missing": False,
                 "feature_pre_filter": False,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tradeoff.base import tuned as constants
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.findings import Finding
 from tradeoff.families.blend import Blend
@@ -11,23 +12,19 @@ from tradeoff.families.catalogue import FAMILIES
 from tradeoff.families.curve.curve import SoundCurve
 from tradeoff.families.family import Family
 from tradeoff.runtime.jobs import Job, together
-from tradeoff.selection.choosing.field import Field, Reason
 from tradeoff.selection.choosing.plan import Plan
-from tradeoff.selection.choosing.readable import MANY_HELD_OUT, readable_first
+from tradeoff.selection.choosing.readable import Field, Reason, readable_first
 from tradeoff.tuning.blending import blended
 from tradeoff.tuning.driver import Tuned, batch_size, tune
-from tradeoff.tuning.rules import Rule, pick, unjudged
+from tradeoff.tuning.rules import Preference, Rule, pick, unjudged
 from tradeoff.validation.checks import edges, failed_candidates, refuse_if_all_failed
 from tradeoff.validation.information import refuse_undefined
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.scores import Scores, joined, score, with_noise
 from tradeoff.validation.tally import Detail
 
-_NOTABLE_FAILURES = 0.8  # the share of a default grid; it reaches past what the rows can carry
-_LITTLE_NOISE = 0.15  # of the constant's error; below it, a smooth kernel may find much more
+_NOTABLE_FAILURES = 0.8  # of a default grid, which reaches past what few rows can carry
 _FAVOURED = "boosting", "kernel-ridge"  # the members that are seldom far off on any table
-_RESERVE_LEAD = 0.1  # by which it must then lead, as it is erratic on rows that lie far out
-_PROVEN_LEAD = 0.005  # is enough where so many rows are held out that some of them lie far out
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +86,7 @@ def choose(resampling: Resampling, plan: Plan) -> Job[Choice]:
     else:
         tied = yield from _picked(resampling, plan.rule, tuned, corrected, owners)
         chosen = min(tied, key=lambda k: _simplicity(tuned[owners[k]].family, corrected, k))
-    readable = (
-        min(field.readable(), key=lambda k: errors[k], default=None) if plan.default else None
-    )
+    readable = min(field.readable, key=lambda k: errors[k], default=None) if plan.default else None
     scores = joined([each.scores for each in tuned])
     return Choice(tuned, scores, errors, owners, chosen, reason, readable)
 
@@ -101,7 +96,7 @@ def _picked(
 ) -> Job[list[int]]:
     """What the rule picks. Candidates whose losses were not kept are scored again as needed."""
     weights, floor = resampling.units.weights, resampling.data().rounding_floor()
-    picked = pick(rule, corrected, weights, floor)
+    picked = pick(rule, corrected, Preference.by_edf(corrected), weights, floor)
     waiting = unjudged(rule, corrected, picked)
     while len(waiting):
         batch, waiting = np.split(waiting, [batch_size(resampling)])
@@ -112,7 +107,7 @@ def _picked(
             again = yield from score(resampling, tuned[owner].family, candidates, Detail.UNITS)
             losses[own] = again.losses * tuned[owner].penalty
         judged = replace(corrected, losses=losses)
-        picked = pick(rule, judged, weights, floor)
+        picked = pick(rule, judged, Preference.by_edf(judged), weights, floor)
         corrected = judged.keeping_losses({corrected.best, *picked})
         waiting = waiting[np.isin(waiting, unjudged(rule, corrected, picked))]
     return picked
@@ -134,10 +129,9 @@ def _tune_all(resampling: Resampling, plan: Plan) -> Job[list[Tuned]]:
     if not plan.default:
         return tuned
     data = resampling.data()
-    if scores.cv_error[scores.best] < _LITTLE_NOISE * data.constant_loss():
+    if scores.cv_error[scores.best] < constants.LITTLE_NOISE * data.constant_loss():
         reserves = yield from together([_tuned(resampling, plan, f, True) for f in plan.reserves])
-        lead = _RESERVE_LEAD if len(resampling.kept) < MANY_HELD_OUT else _PROVEN_LEAD
-        bar = (1 - lead) * scores.cv_error[scores.best]
+        bar = scores.cv_error[scores.best]
         tuned += [each for each in reserves if each.corrected.cv_error[each.corrected.best] < bar]
     if len(data.schema.columns) > 1 and not resampling.folds.criterion:
         blend = blended(resampling, tuned, favoured=_FAVOURED, bounded=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from tradeoff.base import tuned
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.splitting import criterion_in
 from tradeoff.families.abilities import Differentiable, SharesFolds, Smoother
@@ -24,7 +25,6 @@ _MOST_LENGTH_SCALES, _ROWS_A_LENGTH_SCALE = 30, 8  # for a kernel to learn one f
 _MOST_SMOOTH_FEATURES = 100  # past which one length scale for all has no chance to lead
 _MOST_TERMS = 45  # of a polynomial in several features; past that, a kernel does better
 _MOST_LINEAR = 1_000  # columns of an unpenalised line
-_SKEWED = 0.5  # the skewness from which a positive target is also fitted on logs
 _QUICK_RATE, _THOROUGH_RATE = 0.25, 0.03  # of boosting
 _QUICK_DF = 3, 5
 
@@ -97,7 +97,9 @@ def _is_skewed(data: Dataset) -> bool:
     spread = data.spread(data.y)
     if not (data.target.squared and (data.y > 0).all() and spread.all()):
         return False
-    return bool((data.mean(((data.y - data.mean(data.y)) / spread) ** 3) > _SKEWED).all())
+    return bool(
+        (data.mean(((data.y - data.mean(data.y)) / spread) ** 3) > tuned.SKEWED_TARGET).all()
+    )
 
 
 def _polynomial(data: Dataset) -> Polynomial:

@@ -1,0 +1,40 @@
+"""The constants of the default model that were set by trying them on tables.
+
+`python -m benchmarks tuned` shows what each is worth, and is how to set it again. The *practice*
+tables are every second one of `benchmarks/practice-tables.csv`, with up to 1,000 training rows.
+Read a constant as `tuned.NAME` where it is used, so that the benchmark can change it.
+"""
+
+# The choice. The first two are preferences, whose price the benchmark shows.
+READABLE_COST = 0.02  # the share by which a readable model's RMSE may pass the best model's
+ROWS_A_PLAIN_TERM = 10  # from which a least-squares line is taken before a shrunken one
+ROWS_A_READABLE_TERM = 5  # with fewer, a long model is too unsure to read. Practice tables.
+LUCKY_LEAD = 0.15  # of the error: a larger lead is never put down to luck. Practice tables.
+STEP_ERRORS = 2.5  # by which trees must lead every curve in one feature. R's `MASS::GAGurine`.
+
+# A positive target that spans decades. R's `pressure` and `mammals`, and wide calibrations.
+NEAR_ZERO = 0.02  # of the largest target; it spans decades if a quarter of the rows lie below
+LOG_ERROR_RATIO = 1.5  # by which a fit's RMSE in log y may pass that of the best fit on log y
+SMALL_LOG_ERROR = 0.3  # an RMSE in log y that is always good enough
+TIGHT_LINE = 0.01  # a line that leaves less of the constant's error is excused
+
+# Which families are compared.
+SKEWED_TARGET = 0.5  # the skewness from which a positive target is also fitted on logs. Practice.
+# The share of the constant's error below which a Gaussian kernel is tried. Friedman's functions.
+LITTLE_NOISE = 0.15
+
+# The blend. Practice tables.
+PRIOR_ROWS = 50  # that boosting and the kernel count for, before any row has spoken
+LEAST_SHARE = 0.04  # a member with less is not worth its fit
+
+# Boosting. Practice tables.
+ROW_SHARE = 0.8  # of the rows that each tree sees
+COLUMN_SHARE = 0.6  # likewise of the columns, if there are more than three
+LEAF_PENALTY = 2  # on a leaf's value, under any loss but squared error
+PROGRESS = 0.003  # the share by which the held-out loss must fall for more trees to count as a gain
+
+# The kernel that learns its directions. Practice tables.
+FIRST_ALPHA = 0.1  # the penalty of the first fit, whose gradients give the directions
+KERNEL_WIDTH = 2.6  # the length scale, in root mean squared distances of a point from the centre
+JOINT_SHARE = 0.5  # of the gradients' covariances that is kept; the rest is put down to noise
+LINEAR_WEIGHT = 3.0  # of x·x′, for `linear=True`
