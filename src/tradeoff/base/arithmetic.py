@@ -11,8 +11,9 @@ import simpleeval
 from tradeoff.base.errors import TradeoffError
 
 MOST_CHARACTERS = 1_000
-MOST_DEPTH = 100  # of operations within operations; each costs a few of Python's stack frames
-_QUOTED_CHARACTERS = 80  # of a formula, in an error message
+# How deeply operations may nest. Each level costs a few of Python's stack frames.
+MOST_DEPTH = 100
+_QUOTED_CHARACTERS = 80  # how much of a formula an error message quotes
 _NUMPY_FUNCTIONS = (
     "sin cos tan sinh cosh tanh arcsin arccos arctan exp log log2 log10 sqrt abs sign floor ceil"
 )

@@ -5,7 +5,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats, Ints
 
 _MOST_BINS = 10
-_ROWS_A_BIN = 25  # a share of fewer is too noisy to read
+_ROWS_A_BIN = 25  # a proportion of fewer rows is too noisy to read
 
 
 def bins_of(values: Floats) -> Ints:

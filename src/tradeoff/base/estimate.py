@@ -15,17 +15,18 @@ NORMAL_95 = 1.645  # the 95th percentile of the standard normal distribution
 ERRORS_FOR_90 = NORMAL_95 * 1.25
 
 _MOST_LOG_FACTOR = 20  # keeps an interval finite when the standard error dwarfs the value
-_ROUNDING_VARIANCE = 1e-14  # of a share; a smaller one is what rounding leaves of 0
+_ROUNDING_VARIANCE = 1e-14  # a proportion's variance below this is rounding error
 
-# A unit is a giant if it holds more than both of these shares of the weight.
-_DOMINANT_SHARE = 0.1  # of the whole: a spread needs about ten units
-_DOMINANT_EVEN_SHARES = 1.5  # of an even share, so that a few like units are no giants
+# A unit is dominant if it holds more than this share of all weight, since a variance needs about
+# ten units. It must also hold so many times an equal share, so that a few units of similar weight
+# are not dominant.
+_DOMINANT_SHARE = 0.1
+_DOMINANT_EVEN_SHARES = 1.5
 
 NORMAL_KURTOSIS = 3
-_CHANCE_KURTOSIS = 2  # standard errors by which normal noise may pass that
-_WIDENING_PER_SKEW = (
-    2  # set by simulation, so that t₃ and lognormal noise are covered 90% of the time
-)
+_CHANCE_KURTOSIS = 2  # the standard errors by which a normal sample's kurtosis may exceed that
+# It was set by simulation, so that t₃ and lognormal noise are covered 90% of the time.
+_WIDENING_PER_SKEW = 2
 
 
 @dataclass(frozen=True)
@@ -95,27 +96,27 @@ def standard_error_of_mean(sums: Floats, weights: Floats) -> Floats:
 
 
 def effective_sample_size(weights: Floats) -> float:
-    """How many equal units would give as steady a mean: Kish's (Σw)² / Σw²."""
+    """Kish's (Σw)² / Σw²: how many equal units would give as precise a mean."""
     return float(1 / np.square(weights / weights.sum()).sum())
 
 
 class CappedWeights(NamedTuple):
-    """Units with their giants scaled down.
+    """The units' weights, with the dominant ones scaled down.
 
-    A giant pulls the mean to itself, and so shows no gap from it. The spread is therefore measured
-    on evened units, and then widened for the smaller effective number of the real ones.
+    A dominant unit pulls the mean to itself, and so hardly deviates from it. The spread is measured
+    with capped weights, and then widened for the smaller effective sample size of the real ones.
     """
 
-    scales: Floats  # (units,), 1 for all but the giants
+    scales: Floats  # (units,), 1 for all but the dominant ones
     widening: float  # the factor on a relative standard error
 
 
 def cap_weights(weights: Floats) -> CappedWeights:
-    """Cap the units' weights at the highest level that leaves no giant."""
+    """Cap the units' weights at the highest level that leaves none dominant."""
     share = max(_DOMINANT_SHARE, _DOMINANT_EVEN_SHARES / np.count_nonzero(weights))
     if weights.max() <= share * weights.sum():
         return CappedWeights(np.ones(len(weights)), 1.0)
-    # With the k largest at the cap c, no giant is left if c ≤ share · (k·c + the rest).
+    # With the k largest at the cap c, none is dominant if c ≤ share · (k·c + the rest).
     rests = np.sort(weights).cumsum()[::-1]
     room = 1 - share * np.arange(len(weights))
     cap = (share * rests[room > 0] / room[room > 0]).min()
@@ -126,7 +127,7 @@ def cap_weights(weights: Floats) -> CappedWeights:
 
 
 def relative_standard_error(sums: Floats, weights: Floats) -> float:
-    """The standard error of a mean loss over that mean, allowing for giants. Both are (units,)."""
+    """A mean loss's standard error over that mean, allowing for dominant units. Both (units,)."""
     if np.count_nonzero(weights) < 2:
         return 1.0  # one unit shows no spread, but one loss is about as uncertain as it is large
     scales, widening = cap_weights(weights)
@@ -160,7 +161,7 @@ def ratio(above: Floats, below: Floats, weights: Floats, skew: float = 0.0) -> E
 
 
 def proportion(value: float, variance: float, units: int, cases: float) -> Estimate:
-    """Wilson's range of a share, as if from so many trials as would give it this `variance`.
+    """Wilson's interval of a proportion, with the number of trials that gives this `variance`.
 
     The variance was measured on `units`. A share of 0 or 1 shows none, and has `cases` trials.
     """
@@ -178,8 +179,8 @@ def proportion(value: float, variance: float, units: int, cases: float) -> Estim
 def median(values: Floats, weights: Floats, units: Ints) -> Estimate:
     """The weighted median of rows that belong to these `units`. All three are (rows,).
 
-    Woodruff's range: the weight below the median is a mean over units, and the ends of its range
-    are turned back into values.
+    The interval is Woodruff's: the weight below the median is a mean over units, and the ends of
+    its interval are turned back into values.
     """
     order = np.argsort(values)
     values, weights, units = values[order], weights[order] / weights.sum(), units[order]

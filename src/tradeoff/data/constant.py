@@ -5,9 +5,12 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats, Ints
 
 _ULPS = 16  # units in the last place, which a few sums and products can leave
-_WHOLE = 2**15  # from which single precision has steps that real data might have
-_TINY, _FEW_BITS = 1e-8, 12  # of what is left when sums of up to millions cancel
-_GLANCED_ROWS = 32  # show a spread in nearly every column, which spares a pass over the table
+_WHOLE = 2**15  # from this size, single precision has steps that real data might have
+# When sums of up to millions cancel, the remainder is smaller than this and has no more than
+# _FEW_BITS significant bits.
+_TINY = 1e-8
+_FEW_BITS = 12
+_GLANCED_ROWS = 32  # so many rows show a spread in nearly every column, which spares a full pass
 
 
 def constant_columns(values: Floats, rows: Ints | None = None) -> Bools:

@@ -17,9 +17,12 @@ from tradeoff.data.splits.standards import are_standards
 
 Keys = NDArray[np.uint64]
 
-_EXCESS = 2  # times what chance would give; coarse public tables have up to 1.3 times as many
-_FEW = 0.05  # of the repeats, that break a lookup; or of the rows, that have no repeat
-_FEWEST_DISTINCT = 12  # rows; fewer are the cases of a design, and could not be split
+# Copies are at least this many times as common as chance explains. Coarse public tables reach 1.3
+# times.
+_EXCESS = 2
+# The share of the repeats that may break a lookup, and of the rows that may have no repeat.
+_FEW = 0.05
+_FEWEST_DISTINCT = 12  # fewer distinct rows are the cases of a design, and could not be split
 _JUDGED_ROWS = 50_000  # a sample thins out matches and near misses alike
 _PRIOR_PAIRS = 10  # keeps a near miss or two from explaining any number of matches
 
@@ -60,7 +63,7 @@ def _hashed(cells: Floats, salt: int = 0) -> Keys:
 def _repeated(columns: list[Floats]) -> tuple[Ints, Keys]:
     """The rows that equal another in all these columns, and a key that equal ones share."""
     rows, keys = np.arange(len(columns[0])), np.zeros(len(columns[0]), dtype=np.uint64)
-    for salt, cells in enumerate(columns):  # keeping only the rows that still match another
+    for salt, cells in enumerate(columns):  # only rows that still match are kept
         keys += _hashed(cells[rows], salt)
         repeated = pd.Index(keys).duplicated(keep=False)
         rows, keys = rows[repeated], keys[repeated]

@@ -13,9 +13,11 @@ RESPONSE = -1  # in place of a column: the variance follows the target
 _LOG_RATIOS = np.linspace(-20, 20, 801)
 _MOST_POINTS = 1_000  # more hardly move two parameters
 
-# In log-likelihood. A plain law is kept unless a test at 5% rejects it. Of the others, the most
-# even within one standard error is taken, since a weight that is too large does the more harm.
-_CRITICAL_GAIN, _ONE_STANDARD_ERROR = 1.92, 0.5
+# Both are differences in log-likelihood. A plain law is kept unless a likelihood-ratio test at 5%
+# rejects it. Of the others, the most even within one standard error is taken, since a weight that
+# is too large does the more harm.
+_CRITICAL_GAIN = 1.92
+_ONE_STANDARD_ERROR = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Precision:
 
 
 def smooth_variance(column: int, along: Floats, variances: Floats, df: Floats) -> Precision:
-    """A variance function for estimates that have these degrees of `df`.
+    """A variance function for estimates that have `df` degrees of freedom.
 
     The standard deviation is a straight line in `along`, or else the variance is, as for counts.
     Each estimate is taken as a scaled chi-squared, which weighs a duplicate that happens to agree

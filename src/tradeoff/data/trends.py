@@ -8,8 +8,8 @@ from tradeoff.data.checks.looks_time_ordered import possible_times
 from tradeoff.data.checks.screening import sampled, standardised
 from tradeoff.data.dataset import Dataset
 
-_FOLLOWS_TIME = 0.9  # a rank correlation, of either sign
-_RANKED_ROWS = 500  # measure it to about 0.01
+_FOLLOWS_TIME = 0.9  # a column follows time if their rank correlation, of either sign, is higher
+_RANKED_ROWS = 500  # this many rows measure that correlation to about 0.01
 
 
 def trend_columns(data: Dataset) -> Ints:

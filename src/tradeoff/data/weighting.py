@@ -19,11 +19,13 @@ from tradeoff.data.logs import cite_rows, in_own_units
 from tradeoff.data.precision import RESPONSE, Precision, smooth_variance
 
 RULES = ("1/x", "1/x^2", "1/y", "1/y^2", "replicates")
-_FEWEST_LEVELS = 3  # with replicates; a variance function has two parameters
-_LEAST_LEVEL = 0.5  # of the lowest reading: a fit may pass below that, but at 0 has no variance
+_FEWEST_LEVELS = 3  # the levels that need replicates, as a variance function has two parameters
+# The variance is held level below this share of the lowest reading. A fit may pass below that
+# reading, and at 0 would have no variance.
+_LEAST_LEVEL = 0.5
 _ROUNDED = 0.01  # relative; a column of weights may have been kept to three digits
-_LEAST_SPAN = 1.1  # of the readings, as a ratio; over less, even weights would pass for 1/y
-_MOST_RATIO = 1e100  # between weights; the sums of their squares must not overflow
+_LEAST_SPAN = 1.1  # over a smaller ratio of the readings, equal weights would pass for 1/y
+_MOST_RATIO = 1e100  # the largest ratio of two weights, so that sums of squares do not overflow
 
 
 def as_rule(text: str) -> str | None:

@@ -42,8 +42,9 @@ REFERENCE_FAMILIES = {
 # Neighbours are fitted on this share of the splits, which adds at most a fifth to their cost.
 _SHARE_OF_SPLITS = 0.3
 _ENOUGH_HELD_OUT = 5_000  # rows; a large table reaches it with fewer splits
-_FEWEST_ROWS = 5  # on which two models are compared
-_LARGEST_RATIO = 1e12  # of two errors; it keeps the logarithm finite beside an exact or a wild fit
+_FEWEST_ROWS = 5  # two models are compared on at least this many
+# This cap on a ratio of errors keeps its logarithm finite beside an exact or a wild fit.
+_LARGEST_RATIO = 1e12
 
 
 class Alternative(NamedTuple):
@@ -86,7 +87,7 @@ class Compared:
 
 @dataclass(frozen=True, eq=False)
 class FitNeighbours:
-    """Their losses on one split's held-out rows."""
+    """The task that gives the neighbouring candidates' losses on one split's held-out rows."""
 
     family: Family
     candidates: list[Params]
@@ -230,7 +231,7 @@ def best_change(alternatives: list[Alternative], bootstrap: Bootstrap) -> Change
 
 
 def _log_ratios(alternative: Alternative, bootstrap: Bootstrap) -> Floats:
-    """Of the two mean losses on the rows that have both, with resamples. Empty if none do."""
+    """The log ratio of the mean losses on rows with both, and its resamples. Empty if too few."""
     both = np.isfinite(alternative.loss) & np.isfinite(alternative.own)
     if both.sum() < _FEWEST_ROWS:
         return np.empty(0)

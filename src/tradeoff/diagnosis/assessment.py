@@ -32,8 +32,8 @@ Verdict = Literal["bias", "variance", "noise", "unclear"]
 FEW_UNITS = 30  # with fewer rows or groups, a verdict needs bias² above the variance's range
 
 # The verdict is "noise" when bias² and variance together are under these shares of the risk.
-_SMALL_SHARE = 0.2  # in the estimate
-_SMALL_SHARE_RESAMPLED = 0.4  # in 95% of the resamples
+_SMALL_SHARE = 0.2  # the limit for the estimate
+_SMALL_SHARE_RESAMPLED = 0.4  # the limit for 95% of the resamples
 
 # The larger of bias² and variance is named when it leads in this share of the resamples.
 _LEADS_IN = 0.8
@@ -50,7 +50,7 @@ _MOST_LOG_VARIANCE_SD = 2  # caps the scatter of the variances that stand in for
 _DISAGREEMENT_OF_MEDIAN = 2  # the range of the three variances, over their median
 _DISAGREEMENT_OF_RISK = 0.3  # the same range over the risk; both must be passed
 _RISE_OF_RISK = 0.05  # a rise in the error with more rows, over the risk
-_FAR_APART = 0.25  # `_far_apart`, from which two fits say little of the variance of many
+_FAR_APART = 0.25  # from this value of `_far_apart`, two fits say little of the variance of many
 _ONE_ROW_SHARE = 0.4  # a single row's share of the whole error
 
 
@@ -65,13 +65,11 @@ class Assessment:
     verdict: Verdict
     noise_method: str  # a reference's name, GIVEN or OWN
     better: tuple[str, float] | None  # a reference that did better, and its error over the model's
-    parts: (
-        Decomposition  # of the one model, for the forecast: the estimate first, then its resamples
-    )
+    parts: Decomposition  # the one model's, for the forecast: the estimate, then its resamples
     measured: dict[float, Estimate]  # the error, by the share of the data trained on
     findings: list[Finding]
     exact: bool  # the error is all rounding
-    widening: float  # on the spread of the resamples, where a few units hold much of the weight
+    widening: float  # a factor on the resamples' spread, where a few units hold much of the weight
 
 
 def assess(

@@ -22,7 +22,8 @@ from tradeoff.losses.loss import ABSENT_ROWS
 from tradeoff.present.summaries.diagnosis import Horizon
 
 _ABOUT_AS_GOOD = 0.8  # a ratio from here up is no real lead, unless its range is all below 1
-_FEWEST_ROWS_A_SERIES = 4  # on average; a column with more levels is nearer to a row's label
+# A column with fewer rows a level, on average, is nearer to a row's label.
+_FEWEST_ROWS_A_SERIES = 4
 
 
 @dataclass(frozen=True)

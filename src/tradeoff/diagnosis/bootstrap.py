@@ -25,7 +25,7 @@ class Bootstrap:
         self._weights, self._given, self._loss = data.weights, data.given_weights(), loss
         self._capped = cap_weights(self._units.weights)
         self._count = int(np.count_nonzero(self._units.weights))
-        self.widening = self._capped.widening  # for giants; `error` includes it, resamples do not
+        self.widening = self._capped.widening  # for dominant units; only `error` applies it
         self.units = (
             effective_sample_size(self._units.weights) if self.widening > 1 else self._count
         )
@@ -47,7 +47,7 @@ class Bootstrap:
         means = self._unit_weights @ (scales * sums) / (self._unit_weights @ (scales * totals))
         if self.widening == 1:
             return means
-        # These are means of evened units. Move them to the real mean, and to its scale.
+        # These means have capped weights. Move them to the real mean, and to its scale.
         sizes = self._units.sums(rows, weights * np.abs(values[rows]))
         real, even = sizes.sum() / totals.sum(), scales @ sizes / (scales @ totals)
         return sums.sum() / totals.sum() + (means - means[0]) * real / (even or 1)

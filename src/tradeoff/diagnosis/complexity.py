@@ -17,8 +17,9 @@ _MOST_STEPS = 12  # points on the curve, besides the candidate's own
 # those are at most doubled.
 _GROWING_FACTORS = 0.25, 0.5, 0.75, 1.5, 2
 _STIFFENING_FACTORS = 0.25, 0.5, 2, 4, 8
-_SMALL_COUNT = 4  # up to which the next two whole numbers are neighbours too
-_PENALTIES = 6  # spread over the default grid, as a penalty may be wrong by many powers of ten
+_SMALL_COUNT = 4  # up to this value, the next two whole numbers are neighbours too
+# How many penalties are spread over the default grid, as one may be wrong by many powers of ten.
+_PENALTIES = 6
 
 
 def complexity_steps(

@@ -24,33 +24,38 @@ Scope = Literal["model", "selection"]
 
 FORECAST_RANGE = 0.25, 4.0  # multiples of the data, as far as the benchmarks check
 
-# The noise falls as the rows to the power −(this share of the log risk's fall for each doubling).
-_NOISE_RATE_SHARE, _STEEPEST_FALL = 0.4, 0.3
+# The noise falls as the rows to the power −rate. The rate is this share of the log risk's fall for
+# each doubling of the rows.
+_NOISE_RATE_SHARE = 0.4
+_STEEPEST_FALL = 0.3  # the cap on that fall
 _FIXED_SIZE_RATE = 0.8  # a variance that falls faster, nearly as 1/n, is a fixed-size model's
 
 # A growing learner's rate of bias² is drawn to the usual one, unless it is measured precisely.
-_USUAL_BIAS_RATE, _USUAL_BIAS_RATE_SD = 0.4, 0.1
+_USUAL_BIAS_RATE = 0.4
+_USUAL_BIAS_RATE_SD = 0.1
 
-# The range at four times the rows, in logs. Below the forecast it reaches by how much of the risk
-# more rows could remove, for a curve that is flat so far may yet fall. Above, it reaches by the
-# forecast's own fall.
-_LOWER_MARGIN_OF_SHRINKING, _LOWER_MARGIN_OF_FIXED_BIAS, _LOWER_MARGIN_OF_NOISE = 0.5, 0.2, 0.1
-_UPPER_MARGIN, _LEAST_MARGIN = 0.5, 0.02
-# Standard errors of the ratio over resampled rows, on either side: for more rows, and for fewer.
-_STANDARD_ERRORS_MORE_ROWS, _STANDARD_ERRORS_FEWER_ROWS = 1.5, 2.0
+# The margins of the range at four times the rows, in logs. The lower margin grows with the share of
+# the risk that more rows could remove, since a curve that is flat so far may yet fall. Each part's
+# share is multiplied by one of the next three.
+_LOWER_MARGIN_OF_SHRINKING = 0.5  # for the variance, and for a growing learner's bias²
+_LOWER_MARGIN_OF_FIXED_BIAS = 0.2  # for the bias² of a model of fixed size
+_LOWER_MARGIN_OF_NOISE = 0.1  # for the noise, in so far as it is in doubt
+_UPPER_MARGIN = 0.5  # a multiple of the forecast's own fall
+_LEAST_MARGIN = 0.02  # added on both sides
+# The range also has so many bootstrap standard errors of the ratio, on either side.
+_STANDARD_ERRORS_MORE_ROWS = 1.5
+_STANDARD_ERRORS_FEWER_ROWS = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Forecast:
     scope: Scope
     risk: float
-    parts: (
-        Decomposition | None
-    )  # the estimate first, then its resamples; None if the error is rounding
+    parts: Decomposition | None  # the estimate, then its resamples; None if the error is rounding
     grows: bool  # whether more rows let the learner fit finer structure
     noise_rate: float
     noise_doubt: float  # from 0 to 1: where the features explain much, "noise" is seldom noise
-    widening: float  # on the spread of the resamples
+    widening: float  # a factor on the spread of the resamples
 
     @classmethod
     def of(cls, data: Dataset, family: Family, found: Assessment, scope: Scope) -> "Forecast":
@@ -125,14 +130,14 @@ class Forecast:
 
 
 def _grows(family: Family, parts: Decomposition) -> bool:
-    """Of the user's own estimator, nothing is known but how its variance falls."""
+    """Whether the learner grows with the data. A user's estimator shows it by its variance."""
     if family.encoded:
         return not family.readable
     return bool(parts.variance_rate[0] < _FIXED_SIZE_RATE)
 
 
 def _fall_for_doubling(found: Assessment) -> float:
-    """Of the log risk, from the smallest training sets that were measured to the largest."""
+    """The log risk's fall for each doubling, over the training sizes that were measured."""
     least, most = min(found.measured), max(found.measured)
     small, large = found.measured[least].value, found.measured[most].value
     if not small > large > 0:

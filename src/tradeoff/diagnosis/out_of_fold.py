@@ -42,12 +42,12 @@ class OutOfFold:
 
     @cached_property
     def predictions(self) -> Floats:
-        """Likewise, (rows, outputs)."""
+        """Each row's mean prediction over its tests, (rows, outputs)."""
         return np.column_stack([self._by_row(each) for each in np.vstack(self.by_split).T])
 
     @property
     def rows(self) -> Ints:
-        """Those that were tested."""
+        """The rows that were tested."""
         return np.flatnonzero(np.isfinite(self.losses))
 
     def _by_row(self, values: Floats) -> Floats:

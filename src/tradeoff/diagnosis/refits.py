@@ -26,12 +26,16 @@ from tradeoff.validation.enough import folds_needed
 
 FEWEST = {"row": 12, "distinct row": 12, "group": 6, "distinct time": 12}
 _MOST_ERROR = 1e140  # the square of a larger one could overflow
-_ENOUGH_HELD_OUT = 100_000  # rows over all repeats; a large table reaches it with fewer folds
-_ENOUGH_IF_COSTLY = 4_000  # the same in telling units, which give the risk to about 4%
-_WIDE, _ENOUGH_IF_WIDE = 200, 1_200  # with more columns, each fit costs so much that 7% must do
-_FOLDS, _REPEATS = 10, 2
-_LARGER_FOLDS = 5  # hold out enough rows in half the fits, where one tenth is too few
-_BLEND_ROWS = 800  # from which a blend, whose every fit is several, also has the larger folds
+_ENOUGH_HELD_OUT = 100_000  # the held-out rows over all repeats; a large table needs fewer folds
+# For a costly family, this effective sample size is enough. It gives the risk to about 4%.
+_ENOUGH_IF_COSTLY = 4_000
+_WIDE = 200  # with more columns, each fit costs so much that a precision of 7% must do
+_ENOUGH_IF_WIDE = 1_200  # the effective sample size for that precision
+_FOLDS = 10
+_REPEATS = 2
+_LARGER_FOLDS = 5  # where a tenth is too few rows, five folds hold out enough in half the fits
+# From this many rows a blend has the larger folds too, since each of its fits is several.
+_BLEND_ROWS = 800
 _FORWARD_SPLITS = 5  # under time, where splits are not random and so are not repeated
 _FITS_PER_SPLIT = 6  # one for each of `training_sets`
 

@@ -50,8 +50,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_NOISE_FORECAST = 0.88  # the verdict is not "noise" if four times the data would do better
-_HEAVY_ROWS = 1_000  # from which 120 refits repay the start of a pool of workers
+# The verdict is not "noise" if four times the data would bring the risk under this share.
+_NOISE_FORECAST = 0.88
+_HEAVY_ROWS = 1_000  # with this many, 120 refits are worth starting a pool of workers
 _HEAVY_LINEAR_ROWS = 20_000  # the same for the quick families, which share their folds
 _FORECAST_POINTS = 13  # enough for a smooth curve from 1 to 4 times the data
 _LARGEST_NOISE_SD = 1e100  # so that its square is still a finite number

@@ -5,10 +5,10 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 
 _FEWEST_CYCLES = 3  # a random walk often seems to repeat once
-_MOST_STEPS = 50_000  # the latest ones, which bounds the cost
-_CLEAR = 4  # standard errors, since the best of many lags is taken
+_MOST_STEPS = 50_000  # only the latest steps are read, which bounds the cost
+_CLEAR = 4  # in standard errors; it is high because the best of many lags is taken
 _MOST_RATIO = 0.8  # a season that saves less than a fifth is too faint to be a baseline
-_ROUNDING = 1e-12  # of a sum of squares
+_ROUNDING = 1e-12  # this share of a sum of squares is rounding error
 
 
 def period_of(series: Floats) -> int | None:

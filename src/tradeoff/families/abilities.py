@@ -62,7 +62,7 @@ class SharesFolds(Protocol):
 
 @runtime_checkable
 class SumsSquares(Protocol):
-    """It has weighted sums of squared errors without predicting any row. For squared error only."""
+    """It gives weighted sums of squared errors without predicting rows. For squared error only."""
 
     def training_squares(self) -> Floats:
         """Of the fit to all rows, (candidates,)."""

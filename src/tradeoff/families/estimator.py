@@ -224,7 +224,7 @@ def _classifying(classifier: Any, data: Dataset) -> ClassifierPredictor:
     constant = data.target.loss.best_constant(data.y, data.weights)
     share = 1 / (1 + len(data))  # as if the constant were one more row
     present = np.flatnonzero(data.y.any(axis=0))
-    if len(present) == 1:  # which most classifiers refuse
+    if len(present) == 1:  # most classifiers refuse a single class
         return ClassifierPredictor(EstimatorPredictor(()), present, constant, share)
     labels = classifiers.labels_for(classifier, data)
     classifier = _fitted(classifier, data, labels)

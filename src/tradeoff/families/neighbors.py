@@ -25,8 +25,8 @@ from tradeoff.search.space import Range, Space
 MOST_PAIRS = 500_000_000  # rows × k
 K = Hyperparameter("k", least=1, integer=True, points=100, by_ratio=True, stiffens=True)
 _MOST_DEFAULT_K = 100
-_TIE_BREAK = 1e-6  # of the typical distance between rows
-_THREADED_ROWS = 500  # in a query, below which threads cost more than they save
+_TIE_BREAK = 1e-6  # the jitter that breaks ties, as a share of the typical distance between rows
+_THREADED_ROWS = 500  # in a smaller query, threads cost more than they save
 _LEAST_BLOCK = 64  # rows; each may have very many neighbours
 
 

@@ -14,7 +14,7 @@ from tradeoff.data.trends import trend_columns
 from tradeoff.families.path import Fits, HeldOut
 from tradeoff.losses.links import IDENTITY, LINKS
 
-_MARGIN = 0.25  # of the targets' range; a new row seldom lies further beyond it
+_MARGIN = 0.25  # a new row seldom lies beyond the targets by more than this share of their range
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,9 +24,10 @@ from tradeoff.families.path import FitOptions, Path
 from tradeoff.search.space import grid_points
 
 _MOST_REFITS = 60  # a fit that suits the rows settles in under ten
-_MOST_STALLS = 6  # refits that come no nearer, as when a curve jumps between two minima
-_TOLERANCE, _LOOSE_TOLERANCE = 1e-9, 1e-2  # the largest relative change in a weight
-_LEAST_STEP = 0.05  # of the way to the new weights
+_MOST_STALLS = 6  # the refits that may come no nearer, as when a curve jumps between two minima
+_TOLERANCE = 1e-9  # the refits end once no weight changes by more than this share
+_LOOSE_TOLERANCE = 1e-2  # if they stall, the best is still used if it came this near
+_LEAST_STEP = 0.05  # the smallest share of the way to the new weights that a refit takes
 
 
 def with_shared_weights(data: Dataset) -> Dataset:

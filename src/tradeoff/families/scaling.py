@@ -7,7 +7,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
 
-_ENOUGH_FOR_MEDIAN = 63  # rows; it need only lie among the bulk of the values
+_ENOUGH_FOR_MEDIAN = 63  # this many rows give a centre that lies among the bulk of the values
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,7 +33,7 @@ _decimals: Any = np.frompyfunc(decimal.Decimal, 1, 1)
 class CoefficientCovariance:
     """What an unpenalised fit knows beyond its predictor. The rows are kept only if few."""
 
-    root: Floats  # times its transpose, (ΦᵀWΦ)⁻¹; under a likelihood, a stack with one for each sum
+    root: Floats  # times its transpose, (ΦᵀWΦ)⁻¹; under a likelihood, a stack with one for each η
     noise_sd: Floats  # (targets,)
     rows: tuple[Floats, Floats, Floats] | None  # X, y, weights
 
@@ -102,7 +102,7 @@ def against_first(by_class: Floats) -> Floats:
 
 
 def linear_part(fitted: object, classes: bool) -> LinearPredictor | None:
-    """The sums of a polynomial, ridge or lasso model; None for any other."""
+    """The linear predictor of a polynomial, ridge or lasso model; None for any other."""
     eta = fitted.inner if isinstance(fitted, Output) and fitted.only_link else fitted
     if not (isinstance(eta, LinearPredictor) and isinstance(eta.basis, NewtonBasis)):
         return None

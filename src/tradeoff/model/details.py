@@ -40,9 +40,8 @@ class ModelDetails:
     extent: Extent  # the range of each feature in training
     target: Target
     rows: int  # how many it was fitted to
-    exact: CoefficientCovariance | Expansion | None = (
-        None  # for coefficients; an expansion once saved
-    )
+    # What coefficients and their errors come from. A loaded model has only the expansion.
+    exact: CoefficientCovariance | Expansion | None = None
     predictive: Distributions | Deferred[Distributions] | None = None  # `fit` seldom has them
     review: Review | None = None  # of a smooth curve in one feature; its rows are not saved
     saved_checks: dict[str, Any] | None = None  # what a file says of the review

@@ -16,16 +16,20 @@ from tradeoff.present.summaries.model import SHOWN_CLASSES, ClassCurve, Effect
 from tradeoff.runtime.seeds import stream
 
 _SHOWN_ROWS = 1_500  # drawn as dots; more only hide each other
-_AVERAGED_ROWS = 60  # over which a curve is averaged; each is predicted at every grid point
-_SHOWN_LEVELS = 12  # of a category; more labels do not fit on an axis
+_AVERAGED_ROWS = 60  # a curve is averaged over these, each predicted at every grid point
+_SHOWN_LEVELS = 12  # more of a category's labels do not fit on an axis
 _SHOWN_EFFECTS = 9  # a figure of three panels by three
 _FINE_GRID = 200  # points, where each costs one prediction
 _COARSE_GRID = 40  # points, where each costs _AVERAGED_ROWS predictions
-_POOLED_ROWS = 5_000  # behind the observed shares or rates; each is predicted for every feature
-_FEWEST_DILUTIONS, _MOST_DILUTIONS = 4, 24  # levels; a plate has at most 24 wells in a row
-_LEAST_DILUTION = 20  # of the top dose to the lowest; over less, a linear axis shows them all
-_CLEARLY_EVENER = 0.75  # the widest gap's share of a log axis, over its share of a linear one
-MOST_TRIED = 40  # features whose effect is computed, to find the strongest
+# The rows behind the observed shares or rates. Each is predicted for every feature.
+_POOLED_ROWS = 5_000
+_FEWEST_DILUTIONS = 4
+_MOST_DILUTIONS = 24  # a plate has at most 24 wells in a row
+_LEAST_DILUTION = 20  # if the top dose is a smaller multiple of the lowest, a linear axis shows all
+# A log axis is used if the widest gap's share of it is under this multiple of its share of a linear
+# one.
+_CLEARLY_EVENER = 0.75
+MOST_TRIED = 40  # how many features' effects are computed, to find the strongest
 
 
 def shown_rows(data: Dataset, most: int = _SHOWN_ROWS) -> Dataset:

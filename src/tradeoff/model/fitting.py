@@ -27,7 +27,7 @@ from tradeoff.model.predictive.classical import classical, linearised
 from tradeoff.model.review import SmoothFit, review
 from tradeoff.search.space import grid_points
 
-_TRIAL_ROWS = 100  # predicted after a fit: enough to show one that failed, at little cost
+_TRIAL_ROWS = 100  # predicting this many rows shows a failed fit, at little cost
 
 
 def only_candidate(family: Family, data: Dataset) -> Params:

@@ -20,12 +20,12 @@ from tradeoff.data.columns.frames import as_frame, as_table
 from tradeoff.model.details import ModelDetails
 
 MOST_READINGS = 100_000  # each is predicted about 200 times
-_EVEN_POINTS = 401  # among the standards; as many again are even in the logarithm
+_EVEN_POINTS = 401  # evenly spaced among the standards; as many again are even in the logarithm
 _OUTWARD = np.geomspace(1e-3, 1e6, 250)  # distances beyond the standards, in their range
 _TOWARDS_ZERO = np.geomspace(1e-12, 1, 100)  # shares of the range, for dilutions down to a blank
-_MOST_LOG = 130  # of x on a log scale, whose cells end at about this size
+_MOST_LOG = 130  # the largest logarithm of x, as cells end at about this size
 _BISECTIONS = 52  # the bits of a float
-_ROUNDING = 1e-11  # of the curve's height; a smaller change is none
+_ROUNDING = 1e-11  # a change under this share of the curve's height is rounding error
 
 
 class NotMonotoneWarning(UserWarning):
@@ -156,7 +156,7 @@ class _Trace:
     curve: Floats
     band: Floats  # (2, grid)
     first: int  # the point at the lowest standard
-    last: int  # and at the highest
+    last: int  # the point at the highest standard
 
     @classmethod
     def of(cls, model: ModelDetails, level: float | None) -> "_Trace":

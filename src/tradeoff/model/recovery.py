@@ -13,7 +13,9 @@ from tradeoff.model.review import MOST_ROWS, Review
 from tradeoff.present.summaries.model import Effect
 
 _MOST_STANDARDS = 16  # a row of twelve wells and a few more; with more levels, x was only observed
-_LEAST_RATIO = 2  # of the top standard to the lowest; a percentage of a year would mean nothing
+# The top standard is at least this multiple of the lowest. A percentage of a year would mean
+# nothing.
+_LEAST_RATIO = 2
 
 
 class Recovery(NamedTuple):

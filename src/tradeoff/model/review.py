@@ -29,9 +29,10 @@ from tradeoff.model.predictive.classical import (
 )
 from tradeoff.model.predictive.factors import fit_factors, relative_sizes
 
-MOST_ROWS = 10_000  # the model keeps them
-_SIGNIFICANT = 0.05  # for lack of fit; and the share of clean tables in which an outlier is named
-_MOST_OUTLIERS = 10  # more are no slips, but the nature of the noise
+MOST_ROWS = 10_000  # a larger table gets no review, since the model keeps the rows
+# The level of the test for lack of fit, and the share of clean tables in which an outlier is named.
+_SIGNIFICANT = 0.05
+_MOST_OUTLIERS = 10  # more than this are a property of the noise, and not slips
 
 
 class LackOfFit(NamedTuple):
@@ -69,7 +70,7 @@ class Review:
     weights: Floats
     scores: Floats  # residuals over their own standard deviations; NaN if a row fixes its own fit
     noise_sd: float  # of a row of weight 1, on the scale of the fit
-    df: float  # that the fit leaves
+    df: float  # the residual degrees of freedom
     lack_of_fit: LackOfFit | None  # None without replicates, a level to spare or independent rows
     outliers: tuple[Outlier, ...] | None  # the worst first; None if the rows cannot show any
 
@@ -127,7 +128,7 @@ class SmoothFit:
 
     @cached_property
     def residuals(self) -> Floats:
-        """Times the roots of the weights. All are 0 if they are only rounding."""
+        """The residuals times the roots of the weights. All are 0 if they are only rounding."""
         data, misses = self.data, self.data.y[:, 0] - self.predictions
         exact = data.mean(np.square(misses)) <= data.rounding_floor()
         return np.zeros(len(data)) if exact else np.sqrt(data.weights) * misses

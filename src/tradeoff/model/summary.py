@@ -27,7 +27,7 @@ from tradeoff.present.summaries.model import (
     ShortFormula,
 )
 
-_MOST_TERMS = 8  # of a polynomial; nobody reads the coefficients of a longer one
+_MOST_TERMS = 8  # nobody reads the coefficients of a longer polynomial
 
 
 def summarised(

@@ -11,7 +11,7 @@ from typing import Any
 
 from tradeoff.runtime.jobs import LostWorker, Result
 
-_WAIT_SECONDS = 60  # for the first worker, unless the backend is configured to wait longer
+_WAIT_SECONDS = 60  # how long to wait for the first worker, unless the backend sets a longer time
 _TRIES_TO_SEND = 3  # an adaptive cluster may retire a worker just as the data reach it
 
 
@@ -27,7 +27,7 @@ class ClusterPool:
     def _sent(self, shared: Any) -> Any:
         """A copy on each worker, which outlives the death of one."""
         for _ in range(_TRIES_TO_SEND):
-            with suppress(OSError):  # which covers Dask's closed connections
+            with suppress(OSError):  # Dask's closed connections are OSErrors too
                 return self._client.scatter([shared], broadcast=True, hash=False)[0]
         raise LostWorker("The Dask cluster's workers could not be sent the data. Look in its logs.")
 

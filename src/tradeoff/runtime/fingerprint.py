@@ -17,7 +17,8 @@ from typing import Any
 
 import numpy as np
 
-_LONGEST_LISTED = 1_000  # entries of an array; a longer one is digested, which is much faster
+# An array with more entries is hashed, which is much faster than listing it.
+_LONGEST_LISTED = 1_000
 _PICKLE_PROTOCOL = 4  # fixed, so that a newer Python takes objects apart in the same way
 _LIBRARY_FOLDERS = (
     sysconfig.get_path("stdlib"),

@@ -55,7 +55,7 @@ def with_parts_changed(
 def seed_parts(value: Any, seed: int, classes: bool = False) -> None:
     """Seed, in place, whatever in this estimator or splitter has no seed of its own.
 
-    `classes` says that the target has them.
+    `classes` says whether the target is a class.
     """
     seed = small_seed(seed)
     for part in parts(value):
@@ -90,7 +90,7 @@ def _seeded_parameters(estimator: Any, seed: int, classes: bool) -> dict[str, An
 
 
 def _is_unseeded_function(value: Any) -> bool:
-    """Such as `mutual_info_regression`, given to a feature selector."""
+    """Whether it is a function left without a seed, such as `mutual_info_regression`."""
     if not isinstance(value.func if isinstance(value, partial) else value, FunctionType):
         return False
     parameter = inspect.signature(value).parameters.get("random_state")

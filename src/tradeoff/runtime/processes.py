@@ -18,7 +18,7 @@ from joblib.parallel import LokyBackend
 
 from tradeoff.runtime.jobs import LostWorker, Result
 
-_WATCH_SECONDS = 0.5  # between a worker's checks that its parent lives
+_WATCH_SECONDS = 0.5  # how often a worker checks that its parent is alive
 # joblib prints a KeyError if it is stopped before its own thread has queued the tasks just given.
 _SETTLE_SECONDS = 0.3
 _ONE_WORKER = "use n_jobs=1 (--jobs 1)"
@@ -107,7 +107,7 @@ class LocalPool:
         with _failures_explained():
             with _interrupts_held() if self._spawns else nullcontext():
                 self._outputs = self._parallel(joblib.delayed(call)(self._shared) for call in calls)
-            # Not `yield from`, which would close the outputs before `close` has hushed them.
+            # Not `yield from`, which would close the outputs before `close` mutes their warning.
             for output in self._outputs:  # noqa: UP028
                 yield output
 

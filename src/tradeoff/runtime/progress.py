@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from tradeoff.base.errors import counted
 
-NOTABLE_FITS = 500  # from here, the count is stated before the work starts
+NOTABLE_FITS = 500  # with at least this many fits, their number is stated before the work starts
 _LONG_SECONDS = 15  # work that will take longer is announced, even if it is only a few fits
 _QUIET_SECONDS = 30  # the least time between two estimates
 _REVISION = 1.5  # the factor by which the expected duration must change to be stated again
@@ -85,7 +85,7 @@ class Progress:
             self._bar.advance(self._task)
 
     def timed(self, seconds: float, workers: int) -> None:
-        """Hear how long a task took, and note the time left if that is news."""
+        """Record how long a task took, and state the time left if it is new or has changed."""
         self._timed_tasks += 1
         self._timed_seconds += seconds
         tasks = max(self._foreseen, self._planned) - self._done

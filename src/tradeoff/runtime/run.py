@@ -44,7 +44,7 @@ class Run:
     ) -> Result:
         """Do a job's tasks, each of which is called with `shared`.
 
-        A `heavy` job repays starting a worker on every core. A job with an `identity` keeps its
+        A `heavy` job is worth a worker on every core. A job with an `identity` keeps its
         results in the checkpoint, which must have been made for the same identity.
         """
         with ExitStack() as stack:

@@ -19,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-CELLS_A_THREAD = 2**22  # one pass over a smaller table does not repay `fan_out`
+CELLS_A_THREAD = 2**22  # for one pass over a smaller table, `fan_out` costs more than it saves
 
 
 @functools.lru_cache(maxsize=1)

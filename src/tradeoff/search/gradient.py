@@ -11,7 +11,8 @@ from tradeoff.search.space import Space, point_at
 
 GRADIENT_BUDGET = 100  # evaluations, unless the user gives a budget
 _MOST_SWEEP_POINTS = 12
-_NEAR_ZERO = 1e-12  # times a range's high end; replaces a low end of 0, which has no logarithm
+# A low end of 0 has no logarithm, so it is replaced by this multiple of the high end.
+_NEAR_ZERO = 1e-12
 
 Objective = Callable[[Params], tuple[float, Params]]  # the loss, and its slope by each logarithm
 

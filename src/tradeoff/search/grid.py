@@ -4,8 +4,8 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.search.protocol import Search
 from tradeoff.search.space import Space, grid_points, grid_size
 
-MOST_POINTS = 10_000  # in a grid, unless the user gives a budget
-_MOST_NAMED = 4  # hyperparameters that a refusal lists
+MOST_POINTS = 10_000  # the largest grid, unless the user gives a budget
+_MOST_NAMED = 4  # how many hyperparameters a refusal lists
 
 
 def refuse_large_grid(space: Space, most: int) -> None:

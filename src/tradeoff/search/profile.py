@@ -10,7 +10,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.words import setting
 from tradeoff.runtime.fingerprint import fingerprint
 
-MOST_STEPS = 24  # of a report's slider; each step costs a fit and a drawn curve
+MOST_STEPS = 24  # the positions of a report's slider, each of which costs a fit and a drawn curve
 
 # What a larger value of a hyperparameter does to the fit. To average more members is neither to
 # stiffen nor to loosen it: the variance falls, and the bias stays.

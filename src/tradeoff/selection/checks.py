@@ -17,14 +17,18 @@ from tradeoff.selection.outer.wild import wild_row
 
 FEW_UNITS = 15  # rows, groups or times; with fewer, a 90% range covers far less
 _LEAST_TO_CHOOSE = 4  # rows: an outer and an inner fold hold one out each, and a line needs two
-_INNER_SHARE = 0.2  # of the error, and of a constant's; rows that leave less are well predicted
+# The inner rows are well predicted if their loss is under this share of both the whole error and a
+# constant's.
+_INNER_SHARE = 0.2
 _CONSTANT_EDF = 1.05  # a fit shrunk this far is the mean in all but name
-_HEAVY_KURTOSIS = 8  # of the errors; Laplace noise has 6, and its range needs no warning
-_HEAVY_SKEW = 0.5  # of the mean loss; it falls as rows are added, unless the tail is very heavy
+_HEAVY_KURTOSIS = 8  # the errors' kurtosis; Laplace noise has 6, and its range needs no warning
+# The skewness of the mean loss. It falls as rows are added, unless the tail is very heavy.
+_HEAVY_SKEW = 0.5
 _MOST_COLUMNS = 64  # a wider table's gaps are not probed, since each column costs predictions
 _LEAST_GAP = 0.02  # a gap is probed if it is this share of the feature's range
 _LEAST_SWING = 0.5  # straying is reported from this share of the target's spread
-_CLASS_SPREAD = 0.5  # that of an even chance; by a rare class's own, a slight swing would count
+# The standard deviation of an even chance. By a rare class's own, a slight swing would count.
+_CLASS_SPREAD = 0.5
 _STEPS = np.linspace(0, 1, 5)  # where a gap is probed, as shares of its width
 
 

@@ -28,7 +28,7 @@ from tradeoff.present.summaries.selection import Agreement, FitExhibit, Forecast
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.misses import misses, worst_rows
 
-_MOST_NAMED_FEATURES = 60  # in the settings; more would bury the other entries
+_MOST_NAMED_FEATURES = 60  # more names would bury the other entries of the settings
 _TINY = 1e-300  # added to a spread, so that a constant column's correlation is 0 and not NaN
 
 
@@ -103,7 +103,7 @@ def _members(data: Dataset, family: Family, params: Params, weight: float = 1.0)
     )
     log_x = [data.schema.names[column] for column in data.schema.logged]
     log_y = data.target.scale.log
-    if isinstance(inner, Curve):  # whose params leave out a formula that is also its name
+    if isinstance(inner, Curve):  # its params leave out a formula that is also its name
         params = {"formula": inner.formula} | params
     monotone = isinstance(inner, Spline) and bool(inner.monotone)
     return [Member(family.name, inner.kind, params, log_x, log_y, monotone, weight)]

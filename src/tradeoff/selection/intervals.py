@@ -30,10 +30,12 @@ from tradeoff.validation.tasks import held_out_predictions
 
 _MOST_ROWS = 50_000  # held-out errors for intervals; more change little
 _MOST_EMPTIED_ROWS = 1_000  # each is predicted again for every column
-_MOST_ENCODED_CELLS = 2_000_000  # of the rows from which the fit's own error is worked out
+# Bounds the sample of rows from which the fit's own error is computed.
+_MOST_ENCODED_CELLS = 2_000_000
 # An interval from n held-out errors may cover up to 1/(n + 1) more than it should, which is 3
 # points at 32. Replicates count for less, since the errors of one standard go together.
-_MOST_LEVELS_FOR_T, _MOST_ROWS_FOR_T = 32, 100
+_MOST_LEVELS_FOR_T = 32
+_MOST_ROWS_FOR_T = 100
 
 
 def with_intervals(
@@ -183,7 +185,7 @@ class _BlankTrial:
         return before, np.reshape(changes, (-1, *before.shape))
 
     def _change(self, columns: Ints, before: Floats) -> Floats:
-        """In the predictions of the rows, when the columns are emptied."""
+        """The change in the rows' predictions when the columns are emptied."""
         try:
             with warnings.catch_warnings(action="ignore"):
                 change = self.model.predict_rows(self._emptied(columns)) - before

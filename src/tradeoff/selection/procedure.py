@@ -29,7 +29,8 @@ from tradeoff.validation.information import InformationCriteria
 from tradeoff.validation.resampling import Resampling
 
 # From so many rows or cells, refitting repays the start of a pool of workers.
-_HEAVY_ROWS, _HEAVY_CELLS = 1_000, 20_000
+_HEAVY_ROWS = 1_000
+_HEAVY_CELLS = 20_000
 
 
 def run_selection(data: Dataset, plan: Plan, run: Run, findings: list[Finding]) -> Selection:

@@ -36,7 +36,7 @@ from tradeoff.selection.outer.class_metrics import hits, mistakes_avoided, recal
 from tradeoff.selection.outer.metrics import metrics_by_target
 from tradeoff.selection.outer.nested import Nested, within_standards
 
-_FEWEST_RUNNERS_UP = 3  # listed where there are as many; the summary prints this many
+_FEWEST_RUNNERS_UP = 3  # at least this many are listed if they exist, and the summary prints them
 _DISTINCT_RATIO = 1.005  # within one family, a runner-up is this much worse than the one before
 
 

@@ -30,11 +30,11 @@ from tradeoff.simulation.user_functions import finite_array, named, refuse_where
 # A noise_sampler is measured from two million draws, in batches whose spread gives standard errors.
 _NOISE_BATCHES = 512, 4096, 1
 _MOST_NOISE_MEAN = 6  # in standard errors, which noise of mean 0 practically never reaches
-_ROUNDING = 1e-6  # by which probabilities may miss their bounds, as single precision does
+_ROUNDING = 1e-6  # probabilities may miss their bounds by this much, as in single precision
 _MOST_COUNT = 1e9  # the deviance of a larger count keeps under five digits
-# From this mean on, five terms in 1/mean give the Poisson noise to 1e-9. Below it, counts past the
-# second number have a chance under 1e-20.
-_LARGE_COUNT, _COUNTS_SUMMED = 100, 210
+# From this mean on, five terms in 1/mean give the Poisson noise to 1e-9.
+_LARGE_COUNT = 100
+_COUNTS_SUMMED = 210  # below that mean, a larger count has a probability under 1e-20
 _POISSON_SERIES = (1, 1 / 6, 1 / 6, 19 / 60, 9 / 10)
 _LEAST_AMOUNT = 1e-60  # leaves room for small draws above 1e-100, where the deviance cuts off
 _MOST_GAMMA_SD = 4  # with a wider spread some draws round to 0, whose deviance is infinite

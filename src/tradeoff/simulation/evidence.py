@@ -7,14 +7,15 @@ import numpy as np
 
 from tradeoff.base.arrays import Arrays, Bools, Floats
 
-STANDARD_ERRORS = 2  # by which a bias must exceed 0, and a rival's risk that of the best
+STANDARD_ERRORS = 2  # a bias must exceed 0 by this many, as must a rival's risk that of the best
 # A candidate's errors are heavy-tailed past either ratio. For scale, those of a squared Gaussian
 # are 1.4 and 2.2.
-_MOST_SD_OVER_MEAN, _MOST_MEAN_OVER_MEDIAN = 2.5, 6
+_MOST_SD_OVER_MEAN = 2.5
+_MOST_MEAN_OVER_MEDIAN = 6
 _SETTLED = 0.04  # a standard error under this share of the mean settles even a heavy tail
 # A heavy-tailed sample is winsorised from above by each of these shares, for a steady lower bound.
 _WINSORISED = np.array([0, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3])
-_NEGLIGIBLE = 0.1  # of the lowest risk: a bias that is surely below this may be called about 0
+_NEGLIGIBLE = 0.1  # a bias that is surely under this share of the lowest risk may be called about 0
 _TIE = 1e-9  # relative; candidates that differ by less in every replicate are the same fit
 
 

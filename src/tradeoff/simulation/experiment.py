@@ -34,7 +34,8 @@ MOST_ROWS = 1_000_000
 MOST_SIZES = 200  # values of n in a sweep
 # Errors are averaged over a random design at Gauss-Legendre nodes for one feature, and otherwise at
 # Sobol or sampled points. Sobol points are balanced only in powers of two.
-_NODES, _POINTS = 200, 4096
+_NODES = 200
+_POINTS = 4096
 
 # The arguments of `simulate`. Their functions are given (rows,) for one feature, and otherwise
 # (rows, features).

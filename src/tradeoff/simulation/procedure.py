@@ -28,9 +28,11 @@ MOST_FAMILIES = 100
 MOST_CELLS = 1_000_000  # candidates × points × targets
 MOST_EXACT_CELLS = 5_000_000
 MOST_DESIGN_CELLS = 50_000_000  # numbers in the fits to one design, which are in memory together
-# By default, the most of these designs that take no more multiplications than this: a few seconds'
-# worth. Counting work and not time makes answers repeat. If none does, Monte Carlo is quicker.
-DESIGNS, _DESIGN_WORK = (10_000, 1_000, REPLICATES), 1e10
+# The default is the largest of these numbers of designs that fits in _DESIGN_WORK. If none does,
+# Monte Carlo is quicker.
+DESIGNS = (10_000, 1_000, REPLICATES)
+# A few seconds' worth of multiplications. Counting work and not time makes answers repeat.
+_DESIGN_WORK = 1e10
 MORE_DESIGNS = 50_000  # for a second run, if the best is not resolved and the work allows
 
 

@@ -5,7 +5,7 @@ from scipy import linalg
 
 from tradeoff.base.arrays import Floats, Ints
 
-_LOG_MARGIN = 40  # a penalty e⁴⁰ times past every strength acts as 0 or infinity, to rounding
+_LOG_MARGIN = 40  # a penalty e⁴⁰ times beyond every eigenvalue acts as 0 or infinity, to rounding
 _BISECTIONS = 56  # enough to narrow the log of the penalty to about its rounding
 
 

@@ -12,7 +12,8 @@ from tradeoff.validation.information import InformationCriteria
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.scores import Scores
 
-_MOST_DF_SHARE = 0.5  # of the degrees of freedom; there AIC's charge is half of what it should be
+# At this share of all degrees of freedom, AIC's penalty is half of what it should be.
+_MOST_DF_SHARE = 0.5
 
 
 class AllFailedError(TradeoffError):
@@ -20,7 +21,7 @@ class AllFailedError(TradeoffError):
 
 
 def _candidate_name(family: str, candidate: Params) -> str:
-    """A named curve's only hyperparameter is its name again."""
+    """A named curve's only hyperparameter repeats its name, and is left out."""
     params = gathered(candidate)
     return family if params == {"formula": family} else model_name(family, params)
 

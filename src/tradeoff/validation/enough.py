@@ -14,7 +14,7 @@ def effective_test_size(data: Dataset) -> float:
     """How many rows with normal errors would measure a mean loss as precisely as the table does.
 
     Groups, uneven weights, heavy tails and rare classes all make it smaller than the rows. It is
-    Kish's effective count of the losses of the best constant.
+    Kish's effective sample size of the losses of the best constant.
     """
     loss = data.target.loss
     with np.errstate(over="ignore", invalid="ignore"):
@@ -28,7 +28,7 @@ def effective_test_size(data: Dataset) -> float:
 
 
 def folds_needed(data: Dataset, folds: int, enough: int) -> int:
-    """How many of so many equal `folds` hold out `enough` telling units: from one to all."""
+    """How many of the equal `folds`, at least one, test an effective sample size of `enough`."""
     if len(data) <= enough:
         return folds
     return min(folds, math.ceil(folds * enough / effective_test_size(data)))

@@ -1,4 +1,4 @@
-"""AIC, BIC and Mallows' Cp: the training error, with a charge for each degree of freedom.
+"""AIC, BIC and Mallows' Cp: the training error, with a penalty for each degree of freedom.
 
 Rows count as independent, and weights as relative: n is the number of rows.
 """
@@ -24,7 +24,7 @@ INTERPOLATES = "it leaves no degree of freedom for the noise"
 # interpolating, a penalised fit's residuals shrink faster than its degrees of freedom run out.
 _MOST_DF_SHARE_FOR_NOISE = 0.75
 _LEAST_RESIDUAL_DF = 1 - 1e-6  # one degree of freedom, less what rounding may take from it
-_LEAST_ONE_MINUS_LEVERAGE = 1e-8  # of 1 − edf/n, below which GCV would divide rounding by rounding
+_LEAST_ONE_MINUS_LEVERAGE = 1e-8  # below this, GCV would divide rounding error by rounding error
 
 
 def why_undefined(criterion: Criterion, family: Family, problem: Problem) -> str | None:
@@ -94,7 +94,7 @@ class InformationCriteria:
         return np.where(self._total_df - edf >= _LEAST_RESIDUAL_DF, edf, np.nan)
 
     def _penalty(self, criterion: Criterion, edf: Floats) -> Floats:
-        """On the scale of the deviance, for one target."""
+        """The criterion's penalty on the scale of the deviance, for one target."""
         return self._usable(edf) * (np.log(self.rows) if criterion == "bic" else 2)
 
     def noise(self, train: Floats, edf: Floats) -> Floats:

@@ -12,7 +12,8 @@ from tradeoff.data.target import Target
 from tradeoff.families.path import FitOptions
 from tradeoff.runtime.seeds import stream
 
-MOST_KEPT_ROWS = 20_000  # whose held-out predictions are kept: enough to compare or blend families
+# Held-out predictions are kept for this many rows: enough to compare or blend families.
+MOST_KEPT_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Resampling:
 
     @property
     def given_weights(self) -> Floats:
-        """Those by which an error divides: see `Dataset.mean_loss`."""
+        """The weights by which an error divides: see `Dataset.mean_loss`."""
         weights = self.whole.given_weights()
         return weights if self.rows is None else weights[self.rows]
 

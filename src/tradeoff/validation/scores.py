@@ -31,7 +31,7 @@ class Scores:
     candidates: list[Params]
     edf: Floats  # NaN unless the fit is a linear smoother or sparse
     complexity: Floats
-    in_sample: Floats  # the mean loss of the fit to all rows, which AIC, BIC and Cp charge
+    in_sample: Floats  # the mean loss of the fit to all rows, which AIC, BIC and Cp penalise
     train_error: Floats  # the same or, from a split's fit, that on the split's training rows
     cv_error: Floats
     cv_se: Floats
@@ -203,17 +203,15 @@ def _with_penalty(resampling: Resampling, losses: Floats, edf: Floats) -> Floats
     assert criterion
     if criterion == "cp" and noise is None:
         criterion = "aic"
-    factor, addend = InformationCriteria(len(resampling), resampling.target).adjustment(
-        criterion, edf, noise or 0
-    )
+    criteria = InformationCriteria(len(resampling), resampling.target)
+    factor, addend = criteria.adjustment(criterion, edf, noise or 0)
     return losses * factor + np.outer(resampling.units.weights, addend)
 
 
 def with_noise(resampling: Resampling, scores: Scores) -> Resampling:
     """The resampling with Cp's σ², which all candidates must share. Score them again with it."""
-    [noise] = InformationCriteria(len(resampling), resampling.target).noise(
-        scores.in_sample, scores.edf
-    )
+    criteria = InformationCriteria(len(resampling), resampling.target)
+    [noise] = criteria.noise(scores.in_sample, scores.edf)
     return replace(resampling, noise=float(noise))
 
 

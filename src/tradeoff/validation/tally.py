@@ -9,7 +9,8 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.families.path import HeldOut
 from tradeoff.validation.resampling import Resampling
 
-MOST_KEPT_CELLS = 5_000_000  # held-out predictions of a whole sweep, until its best is known
+# The most held-out predictions that a sweep keeps until its best candidate is known.
+MOST_KEPT_CELLS = 5_000_000
 
 
 class Detail(Enum):
@@ -76,7 +77,7 @@ class Tally:
         if not self.kept:
             return result
         predicted = np.arange(self.errors.shape[1])
-        if self.every_fold:  # so the best is known
+        if self.every_fold:  # the best candidate is known, and only it is kept
             predicted = predicted[[lowest(self.errors.sum(axis=0))]]
         return result | {
             "predicted": predicted,

@@ -20,10 +20,10 @@ from tradeoff.validation.information import edf_of, one_minus_mean_leverage
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.tally import Detail, Tally
 
-MOST_REFITS = 10_000  # of a family that shares no work between folds
-_WATCHED_ROWS = 5_000  # of a fold: enough to see when a fit stops improving
-_ROUGH_ROWS = 250  # from which a fold's fit gives a rough training error
-_EXACT_ROWS = 25_000  # from which a sample gives a lone split's training error to about 1%
+MOST_REFITS = 10_000  # the most folds for a family that shares no work between them
+_WATCHED_ROWS = 5_000  # this many of a fold's rows show when a fit stops improving
+_ROUGH_ROWS = 250  # the smallest sample of rows for a rough training error
+_EXACT_ROWS = 25_000  # a sample this large gives a lone split's training error to about 1%
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _constant_in_training(path: Path, resampling: Resampling) -> dict[int, Ints]
 def _tested(
     path: Path, fits: Fits, data: Dataset, resampling: Resampling, fold: int
 ) -> Iterator[HeldOut]:
-    """A fold's predictions. In any unlearned column its rows take the training rows' value."""
+    """A fold's predictions. A column that is constant in training keeps that value."""
     folds = resampling.folds
     if (columns := _constant_in_training(path, resampling).get(fold)) is not None:
         values, cells = data.values.copy(), np.ix_(folds.tests[fold], columns)
@@ -166,7 +166,7 @@ def _spaced(rows: Ints, enough: int) -> Ints:
 
 
 def _every_fold(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
-    if resampling.folds.information_criterion:  # the charge is added once the losses are summed
+    if resampling.folds.information_criterion:  # the penalty is added once the losses are summed
         return (HeldOut(0, *piece) for piece in path.training_predictions())
     if resampling.folds.criterion:
         return _generalised(path)
@@ -174,7 +174,7 @@ def _every_fold(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
 
 
 def _shared_folds(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
-    """By the path's shortcut, but for the folds with an unlearned column, which are refitted."""
+    """By the path's shortcut. A fold with a column that is constant in training is refitted."""
     assert isinstance(path, SharesFolds)
     folds, refitted = resampling.folds, list(_constant_in_training(path, resampling))
     for piece in path.held_out(folds):
@@ -190,10 +190,8 @@ def _shared_folds(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
 def _generalised(path: Path) -> Iterator[HeldOut]:
     """Leave-one-out predictions as if every row had the mean leverage, which is GCV."""
     assert isinstance(path, Smoother)
-    fitted, one_minus_leverage = (
-        path.training_predictions(),
-        one_minus_mean_leverage(path.edf(), len(path.data)),
-    )
+    fitted = path.training_predictions()
+    one_minus_leverage = one_minus_mean_leverage(path.edf(), len(path.data))
     for rows, predictions in fitted:
         y = path.data.y[rows, None]
         predictions -= y

@@ -7,7 +7,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Row
 from tradeoff.data.dataset import Dataset
 
-_NOTABLE_WIDENING = 1.2  # of the ranges; a giant that costs less precision is not reported
+_NOTABLE_WIDENING = 1.2  # a dominant unit that widens the ranges by less is not reported
 _FEWEST_ROWS = 10  # among fewer, one may well have most of the exposure
 
 
@@ -34,7 +34,7 @@ def _dominant_exposure(data: Dataset) -> list[Finding]:
 def _heavy_unit(data: Dataset) -> list[Finding]:
     """A finding that names the largest unit, if a few hold much of the weight."""
     labels = data.time if data.groups is None else data.groups
-    weighted = data.weighted and not data.target.scale.rule  # a precise row is no giant
+    weighted = data.weighted and not data.target.scale.rule  # precision is not dominance
     if labels is None and not weighted:
         return []
     codes = np.arange(len(data)) if labels is None else labels.astype(int)

@@ -13,9 +13,11 @@ _ROUNDS = ((40, 0.8), (5000, 0.995))
 _MIN_ROWS = 20  # fewer rows can fall in the same order by chance
 _TINY = 1e-300  # gives a constant column the correlation 0, not 0/0
 
-_CLASS_ROWS = 5000  # sampled; enough to hold 50 rows of a class of 1%
-_CHANCE_CHANGES = 15  # of class between neighbours; with fewer expected, none may be luck
-_STRAY_CHANGES = 0.01  # as a share of those expected by chance
+_CLASS_ROWS = 5000  # a sample this large holds 50 rows of a class of 1%
+# If chance would change the class between neighbours fewer times than this, seeing no change may be
+# luck.
+_CHANCE_CHANGES = 15
+_STRAY_CHANGES = 0.01  # the changes allowed, as a share of those expected by chance
 _ROWS_A_LEVEL = 20  # smaller levels that each hold one class are groups, such as patients
 
 
@@ -75,8 +77,9 @@ def _rank_correlations(values: Floats, y: Floats) -> Floats:
 
 
 def _separating_columns(data: Dataset) -> set[int]:
-    """The columns that part all the classes, by their filled cells or with the empty ones."""
-    # In random order, or equal cells of a table that is sorted by class would seem to part them.
+    """The columns that separate the classes, by their filled cells or with the empty ones."""
+    # In random order, or equal cells of a table that is sorted by class would seem to separate
+    # them.
     rows = np.random.default_rng(0).choice(len(data), min(len(data), _CLASS_ROWS), replace=False)
     classes, suspects = data.y[rows].argmax(axis=1), set()
     for index, column in enumerate(data.schema.columns):

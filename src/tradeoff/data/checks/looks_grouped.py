@@ -20,21 +20,23 @@ from tradeoff.data.checks.row_numbers import name_words
 from tradeoff.data.columns.frames import as_frame, is_polars, take_rows
 from tradeoff.data.dataset import Dataset
 
-_POOL_ROWS = 100_000  # searched for repeats; a smaller sample of a large table would part pairs
-_MOST_SUSPECTS = 12  # with the next two, bounds the cost on a wide or long table
+# The rows that are searched for repeats. A smaller sample of a large table would split pairs.
+_POOL_ROWS = 100_000
+_MOST_SUSPECTS = 12  # this and the next two limits bound the cost on a wide or long table
 _SCREENED_COLUMNS = 200
 _SAMPLE_LEVELS = 500
 _FEWEST_NAMED_LEVELS = 5  # fewer groups cannot fill the folds
-_FEWEST_LEVELS = 15  # without a telling name; months, colours and grades have fewer
+# For a column that is not named like a unit. Months, colours and grades have fewer.
+_FEWEST_LEVELS = 15
 _REPEATED_SHARE = 0.2  # if fewer rows have a sibling, a split that parts them matters little
-_SIGNIFICANCE = 1e-3  # the p-value of a level effect, for a column with a telling name
+_SIGNIFICANCE = 1e-3  # the p-value that a level effect needs, in a column named like a unit
 _SIGNIFICANCE_UNNAMED = 1e-5  # stricter, since many columns are tried
 _LEAST_ICC = 0.1  # an intraclass correlation below this moves the RMSE by under 5%
 _LEAST_ICC_UNNAMED = 0.25
-_MOST_NEIGHBOUR_CORRELATION = (
-    0.6  # neighbouring levels correlate more than this along a quantity, but not along labels
-)
-_EXPECTED_CLASHES = 10  # none where chance would give this many has probability e^-10
+# The means of neighbouring levels correlate more than this along a quantity, but not along labels.
+_MOST_NEIGHBOUR_CORRELATION = 0.6
+# Where chance would give this many clashes, seeing none has probability e^-10.
+_EXPECTED_CLASHES = 10
 _TRAIT_VALUES = 5  # a constant with fewer values may be a coarser category, as a genus is
 
 # All three are matched against a whole name, as `name_words` gives it.
@@ -64,7 +66,7 @@ class _SuspectColumn:
 
 
 def looks_grouped(data: Dataset) -> list[Finding]:
-    """At most one finding, for the first column that qualifies. Telling names go first."""
+    """At most one finding, for the first column that qualifies. Names of units go first."""
     if data.groups is not None:
         return []
     pool = screening.sampled(len(data), _POOL_ROWS)

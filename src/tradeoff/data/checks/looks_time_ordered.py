@@ -21,10 +21,12 @@ _MOST_SUSPECTS = 4  # bounds the cost on a table of many dates
 _FEWEST_DATES = 15  # with fewer, no correlation reaches _STANDARD_ERRORS
 _FEWEST_ELAPSED = 32  # more than the hours of a day or the days of a month
 _YEARS = (1500, 2200)  # numbers within these, under the name of a time, are calendar years
-_CURVE_DEGREE = 12  # follows a peak or a few waves, but not a random walk
-_CURVE_MISFIT = 0.005  # of the target's spread; that degree misses even a gentle curve by this
+_CURVE_DEGREE = 12  # a polynomial of this degree follows a peak or a few waves, but no random walk
+# That polynomial misses even a gentle curve by this share of the target's spread.
+_CURVE_MISFIT = 0.005
 _STANDARD_ERRORS = 3.5  # a one-sided chance of 1 in 4,000
-_LEAST_SHARE = 0.1  # of the variance, shared by neighbouring times; less moves the RMSE by under 5%
+# If neighbouring times share less of the variance, the RMSE moves by under 5%.
+_LEAST_SHARE = 0.1
 # Doubling the lag multiplies a third difference by 1 for independent noise, by 1.4 for a random
 # walk and by 8 for a smooth curve.
 _WANDERING = (1.15, 2.0)

@@ -17,7 +17,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 
 _FEWEST_CELLS = 5  # fewer whole numbers may all differ by chance
-_DISTINCT_SHARE = 0.95  # not 1, since a few rows may have been entered twice
+_DISTINCT_SHARE = 0.95  # it is under 1, since a few rows may have been entered twice
 
 # Both are matched against a whole name, as `name_words` gives it. The first kind of name marks any
 # distinct whole numbers as labels. The second has other meanings, so the cells must also count.

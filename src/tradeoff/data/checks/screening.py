@@ -8,11 +8,11 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.losses.tweedie import Gamma
 
 SAMPLE_ROWS = 4000  # enough to show any dependence that would move an error by much
-_MOST_TARGETS = 5  # these and the next three limits keep the fit to a few milliseconds
+_MOST_TARGETS = 5  # this and the next three limits keep the fit to a few milliseconds
 _MOST_COLUMNS = 60
 _MOST_TERMS = 40
 _MOST_LEVELS = 12
-_FEWEST_CASES = 10  # of a class; fewer may fall together by chance
+_FEWEST_CASES = 10  # fewer rows of a class may fall together by chance
 _ROWS_A_TERM = 5  # with fewer, the fit would absorb the dependence that is looked for
 _WILD_SPREADS = 5  # features are clipped here, so that one cell does not decide a cubic
 _RIDGE = 1e-9  # makes dependent terms of unit length solvable

@@ -18,7 +18,7 @@ from tradeoff.runtime.threads import CELLS_A_THREAD, fan_out
 _CODE = re.compile(
     r"-?(9+[789](\.9+)?|999\.25|8{3,}|7{3,}|3276[78]|214748364[78])|-9(\.9+)?|-88|-77|65535"
 )
-_MOST_CODES = 3  # at either end of a column, as in 997, 998 and 999
+_MOST_CODES = 3  # how many codes either end of a column may have, as in 997, 998 and 999
 _SAMPLED_ROWS = 5_000  # enough to show where a column's ordinary values lie
 _THINNING = 5  # every fifth of those rows is enough to clear most columns
 _REPEATS = 3  # fewer equal cells may be chance

@@ -12,9 +12,9 @@ from tradeoff.data.dataset import Dataset
 
 _FEWEST_ROWS = 20  # fewer measurements may take two values by chance
 _HEAD_ROWS = 100  # enough to clear a measured target without reading all of it
-_MOST_CODES = 30  # whole numbers under the name of a class; more are likely a quantity
+_MOST_CODES = 30  # more distinct whole numbers are likely a quantity, even under a class's name
 _ZERO_SHARE = 0.05  # with fewer zeros, squared error seldom predicts a count below 0
-_SKEW = 0.5  # that of Poisson counts with a mean of 4, above which they are nearly normal
+_SKEW = 0.5  # the skewness of Poisson counts with mean 4; with a larger mean they are nearly normal
 _TOP_SHARE = 0.02  # counts thin out towards their largest value; a scale's top is in use
 _RARE_ROWS = 10  # with fewer, even a class's share is uncertain by over a third of itself
 

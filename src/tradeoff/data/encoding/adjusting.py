@@ -17,8 +17,9 @@ from tradeoff.solvers.glm.newton import ROUGH
 from tradeoff.solvers.glm.objective import information
 from tradeoff.solvers.glm.paths import ridge_path
 
-_MOST_TERMS, _ROWS_A_TERM = 60, 10  # keep the fit quick, and its own error small
-_MOST_KNOTS = 8  # of one column
+_MOST_TERMS = 60  # keeps the fit quick
+_ROWS_A_TERM = 10  # keeps the fit's own error small
+_MOST_KNOTS = 8  # for each column
 _RIDGE = 1e-3  # in units of a mean row's weight; keeps dependent terms solvable
 
 
@@ -63,7 +64,7 @@ def _terms(y: Floats, weights: Floats, levels: Ints, others: Floats, curved: Boo
 
 
 def _linearised(y: Floats, weights: Floats, loss: Loss, terms: Floats) -> WorkingResponse:
-    """Under any loss but squared error, about a ridge fit to the terms."""
+    """The working response. Unless the loss is squared error, it is that of a ridge fit."""
     if loss == SQUARED or not np.ptp(y):
         return WorkingResponse(y, weights)
     columns = np.column_stack([np.ones(len(y)), terms])

@@ -21,7 +21,7 @@ _LEAST_CYCLES = 1.9  # a pattern must come round twice; 24 monthly rows span jus
 _MOST_WAVES = 3  # a season that is sharper than this is left to the months
 _TREND_DEGREES = (1, 2, 3, 5, 8)  # the smooth curves that a pattern has to improve on
 _ROWS_A_COLUMN = 3  # with fewer, a regression's residuals say too little
-_EXACT = 1e-10  # of the target's sum of squares; what is left below this is rounding
+_EXACT = 1e-10  # residuals under this share of the target's sum of squares are rounding error
 
 
 @dataclass(frozen=True)

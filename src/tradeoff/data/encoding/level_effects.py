@@ -16,7 +16,7 @@ from tradeoff.data.encoding.adjusting import WorkingResponse, within
 from tradeoff.runtime.seeds import stream
 
 _PARTS = 20  # a training row's mean then rests on nearly as many rows as a new row's
-_SWEEPS = 8  # of backfitting
+_SWEEPS = 8  # rounds of backfitting
 _SIGNIFICANCE = 0.01  # levels that differ no more than chance would make them get no column
 
 
@@ -43,7 +43,7 @@ class _Fit(NamedTuple):
 
 
 def _fit(column: Column, codes: Floats, y: Floats, weights: Floats) -> _Fit:
-    """Of the rare levels."""
+    """The random effects of the rare levels."""
     count, rare = len(column.levels) + len(column.pooled), codes >= len(column.levels)
     return _random_effects(codes[rare].astype(int), count, y[rare], weights[rare])
 
@@ -69,7 +69,7 @@ def _random_effects(own: Ints, count: int, y: Floats, weights: Floats) -> _Fit:
 
 
 def without_levels(working: WorkingResponse, own: Ints, crossed: list[Ints]) -> WorkingResponse:
-    """Less the effects of other categories' levels, as they show within the `own` levels."""
+    """The response less other categories' effects, estimated within the `own` levels."""
     y, weights = working
     effects = np.zeros((len(crossed), len(y)))
     for _ in range(_SWEEPS):

@@ -117,7 +117,7 @@ def make_units(data: Dataset, folds: Folds) -> Units:
     if codes.max() >= MOST_UNITS:
         codes = _pooled(codes, folds)
     weights = data.given_weights()[tested]
-    if data.target.scale.rule:  # weighted losses are then alike in size, so every row tells as much
+    if data.target.scale.rule:  # weighted losses are then alike in size, so all rows count equally
         weights = np.full(len(tested), weights.mean())
     return Units(codes, np.bincount(codes[tested], weights, codes.max() + 1))
 

@@ -17,11 +17,14 @@ from tradeoff.data.splits.folds import CRITERION_NAMES, Criterion, Folds
 from tradeoff.runtime.parts import seed_parts
 from tradeoff.runtime.seeds import stream
 
-HOLD_OUT_ROWS = 200_000  # from which one hold-out is as precise as anyone needs
+HOLD_OUT_ROWS = 200_000  # with more rows, one hold-out is as precise as anyone needs
 _HOLD_OUT_SHARE = 0.2
 # Up to _FEW_ROWS rows, each training row counts and a fit is cheap, so there are more folds.
-_FEW_ROWS, _FOLDS_FOR_FEW_ROWS, _FOLDS = 500, 10, 5
-_TEST_ONE_GROUP_IN = 3  # of the groups that have rows both before and after a split in time
+_FEW_ROWS = 500
+_FOLDS_FOR_FEW_ROWS = 10
+_FOLDS = 5
+# Of the groups that have rows both before and after a split in time, one in so many is tested.
+_TEST_ONE_GROUP_IN = 3
 _LEFT_OUT = -1
 
 

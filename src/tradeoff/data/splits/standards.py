@@ -11,10 +11,11 @@ from tradeoff.base.arrays import Ints
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
 
-_FEWEST_LEVELS, _MOST_LEVELS = 3, 15  # a dilution series seldom has more than twelve
+_FEWEST_LEVELS = 3
+_MOST_LEVELS = 15  # a dilution series seldom has more than twelve
 _MOST_ROWS = 200  # two plates of 96 wells; with more, a shuffled fold loses no level
 _LEVELS_TO_SPARE_ONE = 5  # with fewer, a curve cannot be fitted without one of them
-_MOST_END_FOLDS = 4  # that test the replicates of the two end levels
+_MOST_END_FOLDS = 4  # the most folds that test the replicates of the two end levels
 _FOLDS = 10  # as for any small table
 
 

@@ -13,7 +13,7 @@ from tradeoff.diagnosis.noise.references import PURE_ERROR, Reference
 from tradeoff.diagnosis.noise.replicates import Replicates
 
 GIVEN, OWN = "given", "own"
-_UPPER_BOUND_WIDENING = 1.2  # on a bootstrap standard error
+_UPPER_BOUND_WIDENING = 1.2  # a factor on the bootstrap standard error of the noise's upper bound
 _LEAST_GAIN = 0.04  # the share of the model's error that a reference must save to count as better
 
 

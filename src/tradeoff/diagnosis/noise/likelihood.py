@@ -22,7 +22,7 @@ CENTRES = 400  # rows from which the kernel's leading directions are found
 # Sizes that bound the cost of a fit.
 _MOST_DIRECTIONS = 120
 _MOST_COEFFICIENTS = 360  # many classes share these, and so have fewer directions
-_LEAST_EIGENVALUE = 1e-10  # of the largest; a smaller one is mostly rounding
+_LEAST_EIGENVALUE = 1e-10  # an eigenvalue under this share of the largest is mostly rounding error
 _FOLDS = 4
 
 _PENALTIES = np.geomspace(1, 1e-5, 8)  # for each row, times `penalty_unit`

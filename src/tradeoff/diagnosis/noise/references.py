@@ -37,12 +37,12 @@ from tradeoff.solvers.kernels.ridge import DualFactors, gaussian
 PURE_ERROR = "repeated inputs"
 
 # Sizes that bound the cost of the references.
-_TUNING_ROWS = 400  # on which the kernel's marginal likelihood is maximised
-_BLOCK_ROWS = 2_000  # in one kernel matrix, whose inverse costs the cube of this
+_TUNING_ROWS = 400  # the kernel's marginal likelihood is maximised on this many
+_BLOCK_ROWS = 2_000  # the rows of one kernel matrix, whose inverse costs the cube of this
 _MOST_SMOOTH_ROWS = 3 * _BLOCK_ROWS
 _MOST_SCALED_FEATURES = 50  # with more, all features share one length scale
 _MOST_FOREST_ROWS = 5_000  # a larger table gets no forest
-_MOST_FOREST_CELLS = 250_000  # nor does a wide one, where a forest is slow and seldom the best
+_MOST_FOREST_CELLS = 250_000  # on a table with more cells, a forest is slow and seldom the best
 _MOST_HOLD_OUT_ROWS = 100_000  # a larger table is sampled
 _FEWEST_BOOSTING_ROWS = 200
 _FOLDS = 5
@@ -163,7 +163,7 @@ class HoldOutReference:
 def pure_error(data: Dataset) -> Floats:
     """Half of each row's mean squared difference from other groups' rows with equal inputs.
 
-    The shape is (rows,), with NaN for a row that has no such twin, or only copies.
+    The shape is (rows,), with NaN for a row that has no replicate, or only copies.
     """
     inputs = pd.DataFrame(data.values + 0.0)  # adding zero makes −0.0 hash as 0.0
     cells = pd.factorize(pd.util.hash_pandas_object(inputs, index=False))[0]
@@ -185,7 +185,7 @@ def pure_error(data: Dataset) -> Floats:
             sum_over_replicates(data.weights * target**power) / weight for power in (1, 2)
         )
         total += np.maximum(target**2 - 2 * target * first + second, 0) / 2
-    # Copied rows are no repeats: they would show a noise of zero. Twins that differ still count.
+    # Copies are no replicates: they would show a noise of zero. Rows that differ still count.
     many_agree = (total == 0).sum() > _COPIED_SHARE * np.isfinite(total).sum()
     if many_agree and len(np.unique(data.y)) > _MOST_DISCRETE_VALUES:
         total[total == 0] = np.nan

@@ -11,8 +11,8 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.bootstrap import Bootstrap
 from tradeoff.diagnosis.noise.references import PURE_ERROR, Reference
 
-_FEWEST_TO_RESAMPLE = 30  # rows with a twin; fewer give only a lower bound, from the χ² law
-_CHANCE_OF_MISS = 0.025  # for that bound
+_FEWEST_TO_RESAMPLE = 30  # fewer rows with a replicate give only a lower bound, from the χ² law
+_CHANCE_OF_MISS = 0.025  # the probability that this bound is too high
 _MOST_ROWS = 0.8  # the share of the weight from which replicates stand for the table untested
 
 # The factor on a bootstrap standard error. A difference between replicates belongs to two rows, so
@@ -23,14 +23,14 @@ _WIDENING = 2 * 1.2
 _MOST_SHIFT = 0.25  # in the share of rows at or below any decile of any feature
 _MOST_ERROR_RATIO = 1.5  # in the best reference's error, either way
 _DECILES = np.arange(1, 10) / 10
-_MOST_COMPARED_ROWS = 2_000  # on each side, which measure a share to about 0.01
+_MOST_COMPARED_ROWS = 2_000  # this many rows on each side measure a share to about 0.01
 
 
 class Replicates(NamedTuple):
-    """`seen` is the noise of the rows with a twin, counting that of all other rows as zero.
+    """`seen` is the noise of the rows with a replicate, counting that of all others as zero.
 
     `means` is the whole table's noise with its resamples, if the replicates can stand for it.
-    `low` and `high` bound that noise. `most` says whether nearly every row has a twin.
+    `low` and `high` bound that noise. `most` says whether nearly every row has a replicate.
     """
 
     seen: float = 0.0

@@ -15,8 +15,10 @@ from tradeoff.diagnosis.segments.search import SegmentRule
 
 _MOST_STEPS = 200  # more times are pooled into this many, as every stretch of them is tried
 _SCAN_MARGIN = 1.5  # the best stretch of T steps of noise seldom passes √(2 ln T) by this
-_ROUNDING = 1e-12  # of the squared misses; it keeps the score of a constant miss finite
-_LEAST_EVEN = 2.5  # a stretch's total miss over its root sum of squares; it takes seven steps
+_ROUNDING = 1e-12  # this share of the squared misses keeps the score of a constant miss finite
+# The least ratio of a stretch's total miss to its root sum of squares. Reaching it takes seven
+# steps.
+_LEAST_EVEN = 2.5
 
 
 class Drift(NamedTuple):

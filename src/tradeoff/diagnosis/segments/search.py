@@ -8,11 +8,12 @@ from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.data.columns.column import Column
 
 MOST_SEGMENTS = 3  # as many as a summary can name
-_BINS = 40  # of equal counts, whose edges are the possible ends of a range
-_MOST_LEVELS = 5  # in one segment, so that it can be read
-_FEWEST_ROWS = 5  # that a segment, or a level in it, must have among the rows searched
+_BINS = 40  # the edges of this many bins of equal counts are the possible ends of a range
+_MOST_LEVELS = 5  # a segment with more levels is hard to read
+_FEWEST_ROWS = 5  # a segment, and each level in it, needs this many of the rows searched
 # A segment's share of the weight. The upper limit lets in either side of an even split.
-_LEAST_SHARE, _MOST_SHARE = 0.01, 0.6
+_LEAST_SHARE = 0.01
+_MOST_SHARE = 0.6
 _LEAST_Z = 2.5  # a weaker proposal is seldom confirmed, and makes the others' test stricter
 
 

@@ -28,13 +28,14 @@ COLUMNS = [
 
 _FEWEST_UNITS = 5  # in each half; fewer could not pass the test
 _MOST_ROWS = 50_000  # in each half; a longer table is sampled
-_MOST_CELLS = 5_000_000  # that are searched, so a wide table is searched on fewer rows,
-_FEWEST_SEARCHED = 500  # but on no fewer than this
+_MOST_CELLS = 5_000_000  # a wide table is searched on fewer rows, to stay within this many cells
+_FEWEST_SEARCHED = 500  # the fewest rows to which that may reduce it
 _CAP_QUANTILE = 0.99  # losses above it score alike, so that wild rows decide nothing
 _FALSE_ALARMS = 0.05  # the chance of confirming any segment when the errors are even
 _LEAST_RATIO = 1.5  # a smaller excess is not worth a user's time, however sure
-_LEAST_PART = 1 / 3  # of the excess, to be its cause; under half, since bias is a lower estimate
-_LEAST_AUTOCORRELATION = (
+# A cause must make up this share of the excess. It is under half, since bias is a lower estimate.
+_LEAST_PART = 1 / 3
+_LEAST_AUTOCORRELATION = (  # from this lag-1 autocorrelation, a split's errors count as dependent
     0.3  # the correlation of successive residuals from which a split's errors go together
 )
 _CLEAR_GAIN = 2  # standard errors by which something must do better to show bias
@@ -126,7 +127,7 @@ def find_segments(
 
 
 def _loss_factors(data: Dataset) -> Floats:
-    """Factors on the losses. A short exposure, or noise that a rule foretells, is no excess."""
+    """Factors that keep a short exposure, or noise that a rule predicts, from being an excess."""
     return data.weights / data.importance()
 
 

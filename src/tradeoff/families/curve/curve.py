@@ -24,7 +24,8 @@ from tradeoff.search.space import Dimension, Space
 
 MOST_CELLS = 5_000_000  # rows times parameters: each step holds several such arrays
 _MOST_DEFAULT_ROWS = 5_000  # with more, eight curves take far longer than all other families
-_MOST_DEFAULT_ROWS_BY_DEVIANCE = 200  # of counts or amounts, where each fold is a search of its own
+# For counts or amounts, where each fold is a search of its own.
+_MOST_DEFAULT_ROWS_BY_DEVIANCE = 200
 _GIVE_DOSES = "If these are logarithms of doses, give the doses themselves: 10^x, for log10."
 
 Bounds = tuple[float | None, float | None]
@@ -154,13 +155,8 @@ class Curve(Family):
         skipped = [] if self.formula else doses_skipped(data)
         if len(paths) == 1:
             return skipped + paths[0].doubts()
-        if not (
-            listed := [
-                f"{path.formula} ({path.poorly_determined})"
-                for path in paths
-                if path.poorly_determined
-            ]
-        ):
+        vague = [path for path in paths if path.poorly_determined]
+        if not (listed := [f"{path.formula} ({path.poorly_determined})" for path in vague]):
             return skipped
         message = (
             f"The data do not determine some parameters of {'; '.join(listed)}. Do not quote "

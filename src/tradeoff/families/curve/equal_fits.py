@@ -16,8 +16,9 @@ from tradeoff.families.curve.guessing import best_trials, guesses, spaced_rows
 from tradeoff.families.curve.residuals import WeightedResiduals
 from tradeoff.solvers.curves.nonlinear import SCOUTING, minimise
 
-_SAME_CURVE = 1e-9  # of the curve's range
-_OTHER_CURVE = 1e-6  # likewise, halfway between two sets of values that are not one and the same
+_SAME_CURVE = 1e-9  # curves are the same if they differ by less than this share of their range
+# Two solutions are distinct if the curve halfway between them differs by more than this share.
+_OTHER_CURVE = 1e-6
 _SEARCH = SCOUTING._replace(offset=1e-12)  # near an exact fit, polishing gains all the digits
 
 

@@ -26,16 +26,20 @@ from tradeoff.solvers.curves.nonlinear import (
 # "vague" has a standard error, but one too large to mean much. "undetermined" has none.
 ParameterStatus = Literal["sound", "fixed", "on a bound", "vague", "undetermined"]
 
-_FULL_SEARCHES = 3  # of a named curve's basins, where projection alone cannot finish the fit
+# How many of a named curve's basins are searched, if projection alone cannot finish the fit.
+_FULL_SEARCHES = 3
 # Evaluations for each parameter. From its own start, a named curve that needs more is sliding off
 # along a valley, which changes its parameters and hardly its predictions.
-_NAMED_EVALUATIONS, _NAMED_SCORING = 100, 8
-_LEAST_MEAN = 0.01  # of a start, as a share of the targets' mean; at 0 it would have no deviance
-_SAME_SQUARES = 1e-7  # relative
-_MOST_NONLINEARITY = (
-    0.5  # the share by which a parameter's effect may depart from a line, over its own error
-)
-_CLEARLY_LOWER = 10  # noise variances, in a sum of squares; other minima may well tie by chance
+_NAMED_EVALUATIONS = 100
+_NAMED_SCORING = 8  # the same for a fit that is only scored
+# A start's least prediction, as a share of the targets' mean. At 0 it would have no deviance.
+_LEAST_MEAN = 0.01
+_SAME_SQUARES = 1e-7  # sums of squares within this relative difference tie
+# Over one standard error, a parameter's effect may depart from a line by this share.
+_MOST_NONLINEARITY = 0.5
+# A sum of squares is clearly lower if by this many noise variances. Other minima may well tie by
+# chance.
+_CLEARLY_LOWER = 10
 _ROUNDING = 1e-14  # a sum of squares under this share of the constant's is an exact fit
 
 
@@ -183,7 +187,7 @@ def _typed_minimum(setup: CurveSetup, problem: WeightedResiduals, effort: Effort
 
 
 def _own_starts(setup: CurveSetup, problem: WeightedResiduals) -> list[projection.Start]:
-    """Of a named curve. For a deviance or logarithms, weighted least squares comes near enough."""
+    """A named curve's starts, by least squares. Weights stand in for a deviance or logarithms."""
     assert setup.named
     curve, x = setup.named, setup.positions(problem.equation.features["x"])
     y, weights, lows = problem.y, problem.weights, setup.lows.copy()

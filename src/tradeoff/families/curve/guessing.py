@@ -42,7 +42,7 @@ def best_trials(
     lows: Floats,
     highs: Floats,
 ) -> Floats:
-    """The best few, once those `open_` parameters that enter linearly have been solved for."""
+    """The best few trials, once the `open_` parameters that enter linearly have been solved for."""
     names, roots, trials = list(equation.parameters), np.sqrt(weights), trials.copy()
     linear = [names.index(name) for name in equation.linear_among(np.array(names)[open_].tolist())]
     with np.errstate(all="ignore"):

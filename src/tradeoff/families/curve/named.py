@@ -15,11 +15,11 @@ from scipy.special import expit
 from tradeoff.base.arrays import Floats
 
 # A parameter that reaches one of these limits has left the data behind, and is undetermined.
-_FAR = 1e4  # times beyond the doses
-_SPANS = 10  # of x, beyond the data
+_FAR = 1e4  # a factor beyond the lowest or the highest dose
+_SPANS = 10  # a distance beyond the data, in ranges of x
 _FLAT = 1e-3  # a rate times the span of x, at which a curve is a line
 _STEEP = 50  # a rate times the least gap in x, or a Hill slope, at which a curve is a step
-_LARGEST_EXPONENT = 300  # whose exponential can still be squared
+_LARGEST_EXPONENT = 300  # its exponential can still be squared
 
 
 class SearchAxis(NamedTuple):
@@ -34,9 +34,8 @@ class SearchAxis(NamedTuple):
         return SearchAxis(-self.high, -self.low, -self.grid)
 
 
-Branch = tuple[
-    SearchAxis, ...
-]  # a box of the shape's parameters, such as the one of falling curves
+# A box of the shape's parameters, such as the one of falling curves.
+Branch = tuple[SearchAxis, ...]
 
 
 @dataclass(frozen=True)

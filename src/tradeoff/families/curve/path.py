@@ -29,10 +29,12 @@ from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.path import FitOptions, HeldOut, Path
 from tradeoff.solvers.curves.nonlinear import EXACT, SCORING, Effort
 
-_CELLS_A_LEVEL = 40  # held for each fold: several basins, and several trial steps in each
-_GRID_CELLS = 10_000  # held for each fold, by the largest grid
-_DECADES_BELOW = 2  # the lowest target, at which a curve on logarithms is held above 0
-_JUDGED_FIRST = 60  # rows; with more, the folds cost more than a search for all rows on its own
+_CELLS_A_LEVEL = 40  # the numbers that a fold holds for each level: several basins and trial steps
+_GRID_CELLS = 10_000  # the numbers that the largest grid holds for each fold
+# A curve on logarithms is held above 0, this many decades below the lowest target.
+_DECADES_BELOW = 2
+# With more rows, the fit to all rows is judged first, as it costs less than the folds.
+_JUDGED_FIRST = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,7 +255,7 @@ class SoundCurvePath(CurvePath):
 
     @cached_property
     def whole(self) -> list[CurveFit]:
-        """A curve that projection does not finish is sliding off to a limit: it gets no more."""
+        """A curve that projection does not finish is diverging, so it gets no further steps."""
         quick = self.setup and self.setup.projects and self.data.target.squared
         return self._solve(slice(None), EXACT.at_most(0) if quick else EXACT)
 

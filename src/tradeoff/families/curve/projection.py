@@ -17,11 +17,13 @@ from tradeoff.solvers.curves.descents import descend
 
 # More levels of x are pooled with their neighbours: roughly until the basins are found, and then
 # finely, which moves a fit by some hundred-thousandths of the targets' range.
-_ROUGH_LEVELS, FINE_LEVELS = 64, 3_000
-_BASINS = 3  # searched in each branch
-_HOPELESS = 0.05  # of the targets' sum of squares: a basin that trails by more is not searched
-_NEARLY_BEST = 1e-3  # likewise, for the second search that pooled levels need
-_LEAST_SQUARES = 1e-280  # of a shape; below it, they have lost their digits
+_ROUGH_LEVELS = 64
+FINE_LEVELS = 3_000
+_BASINS = 3  # how many are searched in each branch
+# A basin that trails by more than this share of the targets' sum of squares is not searched.
+_HOPELESS = 0.05
+_NEARLY_BEST = 1e-3  # the same share for the second search, which pooled levels need
+_LEAST_SQUARES = 1e-280  # a shape with a smaller sum of squares has lost its digits
 
 
 class Start(NamedTuple):
@@ -207,7 +209,7 @@ def _on_grid(
 def _searched(
     levels: Levels, basins: _Basins, branches: list[Branch], lows: Floats, highs: Floats
 ) -> _Basins:
-    """Their bottoms. Bounds on the base and height may leave a start the better."""
+    """The basins' minima. Under bounds on the base and height, a start may stay the better."""
     by_ratio = np.array([axis.by_ratio for axis in branches[0]])
     limits = np.array([[axis[:2] for axis in branch] for branch in branches])[basins.branches]
     low, high = limits[..., 0], limits[..., 1]

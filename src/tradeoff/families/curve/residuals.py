@@ -6,7 +6,8 @@ from tradeoff.base.arrays import Floats
 from tradeoff.families.curve.equation import Equation
 from tradeoff.losses.loss import Loss
 
-_CLOSE = 1e-5  # relative; nearer to y, a deviance cancels its digits and Pearson's form stands in
+# Within this relative distance of y, a deviance loses its digits and Pearson's residual is used.
+_CLOSE = 1e-5
 
 
 class WeightedResiduals:

@@ -41,7 +41,7 @@ class ClassifierPredictor:
     """A classifier's probabilities, with a column for every class, even one that it never saw.
 
     A probability of 0 can cost without limit, so a row that has one gets a `share` of the
-    `constant` mixed in, as `hedged` does. Other rows are exactly as the classifier gives them.
+    `constant` mixed in, as in `shrunk_to_constant`. Other rows stay as the classifier gives them.
     """
 
     fitted: EstimatorPredictor  # holds the classifier, or nothing if the rows had one class

@@ -16,21 +16,23 @@ from tradeoff.runtime.threads import one_thread
 from tradeoff.solvers.kernels.radial import Shape, radial, squared_distances
 
 # These were tuned on public tables of 400 and 1,000 rows: see docs/methods.md.
-_MIXED_ROWS = 5  # in a centre: the old one and its nearest neighbours
-_OWN_WEIGHT = 4  # of the old centre, on average, to 1 for each neighbour
-_JITTER = 0.35  # of those rows' spread, by which it is then moved
-_NEAR_ROWS = 10  # that give the direction of that step
+_MIXED_ROWS = 5  # a new centre is a random mean of the old one and its nearest neighbours
+_OWN_WEIGHT = 4  # the old centre's mean weight, where each neighbour has 1
+_JITTER = 0.35  # the centre is then moved by this share of those rows' spread
+_NEAR_ROWS = 10  # this many nearest rows give the direction of that step
 # Time grows as the cube of the centres, and only a fit that passes close to its rows needs many.
-_ENOUGH_CENTRES, _ENOUGH_IF_CLOSE = 600, 4_000
-_CLOSE = 0.05  # its residuals' spread, over the target's
+_ENOUGH_CENTRES = 600
+_ENOUGH_IF_CLOSE = 4_000
+_CLOSE = 0.05  # a fit is close if its residuals' spread is under this share of the target's
 _NO_NEW_DIRECTION = 1e-14  # a pivot this small is rounding
-_MATCHED_ROWS = 3_000  # at which the new function is held to the old
-_PROJECTION_WEIGHT = 1e-4  # of their distance in the kernel's norm, beside that at the rows
+_MATCHED_ROWS = 3_000  # the new function is matched to the old at this many rows
+# The weight of their distance in the kernel's norm, where that at the rows has 1.
+_PROJECTION_WEIGHT = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class OffRows(LinearPredictor):
-    """A kernel's fits, each of which leaves the rows when it is taken out as a predictor.
+    """A kernel's fits, whose `predictor` moves the bumps off the training rows.
 
     `points` are training rows in the `kernel`'s coordinates, and `y` their `rough_targets`.
     `wrapped` makes the fits' own kind of basis from a kernel.

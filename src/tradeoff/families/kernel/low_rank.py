@@ -13,7 +13,7 @@ from tradeoff.families.linear.design import Design, Penalty, SufficientStats, Un
 
 LANDMARK_POOL = 1_500  # rows among which the landmarks are chosen
 RANK = 600  # the most landmarks; a pass over the rows costs their square
-_PANEL = 120  # columns of a triangular product taken at once
+_PANEL = 120  # how many columns of a triangular product are taken at once
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,8 @@ from tradeoff.search.space import Range
 ALPHA = Hyperparameter("alpha", stiffens=True)
 ALPHA_PER_ROW = replace(ALPHA, name="alpha_per_row")
 INTERCEPTS = ("free", "penalized", "none")
-_GLM_POINTS = 20  # of a range of alphas under a likelihood: about three for each factor of 10
+# The grid of alphas for any loss but squared error: about three for each factor of 10.
+_GLM_POINTS = 20
 
 
 class LinearFamily(Family):

@@ -70,14 +70,12 @@ class DifferentiablePath(LeastSquaresPath):
             columns, y = self.weighted_rows(block)
             columns = columns if transform is None else columns @ transform
             solved = spectrum.solve(columns.T).T
-            one_minus_leverage = 1 - np.einsum("rk,rk->r", solved, columns)  # 1 − leverage
+            one_minus_leverage = 1 - np.einsum("rk,rk->r", solved, columns)
             counts = np.where(one_minus_leverage > LEAST_ONE_MINUS_LEVERAGE[QR], scored[block], 0)
             unsafe.append(np.flatnonzero(counts < scored[block]) + block.start)
-            one_minus_leverage = np.maximum(one_minus_leverage, LEAST_ONE_MINUS_LEVERAGE[QR])[
-                :, None
-            ]
-            residuals = (y - columns @ coefficients) / one_minus_leverage
-            pulls = 2 * counts[:, None] * residuals / one_minus_leverage
+            divisors = np.maximum(one_minus_leverage, LEAST_ONE_MINUS_LEVERAGE[QR])[:, None]
+            residuals = (y - columns @ coefficients) / divisors
+            pulls = 2 * counts[:, None] * residuals / divisors
             error += float(counts @ np.square(residuals).sum(axis=1))
             slopes += ((solved.T @ pulls) * coefficients).sum(axis=1)
             slopes -= (pulls * residuals).sum(axis=1) @ np.square(solved)

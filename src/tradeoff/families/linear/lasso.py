@@ -38,8 +38,8 @@ _WIDE_SHARES = np.concatenate([[2], np.geomspace(1, 0.015, 24), [0.01, 0.006, 0.
 # Under a likelihood each alpha takes several fits, and the tiniest all but separate the classes.
 _GLM_SHARES = np.concatenate([[2], np.geomspace(1, 0.02, 14), [0.01, 4e-3, 1e-3, 1e-4]])
 _GLM_EVEN_POINTS = 30
-_EVEN_POINTS = 100  # of a default grid whose best part cannot be foreseen
-_MOST_RIDGE = 1e3  # times a column's variance: a squared penalty that leaves nearly nothing
+_EVEN_POINTS = 100  # the size of a default grid whose best part cannot be foreseen
+_MOST_RIDGE = 1e3  # a ridge penalty this many times a column's variance leaves nearly nothing
 _MOST_DEFAULT_RANK = 1_000  # beyond this, a path takes many seconds for each fold
 _UNCONVERGED = (
     "the solver did not converge, as happens when columns nearly repeat each other and alpha is "

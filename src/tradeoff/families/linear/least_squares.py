@@ -33,9 +33,9 @@ from tradeoff.solvers.squares.tridiagonal import ridge_coefficients
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
 
-_THREADED_WORK = 5e8  # multiplications, below which starting threads costs more than it saves
-_BLAS_WIDTH = 1_000  # columns, from which BLAS's own threads beat one thread for each fold
-_TRIDIAGONAL_WIDTH = 20  # columns, below which an eigendecomposition is as quick
+_THREADED_WORK = 5e8  # with fewer multiplications, starting threads costs more than it saves
+_BLAS_WIDTH = 1_000  # with this many columns, BLAS's own threads beat one thread for each fold
+_TRIDIAGONAL_WIDTH = 20  # with fewer columns, an eigendecomposition is as quick
 _MOST_STATS_CELLS = 2e8  # in all the folds' statistics together: 1.6 GB
 _AT_ONCE = 16  # folds or blocks of rows that are in memory together
 

@@ -21,9 +21,9 @@ from tradeoff.solvers.squares.gram import Gram
 from tradeoff.solvers.squares.qr import QR
 from tradeoff.solvers.squares.spectrum import split_by_penalty
 
-MOST_COEFFICIENTS = 6_000  # of one fit; factorising its Hessian then takes seconds
+MOST_COEFFICIENTS = 6_000  # factorising the Hessian of one such fit takes seconds
 MOST_CELLS = 500_000_000  # rows × columns, which are all kept in memory: 4 GB
-_FOLDS_AT_ONCE = 200  # fitted together, unless their weights would pass `_FOLD_CELLS`
+_FOLDS_AT_ONCE = 200  # the folds fitted together, unless their weights would pass `_FOLD_CELLS`
 _FOLD_CELLS = 20_000_000
 _TOO_MANY = (
     f"its columns, times one less than any classes, pass the limit of {MOST_COEFFICIENTS:,} "
@@ -50,7 +50,7 @@ def linear_predictors(data: Dataset) -> int:
 
 
 class GlmPath(Path):
-    """A design's columns, added up on the link scale. It SharesFolds and is Iterative."""
+    """A generalised linear model of a design's columns. It SharesFolds and is Iterative."""
 
     def __init__(
         self, family: Any, data: Dataset, candidates: list[Params], options: FitOptions

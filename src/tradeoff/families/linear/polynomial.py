@@ -27,7 +27,8 @@ from tradeoff.solvers.squares.stacked import nested_fits
 from tradeoff.solvers.squares.svd import graded_svd
 
 MOST_TERMS = 3_000  # each fold then takes seconds to factorise
-_DEFAULT_DEGREE, _DEFAULT_TERMS = 14, 300  # the most that are tried unasked
+_DEFAULT_DEGREE = 14  # the highest degree that is tried by default
+_DEFAULT_TERMS = 300  # the most terms that are tried by default
 DEGREE = Hyperparameter("degree", most=100, integer=True, points=101)
 _MOST_GAIN = 4  # how much a fit may magnify, between the values of a feature, an error at them
 _OVERFLOW = "the powers of these features overflow. Use standardize=True, or a lower degree."
@@ -103,7 +104,7 @@ class Polynomial(Penalised):
 
 
 def count_terms(data: Dataset, degree: int) -> int:
-    """With the constant."""
+    """The number of terms, the constant included."""
     curved = int(data.curved.sum())
     indicators = len(data.encoder.sources) - curved if degree else 0
     return math.comb(curved + degree, degree) + indicators
@@ -119,7 +120,7 @@ def _saturating_degree(data: Dataset, enough: int) -> int:
 
 
 def _degrees(data: Dataset) -> tuple[range, float]:
-    """As far as the rows and the features' values can carry, and the limit that the values set."""
+    """The default degrees, and the highest that the features' distinct values allow."""
     top = int(count_terms(data, 1) <= MOST_TERMS)
     most = min(len(data) / 2, _DEFAULT_TERMS / linear_predictors(data))
     while top < _DEFAULT_DEGREE and count_terms(data, top + 1) <= most:

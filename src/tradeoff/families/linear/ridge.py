@@ -20,7 +20,7 @@ from tradeoff.search.space import Space
 from tradeoff.solvers.squares.gram import Gram
 
 MOST_RANK = 10_000  # its factorisation then takes minutes and gigabytes
-_WIDE = 20  # columns, from which copying the matrix costs as much as its products
+_WIDE = 20  # with this many columns, copying the matrix costs as much as its products
 
 
 @dataclass(frozen=True, repr=False)

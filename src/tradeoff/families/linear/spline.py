@@ -28,14 +28,19 @@ from tradeoff.search.space import Dimension, Range, Space
 from tradeoff.solvers.splines import penalty_for, unit_roughness
 from tradeoff.solvers.squares.gram import Gram
 
-MOST_KNOTS = 3_000  # over all features; each fold then takes seconds to factorise
+MOST_KNOTS = 3_000  # the total over all features, at which each fold takes seconds to factorise
 _LONE_KNOTS = 100  # for one feature: so many that the penalty alone sets the smoothness
-_SHARED_KNOTS = 320  # over several features, which keeps each factorisation quick
+_SHARED_KNOTS = 320  # the total for several features, which keeps each factorisation quick
 _MOST_DEFAULT_FEATURES = 64  # at five knots each, they use up the default number of knots
-_GLM_DF, _GLM_POINTS = 8, 6  # for several features under a likelihood, which tells less
-_MOST_DEFAULT_FITTED = 1_500  # coefficients over all classes; beyond, a path takes many seconds
-_SPARSE_ROWS = 2_000  # below which a dense product is quicker
-_DF_SHORT_OF_ALL = 0.01  # a trace of a penalty on each term keeps a sum of terms determined
+# Under any loss but squared error the rows hold less information. Several features then get a grid
+# that ends at this df, and has _GLM_POINTS values.
+_GLM_DF = 8
+_GLM_POINTS = 6
+_MOST_DEFAULT_FITTED = 1_500  # with more coefficients over all classes, a path takes many seconds
+_SPARSE_ROWS = 2_000  # with fewer, a dense product is quicker
+# Each of several terms stays this far below its most df. The slight penalty keeps their sum
+# identifiable.
+_DF_SHORT_OF_ALL = 0.01
 DF = Hyperparameter("df", least=2, by_feature=True, points=40)
 
 Direction = Literal["increasing", "decreasing"]
@@ -147,7 +152,7 @@ class Spline(LinearFamily):
                 "Give fewer knots, or use fewer features."
             )
         most = min(count, max(distinct, default=2))
-        # Through the mean at each value is a fair fit, if the values are few and repeated.
+        # If the values are few and repeated, a curve through the mean at each is a fair fit.
         repeated = len(curved) == 1 and most < min(count, len(data) / 2)
         reach = most if repeated else 0.7 * most
         top = max(2.0, min(reach, 2 + 0.5 * len(data) / max(len(curved), 1), 50))
@@ -271,7 +276,7 @@ class SplineDesign(TunableDesign):
         return Gram((columns.T @ columns).toarray(), columns.T @ y, np.square(y).sum(axis=0))
 
     def _eigenvalues(self, whole: SufficientStats) -> list[Floats]:
-        """For each curved feature, how strongly the data hold each bend against the penalty."""
+        """For each curved feature, the Demmler-Reinsch eigenvalues: data against penalty."""
         if self._eigenvalues_of is None or self._eigenvalues_of[0] is not whole:
             found = []
             for term, column in enumerate(self.basis.curved):

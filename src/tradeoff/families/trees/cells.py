@@ -10,9 +10,11 @@ from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.families.scaling import Scaling
 
 _LARGEST = 1e30  # safely inside single precision
-_RESOLUTION = 1e-6  # of a scaled value, or of 1: scikit-learn cannot split values much closer
+# Scikit-learn cannot split values much closer than this share of their scaled size, or of 1.
+_RESOLUTION = 1e-6
 _MOST_MERGED = 0.05  # the share of a column's values that may run into their neighbours
-_SAMPLED_ROWS, _MARKS = 4_096, 1_024  # four times finer than the bins that boosting uses
+_SAMPLED_ROWS = 4_096
+_MARKS = 1_024  # four times finer than the bins that boosting uses
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,9 +16,10 @@ from tradeoff.families.trees.cells import Coded, Ranked, ranked_columns, tree_ce
 from tradeoff.runtime.threads import allowed_threads, one_thread
 
 _LEAST_ROWS = 50  # fewer cannot fill enough leaves to beat a smooth fit
-_LEAST_VALUES = 15  # of a lone feature; through fewer, trees only step where a spline is smooth
+# If a lone feature has fewer distinct values, trees only step where a spline is smooth.
+_LEAST_VALUES = 15
 _MOST_COLUMNS = 2_000
-_THREADED_ROWS = 50_000  # below which threads wait on each other more than they work
+_THREADED_ROWS = 50_000  # with fewer, threads wait on each other more than they work
 
 
 def unsuited_to_trees(data: Dataset) -> str | None:

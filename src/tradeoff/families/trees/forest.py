@@ -20,8 +20,9 @@ from tradeoff.search.space import Space
 
 TREES = Hyperparameter("trees", least=1, most=10_000, integer=True, points=10, averages=True)
 MAX_FEATURES = Hyperparameter("max_features", positive=True, most=1, points=4)
-FULL_SIZE, COMPARING_SIZE = 100, 25  # trees
-_MOST_DEFAULT_ROWS = 20_000  # past which boosting is as good, and far quicker
+FULL_SIZE = 100  # the trees of a final fit
+COMPARING_SIZE = 25  # the trees of a fit that only ranks candidates
+_MOST_DEFAULT_ROWS = 20_000  # with more, boosting is as good and far quicker
 
 
 @dataclass(frozen=True, repr=False)

@@ -22,7 +22,7 @@ class Goal(NamedTuple):
 
 
 def goals_under_loss(data: Dataset, rows: Ints | slice) -> tuple[Floats, float, list[Goal]]:
-    """The linear predictor is an offset plus a unit times the trees' sum. Those, and the goals."""
+    """An offset, a unit and the goals. The linear predictor is offset + unit × the trees' sum."""
     loss, y, weights = data.target.loss, data.y[rows], data.weights[rows]
     constant = loss.best_constant(y, weights)
     offset, unit, objective = loss.link(constant), loss.link.unit(y), loss.lightgbm(y.shape[1])

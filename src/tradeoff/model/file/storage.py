@@ -15,7 +15,8 @@ from tradeoff.model.file import migration, packing
 from tradeoff.model.file.stored_types import FORMAT, PARTS, SUMMARY, TYPES
 
 # Unpacked sizes, which keep a small file from filling the memory.
-MOST_BYTES, MOST_DOCUMENT_BYTES = 2**31, 2**27
+MOST_BYTES = 2**31
+MOST_DOCUMENT_BYTES = 2**27
 _DOCUMENT = "model.json"
 
 

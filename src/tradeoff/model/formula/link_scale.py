@@ -1,4 +1,4 @@
-"""What a formula's sums stand for under a loss with a link, and the way back to a prediction."""
+"""What a formula's linear predictors stand for under a link, and the way back to a prediction."""
 
 from dataclasses import dataclass, replace
 
@@ -10,7 +10,7 @@ RATE_NOTE = "This is the rate: multiply it by the exposure."
 
 @dataclass(frozen=True)
 class LinkScale:
-    """The sums are logarithms: of each target's mean, or of each class's odds against the first."""
+    """Each linear predictor is the log of a target's mean, or a class's log odds to the first."""
 
     targets: tuple[str, ...]
     classes: tuple[Label, ...]
@@ -26,7 +26,7 @@ class LinkScale:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Of the sums."""
+        """The names of the linear predictors."""
         if self.classes:
             return tuple(f"log odds of {c!r} against {self.classes[0]!r}" for c in self.classes[1:])
         if self.medians:
@@ -45,7 +45,7 @@ class LinkScale:
         return f"The coefficients are on the scale of the mean's logarithm.{rate}"
 
     def around(self, etas: Equations) -> Equations:
-        """The equations of the predictions, from those of the sums."""
+        """The equations of the predictions, from those of the linear predictors."""
         if self.classes:
             return replace(etas, classes=self.classes, scale_note=self.note)
         means = [call("inverse_link", each) for each in etas.outputs]

@@ -48,7 +48,7 @@ class PolynomialFormula(Formula):
     centres: Floats
     scales: Floats
     digits: int
-    link: LinkScale | None  # None if the sums are the predictions themselves
+    link: LinkScale | None  # None if the linear predictors are the predictions themselves
 
     @classmethod
     def of(

@@ -112,7 +112,7 @@ class Printer(ABC):
         return text if binding >= least else f"({text})"
 
     def _call(self, node: Call) -> tuple[str, int]:
-        """With how tightly it binds."""
+        """The call's text, and how tightly it binds."""
         name, operands = node.function, node.operands
         if name in self.templates:
             return self.templates[name].format(*map(self.write, operands)), _ATOM
@@ -141,7 +141,7 @@ class Printer(ABC):
         return terms or ["0"]
 
     def probabilities(self, log_odds: list[str]) -> list[str]:
-        """Of each class, from the log odds of the others against the first."""
+        """Each class's probability, from the log odds of the others against the first."""
         exp = self.templates["inverse_link"].format
         odds = [exp(each) for each in log_odds]
         total = f"(1 + {' + '.join(odds)})"

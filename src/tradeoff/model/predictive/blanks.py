@@ -18,8 +18,10 @@ from tradeoff.model.predictive.shapes import Symmetric
 
 _ENOUGH_BLANKS = 20  # with this many, a column's empty cells are among the held-out errors
 _MOST_BLOCKS = 60  # a wider table's columns are emptied several at a time, to bound the time
-_MOST_SCORES = 200  # kept for each block
-_LEAST_SHARE = 0.05  # of the mean prediction; the logs of smaller ones swing widely, to no effect
+_MOST_SCORES = 200  # how many are kept for each block
+# Predictions are raised to this share of their mean. The logs of smaller ones swing widely, to no
+# effect.
+_LEAST_SHARE = 0.05
 _NO_BLOCK = -1
 
 

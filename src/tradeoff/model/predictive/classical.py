@@ -25,8 +25,8 @@ from tradeoff.model.predictive.scale import FitError, LocalScale, PredictedRows
 from tradeoff.model.predictive.shapes import StudentT, clearly_skewed
 
 _MOST_COEFFICIENTS = 400  # the model keeps their covariance
-LEAST_RESIDUAL_DF = 0.5  # degrees; a fit that leaves fewer shows nothing of the noise
-_MOST_ROWS = 5_000  # whose residuals are examined
+LEAST_RESIDUAL_DF = 0.5  # a fit that leaves fewer degrees of freedom shows nothing of the noise
+_MOST_ROWS = 5_000  # the most rows whose residuals are examined
 # The log-likelihood that a change in the residuals' size must gain to overturn the classical band.
 # Even noise gains as much in under 1% of tables.
 CLEAR_GAIN = 4.0

@@ -13,13 +13,16 @@ from tradeoff.data.columns.column import UNSEEN
 
 PREDICTION = -1  # in place of a column: the factor runs along the prediction
 
-_BINS = 60  # of equal counts along a column, so that smoothing costs little for any number of rows
+# A column is cut into this many bins of equal counts, so that smoothing costs little for any number
+# of rows.
+_BINS = 60
 _BANDWIDTHS = 0.02, 0.04, 0.08, 0.16, 0.3  # as shares of the rows
 # Imagined rows of the mean size, which steady a bin. A category has no neighbours, and needs more.
-_PRIOR_ROWS, _PRIOR_ROWS_OF_CATEGORY = 0.3, 3.0
+_PRIOR_ROWS = 0.3
+_PRIOR_ROWS_OF_CATEGORY = 3.0
 _LEAST_ROWS = 20  # fewer residuals cannot show how their size varies
 _MOST_FACTORS = 3  # each further one adds noise to the widths
-_MOST_COLUMNS = 60  # tried for each factor, which bounds the time on a wide table
+_MOST_COLUMNS = 60  # the most that are tried for each factor, which bounds the time on a wide table
 
 
 @dataclass(frozen=True, eq=False)

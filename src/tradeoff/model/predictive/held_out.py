@@ -18,10 +18,12 @@ from tradeoff.model.predictive.shapes import Skewed, Symmetric, clearly_skewed
 
 _OFFSETS = 0, 0.03, 0.1, 0.3, 1  # those tried, as shares of the mean rate
 _SHARED_PARTS = 0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.97, 1  # those tried
-_CLEAR_OVERDISPERSION = 2.33  # standard errors, which chance passes one time in a hundred
+_CLEAR_OVERDISPERSION = 2.33  # in standard errors; chance passes it one time in a hundred
 _USUAL_SHARED = 0.3  # a squared coefficient of variation between rows' rates, as a prior's spread
-_MOST_COLUMNS = 100  # of the linear model, whose covariance is stored; past it, only its constant
-_LEAST_EIGENVALUE = 1e-10  # of the largest; a smaller one is of columns that repeat each other
+# The linear model's covariance is stored. With more columns, only its constant is used.
+_MOST_COLUMNS = 100
+# An eigenvalue under this share of the largest comes from repeated columns.
+_LEAST_EIGENVALUE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +32,9 @@ class HeldOutErrors:
 
     rows: PredictedRows
     y: Floats  # at the rows' exposures
-    weights: Floats  # effective ones
-    categories: Bools  # which columns of the rows' values are such
-    usable: Bools  # along which the errors' size may be followed
+    weights: Floats  # they add up to the effective sample size
+    categories: Bools  # which columns of the rows' values are categories
+    usable: Bools  # the columns along which the errors' size may be modelled
 
     @property
     def residuals(self) -> Floats:
@@ -83,7 +85,7 @@ def likeliest_dispersion(errors: HeldOutErrors, power: float) -> Dispersion:
 
 
 def _credibility(squares: Floats, sharing: Floats, weights: Floats) -> float:
-    """Of the shared part, which is the slope of the scaled `squares` by `sharing`.
+    """The credibility of the shared part, which is the slope of scaled `squares` on `sharing`.
 
     It is 1 if the slope is clearly above 0, and otherwise Bühlmann's factor for its sandwich error.
     """

@@ -75,13 +75,13 @@ class LocalScale:
     blank: float | None = None  # if given, the whole scale of a row whose only feature is empty
 
     def noise(self, rows: PredictedRows) -> Floats:
-        """Its variance."""
+        """The noise's variance at each row."""
         if isinstance(self.variance, Precision):
             return self.variance.variances(rows.values, rows.rates)
         return self.variance.of(rows) if self.variance else np.ones(len(rows.rates))
 
     def slopes(self, rows: PredictedRows) -> Floats:
-        """Of the means, by the linear predictor."""
+        """The derivatives of the means by the linear predictor."""
         if isinstance(self.variance, Dispersion):
             return (self.variance.rates(rows) + self.variance.offset) * rows.exposure
         return np.ones(len(rows.rates))

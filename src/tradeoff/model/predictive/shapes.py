@@ -12,8 +12,8 @@ _MOST_SCORES = 2_000  # kept in the model; quantiles between them are interpolat
 _RANK_ROUNDING = 1e-9  # keeps a whole rank, such as 0.9 × 10, from being rounded up
 _WINDOW_ROWS = 300  # the least in a window, which leaves 15 in each tail of a 90% interval
 _MOST_WINDOWS = 9  # each then holds a fifth of the rows
-_TAIL_SHARE = 0.1  # of a window's scores, from which the tail beyond them is judged
-_CLEAR_SKEW = 3.5  # standard errors, which Gaussian residuals pass once in 2,000 tables
+_TAIL_SHARE = 0.1  # the tail beyond a window's scores is estimated from this top share of them
+_CLEAR_SKEW = 3.5  # in standard errors; Gaussian residuals pass it once in 2,000 tables
 _GAUSSIAN_GAP = math.sqrt(math.pi / 2 - 1)  # the deviation of √n (mean − median) / deviation
 
 

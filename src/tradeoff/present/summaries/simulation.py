@@ -50,9 +50,8 @@ class CellSummary:
     hyperparameters: list[str]
     roles: Roles
     pointwise: Callable[[], pd.DataFrame]  # a row for each candidate and input
-    fits: Callable[
-        [Sequence[int]], SampleCurves
-    ]  # refits some candidates; it needs a single feature
+    # Refits some candidates. It needs a single feature.
+    fits: Callable[[Sequence[int]], SampleCurves]
 
 
 @dataclass(frozen=True, eq=False)

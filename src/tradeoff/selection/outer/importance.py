@@ -22,7 +22,7 @@ from tradeoff.selection.outer.shuffling import Swaps, loss_rises, plan_swaps
 from tradeoff.validation.resampling import Resampling
 
 MOST_COLUMNS = 10_000  # the work grows as their square, and here takes minutes
-_MOST_REFITS = 20  # folds; with more, as in leave-one-out, further fits would be nearly the same
+_MOST_REFITS = 20  # with more folds, as in leave-one-out, further fits would be nearly the same
 
 
 def measured_importance(data: Dataset, nested: Nested | None) -> pd.DataFrame | None:

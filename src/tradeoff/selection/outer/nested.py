@@ -43,10 +43,11 @@ from tradeoff.validation.sharing import sharing_fits
 
 MOST_OUTER_FOLDS = 2_000  # each repeats the whole selection
 _FIVE_FOLD_ROWS = 60  # with fewer, a fifth of the rows is too many to do without
-_DEFAULT_FOLDS = 5  # the default number of folds, inner and outer
-_LEAST_SHARED = 5  # folds; the inner ones are one fewer
-_ENOUGH_TESTED = 6_000  # rows with normal errors, which give an RMSE to within 1%
-_MOST_THINNED = 3  # folds of five; with four, the fits that whole partitions share save more
+_DEFAULT_FOLDS = 5  # both inner and outer
+_LEAST_SHARED = 5  # the fewest outer folds that can serve as inner folds too, which are one fewer
+_ENOUGH_TESTED = 6_000  # this effective sample size gives an RMSE to within 1%
+# If more of the five folds are needed, all are run, since a whole partition shares its fits.
+_MOST_THINNED = 3
 _AT_ONCE = 12  # outer folds whose losses are in memory together
 
 

@@ -16,12 +16,13 @@ from tradeoff.runtime.seeds import stream
 # These count swaps over all folds together. Each swap is predicted once for every column.
 _MOST_SWAPS = 5_000  # measures a strong column to about 3%
 _FEWEST_SWAPS = 200  # however wide the table, if it has as many rows
-_MOST_ROUNDS = 5  # swaps of one row; by then the luck of the rows outweighs that of the shuffle
+# After this many swaps of each row, the sampling error of the rows outweighs that of the shuffle.
+_MOST_ROUNDS = 5
 _PREDICTIONS = 30_000  # swaps × columns, which keeps the work to a small part of a selection's
 
-_MOST_DEFAULT_CELLS = 200_000_000  # to predict from, about a second's work for a linear model
+_MOST_DEFAULT_CELLS = 200_000_000  # predicting from this many takes a linear model about a second
 _CELLS_AT_ONCE = 2_000_000
-_ROUNDING = 1e-14  # of a prediction; a smaller change in it is none
+_ROUNDING = 1e-14  # a smaller relative change in a prediction is rounding error
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,11 +12,11 @@ from tradeoff.present.summaries.error import WildCell
 from tradeoff.selection.outer.nested import Nested
 
 _FEWEST_ROWS = 15  # among fewer, one row makes up much of the error by chance
-_WILD_SHARE = 0.4  # a row is wild if it makes up this share of the total loss,
-_WILD_MEANS = 12  # and its loss is this many times the mean loss
+_WILD_SHARE = 0.4  # a wild row makes up at least this share of the total loss
+_WILD_MEANS = 12  # a wild row's loss is also at least this many times the mean loss
 _MOST_WILD_CELLS = 5  # more are the tail of a feature, not slips
 _BULK = 0.02, 0.98  # the quantiles between which a column's ordinary values lie
-_FAR = 5  # a cell is wild this many times their range beyond them
+_FAR = 5  # a cell is wild if it lies this many times their range beyond them
 
 
 def wild_cell(data: Dataset, nested: Nested) -> WildCell | None:

@@ -19,7 +19,8 @@ from tradeoff.validation.information import why_undefined
 
 Criteria = str | float | Iterable[str | float] | None  # the argument
 
-_HOLD_OUT, _FOLDS = 0.2, 5  # as in `select`
+_HOLD_OUT = 0.2  # as in `select`
+_FOLDS = 5  # as in `select`
 _DEFAULT = "training", "hold-out", f"{_FOLDS}-fold", "loo", "gcv", "aic", "bic", "cp"
 _MOST_CRITERIA = 12  # as many as a figure can tell apart
 _SPELLINGS = {  # without hyphens, spaces or underscores

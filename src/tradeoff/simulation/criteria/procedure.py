@@ -16,9 +16,10 @@ from tradeoff.simulation.engines.replicates import LEAST_REPLICATES, REPLICATES,
 from tradeoff.simulation.experiment import Experiment
 from tradeoff.validation.result import whole_grid
 
-_STACKED_REPLICATES = 2_000  # by default; they settle each share of picks to 1 percentage point
+# The default for a stack; it gives each share of picks to 1 point in 100.
+_STACKED_REPLICATES = 2_000
 _MOST_SCORES = 20_000_000  # replicates × criteria × candidates, which are all kept
-_MOST_FITS = 5_000_000  # separate ones, which take hours at a few milliseconds each
+_MOST_FITS = 5_000_000  # this many separate fits take hours, at a few milliseconds each
 _SAME_SCORE = 1e-10  # relative: scores this close differ only by the order of their sums
 
 

@@ -28,9 +28,10 @@ if TYPE_CHECKING:
 
 # A mean has not settled if the worst 1% of the sets hold this share of the total. For scale, they
 # hold 8% of a squared Gaussian's.
-_WORST_SETS, _MOST_IN_WORST = 0.01, 0.25
+_WORST_SETS = 0.01
+_MOST_IN_WORST = 0.25
 _LEAST_SETS_FOR_TAILS = 30  # among fewer, one set often holds that much by chance
-_ROUNDING = 1e8  # times the rounding floor: the tails of a smaller risk mean nothing
+_ROUNDING = 1e8  # the tails of a risk under this multiple of the rounding floor mean nothing
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +82,7 @@ class Trials:
         return ~heavy | (len(self.picks) < _LEAST_SETS_FOR_TAILS)
 
     def standard_error(self, values: Floats) -> Floats:
-        """Of the mean over sets, which run along the first axis. Shuffles are the units."""
+        """That of the mean over sets, which run along the first axis. Shuffles are the units."""
         starts = np.flatnonzero(np.diff(self.shuffles, prepend=-1))
         with np.errstate(over="ignore", invalid="ignore"):
             sums = np.add.reduceat(values, starts)

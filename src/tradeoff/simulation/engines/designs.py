@@ -42,7 +42,7 @@ from tradeoff.simulation.engines.tally import (
 )
 
 _FEW_ROWS = 64  # up to here a probe for every row is quicker than finding fewer
-_LEAST_TRUSTED = 0.97  # of a trial stack, for stacking to count as quick
+_LEAST_TRUSTED = 0.97  # stacking counts as quick if this share of a trial stack can be trusted
 _STACK_COST = 8  # a stack's elementwise steps are about this much slower than a matrix product's
 _FIT_OVERHEAD = 2e6  # multiplications that take as long as setting one fit up
 

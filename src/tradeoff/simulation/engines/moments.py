@@ -21,7 +21,8 @@ from tradeoff.simulation.experiment import Experiment
 
 Method = Literal["exact", "designs", "monte-carlo"]
 QUANTILES = {"risk_median": 0.5, "risk_q05": 0.05, "risk_q95": 0.95}  # over training sets
-_JACKKNIFE_ARRAYS = 4  # about so many, each with a value for every group, should fit the cache
+# About this many arrays, each with a value for every group, must fit the cache.
+_JACKKNIFE_ARRAYS = 4
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,13 +22,14 @@ from tradeoff.runtime.seeds import stream
 from tradeoff.runtime.threads import one_thread
 from tradeoff.simulation.experiment import Experiment
 
-REPLICATES = 200  # unless the caller says, or they are cheap
+REPLICATES = 200  # the default, unless replicates are cheap
 LEAST_REPLICATES = 3  # the jackknife leaves one out, and a variance needs two
 # A change to these three changes the random numbers of each replicate, and so every seeded result.
 _GROUPS = 32
-_ROWS_A_DRAW, _MOST_REPLICATES_A_DRAW = 2**14, 64  # they bound the memory
-_REPLICATES_A_TASK = 2_000  # where groups share their work
-_HEAVY_FITS = 2_000  # this many separate fits repay starting a worker on every core
+_ROWS_A_DRAW = 2**14  # this limit and the next bound the memory
+_MOST_REPLICATES_A_DRAW = 64
+_REPLICATES_A_TASK = 2_000  # the size of a task, where groups share their work
+_HEAVY_FITS = 2_000  # this many separate fits are worth starting a worker on every core
 
 Failures = dict[int, str]  # the cause, by the candidate's position
 Kept = TypeVar("Kept")

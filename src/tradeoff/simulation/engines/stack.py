@@ -20,11 +20,12 @@ from tradeoff.simulation.experiment import Experiment
 
 # A stack takes this many draws, or fewer if they hold this many sets. A larger one would no longer
 # fit the processor's cache.
-_DRAWS_A_STACK, _FULL_STACK = 8, 300
+_DRAWS_A_STACK = 8
+_FULL_STACK = 300
 # A sum of squares read off a Gram matrix must keep this share of the terms that cancelled to make
 # it. That leaves it about five digits, which is more than sampling gives it.
 _LEAST_REMAINDER = 1e-11
-_MOST_PRODUCTS = 2**18  # numbers, which then stay in the processor's cache
+_MOST_PRODUCTS = 2**18  # this many numbers stay in the processor's cache
 
 
 class SharedBasis:

@@ -216,7 +216,7 @@ def double_descent(
 
 
 _PAST_BEST = 25  # a penalty this many times weaker than the best overfits visibly
-_WEAKEST_PENALTY = 1e-4, 1e-2  # its bounds; the lasso is slow below the first
+_WEAKEST_PENALTY = 1e-4, 1e-2  # the bounds of the weakest; the lasso is slow below the first
 
 
 def sparsity(seed: int, n: int = 40, noise_sd: NoiseScale = 1, replicates: int = 100) -> Outcome:

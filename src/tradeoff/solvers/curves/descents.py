@@ -14,11 +14,12 @@ _STEPS = 100
 _DIFFERENCE = 1e-8
 _TOLERANCE = 1e-10  # the relative gain at which a descent ends
 _FIRST_RADIUS = 0.02  # the longest first step, so that a descent stays in its start's basin
-_DAMPINGS = np.array([1e-4, 1e-2, 0.2, 1, 30])  # times the last that served; all are tried at once
-_LEAST_DAMPING, _MOST_DAMPING = 1e-10, 1e4  # as shares of the trace of JᵀJ
-_MOST_STEPS_BEHIND = (
-    1_000  # steps like its last that a descent would need to reach a rival, and so gives up
-)
+# Multiples of the last damping that succeeded. All are tried at once.
+_DAMPINGS = np.array([1e-4, 1e-2, 0.2, 1, 30])
+_LEAST_DAMPING = 1e-10  # both limits are shares of the trace of JᵀJ
+_MOST_DAMPING = 1e4
+# A descent gives up if, at its last step's gain, it needs more steps to catch its best rival.
+_MOST_STEPS_BEHIND = 1_000
 
 
 def descend(residuals: Callable[[Ints, Floats], Floats], starts: Floats, rivals: Ints) -> Floats:

@@ -10,10 +10,13 @@ from tradeoff.base.arrays import Bools, Floats
 # Watts call it the relative offset, and accept 1e-3.
 _MOST_OFFSET = 1e-4
 _POLISHING_STEPS = 60  # each gains a fixed share of a digit, which is small if the noise is large
-_LEAST_SINGULAR = 1e-10  # of columns of length 1; below it, a direction is lost in rounding
-_IN_NULL_SPACE = 1e-3  # a parameter with so much of itself in the lost directions is lost too
+# With the Jacobian's columns scaled to length 1, a smaller singular value is rounding error.
+_LEAST_SINGULAR = 1e-10
+_IN_NULL_SPACE = 1e-3  # a parameter with a larger component in the null space is unidentified
 _ROUNDINGS = 8 * np.finfo(float).eps
-_ON_BOUND = 1e-5  # nearer than this share of the residuals' length, by its effect on them
+# A parameter is on a bound if moving it there changes the residuals by less than this share of
+# their length.
+_ON_BOUND = 1e-5
 
 
 class Effort(NamedTuple):
@@ -66,7 +69,7 @@ class GaussNewton:
         self.removable = float(np.linalg.norm(self._projection))
 
     def step(self) -> Floats:
-        """Gauss-Newton's."""
+        """The Gauss-Newton step."""
         return -self.root @ self._projection
 
 

@@ -14,14 +14,14 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.solvers.glm.newton import DAMPING, ROUGH, Newton, Points, descend
 from tradeoff.solvers.glm.ridge import RidgeSolver
 
-_STEPS = 25  # on the Hessian of all rows, before a fold gets its own
-_NEAR = 1e-4  # of the constant's cost: a move within which the cost is all but quadratic
-_RESCALED_SIZE = 200  # coefficients, up to which the folds gain by a factorisation of their own
-_FEW_ROWS, _MOST_TOLERANCE_FACTOR = (
-    1_000,
-    100,
-)  # a fold's tolerance grows with the rows, up to this factor
-_LEAST_KEPT = 0.01  # of the curvature in every direction, for a fold to start from the whole fit
+_STEPS = 25  # how many steps a fold takes on the Hessian of all rows before it gets its own
+_NEAR = 1e-4  # within a move of this share of the constant's cost, the cost is nearly quadratic
+# Up to this many coefficients, it pays to factorise a Hessian rescaled to the folds' weight.
+_RESCALED_SIZE = 200
+_FEW_ROWS = 1_000  # above this many rows, a fold's tolerance grows in proportion to them
+_MOST_TOLERANCE_FACTOR = 100  # the limit of that growth
+# A fold starts from the whole fit only if it keeps this share of the curvature in every direction.
+_LEAST_KEPT = 0.01
 
 
 class SharedFolds:
@@ -46,7 +46,7 @@ class SharedFolds:
 
     @cached_property
     def share(self) -> float:
-        """Of the whole weight that a fold has, on average."""
+        """The mean share of the whole weight that a fold trains on."""
         return float(self.weights.sum(axis=1).mean() / self.given.weights.sum())
 
     @cached_property

@@ -13,14 +13,17 @@ from tradeoff.solvers.glm.newton import Hessian, Points
 from tradeoff.solvers.glm.objective import Objective
 from tradeoff.solvers.squares.elastic_net import quadratic_minimum
 
-_STEPS = 4  # on one Hessian
+_STEPS = 4  # how many steps are taken on one Hessian
 _ALL_COLUMNS = 60  # up to here every column is in the Hessian; beyond, only those that may matter
-_SPARE_COLUMNS = 20  # the zeros nearest to entering, beyond half as many as are not zero
-_DAMPING = 1e-10  # of the curvature at the constant, so that saturated rows leave some
+# The working set also holds the zero coefficients that are nearest to entering: half as many as are
+# not zero, plus this many.
+_SPARE_COLUMNS = 20
+# This share of the curvature at the constant is added, so that saturated rows leave some.
+_DAMPING = 1e-10
 
 
 def working_set(point: Points) -> Ints:
-    """The constant, the columns in the model, and those that pull hardest to enter it."""
+    """The constant, the columns in the model, and the others with the largest gradients."""
     [w], [gradient] = point.w, point.gradients
     if w.shape[1] <= _ALL_COLUMNS:
         return np.arange(w.shape[1])
@@ -36,7 +39,7 @@ class LassoSolver:
         self._objective, self._size = objective, float(np.sqrt(objective.scale))
         self._hessian: Hessian | None = None
         self.l1 = self.l2 = 0.0
-        self.free = np.zeros(objective.columns.shape[1], dtype=bool)  # a constant cannot run off
+        self.free = np.zeros(objective.columns.shape[1], dtype=bool)  # a constant cannot diverge
 
     def on(self, hessian: Hessian) -> Self:
         """The last penalty's Hessian serves one step, which shows the columns that enter."""
@@ -48,7 +51,7 @@ class LassoSolver:
         return self
 
     def _eliminate_intercepts(self, hessian: Hessian) -> None:
-        """They follow any step of the other columns."""
+        """Profile the intercepts out: they follow any step of the other columns."""
         objective, predictors, used = self._objective, len(hessian.at), hessian.columns
         self._working = used[1:]
         floors = _DAMPING * objective.information * objective.squares[used]

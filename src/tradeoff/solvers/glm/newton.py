@@ -21,10 +21,12 @@ ROUGH = 1e-9  # leaves about six in a held-out loss, which is enough to rank can
 DAMPING = 1e-11  # relative; added to the curvature, so that dependent columns can be factorised
 
 _MOST_HESSIANS = 60  # for one fit
-_HALVINGS = 50  # of a step that raises the cost
+_HALVINGS = 50  # how often a step that raises the cost may be halved
 _LEAST_GAIN = 1e-4  # the share of the promised fall in cost that a step must deliver
-_LAST_MOVE = 0.1  # of η. A fit that runs off gains little, but moves by about 1.
-_FRESH_MOVE = 0.05  # of η; a Hessian from this near is as good as new
+# A last step moves η by no more than this. Under separation a step gains little, but moves η by
+# about 1.
+_LAST_MOVE = 0.1
+_FRESH_MOVE = 0.05  # a Hessian is up to date while no row's η has moved by more than this
 
 
 class Hessian(NamedTuple):
@@ -37,7 +39,7 @@ class InnerSolver(Protocol):
     """A penalty with a Hessian. Coefficients and gradients are (fits, predictors, columns)."""
 
     steps: int  # how many to take on one Hessian
-    free: Bools  # the columns without a penalty, along which a fit may run off
+    free: Bools  # the columns without a penalty, along which a fit may diverge
 
     def penalty(self, w: Floats) -> Floats:
         """(fits,)."""
@@ -151,7 +153,7 @@ class Newton:
         return np.full(w.shape, np.nan), solver_for(self.hessian)
 
     def rank(self, free: Bools) -> int:
-        """Of these columns."""
+        """The rank of these columns."""
         if (key := free.tobytes()) not in self._ranks:
             rows = self.objective.columns[:, free] * np.sqrt(self.objective.weights)[:, None]
             self._ranks[key] = _rank(rows.T @ rows)
@@ -185,7 +187,7 @@ class Newton:
 
 
 def _rank(matrix: Floats) -> int:
-    """Of a Gram matrix, whatever the units of its columns."""
+    """The rank of a Gram matrix, whatever the units of its columns."""
     if not matrix.any():
         return 0
     scales = np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0) ** -0.5

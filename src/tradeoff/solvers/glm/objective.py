@@ -13,14 +13,15 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.losses.loss import ABSENT_ROWS, Loss
 
-_SATURATED = 1e-8  # of the usual curvature; a row with less no longer holds the fit in place
-_CACHED_CELLS = 60_000  # of a block of rows, so that all the work on it stays in the cache
+# A row with less than this share of the usual curvature no longer constrains the fit.
+_SATURATED = 1e-8
+_CACHED_CELLS = 60_000  # the size of a block of rows, so that all the work on it stays in the cache
 _LEAST_BLOCK = 1_024  # rows
 
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """Of one target."""
+    """The cost of one target's fit."""
 
     columns: Floats  # (rows, columns)
     y: Floats  # (rows, classes), or (rows, 1)
@@ -120,7 +121,7 @@ class Objective:
 
     def evaluate(self, w: Floats, weights: Floats) -> tuple[Floats, Floats]:
         """Each fit's cost and its gradient, under its own `weights`, (fits, rows)."""
-        w_of_eta = self.to_link.T @ w  # here and not at each row, where it would cost classes²
+        w_of_eta = self.to_link.T @ w  # doing this for each row would cost classes² each
         flat = w_of_eta.reshape(len(w) * w_of_eta.shape[1], w.shape[2])
         costs, gradients = np.zeros(len(w)), np.zeros(flat.shape)
         for block in self._blocks(flat.shape[1] + len(flat)):

@@ -21,7 +21,7 @@ class PathFits(NamedTuple):
 
     coefficients: Floats  # (columns, penalties, η); NaN where a fit did not converge
     edf: Floats  # the trace of the working smoother, over all the η of one target
-    separated: Bools  # whether the targets were hedged
+    separated: Bools  # whether the targets were smoothed, to keep the fit finite
     missing: Ints  # how many free columns the rows do not determine
     folds: Floats  # the coefficients of each training set, along a first axis
 

@@ -9,7 +9,8 @@ from tradeoff.base.arrays import Floats
 from tradeoff.solvers.glm.newton import DAMPING, Hessian
 from tradeoff.solvers.squares.cone import Constrained, constrained
 
-_STEPS, _STEP_WIDTH = 5, 30  # on one Hessian, and one more for every so many coefficients
+_STEPS = 5  # how many steps are taken on one Hessian
+_STEP_WIDTH = 30  # one more step is taken for every so many coefficients
 
 
 class _Quadratic:
@@ -77,7 +78,7 @@ class RidgeSolver(_Quadratic):
 class ConeSolver(_Quadratic):
     """For one fit of one predictor, where normals·w ≥ 0. That holds all along a step."""
 
-    steps = 1  # each costs more than a Hessian
+    steps = 1  # a step costs more than a new Hessian
 
     def __init__(self, hessian: Hessian, diagonal: Floats, normals: Floats) -> None:
         super().__init__(hessian, diagonal)

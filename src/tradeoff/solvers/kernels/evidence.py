@@ -8,10 +8,11 @@ from scipy.linalg import lapack
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.solvers.kernels.ridge import gaussian, scale_gradient
 
-_PRIOR_SD = 0.6  # of the log scales about their mean; keeps few rows from singling features out
-_FAILED = (
-    1e12  # the objective where the matrix has no Cholesky factor; the optimiser needs a number
-)
+# The prior's standard deviation of the log scales about their mean. It keeps a few rows from
+# singling features out.
+_PRIOR_SD = 0.6
+# The objective where the matrix has no Cholesky factor, since the optimiser needs a number.
+_FAILED = 1e12
 _DECIMALS = 7  # rounding the data makes the search, and so the result, the same in any units
 
 # Starting points: a length scale, alpha and a linear weight. The search starts from the likeliest.

@@ -11,9 +11,9 @@ from tradeoff.base.arrays import Floats
 Shape = Literal["gaussian", "laplace", "matern"]
 SHAPES: tuple[Shape, ...] = get_args(Shape)
 
-_FEW_COLUMNS = 4  # up to which exact distances cost no more than a matrix product
+_FEW_COLUMNS = 4  # up to this many, exact distances cost no more than a matrix product
 _MOST_EXACT_COLUMNS = 32  # with more, they cost too much even where a product loses digits
-_FAR_OUT = 300  # a squared length, in length scales
+_FAR_OUT = 300  # a point whose squared length, in length scales, is larger lies far out
 _LEAST_EXPONENT = -200  # keeps the kernel clear of underflow
 _SAME_POINT = 1e-6  # a distance below which the Laplace kernel, which has a cusp, has no slope
 

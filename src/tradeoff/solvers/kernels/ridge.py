@@ -16,7 +16,7 @@ from tradeoff.base.arrays import BLOCK_CELLS, Bools, Floats, Ints, blocks
 from tradeoff.solvers.kernels.radial import radial
 from tradeoff.solvers.squares.svd import svd
 
-_KERNEL_ROUNDING = 1e-13  # times the trace; a smaller eigenvalue cannot be told from rounding
+_KERNEL_ROUNDING = 1e-13  # an eigenvalue under this share of the trace is rounding error
 _BAND_SIZE = 128  # eigenvalues in a band
 _BAND_RANK_CUTOFF = 1e-15  # relative; about machine precision, so the factors lose nothing
 _MOST_BAND_CELLS = 2e7  # floats held at once by the banded route: 160 MB

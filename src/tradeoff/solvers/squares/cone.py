@@ -7,7 +7,8 @@ from scipy import linalg
 
 from tradeoff.base.arrays import Floats
 
-_JITTER = 1e-12  # on a diagonal of ones: it settles columns that repeat others, and no others
+# Added to a diagonal of ones. It makes repeated columns solvable, and affects no others.
+_JITTER = 1e-12
 _STEPS_A_CONSTRAINT = 30
 
 

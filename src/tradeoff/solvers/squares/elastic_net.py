@@ -18,7 +18,8 @@ from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.solvers.squares.gram import Gram
 from tradeoff.solvers.squares.qr import QR
 
-_TOLERANCE = 1e-9  # on a slope at the minimum, relative to the spreads of its column and of y
+# The gradient allowed at the minimum, relative to the spreads of its column and of y.
+_TOLERANCE = 1e-9
 _GRAM_SWEEPS = 30  # enough for nearly unrelated columns to reach the tolerance
 _ROW_SWEEPS = 5  # wide rows are always collinear, so sweeps only find the columns that matter
 _MOST_STEPS = 5_000  # Newton steps at one penalty; under ten unless the fit nearly interpolates
@@ -78,7 +79,7 @@ class _GramProblem:
         return self.inner @ vectors
 
     def variance(self, w: Floats) -> float:
-        """Of the predictions."""
+        """The variance of the predictions."""
         return float(w @ self.inner @ w)
 
     def without(self, columns: Bools) -> Self:
@@ -87,7 +88,7 @@ class _GramProblem:
         return replace(self, inner=inner, cross=np.where(columns, 0.0, self.cross))
 
     def solve(self, columns: Ints, diagonal: Floats, right: Floats) -> Floats:
-        """With these columns' covariances plus a diagonal."""
+        """Solve the system of these columns' covariances plus a diagonal."""
         return _solve(self.inner.take(columns, 0).take(columns, 1), diagonal, right)
 
     def descend(self, alphas: Floats, l1_ratio: float) -> Floats:
@@ -239,7 +240,7 @@ def _finish(problem: _Problem, w: Floats, l1: float, l2: float, tolerances: Floa
     """The minimum, by an active-set method that starts from `w`; NaN if it is not reached.
 
     While the signs stay as they are the cost is quadratic, so one Newton step minimises it. Once
-    the non-zero coefficients are at that minimum, zeros whose pull exceeds `l1` join them.
+    the non-zero coefficients are at that minimum, zeros whose gradient exceeds `l1` join them.
     """
     diagonal = l2 + _DAMPING * problem.spreads**2
     for _ in range(_MOST_STEPS):

@@ -18,7 +18,8 @@ _FULL_RANK = 100 * RANK_CUTOFF  # the least reciprocal condition number, which i
 # in size, or if the smallest singular value, with the penalty, is large enough beside the largest.
 _ALIKE_SIZES = 100
 _RESOLVED_VALUE = 1e-6
-_MOST_SVD_RESIDUAL = 1e-5  # in the left singular vectors, when they are rebuilt from the right ones
+# The error allowed in the left singular vectors, when they are rebuilt from the right ones.
+_MOST_SVD_RESIDUAL = 1e-5
 
 
 class UnresolvedError(TradeoffError):
