@@ -105,7 +105,7 @@ class Dataset:
         return adjusted_targets(self._without_effects, self._training()) if pooled else {}
 
     def _training(self) -> TrainingRows:
-        """Of two classes only the second, since the first would give each column a mirror image."""
+        """It keeps only the second of two classes, as the first would mirror each column."""
         y = self.y[:, 1:] if len(self.target.classes) == 2 else self.y
         return TrainingRows(self.values, y, self.weights, self.target.loss)
 

@@ -55,7 +55,7 @@ def with_logs(data: Dataset, names: list[str] | None, log_y: bool) -> Dataset:
 
 
 def take_logs(data: Dataset, columns: Collection[int], target: bool) -> Dataset:
-    """With these columns of the schema on logarithms, and with `target` y too, unless they are."""
+    """Take logarithms of these columns, and of y if `target`, unless that is already done."""
     if fresh := [k for k in dict.fromkeys(columns) if not data.schema.columns[k].log]:
         values, described = data.values.copy(), list(data.schema.columns)
         for index in fresh:

@@ -13,7 +13,7 @@ _RANKED_ROWS = 500  # this many rows measure that correlation to about 0.01
 
 
 def trend_columns(data: Dataset) -> Ints:
-    """Of the matrix: dates, columns named as a time, and those that follow the given `time`.
+    """The matrix's dates, columns named as a time, and those that follow the given `time`.
 
     A plural, such as `hours`, names an amount of time instead.
     """

@@ -14,7 +14,7 @@ from tradeoff.diagnosis.refits import Refits, Split
 
 @dataclass(frozen=True, eq=False)
 class OutOfFold:
-    """Those of a selection's outer folds or, for a fixed model, of the diagnosis's own refits.
+    """They come from a selection's outer folds or, for a fixed model, the diagnosis's refits.
 
     A model that was chosen on these rows does better in refits than it will on new rows. The outer
     folds repeat the choice, so where there are any, every figure refers to them.

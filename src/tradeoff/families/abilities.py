@@ -65,10 +65,10 @@ class SumsSquares(Protocol):
     """It gives weighted sums of squared errors without predicting rows. For squared error only."""
 
     def training_squares(self) -> Floats:
-        """Of the fit to all rows, (candidates,)."""
+        """The sums for the fit to all rows, (candidates,)."""
 
     def fold_squares(self, folds: Folds) -> Floats | None:
-        """Of the held-out rows, (folds, candidates); None if these folds allow no shortcut."""
+        """The held-out sums, (folds, candidates); None if these folds allow no shortcut."""
 
 
 @runtime_checkable

@@ -154,7 +154,7 @@ def by_column_name(
 
 
 def gathered(candidate: Params) -> Params:
-    """With the entries `name[column]` collected into one dict under `name`."""
+    """The candidate, with the entries `name[column]` collected into one dict under `name`."""
     params: Params = {}
     for key, value in candidate.items():
         name, bracket, column = key.partition("[")

@@ -31,7 +31,7 @@ _LEAST_STEP = 0.05  # the smallest share of the way to the new weights that a re
 
 
 def with_shared_weights(data: Dataset) -> Dataset:
-    """With weights that owe nothing to any one family, for comparing and scoring.
+    """The dataset with weights that depend on no one family, for comparing and scoring.
 
     The logarithms of the readings' own variances are smoothed over the features, by a ridge or an
     additive spline, whichever has the lower GCV. Ranks space a dilution series evenly.

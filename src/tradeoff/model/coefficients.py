@@ -89,7 +89,7 @@ class CoefficientCovariance:
 
 
 def _inverse_root(information: Floats, rank: float) -> Floats:
-    """Times its transpose, an inverse that is right for all that the rows determine."""
+    """R such that RRᵀ is a generalised inverse, which is right for all that is estimable."""
     scales = np.where(information.diagonal() > 0, information.diagonal(), 1.0) ** -0.5
     values, vectors = np.linalg.eigh(information * np.outer(scales, scales))
     kept = slice(len(values) - round(rank), None)

@@ -30,7 +30,7 @@ from tradeoff.model.predictive.shapes import StudentT
 
 Plain = dict[str, Any]
 
-LEVELS = 0.5, 0.8, 0.9, 0.95, 0.99  # of the intervals on offer
+LEVELS = 0.5, 0.8, 0.9, 0.95, 0.99  # the interval levels that the page offers
 USUAL_LEVEL = 0.9
 MOST_INPUTS = 100  # nobody types more
 MOST_CHOICES = 2_000  # in all the lists of categories together; more would swell the page
@@ -66,7 +66,7 @@ def portable(model: ModelDetails) -> Plain:
 
 
 def _listed(value: Any) -> Any:
-    """With lists for arrays, and None for what JSON has no number for."""
+    """The value with lists for arrays, and None for numbers that are not finite."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

@@ -18,8 +18,8 @@ _MOST_STANDARDS = 16  # a row of twelve wells and a few more; with more levels, 
 _LEAST_RATIO = 2
 
 
-class Recovery(NamedTuple):
-    """Of one standard. NaN stands for what the curve gives at no x, or at several."""
+class StandardRecovery(NamedTuple):
+    """One standard, read back. NaN stands for what the curve gives at no x, or at several."""
 
     x: float
     rows: int
@@ -28,7 +28,7 @@ class Recovery(NamedTuple):
     cv: float  # the standard deviation of its rows' own x, in percent of their mean
 
 
-def recoveries(model: ModelDetails) -> list[Recovery] | None:
+def recoveries(model: ModelDetails) -> list[StandardRecovery] | None:
     """From the lowest standard up. None unless x has a few levels that the curve tells apart."""
     if not (review := model.review):
         return None
@@ -51,7 +51,9 @@ def recoveries(model: ModelDetails) -> list[Recovery] | None:
             standards > 0, [100 * found / standards, 100 * deviations / abs(means)], np.nan
         )
     columns = standards, counts, found, percents, cvs
-    return [Recovery(*row) for row in zip(*(each.tolist() for each in columns), strict=True)]
+    return [
+        StandardRecovery(*row) for row in zip(*(each.tolist() for each in columns), strict=True)
+    ]
 
 
 def check_exhibits(model: ModelDetails) -> tuple[Review, Effect]:

@@ -35,7 +35,7 @@ _SIGNIFICANT = 0.05
 _MOST_OUTLIERS = 10  # more than this are a property of the noise, and not slips
 
 
-class LackOfFit(NamedTuple):
+class LackOfFitTest(NamedTuple):
     """The F test of the misfit at the levels of x against the scatter of their replicates."""
 
     f: float
@@ -46,7 +46,7 @@ class LackOfFit(NamedTuple):
     pure_sd: float  # of a replicate of weight 1, on the scale of the fit
 
 
-class Outlier(NamedTuple):
+class OutlyingRow(NamedTuple):
     row: int  # of the caller's table, from 1
     x: float
     y: float
@@ -71,8 +71,10 @@ class Review:
     scores: Floats  # residuals over their own standard deviations; NaN if a row fixes its own fit
     noise_sd: float  # of a row of weight 1, on the scale of the fit
     df: float  # the residual degrees of freedom
-    lack_of_fit: LackOfFit | None  # None without replicates, a level to spare or independent rows
-    outliers: tuple[Outlier, ...] | None  # the worst first; None if the rows cannot show any
+    lack_of_fit: (
+        LackOfFitTest | None
+    )  # None without replicates, a level to spare or independent rows
+    outliers: tuple[OutlyingRow, ...] | None  # the worst first; None if the rows cannot show any
 
     def normal_plot(self) -> tuple[Floats, Floats, Ints]:
         """The Gaussian's quantiles at Blom's positions, the sorted scores, and their rows."""
@@ -83,7 +85,7 @@ class Review:
         return ndtri(positions), self.scores[order], self.rows[order]
 
     def renumbered(self, number_of: Numbering) -> Self:
-        """With the reader's numbers for the rows."""
+        """The review with the reader's numbers for the rows."""
         rows = np.array([number_of(row - 1) for row in self.rows])
         outliers = self.outliers and tuple(
             each._replace(row=number_of(each.row - 1)) for each in self.outliers
@@ -135,7 +137,7 @@ class SmoothFit:
 
     @cached_property
     def hat_root(self) -> Floats:
-        """Times its transpose, the matrix that takes weighted targets to weighted predictions."""
+        """R such that RRᵀ is the hat matrix, from weighted targets to weighted predictions."""
         slopes = self.linear.error.basis.rows(self.data.values)
         return np.asarray(np.sqrt(self.data.weights)[:, None] * (slopes @ self.linear.error.root))
 
@@ -162,7 +164,7 @@ def review(fit: SmoothFit, refit: Refitter) -> Review | None:
         found = _outliers(fit, refit)
         expected = data.target.scale.from_fit(np.array([each.expected for each in found]))
         outliers = tuple(
-            Outlier(int(rows[k]), float(x[k]), float(y[k]), float(fitted), t, p)
+            OutlyingRow(int(rows[k]), float(x[k]), float(y[k]), float(fitted), t, p)
             for (k, _, t, p), fitted in zip(found, expected, strict=True)
         )
     return Review(
@@ -183,7 +185,7 @@ def review(fit: SmoothFit, refit: Refitter) -> Review | None:
     )
 
 
-def _lack_of_fit(fit: SmoothFit) -> LackOfFit | None:
+def _lack_of_fit(fit: SmoothFit) -> LackOfFitTest | None:
     from scipy.special import fdtrc
 
     data, residuals = fit.data, fit.data.y[:, 0] - fit.predictions
@@ -198,7 +200,7 @@ def _lack_of_fit(fit: SmoothFit) -> LackOfFit | None:
     pure = float(data.weights @ scatter) / pure_df
     f = float(totals @ np.square(misfits)) / df / pure
     p = float(fdtrc(df, pure_df, f))
-    return LackOfFit(f, df, pure_df, p, p < _SIGNIFICANT, math.sqrt(pure))
+    return LackOfFitTest(f, df, pure_df, p, p < _SIGNIFICANT, math.sqrt(pure))
 
 
 def _bonferroni_p(t: float, residual_df: float, count: int) -> float:

@@ -61,7 +61,7 @@ def measured_flexibility(rows: pd.DataFrame) -> pd.Series:
 
 
 def role_of(rows: pd.DataFrame, name: str, roles: Roles | None) -> Role:
-    """Of a numeric hyperparameter: what its family says, or else what the rows show."""
+    """A numeric hyperparameter's role: what its family says, or else what the rows show."""
     shared_name = name.partition("[")[0]  # a feature's own value is called name[feature]
     if roles and shared_name in roles:
         return roles[shared_name]

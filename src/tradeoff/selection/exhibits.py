@@ -163,7 +163,7 @@ def _likely_columns(data: Dataset) -> list[int]:
 def _formulas(
     model: Model, addresses: dict[str, str], epoch: str | None
 ) -> tuple[dict[str, str], str]:
-    """Those that can be written, and why the rest cannot."""
+    """The formulas that can be written, and why the rest cannot."""
     formulas = {}
     try:
         need_coefficients(model.details, model.family)

@@ -368,7 +368,7 @@ def selection_summary(selection: Selection) -> SelectionSummary:
 
 
 def with_importance(selection: Selection) -> Selection:
-    """With the importance in its summary even if that takes refits, unless past their limit."""
+    """A copy with the importance in its summary, refitted if need be and within the limit."""
     details = selection.details
     if details.importance is not None or len(details.data.schema.given) > MOST_COLUMNS:
         return selection

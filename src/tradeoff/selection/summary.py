@@ -66,7 +66,7 @@ def summary_of(
 
 
 def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str, Any]:
-    """Those of `Selection.to_dict` that say how the chosen model stands."""
+    """The entries of `Selection.to_dict` that say how the chosen model stands."""
     problem, choice, error = summary.problem, summary.choice, summary.error
     squared, classes = (error.squared, error.classes) if error else (None, None)
     finalists, formula = details.finalists, summary.model.formula

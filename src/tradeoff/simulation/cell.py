@@ -76,7 +76,7 @@ class Cell:
         ]
 
     def _completed(self, parts: Arrays, bias2: Floats, noise: Floats) -> Arrays:
-        """With `bias2` in place of the estimate, the noise, and the sums of the parts.
+        """The parts with `bias2` in place of the estimate, and with the noise and their sums.
 
         The variance takes up the change in bias, so the risk stays as it was measured. A measured
         noise adds to the risk's error.
@@ -184,6 +184,6 @@ class Cell:
 
 
 def _trimmed(values: Floats) -> Floats:
-    """Without the axis of targets or of candidates, where there is only one."""
+    """The array without the axis of targets or of candidates, where there is only one."""
     values = values[..., 0] if values.shape[-1] == 1 else values
     return (values[0] if len(values) == 1 else values).copy()

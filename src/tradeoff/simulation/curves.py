@@ -19,7 +19,7 @@ from tradeoff.simulation.user_functions import call_checked
 _PLOTTED = 20  # fits; more would hide each other
 _AVERAGED = 200  # fits behind the mean, whose error is then a fourteenth of their spread
 _POINTS = 200  # along x, enough for a smooth line
-_SAMPLE_ROWS = 500  # of one training set; more dots would hide the curves
+_SAMPLE_ROWS = 500  # more dots of one training set would hide the curves
 
 
 def sample_curves(

@@ -74,7 +74,7 @@ class Experiment:
 
     @property
     def names(self) -> list[str]:
-        """Of the features."""
+        """The names of the features."""
         if isinstance(self.truth, Expression):
             return list(self.truth.names)
         return list(default_names(len(self.domain), "X"))
@@ -118,7 +118,7 @@ class Experiment:
         return truth, np.square(sd), exposures
 
     def inputs(self, rng: np.random.Generator, count: int, rows: int | None = None) -> Floats:
-        """Of `count` training sets, (count, rows, features). Only uniform inputs take `rows`."""
+        """`count` sets of inputs, (count, rows, features). Only uniform inputs take `rows`."""
         shape = count, rows or self.rows, len(self.domain)
         if self.fixed is not None:
             return np.broadcast_to(self.fixed, shape)
@@ -170,7 +170,7 @@ class Experiment:
 
     @functools.cached_property
     def _noiseless_set(self) -> Dataset:
-        """Without its exposure."""
+        """One training set with the truth as its target, and without its exposure."""
         X = self.inputs(stream(self.seed, "pilot"), 1)[0]
         y = self.mean(X)
         return Dataset(

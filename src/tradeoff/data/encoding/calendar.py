@@ -159,7 +159,7 @@ class _Regression:
         self.places = {term: k for k, term in enumerate(terms, len(sizes) - len(terms))}
 
     def bic(self, terms: list[CalendarTerm]) -> float:
-        """With the degree of trend that suits these terms best."""
+        """The BIC of these terms, at the degree of trend that suits them best."""
         own = [self.places[term] for term in terms]
         return min(
             self._bic([*range(self.targets, self.trend_start + degree), *own])

@@ -35,9 +35,8 @@ _FALSE_ALARMS = 0.05  # the chance of confirming any segment when the errors are
 _LEAST_RATIO = 1.5  # a smaller excess is not worth a user's time, however sure
 # A cause must make up this share of the excess. It is under half, since bias is a lower estimate.
 _LEAST_PART = 1 / 3
-_LEAST_AUTOCORRELATION = (  # from this lag-1 autocorrelation, a split's errors count as dependent
-    0.3  # the correlation of successive residuals from which a split's errors go together
-)
+# From this lag-1 autocorrelation of the residuals, a split's errors count as dependent.
+_LEAST_AUTOCORRELATION = 0.3
 _CLEAR_GAIN = 2  # standard errors by which something must do better to show bias
 
 
@@ -57,12 +56,12 @@ class _Half:
         return np.sqrt(np.clip(self.losses, 0, np.quantile(self.losses, _CAP_QUANTILE)))
 
     def mean(self, values: Floats, where: Bools) -> float:
-        """Without the rows whose value is NaN; 0 if that leaves none."""
+        """The weighted mean over `where`, without NaN values; 0 if that leaves none."""
         where = where & np.isfinite(values)
         return float(np.average(values[where], weights=self.weights[where])) if where.any() else 0.0
 
     def centred(self, values: Floats, where: Bools) -> Floats:
-        """Less their mean over `where`, or if `paired` their unit's. 0 elsewhere."""
+        """The values less their mean over `where`, or their unit's if `paired`. 0 elsewhere."""
         strata = self.units if self.paired else np.zeros_like(self.units)
         weights = np.where(where, self.weights, 0)
         totals = np.bincount(strata, weights)

@@ -88,7 +88,7 @@ class Levels:
         return self.curve.shape(self.x, *(own[..., k, None] for k in range(own.shape[-1])))
 
     def residuals(self, sets: Ints, own: Floats) -> Floats:
-        """Of the best curves with these shapes (sets, trials, some), as (sets, trials, levels)."""
+        """The best curves' residuals (sets, trials, levels), for shapes (sets, trials, some)."""
         shapes, shares, y = self._shapes(own), self.shares[sets, None], self.y[sets, None]
         if self.curve.base:
             shapes -= np.vecdot(shapes, shares)[:, :, None]
@@ -137,7 +137,7 @@ class _Basins(NamedTuple):
     squares: Floats
 
     def within(self, margins: Floats) -> "_Basins":
-        """Those that trail their set's best by at most its margin."""
+        """The basins that trail their set's best by at most its margin."""
         least = np.full(len(margins), np.inf)
         np.minimum.at(least, self.sets, self.squares)
         kept = self.squares <= (least + margins)[self.sets]

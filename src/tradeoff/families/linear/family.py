@@ -63,7 +63,7 @@ class Penalised(LinearFamily):
         return self.intercept == "free"
 
     def penalty_for(self, data: Dataset) -> Hyperparameter:
-        """With as many points to a range as suit the way in which these data are fitted."""
+        """The penalty, with a coarser grid for any loss but squared error."""
         return self.penalty if data.target.squared else replace(self.penalty, points=_GLM_POINTS)
 
     def alpha_unit(self, data: Dataset, options: FitOptions) -> float:

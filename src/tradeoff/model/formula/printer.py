@@ -175,7 +175,7 @@ class Printer(ABC):
 
 
 def numeral(value: float) -> str:
-    """With all the digits that the value has."""
+    """The value as text, with all its digits."""
     return repr(value).removesuffix(".0")
 
 

@@ -93,7 +93,7 @@ METRICS: dict[LossKind, dict[str, Metric]] = {
 
 
 def outer_metrics(data: Dataset, nested: Nested) -> dict[str, Estimate]:
-    """Those that suit the target's loss, and have a meaning for these rows."""
+    """The metrics that suit the target's loss, and have a meaning for these rows."""
     found = {name: of(data, nested) for name, of in METRICS[data.target.loss.kind].items()}
     return {name: estimate for name, estimate in found.items() if estimate is not None}
 

@@ -84,7 +84,7 @@ class Nested:
         return self.tested.rows
 
     def of_target(self, data: Dataset, target: int) -> "Nested":
-        """With the errors of just one of several targets."""
+        """The same folds, with the errors of just one of several targets."""
         tested = self.tested.of_target(target)
         errors = _outer_errors(data, tested)
         return Nested(self.folds, self.outcomes, self.predictions[:, [target]], tested, *errors)

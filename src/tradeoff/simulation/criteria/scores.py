@@ -74,7 +74,7 @@ class CriteriaScores(Engine[ScoredSets]):
 
     @property
     def fits_a_set(self) -> int:
-        """Without a stack. A smoother reads all its folds off about one fit."""
+        """The fits to one set without a stack. A smoother reads all folds off about one fit."""
         smoother = self.family.offers(Smoother, self.experiment.pilot)
         splits = [each for each in self.choosers if isinstance(each, OutOfSample)]
         fits = 1 + sum(1 if smoother else each.fits for each in splits)

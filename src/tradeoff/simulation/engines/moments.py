@@ -44,7 +44,7 @@ class Moments:
     failures: Failures = field(default_factory=dict)
 
     def without_rounding(self, floor: float) -> "Moments":
-        """With 0 for each mean loss under `floor`.
+        """The moments with 0 for each mean loss under `floor`.
 
         Rounding repeats from fit to fit, so standard errors would take it for a real bias, and
         rank exact fits by it.

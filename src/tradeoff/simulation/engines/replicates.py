@@ -41,7 +41,7 @@ class Group(NamedTuple):
 
 
 def groups_of(replicates: int) -> list[Group]:
-    """Their sizes differ by at most 1."""
+    """The replicates in groups whose sizes differ by at most 1."""
     count = min(_GROUPS, replicates)
     return [Group(number, (replicates + count - 1 - number) // count) for number in range(count)]
 

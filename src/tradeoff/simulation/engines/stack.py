@@ -89,7 +89,7 @@ class SharedBasis:
         return squares
 
     def scatter(self, coefficients: Floats) -> PredictionScatter:
-        """Of (sets, candidates, targets, width)."""
+        """The scatter of the fits with these coefficients, (sets, candidates, targets, width)."""
         sets, candidates = coefficients.shape[:2]
         centre = coefficients.mean(axis=0)
         offsets = (coefficients - centre).swapaxes(0, 1).reshape(candidates, -1, self.width)

@@ -21,7 +21,7 @@ from tradeoff.simulation.distributions import Distribution
 
 
 class PredictionScatter(NamedTuple):
-    """Of some replicates' predictions, at every point."""
+    """The mean and scatter of some replicates' predictions, at every point."""
 
     replicates: int
     dual_mean: Floats  # (candidates, points, dual values)
@@ -51,7 +51,7 @@ class PredictionScatter(NamedTuple):
 
 
 class CoefficientScatter(NamedTuple):
-    """Of some replicates' coefficients, target by target."""
+    """The mean and scatter of some replicates' coefficients, target by target."""
 
     replicates: int
     mean: Floats  # (candidates, terms, targets)
@@ -84,7 +84,7 @@ def pooled_coefficients(parts: Iterable[CoefficientScatter | None]) -> Coefficie
 
 
 class MeanLosses(NamedTuple):
-    """Of each fit, (replicates, candidates). An engine gives one of the last two."""
+    """Each fit's mean losses, (replicates, candidates). An engine gives one of the last two."""
 
     excess: Floats  # from the truth, averaged over the points
     train: Floats
@@ -157,6 +157,6 @@ def jackknife(
 
 
 def standard_error(estimates: Floats) -> Floats:
-    """Of the first of some `Jackknifed` estimates."""
+    """The jackknife standard error of the first of some `Jackknifed` estimates."""
     left_out = estimates[1:]
     return left_out.std(axis=0) * np.sqrt(len(left_out) - 1)

@@ -42,10 +42,10 @@ class Objective:
         return replace(self, columns=self.columns[rows], y=self.y[rows], weights=self.weights[rows])
 
     def with_smoothed_targets(self) -> Self:
-        """With ABSENT_ROWS of the best constant spread over the targets, so none is on a bound.
+        """The objective after ABSENT_ROWS of the best constant are spread over the targets.
 
-        Every such problem has a finite minimum, whatever its columns. An outcome that no row has
-        gets all of its share in that constant.
+        No target is then on a bound, so the minimum is finite, whatever the columns. An outcome
+        that no row has gets all of its share in that constant.
         """
         share = ABSENT_ROWS / (len(self.y) + ABSENT_ROWS)
         absent = ~self.y.any(axis=0)

@@ -83,7 +83,7 @@ class _GramProblem:
         return float(w @ self.inner @ w)
 
     def without(self, columns: Bools) -> Self:
-        """With these columns set to zero."""
+        """The problem with these columns set to zero."""
         inner = np.where(columns | columns[:, None], 0.0, self.inner)
         return replace(self, inner=inner, cross=np.where(columns, 0.0, self.cross))
 

@@ -41,7 +41,7 @@ class Gram:
     def of_lines(
         cls, X: Floats, rows: Ints, shift: Floats, y: Floats, weights: Floats | None
     ) -> "Gram":
-        """Of the design [1, X[rows] − shift], with `y` and `weights` for those rows.
+        """The sums for the design [1, X[rows] − shift], with `y` and `weights` for those rows.
 
         One buffer serves every block: at this speed, fresh memory would cost more than the sums.
         """
