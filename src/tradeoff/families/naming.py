@@ -17,9 +17,11 @@ def named_apart(families: list[Family]) -> list[Family]:
             continue
         places = [place for place, family in enumerate(families) if family.name == name]
         texts = _differences([families[place].traits() for place in places])
-        telling = len(set(texts)) == count and all(0 < len(t) <= _LONGEST_DIFFERENCE for t in texts)
+        distinct = len(set(texts)) == count and all(
+            0 < len(t) <= _LONGEST_DIFFERENCE for t in texts
+        )
         for place, text in zip(places, texts, strict=True):
-            suffix = f"[{text}]" if telling else f" #{place + 1}"
+            suffix = f"[{text}]" if distinct else f" #{place + 1}"
             renamed[place] = families[place].named(name + suffix)
     return renamed
 

@@ -28,7 +28,7 @@ EXACT_ROWS = 3_000  # an eigendecomposition then takes seconds, and grows as the
 EVIDENCE_ROWS = 400  # enough to set a few dozen length scales, at 50 factorisations a search
 _DEFAULT_ROWS = 30, 100_000  # fewer cannot set a length scale, and more are slow to little gain
 _LEARNED_ALPHAS = 3e-4, 3e-3, 0.02, 0.1, 0.5, 2.5, 12  # each costs a factorisation in every fold
-_LINKED_ALPHAS = 0.003, 0.02, 0.1, 0.4, 1.5, 6, 25
+_GLM_ALPHAS = 0.003, 0.02, 0.1, 0.4, 1.5, 6, 25  # for any loss but squared error
 ALPHA = Hyperparameter("alpha", positive=True, points=23, stiffens=True)
 
 
@@ -118,7 +118,7 @@ class KernelRidge(Family):
         """A few values where each is a fit of its own, and otherwise all that can matter."""
         unit = float(data.weights.mean()) * information(data)
         if self.learns or not data.target.squared:
-            few = _LEARNED_ALPHAS if data.target.squared else _LINKED_ALPHAS
+            few = _LEARNED_ALPHAS if data.target.squared else _GLM_ALPHAS
             return ALPHA.space(self.alpha, [unit * alpha for alpha in few], complete=True)
         return ALPHA.space(self.alpha, Range(1e-8 * unit, 1e3 * unit, log=True), complete=True)
 

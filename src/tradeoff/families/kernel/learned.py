@@ -27,13 +27,16 @@ from tradeoff.solvers.glm.paths import ridge_path
 from tradeoff.solvers.kernels.radial import Shape, dual_fit, fit_slopes, radial
 from tradeoff.solvers.squares.gram import Gram
 
-_FIRST_ROWS = 500  # of the first fit, or a tenth of very many rows, up to `LANDMARK_POOL`
+# The first fit takes this many rows, or a tenth of very many, up to `LANDMARK_POOL`.
+_FIRST_ROWS = 500
 _MOST_JOINT_COLUMNS = 100  # with more, each column only gets a weight of its own
 _SKEWED = 1  # the skewness from which a column's long tail is drawn in
-_SOFT_LIMIT = 3  # standard deviations, which no softened value passes
+_SOFT_LIMIT = 3  # no softened value passes this many standard deviations
 
 _EXACT_ROWS = 2_000  # a Cholesky factor for each alpha then costs as much as a low rank does
-_LINKED_RANKS = 120, 400  # a tenth of the rows, within these; a class says less than a number
+# For any loss but squared error the rank is a tenth of the rows, within these limits. A class holds
+# less information than a number.
+_GLM_RANKS = 120, 400
 _BLOCK_ROWS = 4_096
 
 
@@ -136,7 +139,7 @@ class LearnedKernelPath(Path):
         kernel = KernelBasis(
             Scaling(np.zeros_like(ones), ones), ones, points, self.slope, self.family.kernel
         )
-        if linked := not self.data.target.squared:
+        if glm := not self.data.target.squared:
             kernel, coefficients = self._by_likelihood(kernel, rows)
         else:
             solve = self._exactly if len(rows) <= _EXACT_ROWS else self._at_landmarks
@@ -145,11 +148,11 @@ class LearnedKernelPath(Path):
         parts = (
             wrapped(kernel),
             coefficients,
-            np.zeros(coefficients.shape[2]) if linked else self.offset,
+            np.zeros(coefficients.shape[2]) if glm else self.offset,
         )
         keeps = self.family.keep_rows
-        sums = LinearPredictor(*parts) if keeps else OffRows(*parts, kernel, points, y, wrapped)
-        return on_link(sums, self.data)
+        eta = LinearPredictor(*parts) if keeps else OffRows(*parts, kernel, points, y, wrapped)
+        return on_link(eta, self.data)
 
     def _exactly(
         self, basis: KernelBasis, y: Floats, weights: Floats
@@ -168,8 +171,8 @@ class LearnedKernelPath(Path):
         self, basis: KernelBasis, y: Floats, weights: Floats
     ) -> tuple[KernelBasis, Floats]:
         """Ridge regression on whitened bumps at some of the points, as in `low_rank.py`."""
-        bumps, turn = replace(basis, points=basis.points[:LANDMARK_POOL]).landmarks(RANK)
-        whitened, roots = Whitened.of(bumps, turn), np.sqrt(weights)[:, None]
+        bumps, whitening = replace(basis, points=basis.points[:LANDMARK_POOL]).landmarks(RANK)
+        whitened, roots = Whitened.of(bumps, whitening), np.sqrt(weights)[:, None]
         parts = (
             Gram.of(whitened.rows(basis.points[block]) * roots[block], y[block] * roots[block])
             for block in blocks(len(y), bumps.width, _BLOCK_ROWS)
@@ -178,18 +181,18 @@ class LearnedKernelPath(Path):
         fitted = np.empty((bumps.width, len(self.candidates), y.shape[1]))
         for index, alpha in enumerate(self.values_of("alpha")):
             ridge = np.diag(np.append(0, np.full(bumps.width - 1, alpha)))
-            fitted[:, index] = turn @ np.linalg.solve(gram.inner + ridge, gram.cross)
+            fitted[:, index] = whitening @ np.linalg.solve(gram.inner + ridge, gram.cross)
         return bumps, fitted
 
     def _by_likelihood(self, basis: KernelBasis, rows: Ints) -> tuple[KernelBasis, Floats]:
         """On whitened bumps at a few landmarks, since every step of Newton's method needs them."""
-        data, rank = self.data, int(np.clip(len(rows) // 10, *_LINKED_RANKS))
-        bumps, turn = replace(basis, points=basis.points[: 3 * rank]).landmarks(rank)
+        data, rank = self.data, int(np.clip(len(rows) // 10, *_GLM_RANKS))
+        bumps, whitening = replace(basis, points=basis.points[: 3 * rank]).landmarks(rank)
         spans = blocks(len(rows), bumps.width, _BLOCK_ROWS)
-        columns = np.vstack([bumps.rows(basis.points[span]) @ turn for span in spans])
+        columns = np.vstack([bumps.rows(basis.points[span]) @ whitening for span in spans])
         problem = columns, data.y[rows], data.weights[rows], data.target.loss
         penalties = np.outer(self.values_of("alpha"), np.arange(bumps.width) > 0)
         fitted = ridge_path(*problem, penalties, tolerance=ROUGH)
         for index in np.flatnonzero(np.isnan(fitted.coefficients).any(axis=(0, 2))).tolist():
             self.failures[index] = "the likelihood did not reach its maximum; raise alpha"
-        return bumps, np.tensordot(turn, fitted.coefficients, 1)
+        return bumps, np.tensordot(whitening, fitted.coefficients, 1)

@@ -34,7 +34,9 @@ MIN_LEAF = Hyperparameter("min_leaf", least=1, integer=True, points=5, by_ratio=
 
 _DEFAULT_ROUNDS = tuple(np.unique(np.geomspace(5, 2_000, 26).round().astype(int)).tolist())
 _DEFAULT_RATE = 0.1
-_PATIENCE = 3  # steps of the default rounds, which is twice as many trees, without progress
+# A fit stops after this many steps of the default rounds without progress, which is twice as many
+# trees.
+_PATIENCE = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -117,7 +119,7 @@ class BoostingPath(TreesPath):
         return self.rounds * self.values_of("leaves")
 
     def start(self, rows: Ints | None) -> "BoostingFits":
-        """With no trees yet."""
+        """The fits to these rows, with no trees yet."""
         cells, y, weights = self.scaled_rows(rows)
         if self.data.target.squared:
             start, unit = self.offset, self.unit
@@ -158,15 +160,15 @@ class _Watch:
 
     def __init__(self, fits: "BoostingFits", rows: Dataset) -> None:
         self.fits, self.rows, self.cells = fits, rows, fits.path.cells(fits.path.inputs(rows))
-        self.sums, self.lowest = np.zeros((len(rows), len(fits.offset))), np.inf
+        self.scores, self.lowest = np.zeros((len(rows), len(fits.offset))), np.inf
         self.rounds = self.steps = self.stalled = 0
 
     def advance(self, rounds: int) -> None:
         added = [
             each.added(self.cells, np.array([rounds]), self.rounds) for each in self.fits.boosters
         ]
-        self.sums += np.concatenate(added, axis=2)[:, 0]
-        predictions = self.fits.from_sums(self.sums)
+        self.scores += np.concatenate(added, axis=2)[:, 0]
+        predictions = self.fits.from_scores(self.scores)
         loss = float(self.rows.mean(self.rows.target.loss.of(self.rows.y, predictions)))
         self.stalled = 0 if loss < self.lowest * (1 - tuned.PROGRESS) else self.stalled + 1
         self.lowest, self.rounds, self.steps = min(self.lowest, loss), rounds, self.steps + 1
@@ -185,14 +187,14 @@ class BoostingFits:
         for booster in self.boosters:
             booster.grow_to(rounds)
 
-    def from_sums(self, sums: Floats) -> Floats:
-        return self.path.data.target.loss.link.inverse(sums * self.unit + self.offset)
+    def from_scores(self, scores: Floats) -> Floats:
+        return self.path.data.target.loss.link.inverse(scores * self.unit + self.offset)
 
     def predict(self, X: Floats) -> Floats:
         cells = self.path.cells(X)
         rising, places = np.unique(self.path.rounds, return_inverse=True)
-        sums = np.concatenate([booster.added(cells, rising) for booster in self.boosters], axis=2)
-        return self.from_sums(sums[:, places])
+        scores = np.concatenate([booster.added(cells, rising) for booster in self.boosters], axis=2)
+        return self.from_scores(scores[:, places])
 
     def predictor(self, candidate: int) -> Predictor:
         path, trees = self.path, list[Tree]()

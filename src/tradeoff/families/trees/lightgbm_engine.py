@@ -11,9 +11,11 @@ from tradeoff.families.trees.ensemble import Tree, TreesPath
 from tradeoff.families.trees.goals import Goal
 from tradeoff.runtime.seeds import small_seed
 
-_SAMPLED_FROM = 50  # rows; sampling fewer would leave too little to split
-_BINS, _LONE_BINS = 255, 1_023  # of a numeric column; a lone one can afford to place steps finely
-_WIDE, _WIDE_BINS = 100, 63  # with more columns, most of the time goes to trying their bins
+_SAMPLED_FROM = 50  # sampling from fewer rows would leave too little to split
+_BINS = 255  # for each numeric column
+_LONE_BINS = 1_023  # a lone column can afford to place its steps finely
+_WIDE = 100  # with more columns, most of the time goes to trying their bins
+_WIDE_BINS = 63
 
 # LightGBM's own limits on splitting by category suit tens of thousands of rows, and leave a small
 # table's categories unsplit.
@@ -24,9 +26,12 @@ _CATEGORIES = {"min_data_per_group": 5, "cat_smooth": 10, "cat_l2": 5}
 _LONGEST_STEP = 2
 
 # A stretch of so many rows, with under this share of the mean weight, is light.
-_STRETCH_ROWS, _LIGHT = 10, 0.1
+_STRETCH_ROWS = 10
+_LIGHT = 0.1
 _NO_HESSIAN = 1e-12
-_MOST_BARREN_ROUNDS = 30  # in a row; chance alone does not hide a split from so many samples
+# Growth ends after this many successive rounds without a split. Chance alone does not hide a split
+# from so many samples.
+_MOST_EMPTY_ROUNDS = 30
 
 
 @functools.cache
@@ -129,37 +134,41 @@ class LightGBMBooster:
         )
         self._booster = lightgbm.Booster(settings, rows)
         self._derivatives = goal.derivatives
-        self._barren, self._sums = 0, self._booster.num_model_per_iteration()
+        self._empty_rounds, self._etas = 0, self._booster.num_model_per_iteration()
 
     def grow_to(self, rounds: int) -> None:
         """A round whose sample allows no split adds no tree, and so does not count as one."""
-        while self._booster.current_iteration() < rounds and self._barren < _MOST_BARREN_ROUNDS:
-            self._barren = self._barren + 1 if self._booster.update(fobj=self._derivatives) else 0
+        while (
+            self._booster.current_iteration() < rounds and self._empty_rounds < _MOST_EMPTY_ROUNDS
+        ):
+            self._empty_rounds = (
+                self._empty_rounds + 1 if self._booster.update(fobj=self._derivatives) else 0
+            )
 
     def added(self, cells: Floats, rounds: Ints, start: int = 0) -> Floats:
         """The sum of the trees from `start` up to each of the rising `rounds`.
 
-        It is (rows, rounds, sums), with one sum unless there are over two classes.
+        It is (rows, rounds, η), with one linear predictor η unless there are over two classes.
         """
         cells = np.ascontiguousarray(cells[:, self._columns])
         steps, grown = (
-            np.zeros((len(cells), len(rounds), self._sums)),
+            np.zeros((len(cells), len(rounds), self._etas)),
             self._booster.current_iteration(),
         )
         for place, stop in enumerate(np.minimum(rounds, grown).tolist()):
             if stop > start and len(cells):
-                sums = self._booster.predict(
+                scores = self._booster.predict(
                     cells, start, stop - start, raw_score=True, num_threads=self._threads
                 )
-                steps[:, place] = np.reshape(sums, (len(cells), self._sums))
+                steps[:, place] = np.reshape(scores, (len(cells), self._etas))
                 start = stop
         return steps.cumsum(axis=1)
 
     def trees(self, rounds: int) -> list[Tree]:
-        """Each has values for all the sums, though it adds to only one."""
+        """Each tree has values for all the linear predictors, though it adds to only one."""
         dumped = self._booster.dump_model(num_iteration=rounds)["tree_info"]
         return [
-            self._flattened(each["tree_structure"], np.eye(self._sums)[number % self._sums])
+            self._flattened(each["tree_structure"], np.eye(self._etas)[number % self._etas])
             for number, each in enumerate(dumped)
         ]
 
