@@ -399,7 +399,7 @@ def test_words_among_the_rows_are_no_second_table(rows, read):
 
 
 @pytest.mark.parametrize(
-    ("word", "encoding"), [("Омск", "cp1251"), ("да", "cp1251"), ("北京", "gbk")]
+    ("word", "encoding"), [("Омск", "cp1251"), ("да", "cp1251"), ("北京", "gbk"), ("東京", "cp932")]
 )
 def test_another_script_is_not_read_as_windows_1252(word, encoding, read):
     content = f"town,y\n{word},1\n{word},2\n".encode(encoding)
@@ -424,7 +424,7 @@ def test_a_lone_columns_last_reading_is_not_lost(read):
         read("od\n0.5\n1.5\n2.5\nSat\n")
 
 
-@pytest.mark.parametrize("label", ["€€€", "«\xa0€\xa0»", "“…”"])
+@pytest.mark.parametrize("label", ["€€€", "£££", "°C", "«\xa0€\xa0»", "“…”"])
 def test_symbols_are_no_other_script(label, tmp_path):
     (path := tmp_path / "t.csv").write_bytes(f"kind,y\n{label},1\ncafé,2\n".encode("cp1252"))
     assert read_table(path).kind.tolist() == [label, "café"]

@@ -1,14 +1,19 @@
-"""The one file inside a compressed file or an archive. Each form is told by its first bytes."""
+"""The one file inside a compressed file or an archive.
 
+pandas and Arrow infer compression only from a file's name, and standard input has none.
+"""
+
+import bz2
 import gzip
 import io
 import lzma
-import re
 import tarfile
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -20,33 +25,35 @@ _PIECE = 2**22  # bytes unpacked at once
 ZIP = b"PK\x03\x04"
 # A workbook is a zip archive too, and has one of these members.
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype", "xl/workbook.xml"}
-_TAR = re.compile(b".{257}ustar(\x0000|  \0)", re.DOTALL)
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
-_CODECS = {b"BZh[1-9]1AY&SY": "bz2", b"\\(\xb5/\xfd": "zstd", b'\x04"M\x18': "lz4"}
+# Each compressed format, by its first bytes.
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ\0": lzma.open,
+    b"BZh": bz2.open,
+    b"\x28\xb5\x2f\xfd": partial(pa.input_stream, compression="zstd"),
+    b"\x04\x22\x4d\x18": partial(pa.input_stream, compression="lz4"),
+}
 
 
 def unpacked(content: bytes) -> bytes:
     """The content itself, if it is neither compressed nor an archive."""
     try:
         return _decompressed(_extracted(_decompressed(content)))
-    except (*_DAMAGE, RuntimeError) as error:  # the last for a password or an unknown method
+    except (*_DAMAGE, RuntimeError) as error:  # zipfile raises RuntimeError for a password
         raise TradeoffError(
             f"It is compressed, and cannot be unpacked: {error}. Unpack it or fetch it again."
         ) from error
 
 
 def _decompressed(content: bytes) -> bytes:
-    if content.startswith(b"\xfd7zXZ\0"):
-        return _within_limit(lzma.open(io.BytesIO(content)))
-    if content.startswith(b"\x1f\x8b"):  # Arrow refuses the zeros with which tapes pad it
-        return _within_limit(gzip.open(io.BytesIO(content)))
-    for signature, codec in _CODECS.items():
-        if re.match(signature, content):
-            return _within_limit(pa.input_stream(io.BytesIO(content), compression=codec))
+    for signature, opener in _OPENERS.items():
+        if content.startswith(signature):
+            return _within_limit(opener(io.BytesIO(content)))
     return content
 
 
-def _within_limit(stream: IO[bytes] | gzip.GzipFile) -> bytes:
+def _within_limit(stream: IO[bytes]) -> bytes:
     """All of a stream. A small file can unpack to more than any memory holds."""
     content = io.BytesIO()
     with stream:
@@ -66,7 +73,7 @@ def _extracted(content: bytes) -> bytes:
             if _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
                 files = [member.filename for member in archive.infolist() if not member.is_dir()]
                 return _within_limit(archive.open(_only(files)))
-    elif _TAR.match(content):
+    elif tarfile.is_tarfile(io.BytesIO(content)):
         with tarfile.open(fileobj=io.BytesIO(content)) as tar:
             file = tar.extractfile(_only([member.name for member in tar if member.isfile()]))
             return _within_limit(file) if file else b""

@@ -6,18 +6,18 @@ import re
 import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
+from tradeoff.data.columns.patterns import match
 
-_BYTE_ORDER_MARK, _DOS_END_OF_FILE = "\ufeff", "\x1a"
-_KNOWN = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
-# Almost any bytes pass for Windows-1252, but only other scripts have words with no plain letter.
-_FOREIGN_WORD = re.compile(rb"(?<![A-Za-z])(?:[\x80-\xff]{3,}|[\xc0-\xff]{2})(?![A-Za-z])")
-_SYMBOLS = "€£…‘’“”•–—«»\xa0".encode("cp1252")
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+# Cyrillic or Chinese passes for Windows-1252, and turns into words with no ASCII letter. chardet
+# cannot tell them apart: once it may choose Windows-1251, it takes "Temp (°C)" for that.
+_GARBLED = r"(?s)(?:.*[^A-Za-z])?(?:[^\x00-\xa0€£…‘’“”•–—«»]{3,}|[À-ÿ]{2})(?:[^A-Za-z].*)?"
 _ARFF = re.compile(r"(?:%.*\n|\s)*@relation\s", re.IGNORECASE)
 
 
 def as_lines(content: bytes, encoding: str | None) -> str:
     """The text, with a line feed between its lines."""
-    text = _decoded(content, encoding).removeprefix(_BYTE_ORDER_MARK).removesuffix(_DOS_END_OF_FILE)
+    text = _decoded(content, encoding).removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
@@ -30,17 +30,21 @@ def as_lines(content: bytes, encoding: str | None) -> str:
 def _decoded(content: bytes, encoding: str | None) -> str:
     import chardet
 
-    text = content.removesuffix(_DOS_END_OF_FILE.encode())
-    found = encoding or chardet.detect(text, include_encodings=_KNOWN, max_bytes=2**62)["encoding"]
-    if not encoding and found == "Windows-1252":
-        found = None if b"".join(_FOREIGN_WORD.findall(content)).strip(_SYMBOLS) else found
+    tried = encoding or "UTF-8, UTF-16 or Windows-1252"
+    refusal = TradeoffError(f"It is not text in {tried}. Give its encoding (--encoding).")
+    found = (
+        encoding
+        or chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=2**62)["encoding"]
+    )
+    if found is None:
+        raise refusal
     try:
-        return content.decode(found or "utf-8")  # control characters pass for no text at all
+        text = content.decode(found)
     except (UnicodeError, LookupError) as error:
-        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise TradeoffError(
-            f"It is not text in {tried}. Give its encoding (--encoding)."
-        ) from error
+        raise refusal from error
+    if not encoding and found == "Windows-1252" and match(pd.Series([text]), _GARBLED)[0]:
+        raise refusal
+    return text
 
 
 def _from_arff(text: str) -> str:

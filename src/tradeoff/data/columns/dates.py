@@ -88,15 +88,11 @@ def _with_century(texts: pd.Series) -> pd.Series:
 
 
 def _parsed(texts: pd.Series, order: str) -> pd.Series:
-    """By the fast ISO parser, and dates with a month's name or am and pm by the lenient one."""
-    dated, periods = match(texts, DATE), match(texts, _PERIOD)
-    texts = texts.str.replace(
-        f"^{_YEAR_LAST}$", r"\4-\1-\3\5" if order == "mdy" else r"\4-\3-\1\5", regex=True
-    )
-    texts = texts.where(dated | match(texts, "[0-9]{8}.*"))  # 2021 alone is a number
+    """Each is first written with its year first, since pandas takes `dayfirst` only as a hint."""
+    readable = match(texts, f"{DATE}|[0-9]{{8}}.*")  # pandas would take 2021 alone for a date
+    periods = match(texts, _PERIOD)
+    year_first = r"\4-\1-\3\5" if order == "mdy" else r"\4-\3-\1\5"
+    texts = texts.str.replace(f"^{_YEAR_LAST}$", year_first, regex=True).where(readable)
     texts[periods] = texts[periods].str.replace(_PERIOD, _first_day, regex=True)
-    dates = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True).dt.as_unit("us")
-    # The lenient parser would mend an impossible month by swapping it with the day.
-    rest = texts[dates.isna() & dated & ~match(texts, "[0-9]{4}[-/.](?:1[3-9]|[2-9][0-9]).*")]
-    lenient = pd.to_datetime(rest, format="mixed", errors="coerce", utc=True)
-    return dates.fillna(lenient.dt.as_unit("us")).dt.tz_localize(None)
+    dates = pd.to_datetime(texts, format="mixed", errors="coerce", utc=True)
+    return dates.dt.as_unit("us").dt.tz_localize(None)
