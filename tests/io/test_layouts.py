@@ -78,6 +78,7 @@ FORMS = {
     "bzip2": bz2.compress(TABLE.encode()),
     "xz": lzma.compress(TABLE.encode()),
     "zstd": pa.compress(TABLE.encode(), "zstd", asbytes=True),
+    "lz4": pa.compress(TABLE.encode(), "lz4", asbytes=True),
     "zip": zipped(**{"f.csv": TABLE, "__MACOSX/._f.csv": "\0"}),
     "tar": tarred(TABLE),
 }
@@ -226,3 +227,36 @@ def test_predict_reads_the_same_forms(content, options, note, tmp_path):
     assert output.c2.tolist() == XY["y"]
     assert output.prediction.tolist() == pytest.approx([3, 9, 15])
     assert note in done.stderr if note else not done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("Study,lab,me,\na,b,c,d\n1,2,3,4\n5,6,7,8\n2,4,1,1\n", ["a", "b", "c", "d"], 3),
+        ("# x, y\n" + between(" "), ["x", "y"], 3),
+        ('"weight\n(kg)",x,y\n1,1.5,3\n2,4.5,7\n', ["weight (kg)", "x", "y"], 2),
+        ("body mass  age\n1.5  3\n14.5  7\n7.5  2\n", ["body mass", "age"], 3),
+        ("x y\tz\n1.5 2.5\t3\n2.5 3.5\t4\n", ["x", "y", "z"], 2),
+        ("dose\n5 mg\n10 mg\n20 mg\n", ["dose"], 3),
+        ("k,x\nSite: A,1\nSite: B,2\nSite: C,3\n\nSite: D,4\n", ["k", "x"], 4),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
+)
+def test_names_and_rows_are_found(text, names, rows, read):
+    table = read(text)
+    assert (list(table), len(table[names[0]])) == (names, rows)
+
+
+def test_a_sentence_in_a_column_of_labels_is_a_note(read):
+    with pytest.warns(UserWarning, match="as notes"):
+        assert read(LABELLED + "Collected by the lab in spring,,\n") == KXY
+
+
+def test_a_time_and_a_reading_are_two_cells(read):
+    with pytest.raises(TradeoffError, match="--header none"):
+        read("Run\n2020-01-01 10:00,1\n2020-01-02 10:00,2\n")
+
+
+def test_a_setting_in_a_comment_is_no_line_of_names(read):
+    with pytest.raises(TradeoffError, match="--header none"):
+        read("# gain: 2\n" + between(" "))

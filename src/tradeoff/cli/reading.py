@@ -1,11 +1,11 @@
 """The options for reading a table, which the commands share."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from tradeoff.base.errors import TradeoffError
+from tradeoff.cli.streams import note
 
 if TYPE_CHECKING:
     from tradeoff.io.options import Options
@@ -60,5 +60,5 @@ def read(data: str, options: "Options", every_row: bool = False) -> "Reading":
 
     file = table.read(data, options, every_row)
     if remark := file.sheet.remark():
-        print(f"Note: {remark}", file=sys.stderr)
+        note(remark)
     return file

@@ -48,7 +48,7 @@ class _Column:
             self.kind = "category"
         elif self.spelling.unit:
             self.kind, measured = "number", True
-        elif measured and (options.plain or options.fitted):  # with nowhere to keep the unit
+        elif measured and (options.plain or options.fitted):  # no model will store the unit
             self.kind = "category"
         if self.kind != "category":
             self.stored = self.stored[self.stored.index.isin(filled.index)]
@@ -84,7 +84,7 @@ class _Column:
         values = parsed(self.texts, self.kind, spelling)
         self._refuse(values.index[values.isna()])
         if self.kind == "number" and len(self.stored):
-            return whole_if_so(self._spread(pd.concat([values.astype(float), self.stored])))
+            return integers_if_whole(self._spread(pd.concat([values.astype(float), self.stored])))
         values = self._spread(values)
         if self.kind == "boolean" and not values.hasnans:
             return values.astype(bool)
@@ -94,8 +94,8 @@ class _Column:
         return times.in_utc(values) if self.kind == "date" and options.plain else values
 
 
-def whole_if_so(cells: pd.Series) -> pd.Series:
-    """Whole numbers are floats in a workbook, and in any column that had an empty cell."""
+def integers_if_whole(cells: pd.Series) -> pd.Series:
+    """Whole numbers come as floats from a workbook, or from a column that had an empty cell."""
     whole = cells.dtype == float and ((cells % 1 == 0) & (cells.abs() < 2**53)).all()
     return cells.astype(int) if whole else cells
 

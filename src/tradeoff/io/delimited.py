@@ -32,7 +32,7 @@ _LONGEST_CELL = 2**31 - 1  # the most that the csv module takes on every system
 
 
 def read_delimited(content: bytes, options: Options, as_text: bool) -> Sheet:
-    """Unless `as_text`, pandas converts the columns of plain numbers at its own speed."""
+    """Unless `as_text`, pandas converts the columns of plain numbers, which is much faster."""
     usual = csv.field_size_limit(_LONGEST_CELL)
     try:
         sheet = _read(as_lines(content, options.encoding), options, as_text)
@@ -102,8 +102,6 @@ def _ragged(
 ) -> str | None:
     """A message on the first of so many `rows` whose cells cannot be matched to the names."""
     for row, line in itertools.islice(rows_of(body, shape.delimiter, first_line), rows):
-        if len(row) == shape.width:
-            continue
         surplus = row[shape.width :]
         if any(map(str.strip, surplus)) or (aligned and 0 < len(row) < shape.width):
             cause = "Check its separators"

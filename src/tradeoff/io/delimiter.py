@@ -7,14 +7,12 @@ import re
 import pandas as pd
 
 from tradeoff.data.columns.numerals import are_measures
-from tradeoff.data.columns.spelling import is_word
+from tradeoff.data.columns.spelling import is_number, is_word
 from tradeoff.io.header import COMMENT, TOP_ROWS
 
 QUOTED = '"[^"\n]*"'
-_PADDING = re.compile(" (?:(?=[,;\t|])|(?<=[,;\t|] ))")  # a space beside a delimiter
 _SNIFFED_CHARACTERS = 4_000  # the sniffer is slow, and learns nothing from more
 _FEWEST_SNIFFED_LINES = 5
-_PLAIN_NUMBER = r"[-+]?[\d.]+(?:[eE][-+]?\d+)?"
 
 
 def find_delimiter(top: list[str]) -> str:
@@ -26,8 +24,8 @@ def find_delimiter(top: list[str]) -> str:
     lines = [line for line in lines if not COMMENT.match(line)] or lines
     if _mixes_spaces_and_tabs(lines):
         return " "
-    # Padding would hide the pattern of the rows.
-    rows = [_PADDING.sub("", re.sub(" +", " ", line.strip(" "))) for line in lines]
+    # Between aligned columns, a run of spaces is one delimiter.
+    rows = [re.sub(" +", " ", line.strip(" ")) for line in lines]
     if _is_one_column(rows):
         return "\t"
     sample = rows[: max(_FEWEST_SNIFFED_LINES, _SNIFFED_CHARACTERS // len(max(rows, key=len)))]
@@ -40,19 +38,23 @@ def _mixes_spaces_and_tabs(lines: list[str]) -> bool:
     if not any("\t" in line for line in lines):
         return False
     lines = [re.sub(QUOTED, "text", line) for line in lines]
-    one_width = len({len(line.split()) for line in lines}) == 1
-    # A single space counts only if the rows' width bears it out, and never before thousands.
-    gap = r"(?: {2,}| (?!\d{3}\b))" if one_width else " {2,}"
-    two_numbers = re.compile(rf"(?:^|\s){_PLAIN_NUMBER}{gap}{_PLAIN_NUMBER}(?:\s|$)")
-    return sum(bool(two_numbers.search(line)) for line in lines) >= len(lines) / 2
+    # A single space parts two cells only if that gives all lines one width.
+    gap = " " if len({len(line.split()) for line in lines}) == 1 else "  "
+    cells = [cell for line in lines for cell in line.split("\t") if gap in cell.strip()]
+    crowded = [cell for cell in cells if not is_number(cell) and all(map(is_number, cell.split()))]
+    return len(crowded) >= len(lines) / 2
 
 
 def _is_one_column(rows: list[str]) -> bool:
-    """Whether the commas and spaces in these lines all stand inside cells."""
+    """Whether the commas and spaces in these lines all stand inside cells.
+
+    CleverCSV ignores the line of names, and so splits a lone column of 1,5 or of New York.
+    """
     if not rows or not re.search("[,;\t| ]", rows[0]):
         body = pd.Series(rows[1:], dtype=str)
         if are_measures(body.drop_duplicates()) or not body.str.contains("[0-9,;\t|]").any():
             return True
+    # 2020-01-01 10:00,1 is two cells, though it could be read as one time with a fraction.
     values = [not is_word(row) and not re.search(r":.*[,;\t| ][-+.\d]", row) for row in rows]
     first = values.index(True) if any(values) else 0
     if not first or sum(values) <= len(rows[first:]) / 2:
@@ -67,8 +69,8 @@ def unpadded(text: str) -> tuple[str, str]:
     If wide gaps part them all, these become tabs, and a single space may stand inside a cell.
     """
     every_line = [line.strip(" ") for line in _outside_quotes("\t", "  ", text).split("\n")]
-    text, lines = "\n".join(every_line), [line for line in every_line[:TOP_ROWS] if line]
-    lines = [line for line in lines if not COMMENT.match(line)] or lines
+    text = "\n".join(every_line)
+    lines = [line for line in every_line[:TOP_ROWS] if line and not COMMENT.match(line)]
     gaps = [len(re.findall(" {2,}", re.sub(QUOTED, "text", line))) for line in lines]
     in_names = next(filter(None, gaps), 0)
     in_rows = set(gaps[len(gaps) // 2 :])

@@ -9,14 +9,13 @@ import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.names import matching
-from tradeoff.data.columns.numerals import NUMBER
 from tradeoff.data.columns.patterns import match
-from tradeoff.data.columns.spelling import VALUE, is_filled
+from tradeoff.data.columns.spelling import VALUE, is_filled, is_number
 
 TOP_ROWS = 200  # the layout is worked out from these
 # The start of a comment. A spreadsheet's #N/A, a rank such as #1 and "# of rooms" are cells.
 COMMENT = re.compile(r" *(?:#+(?!N/A|[A-Z/0]+[!?]|\d|#| of )|%+(?= |$)|//|[;!](?= [^;]*$|$)) *")
-_FILLED_SHARE = 0.6  # of a usual row's cells; a line with fewer is a title
+_FILLED_SHARE = 0.6  # a line with fewer than this share of a row's cells is a title
 _YEAR = re.compile(r"(?:1[89]|2[01])\d\d")
 # Such as 0..5, O.51, <0.01, 12? or <LOD.
 _BROKEN_NUMBER = re.compile(r"[<>≤≥~]?[-+ .,]*(?:[OolI][.,])?\d[\dOol .,]*[?*]?|[<>][A-Z]{2,4}")
@@ -56,8 +55,8 @@ class _Cells:
         self.wide = [int(row) for row in used if self.filled[row].sum() >= least]
 
     def is_note(self, row: int) -> bool:
-        first = str(self.texts[row, self.filled[row].argmax()])
-        return first.endswith(":") or first.startswith(("# ", "sep="))
+        """Whether the row starts with a label such as "Operator:"."""
+        return str(self.texts[row, self.filled[row].argmax()]).endswith(":")
 
     def names_numbers(self, row: int) -> bool:
         """Whether the row has words, and no numbers, above the columns of numbers."""
@@ -65,7 +64,7 @@ class _Cells:
             self.words[row, self.numeric].any() and not self.values[row, self.numeric].any()
         )
 
-    def is_slip(self, row: int) -> bool:
+    def has_failed_reading(self, row: int) -> bool:
         """Whether the row's only word above numbers is itself a number, mistyped or a limit."""
         words = self.texts[row, self.numeric & self.words[row]]
         return len(words) == 1 and bool(_BROKEN_NUMBER.fullmatch(words[0]))
@@ -94,8 +93,7 @@ class _Cells:
         columns = self.numeric & self.filled[row]
         if columns.sum() < 2:
             return False
-        is_number = np.vectorize(lambda text: bool(re.fullmatch(NUMBER, text)))
-        dates = self.values[row:, columns] & ~is_number(self.texts[row:, columns])
+        dates = self.values[row:, columns] & ~np.vectorize(is_number)(self.texts[row:, columns])
         if dates[0].all():
             return not dates[1:].any()
         is_year = np.vectorize(lambda text: bool(_YEAR.fullmatch(text)))
@@ -115,7 +113,7 @@ def find_header(top: Sequence[Sequence[str]], known: Sequence[str]) -> int:
             continue
         if any(matching(word, known) for word in cells.texts[row, cells.words[row]]):
             return row
-        if cells.is_slip(row):
+        if cells.has_failed_reading(row):
             raise NoNames(row)
         if not cells.numeric.any() and cells.width > 1 and cells.recurs(row):
             raise NoNames(row, "words that recur below it")

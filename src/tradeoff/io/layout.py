@@ -38,7 +38,7 @@ def find_layout(text: str, delimiter: str, options: Options, title: int) -> Layo
     pairs = list(rows_of("".join(lines), delimiter))
     top = [row for row, _ in pairs]
     above = [0, *(line for _, line in pairs)]  # how many lines stand above each row
-    # Of the opening comments and empty rows. If all rows are such, the mark is part of a cell.
+    # Count the opening comments and empty rows. If every row is one, the mark is part of a cell.
     comments = next((k for k, row in enumerate(top) if row and not COMMENT.match(row[0])), 0)
     widths = Counter(len(row) for row in top[comments:] if row)
     width = max(widths, key=lambda count: (widths[count] * count, count), default=0)
@@ -84,7 +84,7 @@ def _without_mark(names: Row, width: int, delimiter: str) -> Row:
     first = names[0][mark.end() :]
     is_a_name = len(names) <= width and not first  # a column is named "#"
     in_a_name = len(names) == width and "%" in mark[0]  # as in "% fat"
-    if is_a_name or in_a_name or any(map(COMMENT.match, names[1:])):
+    if is_a_name or in_a_name:
         return names
     names = [first, *names[1:]] if first else names[1:]
     if len(names) == 1 and width > 1:  # the comment need not use the rows' delimiter
@@ -114,8 +114,7 @@ def _has_row_names(names: Row, rows: list[Row], delimiter: str, quoted: bool) ->
         return quoted
     if all(map(str.isdecimal, labels)):
         return list(map(int, labels)) == list(range(1, len(labels) + 1))
-    coded = all(re.search(r"\d", label) for label in labels)  # p1 is half of no name
-    pairs = itertools.pairwise(columns if coded else [labels, *columns])
+    pairs = itertools.pairwise([labels, *columns])
     halved = delimiter == " " and any(itertools.starmap(_are_halves, pairs))
     return len(names) > 1 and all(map(is_word, labels)) and not halved
 

@@ -19,15 +19,17 @@ from tradeoff.io.header import COMMENT, TOP_ROWS
 
 _SEARCHED_LINES = 20_000  # for the first rows of numbers
 _SEARCHED_ROWS = 2_000  # for a second table's names; further down, they are words among numbers
-_LONGEST_UNITS = 20  # more lines of words than this above numbers are no units or missing cells
+_LONGEST_UNITS = 20  # the most lines of units or missing cells between the names and the numbers
 _SAMPLED_ROWS = 20  # enough to tell a column of numbers
-_SHORTEST_TABLE = _FEWEST_SCATTERED = 3  # lines
+_SHORTEST_TABLE = 3  # lines
+_FEWEST_SCATTERED = 3  # this many lines with words in changing columns are notes
 # How notes start: as a comment, a footnote, a fence, a rule, or a label such as "Source:".
 _MARK = re.compile(rf"{COMMENT.pattern}|\*+ ?[^\W\d]|```|~~~|[-=_+|: ]{{4,}}$|[^\W\d][\w ]*:( |$)")
 _RULE = re.compile(r"[-=+|: \t]*[-=]{3}[-=+|: \t]*$", re.MULTILINE)
 
-# What a line is. Two kinds may be rows or notes, by where they stand: "words" that leave gaps where
-# no row has one or start as notes do, and a "doubt" that is a row but for having no number.
+# What a line is. The last two are rows or notes, depending on where they stand:
+# - "words" leaves a gap where no row has one, or starts as notes do;
+# - "doubt" looks like a row, but has no number.
 _Verdict = Literal["empty", "row", "note", "words", "doubt"]
 
 
@@ -37,13 +39,10 @@ def lines_of(text: str) -> Iterator[str]:
 
 
 def _split(line: str, delimiter: str | None) -> list[str]:
-    """Roughly, before the delimiter is known. None stands for spaces."""
-
-    def unquoted(cell: re.Match[str]) -> str:
-        inside = cell[0][1:-1]
-        return "text" if is_word(inside) else "0" if is_value(inside) else "NA"
-
-    return re.sub(QUOTED, unquoted, line).split(delimiter)
+    """The cells, with a stand-in for each quoted one. A delimiter of None stands for spaces."""
+    return re.sub(QUOTED, lambda cell: "0" if is_value(cell[0][1:-1]) else "text", line).split(
+        delimiter
+    )
 
 
 def _first_numbers(lines: Iterable[str]) -> tuple[int, str | None] | None:
@@ -78,8 +77,7 @@ def title_length(text: str) -> int:
         comments = list(itertools.takewhile(COMMENT.match, lines))
         return max(0, len(comments) - _LONGEST_UNITS)
     above = "".join(line for line in lines[:start] if not COMMENT.match(line))
-    cells_above = set(above) & set(",;\t|") or above.count('"') % 2
-    return 0 if cells_above and start < _LONGEST_UNITS else start
+    return 0 if above.count('"') % 2 else start  # an open quote starts a name of several lines
 
 
 def without_closing_words(top: list[str]) -> list[str]:
@@ -95,7 +93,7 @@ class Shape:
     delimiter: str
     width: int
     numeric: list[int]  # the places of the columns of numbers and dates
-    filled: set[int]  # and of those that have a cell in every row
+    filled: set[int]  # the places of the columns that have a cell in every row
     first_words: int  # the most words in a cell of the first column
     missing: Collection[str]  # the user's own spellings of an empty cell
     marked: bool  # whether the first column's own cells start as notes do
@@ -123,7 +121,7 @@ class Shape:
         if not line.strip(f' \t"{self.delimiter}'):
             return "empty"
         if self.width == 1 and not self.numeric:  # any words may be a cell
-            return "note" if line.startswith(("```", "~~~")) else "row"
+            return "row"
         cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=True))
         cells = [cell.strip() for cell in cells]
         filled = {k: cell for k, cell in enumerate(cells) if cell not in ("", *self.missing)}
@@ -136,7 +134,7 @@ class Shape:
             return "note"
         values, words = (sum(map(test, filled.values())) for test in (is_value, is_word))
         misplaced = list(filter(is_word, self.quantities(cells)))
-        limit = any(re.match(r"[<>≤≥~]|[-+.\d]+\S*$", cell) for cell in misplaced)  # or a slip
+        limit = any(re.match(r"[<>≤≥~]|[-+.\d]+\S*$", cell) for cell in misplaced)  # <5, or 0..5
         if values >= max(1, len(self.numeric) / 2) or limit or not words:
             return "row"
         prose = bool(misplaced) and (self.delimiter == " " or (self.width == 1 and " " in first))
@@ -163,11 +161,6 @@ def without_notes(body: str, shape: Shape) -> tuple[str, list[str]]:
     if "#" in body and (body.startswith("#") or "\n#" in body):
         body = re.sub(r'(?m)("[^"]*")|^#.*', blanked, body)
     end = _end_of_rows(body, shape)
-    if not end and body.strip():
-        raise TradeoffError(
-            f"No line fits its {shape.width} column names. Give the line of the names (--header) "
-            "or the delimiter (--delimiter)."
-        )
     notes = [line for line in notes if re.search(r"\w", line)]
     below = [line.strip() for line in body[end:].split("\n") if shape.judge(line) != "empty"]
     return body[:end], notes + below

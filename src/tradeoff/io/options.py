@@ -24,7 +24,7 @@ class Options:
     date_order: str | None = None
     missing: tuple[str, ...] = ()
     verbatim: Callable[[str], bool] = lambda _: False  # by name, whether a column stays text
-    declared: Callable[[str], bool] = lambda _: False  # and whether it was named as a category
+    declared: Callable[[str], bool] = lambda _: False  # by name, whether it is a declared category
     fitted: Mapping[str, Spelling] = field(default_factory=dict)  # a model's columns
     known: Sequence[str] = ()  # the names that are asked for, which show the line of names
     plain: bool = False

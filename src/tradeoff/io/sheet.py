@@ -12,9 +12,9 @@ _CITED_CHARACTERS = 60
 
 class Sheet(NamedTuple):
     cells: pd.DataFrame  # under their names, and indexed by line
-    columns: Mapping[str, str] = {}  # all that a spreadsheet shows, each with its name there
+    columns: Mapping[str, str] = {}  # each column's unique name, and its name in the file
     title: Sequence[str] = ()  # the lines above the names
-    notes: Sequence[str] = ()  # and those among or below the rows
+    notes: Sequence[str] = ()  # the lines of notes among or below the rows
     delimiter: str = ""
     shown: Sequence[pd.Series] = ()  # cells that prove the decimal mark of converted columns
     epoch: str | None = None  # for a workbook, 1970-01-01 as its formulas write it

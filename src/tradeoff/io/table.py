@@ -16,7 +16,7 @@ from tradeoff.base.files import PathLike
 from tradeoff.base.names import find_column, same_name
 from tradeoff.data.columns.cells import is_blank
 from tradeoff.data.columns.spelling import Spelling
-from tradeoff.io.columns import typed, whole_if_so
+from tradeoff.io.columns import integers_if_whole, typed
 from tradeoff.io.compressed import ZIP, unpacked
 from tradeoff.io.delimited import read_delimited
 from tradeoff.io.options import Options
@@ -183,4 +183,4 @@ def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
         raise TradeoffError("It has column names but no rows.")
     if every_row and table.shape[1] == 1:  # there, an empty line is an empty cell
         empty = empty[empty > np.delete(np.arange(len(table)), empty).max()]
-    return table.drop(table.index[empty]).apply(whole_if_so) if len(empty) else table
+    return table.drop(table.index[empty]).apply(integers_if_whole) if len(empty) else table

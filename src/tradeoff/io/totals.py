@@ -11,8 +11,8 @@ _AVERAGES = {"average", "avg", "mean"}
 _LAST_ROWS = 4  # several summaries may follow one another
 # Relative tolerances. A summary is rounded, and an average keeps fewer digits than a total.
 _TOTAL_TOLERANCE, _AVERAGE_TOLERANCE, _DOUBLING_TOLERANCE = 1e-3, 1e-2, 0.1
-# A sum of few terms may match by chance, so a row with no label needs more rows above it.
-_FEWEST_ROWS_LABELLED, _FEWEST_ROWS_UNLABELLED, _FEWEST_TERMS = 2, 5, 4
+# A sum of few terms may match by chance, so a row with no label needs several rows above it.
+_FEWEST_ROWS_UNLABELLED, _FEWEST_TERMS = 5, 4
 
 
 def refuse_totals(table: pd.DataFrame) -> None:
@@ -27,9 +27,8 @@ def refuse_totals(table: pd.DataFrame) -> None:
         words = {cell.lower().rstrip(":") for cell in table.iloc[place] if isinstance(cell, str)}
         total = _near(row, sums, _TOTAL_TOLERANCE)
         mean = _near(row, sums / np.maximum(counts, 1), _AVERAGE_TOLERANCE)
-        labelled = place >= _FEWEST_ROWS_LABELLED and (
-            (words & _TOTALS and total.any())
-            or (words & _AVERAGES and filled.any() and mean[filled].all())
+        labelled = (words & _TOTALS and total.any()) or (
+            words & _AVERAGES and filled.any() and mean[filled].all()
         )
         unlabelled = (
             place >= _FEWEST_ROWS_UNLABELLED

@@ -11,6 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from tradeoff.base.errors import TradeoffError, listing, suggestion
 from tradeoff.data.columns.cells import label
+from tradeoff.data.columns.spelling import is_value
 from tradeoff.io.header import TOP_ROWS, column_names, find_header, first_row
 from tradeoff.io.notes import Shape, closing_notes, refuse_second_table
 from tradeoff.io.options import Options
@@ -20,7 +21,7 @@ _Rows = list[list[Any]]
 _Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, as (row, column)
 
 _FEWEST_TABLE_ROWS = 3  # a sheet with fewer rows of numbers is taken for notes
-_FIRST_DAYS = 3  # a column of durations starts within so many; one that starts later holds dates
+_FIRST_DAYS = 3  # a column that starts after this day of the epoch holds dates, not durations
 
 
 def read_workbook(content: bytes, options: Options) -> Sheet:
@@ -108,9 +109,6 @@ def _sheet_name(book: CalamineWorkbook, asked: str | int | None) -> str:
 
 
 def _holds_a_table(book: CalamineWorkbook, name: str) -> bool:
-    """Whether enough rows have a number, or something that starts as one."""
+    """Whether enough rows have a number, a date or a time."""
     top = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=TOP_ROWS)
-    numeric = [
-        any(isinstance(cell, Real) or str(cell)[:1].isdigit() for cell in row) for row in top
-    ]
-    return sum(numeric) >= _FEWEST_TABLE_ROWS
+    return sum(any(is_value(label(cell)) for cell in row) for row in top) >= _FEWEST_TABLE_ROWS

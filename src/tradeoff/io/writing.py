@@ -13,7 +13,7 @@ from tradeoff.io.header import numbered
 from tradeoff.io.table import Reading
 
 
-def _inert(texts: pd.Series) -> pd.Series:
+def _escape_formulas(texts: pd.Series) -> pd.Series:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula.
 
     Only a number without letters is safe: -R$50 and -EUR5 refer to cells.
@@ -36,20 +36,20 @@ def _written(file: Reading, name: str) -> pd.Series:
         typed = texts[[isinstance(cell, str) for cell in cells]].str.strip()
         typed = typed[is_filled(typed)]
         numeric = typed[match(typed, UNDER[","])]
-        # 10.100.200.123 is a label.
+        # Without a comma, 10.100.200.123 is a label and no number of thousands.
         fractions = len(numeric) == len(typed) and typed.str.contains(",").any()
         fitted = mark and kind_of(file.table[name]) == "number"
         if fitted or (fractions and (mark or marks_shown(numeric))):
             texts[typed.index] = with_point(typed, ",")
-    return _inert(texts)
+    return _escape_formulas(texts)
 
 
 def as_csv(file: Reading, added: dict[str, Any]) -> str:
     """The file's cells, and columns added under names not yet taken."""
     columns = [_written(file, name) for name in file.sheet.cells]
-    for values in added.values():  # of objects if they are classes, which are the user's text
+    for values in added.values():  # classes are the user's text, so they are escaped too
         cells = pd.Series(values, file.sheet.cells.index)
-        columns.append(_inert(cells.astype(str)) if values.dtype == object else cells)
-    header = _inert(pd.Series(numbered([*file.sheet.cells, *added]))).tolist()
+        columns.append(_escape_formulas(cells.astype(str)) if values.dtype == object else cells)
+    header = _escape_formulas(pd.Series(numbered([*file.sheet.cells, *added]))).tolist()
     text = pd.concat(columns, axis=1).to_csv(index=False, header=header, lineterminator="\n")
     return f"\ufeff{text}" if file.sheet.marked else str(text)  # Excel needs the mark to know UTF-8

@@ -12,8 +12,7 @@ from pandas.api.types import infer_dtype
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, counted
 from tradeoff.base.message import Message, Row, joined
-from tradeoff.data.columns.spelling import UNKNOWN, Spelling, parsed, spelling_of
-from tradeoff.data.columns.spelling import Kind as Kind
+from tradeoff.data.columns.spelling import UNKNOWN, Kind, Spelling, parsed, spelling_of
 
 # Standard errors of squared losses take fourth powers, which must stay finite and normal.
 LARGEST, SMALLEST = 1e60, 1e-60

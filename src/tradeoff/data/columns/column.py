@@ -15,7 +15,7 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.base.message import Message
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns import times
-from tradeoff.data.columns.spelling import UNKNOWN, Spelling
+from tradeoff.data.columns.spelling import UNKNOWN, Kind, Spelling
 
 UNSEEN = -1  # the code of a category that no training row had
 _MICROSECONDS_A_DAY = 86_400e6
@@ -57,7 +57,7 @@ class Column:
     """
 
     name: str
-    kind: cell.Kind
+    kind: Kind
     levels: tuple[str, ...] = ()
     pooled: tuple[str, ...] = ()
     originals: tuple[str | float | None, ...] = ()

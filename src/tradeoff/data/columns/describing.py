@@ -18,8 +18,8 @@ from tradeoff.data.columns import numerals, times
 from tradeoff.data.columns.column import Column
 from tradeoff.data.columns.frames import as_frame, default_names
 from tradeoff.data.columns.patterns import match
-from tradeoff.data.columns.schema import Schema, refuse_twins
-from tradeoff.data.columns.spelling import Spelling, is_filled, kind_spelled, spelling_of
+from tradeoff.data.columns.schema import Schema, refuse_repeated_names
+from tradeoff.data.columns.spelling import Kind, Spelling, is_filled, kind_spelled, spelling_of
 from tradeoff.runtime.threads import CELLS_A_THREAD, fan_out, reserved_threads
 
 MOST_LEVELS = 100  # each becomes a column of the matrix, so rarer categories share one
@@ -32,7 +32,7 @@ _FEW_LABELS, _FEW_ROWS = 10, 4
 # It is a category all the same if this many rows, and this share of them, have a text that recurs.
 _MANY_REPEATS, _REPEATED_SHARE = 200, 0.25
 _ISO = "[1-9][0-9]{3}-[01][0-9]-[0-3][0-9][T ][0-9:.]+(?:Z|[-+][0-9:]+)?"
-_VERSION = "[0-9]+[.][0-9]+[.][0-9]{2}"  # as 1.2.10; a short date is padded, as 01.02.10
+_VERSION = "[0-9]+[.][0-9]+[.][0-9]{2}"  # such as 1.2.10; a date would be padded: 01.02.10
 _HEAD_ROWS = 64  # the rows in which a clean table is checked for numbers that are too small
 
 
@@ -53,7 +53,7 @@ def describe(
     frame = as_frame(table, "X").reset_index(drop=True)
     frame = frame if whole else frame.take(rows)
     names = list(frame.columns)
-    refuse_twins(names)
+    refuse_repeated_names(names)
     if all(dtype == np.float64 for dtype in frame.dtypes) and _is_clean(frame.to_numpy()):
         return Schema.of_numbers(names, named), frame.to_numpy(), no_gaps, []
 
@@ -128,7 +128,7 @@ def _describe_column(cells: pd.Series, findings: list[Finding], encoded: bool) -
 
 
 def _quantity(
-    cells: pd.Series, texts: pd.Series, kind: cell.Kind, findings: list[Finding]
+    cells: pd.Series, texts: pd.Series, kind: Kind, findings: list[Finding]
 ) -> Column | None:
     """The column, if its different `texts` are all dates, all times or all in one unit."""
     name = str(cells.name)

@@ -13,9 +13,9 @@ _CURRENCY = "(?:[A-Z]{0,2}[$]|[€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|kr|zł)"
 _GAPS = " \u00a0\u202f\u2009'’"
 _GAP = f"[{_GAPS}]"
 _OTHER_MARK = {".": ",", ",": "."}
-_FEWEST_MEASURES = 3  # for each unit. Two amounts are fitted as well by a category.
-_MOSTLY = 0.7  # fractions of three places are seldom whole, so over this share have the mark
-_FEW_LABELS = 10  # so many in several units, such as 1 day and 2 weeks, are a category
+_FEWEST_MEASURES = 3  # different amounts for each unit; a category fits two just as well
+_MARKED_SHARE = 0.7  # in a column of fractions, at least this share of cells has the decimal mark
+_FEW_LABELS = 10  # up to this many labels in several units (1 day, 2 weeks) are a category
 
 
 def _digits(mark: str) -> str:
@@ -139,7 +139,7 @@ def decimal_mark(columns: list[pd.Series], delimiter: str, usual: str) -> str:
         else:
             whole = digits[~marked].str.lstrip("-+").str.len()
             settled = inside == "." and mark != "," and delimiter != ";" and not (whole > 2).any()
-            thousands = whole.max() == 3 and marked.mean() < _MOSTLY  # many a 980 beside 1,250
+            thousands = whole.max() == 3 and marked.mean() < _MARKED_SHARE  # 980 beside 1,250
             settled |= (delimiter, mark, inside) == (";", ",", ",") and marked.all()
             settled |= trusted and not (thousands and mark == inside)
         if not settled:

@@ -110,7 +110,7 @@ class Schema:
                 )
             found.append(match)
         chosen = frame.set_axis(present, axis=1)[found]
-        refuse_twins(list(chosen.columns))
+        refuse_repeated_names(list(chosen.columns))
         return chosen.set_axis(names, axis=1)
 
     def values(self, frame: pd.DataFrame) -> Floats:
@@ -131,8 +131,8 @@ class Schema:
         return frame if self.named else frame.to_numpy()
 
 
-def refuse_twins(names: list[str]) -> None:
+def refuse_repeated_names(names: list[str]) -> None:
     index = pd.Index(names)
     if index.has_duplicates:
-        twins = listing(index[index.duplicated()].unique())
-        raise TradeoffError(f"More than one column is named {twins}. Rename or drop one.")
+        repeated = listing(index[index.duplicated()].unique())
+        raise TradeoffError(f"More than one column is named {repeated}. Rename or drop one.")

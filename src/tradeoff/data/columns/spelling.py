@@ -14,8 +14,8 @@ from tradeoff.data.columns.patterns import match
 Kind = Literal["number", "boolean", "date", "duration", "category"]
 
 _STARS = tuple("*" * count for count in range(1, 21))  # Fortran fills a field that overflows
-# Empty in a file's column of any kind. The others are so only among quantities, where they cannot
-# be a category's name.
+# MISSING is empty in any column of a file. _NO_QUANTITY is empty only among numbers and dates,
+# because elsewhere it may be a category's name.
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", "NaT")
 _NO_QUANTITY = frozenset(
     {word.lower() for word in MISSING}
@@ -24,10 +24,10 @@ _NO_QUANTITY = frozenset(
     | {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
 VALUE = f"{numerals.NUMBER}|{dates.DATE}|{times.CLOCK}"
-# Such as QB 771, qb4 or V45. A number with a word (about 5, 15K) or a slip (O5) is none.
+# A code such as QB 771, qb4 or V45, but not a number with a word (about 5, 15K) or a typo (O5).
 _CODE = "(?:[A-Z](?:[A-Z/ ]|[.][A-Z/]).*|[A-NP-Za-kmnp-z][^ ]*)[0-9][^ ]*"
-_DIGIT_CODE = "[0-9]+|[0-9]{3}[.][0-9]+"  # the second as diagnoses are written
-# These are codes too if so many different codes, and this share of all, stand among them.
+_DIGIT_CODE = "[0-9]+|[0-9]{3}[.][0-9]+"  # such as 7001, or the diagnosis 250.01
+# Digit codes are text if the column has this many other codes, and they are this share of it.
 _FEWEST_CODES, _CODE_SHARE = 3, 0.05
 
 
@@ -88,6 +88,10 @@ class Spelling:
 
 
 UNKNOWN = Spelling()
+
+
+def is_number(cell: str) -> bool:
+    return bool(re.fullmatch(numerals.NUMBER, cell.strip()))
 
 
 def is_value(cell: str) -> bool:

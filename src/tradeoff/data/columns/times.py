@@ -39,7 +39,7 @@ def zone_of(dates: pd.Series) -> str:
     zone = dates.dt.tz
     if zone is None:
         return NO_ZONE
-    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # the last for pytz
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):  # zoneinfo, pytz
         return str(name)
     return str(
         datetime.timezone(dates.min().utcoffset() if dates.count() else datetime.timedelta())
