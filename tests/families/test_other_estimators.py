@@ -16,6 +16,7 @@ from sklearn.compose import (
 )
 from sklearn.ensemble import (
     AdaBoostRegressor,
+    BaggingRegressor,
     RandomForestRegressor,
     StackingRegressor,
     VotingRegressor,
@@ -276,3 +277,11 @@ def test_seeding_leaves_a_target_encoders_folds_stratified_for_classes(classes):
     [encoder, _] = (first.fitted if classes else first).regressors[0]
     assert isinstance(encoder.cv, int | (StratifiedKFold if classes else KFold))
     assert np.array_equal(first.predict(shops), second.predict(shops))
+
+
+@pytest.mark.filterwarnings("ignore:When fitting BaggingRegressor with sample_weight")
+def test_bagging_draws_by_weight_for_a_pipeline_that_takes_none():
+    x, light = np.linspace(0, 1, 60), np.arange(60) % 2 == 1
+    bagged = BaggingRegressor(make_pipeline(StandardScaler(), KNeighborsRegressor(1)))
+    model = fit(x, 1.0 * light, bagged, weights=np.where(light, 1e-9, 1))
+    assert model.predict(x).max() == 0

@@ -10,6 +10,9 @@ from tradeoff.losses.loss import Deviance
 
 rng = np.random.default_rng(0)
 Y, PREDICTIONS = rng.dirichlet([2, 3, 4], 50), rng.dirichlet([5, 5, 5], 40)
+deviances = pytest.mark.parametrize(
+    "loss", [each() for each in LOSSES.values() if issubclass(each, Deviance)]
+)
 
 
 @pytest.fixture(params=LOSSES)
@@ -45,7 +48,7 @@ def test_the_derivatives_are_those_of_half_the_deviance(loss):
         assert_allclose(loss.curvature(y, eta)[:, -1], (above - below)[:, -1] / 2e-5, atol=1e-7)
 
 
-@pytest.mark.parametrize("loss", [each() for each in LOSSES.values() if issubclass(each, Deviance)])
+@deviances
 def test_the_risk_splits_exactly_into_noise_bias_and_variance(loss):
     mean, central = Y.mean(axis=0), loss.central(PREDICTIONS)
     parts = loss.of(Y, mean).mean(), loss.of(mean, central), loss.of(central, PREDICTIONS).mean()
@@ -56,6 +59,7 @@ def test_the_inverse_link_undoes_the_link(loss):
     assert_allclose(loss.link.inverse(loss.link(PREDICTIONS)), PREDICTIONS)
 
 
+@deviances
 def test_near_its_least_it_is_a_squared_error_over_the_variance(loss):
     near = 0.9999 * Y[:40] + 0.0001 * PREDICTIONS
     ratios = loss.of(Y[:40], near) / (np.square(Y[:40] - near) / loss.variance(near)).sum(axis=1)

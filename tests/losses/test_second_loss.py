@@ -78,7 +78,8 @@ def refitted_error(family, splits):
     return np.average(np.concatenate(errors), weights=w[tested])
 
 
-AVERAGING = ["curve", "neighbors", "forest", "blend"]  # that blend has neighbours in it
+# The blend among the samples has neighbours in it.
+AVERAGING = ["blend", *(name for name, each in FAMILIES.items() if not each.fits(PseudoHuber()))]
 COLUMNS = np.column_stack([x, x**2, x**3])
 
 
@@ -135,6 +136,7 @@ def test_wild_targets_hardly_move_a_fit_under_it(family):
 
 @pytest.mark.parametrize("name", AVERAGING)
 def test_a_family_that_cannot_fit_it_refuses(name):
+    assert {"curve", "neighbors", "forest"} <= set(AVERAGING)
     with pytest.raises(TradeoffError, match="cannot be fitted under loss='huber', only under"):
         validate(x, y, FAMILIES[name], loss="huber")
 
@@ -212,7 +214,7 @@ def test_a_validation_is_shown_in_its_terms():
     assert int(lowest.split()[0]) == scored.table.degree[scored.table.cv_huber.idxmin()]
     assert [row["cv_huber"] for row in scored.to_dict()["table"]] == list(scored.table.cv_huber)
     [axes] = scored.plot().axes
-    assert axes.get_ylabel() == "mean huber error"
+    assert axes.get_ylabel() == "mean Huber loss"
     assert_allclose(axes.lines[0].get_ydata(), scored.table.cv_huber)
     assert_allclose(axes.lines[1].get_ydata(), scored.table.train_huber)
 
@@ -238,13 +240,46 @@ def test_a_selection_is_shown_in_its_terms(tmp_path):
     assert all(sentence in str(chosen) for sentence in sentences)
 
     _, curve, families = chosen.plot().axes
-    assert curve.get_ylabel() == "mean huber error"
+    assert curve.get_ylabel() == "mean Huber loss"
     assert families.get_xlabel().startswith("validation Huber loss")
     assert_allclose(families.lines[0].get_xdata().astype(float), best[["ridge", "polynomial"]])
 
     chosen.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
-    assert f"<strong>{chosen.error.value:#.3g}</strong>" in page
+    assert f"<strong>{chosen.metrics['mae'].value:#.3g}</strong>" in page
     assert sentences[1] in page
-    assert "This is the Huber loss on new rows" in page
+    assert "This is the mean absolute error on new rows" in page
     assert "Validation RMSE" not in page
+
+
+@dataclass(frozen=True)
+class Expectile(Loss):
+    """A miss from below costs nine times one from above, so its best prediction is no mean."""
+
+    name = column = "expectile"
+    label = "expectile loss"
+
+    def curvature(self, y, eta):
+        return np.where(y > eta, 0.9, 0.1)
+
+    def of(self, y, predictions):
+        return (self.curvature(y, predictions) * (y - predictions) ** 2).sum(axis=-1)
+
+    def cost_and_gradient(self, y, eta):
+        return self.of(y, eta) / 2, self.curvature(y, eta) * (eta - y)
+
+
+def test_where_the_prediction_is_no_mean_r2_and_the_quantiles_still_hold(monkeypatch):
+    monkeypatch.setitem(LOSSES, "expectile", Expectile)
+    rng = np.random.default_rng(0)
+    t = rng.uniform(size=6_000)
+    z = 6 * t + rng.normal(size=6_000)
+    chosen = select(t[:1_000], z[:1_000], Polynomial(1), loss="expectile")
+    r2 = 1 - np.mean((chosen.out_of_fold - z[:1_000]) ** 2) / z[:1_000].var()
+    assert chosen.metrics["r2"].value == pytest.approx(r2, abs=0.01)
+    below = z[1_000:, None] < chosen.model.quantile(t[1_000:], [0.1, 0.5, 0.9])
+    assert_allclose(below.mean(axis=0), [0.1, 0.5, 0.9], atol=0.04)
+    with pytest.raises(TradeoffError, match="need a likelihood"):
+        _ = chosen.model.standard_errors
+    with pytest.raises(TradeoffError, match="log_y is for numbers under squared error"):
+        fit(t, np.exp(z), Polynomial(1), loss="expectile", log_y=True)

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from samples import public
 from scipy.stats import nbinom
 
-from tradeoff import Polynomial, Ridge, Spline, select
+from tradeoff import Lasso, Polynomial, Ridge, Spline, select
 
 LINE = Polynomial(1)
 
@@ -137,3 +137,56 @@ def peak_bytes(levels):
 def test_memory_grows_linearly_with_the_levels_of_a_category():
     peak_bytes(120)  # so that no import is counted below
     assert peak_bytes(1_600) < 5 * peak_bytes(400)
+
+
+def test_a_large_count_does_not_start_at_zero_because_small_ones_do():
+    rng = np.random.default_rng(1)
+    a = rng.normal(size=400)
+    model = select(a, rng.poisson(np.exp(a)), LINE, loss="poisson").model
+    assert 3 <= model.interval([2.5])[0][0] <= 8
+
+
+def test_poisson_counts_stay_poisson_at_a_hundred_times_the_exposure():
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        a, years = rng.normal(size=1000), rng.uniform(0.1, 1, 1000)
+        counts = rng.poisson(years * np.exp(0.3 * a))
+        model = select(a, counts, LINE, loss="poisson", exposure=years, cv=2).model
+        assert np.ptp(model.interval([0], exposure=100)) == pytest.approx(37, rel=0.2)
+
+
+@pytest.mark.parametrize("loss", ["squared", "gamma", "tweedie"])
+def test_one_huge_weight_leaves_the_other_rows_to_show_the_errors(loss):
+    rng = np.random.default_rng(0)
+    a, weights = rng.normal(size=300), np.append(1e6, np.ones(299))
+    y = np.append(np.exp(a[0] / 10), rng.gamma(9, np.exp(a[1:] / 10) / 9))
+    model = select(a, y, LINE, loss=loss, weights=weights, cv=2).model
+    assert np.ptp(model.interval([0])) == pytest.approx(1.08, rel=0.25)
+
+
+def test_a_small_tables_rows_of_almost_no_weight_have_almost_no_effect_either():
+    rng = np.random.default_rng(0)
+    a, wild = rng.normal(size=30), np.arange(30) % 5 == 0
+    y = a + np.where(wild, 50, 0.1) * rng.normal(size=30)
+    none, almost = (
+        np.ptp(select(a, y, LINE, weights=np.where(wild, weight, 1)).model.interval([0]))
+        for weight in (0, 1e-9)
+    )
+    assert almost == pytest.approx(none, rel=0.1)
+
+
+def test_a_bound_holds_if_rows_kept_to_it_though_they_were_predicted_beyond_it():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 3))
+    model = select(X, rng.gamma(4, np.exp(0.6 * X.sum(axis=1)) / 4), LINE).model
+    assert model.predict(X).min() < 0
+    assert model.interval(X)[0].min() == 0
+
+
+def test_a_column_that_the_model_ignores_widens_no_interval():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 2))
+    model = select(X, X[:, 0] + rng.normal(size=200), Lasso(0.3)).model
+    usual, ignored, used = np.ptp(model.interval([[0, 0], [0, 999], [999, 0]]), axis=0)
+    assert ignored == pytest.approx(usual)
+    assert used > 20 * usual

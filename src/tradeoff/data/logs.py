@@ -86,10 +86,11 @@ def _refuse_nonpositive(data: Dataset, column: Column, values: Floats) -> None:
 
 
 def _log_target(data: Dataset) -> Dataset:
-    if data.target.linked:
+    if not data.target.squared:
         raise TradeoffError(
-            f"log_y is for numbers under squared error. loss='{data.target.loss.name}' already "
-            "works on a log scale: give one or the other."
+            f"log_y is for numbers under squared error, and loss='{data.target.loss.name}' "
+            f"{'already works on a log scale' if data.target.linked else 'is another'}: give one "
+            "or the other."
         )
     for name, y in zip(data.target.names, data.y.T, strict=True):
         if cited := cite_rows(data, y, y <= 0):
@@ -109,9 +110,10 @@ def _log_target(data: Dataset) -> Dataset:
 
 def cite_rows(data: Dataset, values: Floats, wrong: Bools) -> str:
     """The `wrong` ones of these values with their rows in the caller's table; empty if none is."""
-    rows = np.flatnonzero(wrong)
+    if not len(rows := np.flatnonzero(wrong)):
+        return ""
     texts = pd.Series(values[rows], data.positions[rows]).map("{:g}".format)
-    return cell.cite(texts, np.arange(len(rows))) if len(rows) else ""
+    return cell.cite(texts, np.arange(len(rows)))
 
 
 def in_own_units(data: Dataset) -> Dataset:

@@ -159,7 +159,8 @@ class LogsPath(Path):
         return Output(fits, LOG.name, lows, highs, factor=factors)
 
     def complexity(self) -> Floats:
-        return self.inner.complexity()
+        """Unknown for the mean, which is never read as a formula. That spares a fit to all rows."""
+        return super().complexity() if self.family.mean else self.inner.complexity()
 
     def deficient(self) -> Bools:
         return self.inner.deficient()

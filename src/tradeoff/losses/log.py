@@ -8,9 +8,7 @@ from scipy.special import softmax, xlogy
 
 from tradeoff.base.arrays import Floats
 from tradeoff.losses.links import LEAST_PROBABILITY, LOGIT, Link
-from tradeoff.losses.loss import ABSENT_ROWS, Deviance, LossKind
-
-_LARGEST_LOG = 300  # its exponential, times any weight, is still finite
+from tradeoff.losses.loss import ABSENT_ROWS, LARGEST_EXPONENT, Deviance, LossKind
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class LogLoss(Deviance):
             logs, shares = _log_softmax(eta)
             shares -= y
             return -np.einsum("...t,...t->...", logs, y), shares
-        capped = np.minimum(eta[..., 0], _LARGEST_LOG)
+        capped = np.minimum(eta[..., 0], LARGEST_EXPONENT)
         odds = np.exp(capped)
         totals = odds + 1
         odds /= totals
@@ -54,7 +52,7 @@ class LogLoss(Deviance):
     def curvature(self, y: Floats, eta: Floats) -> Floats:
         if eta.shape[-1] > 1:
             return LOGIT.slope(_log_softmax(eta)[1])
-        odds = np.exp(-np.minimum(abs(eta), _LARGEST_LOG))
+        odds = np.exp(-np.minimum(abs(eta), LARGEST_EXPONENT))
         return odds / (1 + odds) ** 2
 
     def lightgbm(self, outputs: int) -> dict[str, Any]:
@@ -81,7 +79,7 @@ class LogLoss(Deviance):
 def _log_softmax(eta: Floats) -> tuple[Floats, Floats]:
     """The probabilities' logarithms, and the probabilities."""
     logs = eta - eta.max(axis=-1, keepdims=True)
-    shares = np.maximum(logs, -_LARGEST_LOG)
+    shares = np.maximum(logs, -LARGEST_EXPONENT)
     np.exp(shares, out=shares)
     totals = shares.sum(axis=-1, keepdims=True)
     logs -= np.log(totals)

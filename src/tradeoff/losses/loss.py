@@ -11,6 +11,7 @@ from tradeoff.losses.links import IDENTITY, Link
 
 # Training rows may hold no case of a class, or no event at all. It counts as seen in so many.
 ABSENT_ROWS = 0.5
+LARGEST_EXPONENT = 300  # in a cost; its exponential, times any weight, is still finite
 
 LossKind = Literal["numbers", "classes"]  # what is predicted, which decides the metrics
 

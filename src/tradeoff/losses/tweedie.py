@@ -8,9 +8,7 @@ from scipy.special import xlogy
 
 from tradeoff.base.arrays import Floats
 from tradeoff.losses.links import LEAST_MEAN, LOG, Link
-from tradeoff.losses.loss import ABSENT_ROWS, Deviance
-
-_LARGEST_LOG = 300  # its exponential, times any weight, is still finite
+from tradeoff.losses.loss import ABSENT_ROWS, LARGEST_EXPONENT, Deviance
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class Tweedie(Deviance):
 
     def _powers(self, y: Floats, eta: Floats) -> tuple[Floats, Floats]:
         """mean^(2 − power) and y·mean^(1 − power), whose difference is the gradient."""
-        power, eta = self.power, np.clip(eta, -_LARGEST_LOG, _LARGEST_LOG)
+        power, eta = self.power, np.clip(eta, -LARGEST_EXPONENT, LARGEST_EXPONENT)
         rising = np.ones_like(eta) if power == 2 else np.exp((2 - power) * eta)
         return rising, y if power == 1 else y * np.exp((1 - power) * eta)
 

@@ -140,7 +140,8 @@ class ModelDetails:
             raise TradeoffError(
                 "This model's intervals and quantiles are built from held-out residuals, which fit "
                 "does not have. Use the model from select, with the same family. From fit, only a "
-                "smooth curve in one feature has them, and only with more rows than coefficients."
+                "smooth curve in one feature has them: under squared error, and with more rows "
+                "than coefficients."
             )
         return resolved(self.predictive)
 

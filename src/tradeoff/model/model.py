@@ -152,8 +152,8 @@ class Model(Shown):
         little if the relation changes there. With weights, the level is a share of the weight.
 
         It is asymmetric where errors are skewed, and holds only values like the training targets:
-        none below 0 or, for a proportion, above 1, and whole numbers for a count. A bound that no
-        targets lay on gives way to a prediction beyond it. Classes have `predict_proba` instead.
+        none below 0 or, for a proportion, above 1, and whole numbers for a count. A bound that the
+        rows never tested gives way to a prediction beyond it. Classes have `predict_proba` instead.
 
         Parameters
         ----------

@@ -5,6 +5,7 @@ import pandas as pd
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.families.curve.predictor import CurvePredictor
+from tradeoff.losses.loss import Deviance
 from tradeoff.model.coefficients import term_name
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.formula.curve import NO_NOISE
@@ -53,6 +54,10 @@ def standard_errors(model: ModelDetails, family: str) -> pd.Series | pd.DataFram
     if fitted is None:
         raise NoCoefficientsError(
             f"{refusal}, since it has no coefficients. Use a Curve, or an unpenalised Polynomial."
+        )
+    if not isinstance(loss := model.target.loss, Deviance):
+        raise NoCoefficientsError(
+            f"{refusal}: they need a likelihood, and loss='{loss.name}' has none."
         )
     if fitted.errors is None:
         raise NoCoefficientsError(

@@ -27,16 +27,22 @@ def parts(value: Any) -> list[Any]:
 
 
 def with_parts_changed(
-    value: Any, change: Callable[[Any], Any], seen: dict[int, Any] | None = None
+    value: Any,
+    change: Callable[[Any], Any],
+    closed: Callable[[Any], bool] = lambda _: False,
+    seen: dict[int, Any] | None = None,
 ) -> Any:
-    """`value` with what `change` returns in place of each of its `parts`. It is changed too."""
+    """`value` with what `change` returns in place of each of its `parts`. It is changed too.
+
+    A part that is `closed` stays as it is, with all that it holds.
+    """
     seen = {} if seen is None else seen
-    if isinstance(value, type) or type(value).__name__ == "FrozenEstimator":
+    if isinstance(value, type) or type(value).__name__ == "FrozenEstimator" or closed(value):
         return value
     if id(value) in seen:
         return seen[id(value)][1]
     if isinstance(value, tuple):
-        items = [with_parts_changed(each, change, seen) for each in value]
+        items = [with_parts_changed(each, change, closed, seen) for each in value]
         return value if all(map(operator.is_, items, value)) else tuple(items)
     is_part = hasattr(value, "__dict__") and any(
         hasattr(type(value), name) for name in ("get_params", "split", "predict_proba")
@@ -47,7 +53,7 @@ def with_parts_changed(
     seen[id(value)] = value, changed  # holding the value keeps its id from being used again
     inside: Any = vars(changed) if is_part else changed
     for key in range(len(inside)) if isinstance(inside, list) else list(inside):
-        if (item := with_parts_changed(inside[key], change, seen)) is not inside[key]:
+        if (item := with_parts_changed(inside[key], change, closed, seen)) is not inside[key]:
             inside[key] = item
     return changed
 

@@ -8,6 +8,7 @@ from tradeoff.base.words import number
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.splitting import units_of
 from tradeoff.families.curve.curve import Curve, doses_skipped
+from tradeoff.losses.loss import Deviance
 from tradeoff.model.model import Model
 from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.choosing.one_feature import curves_lost_to_blanks
@@ -123,6 +124,8 @@ def _unfair_test(data: Dataset, nested: Nested, plan: Plan) -> str:
 def _plain_guess(data: Dataset) -> str:
     if data.target.classes:
         return "the base rates of the target's classes"
+    if not isinstance(data.target.loss, Deviance):
+        return "the best constant"
     return "the mean of the target" if data.exposure is None else "one rate of the target"
 
 

@@ -7,12 +7,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats, Ints, Params
+from tradeoff.base.arrays import Bools, Floats, Ints, Params
 from tradeoff.base.deferred import Deferred, resolved
 from tradeoff.data.columns.frames import with_column
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
 from tradeoff.families.family import Family
+from tradeoff.losses.loss import Deviance
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.predictive.blanks import Blanks, blocks_to_empty
 from tradeoff.model.predictive.distribution import Predictive
@@ -32,6 +33,9 @@ _MOST_ROWS = 50_000  # held-out errors for intervals; more change little
 _MOST_EMPTIED_ROWS = 1_000  # each is predicted again for every column
 # Bounds the sample of rows from which the fit's own error is computed.
 _MOST_ENCODED_CELLS = 2_000_000
+_MOST_TRIED_COLUMNS = 100  # for that error, whose covariance is stored
+_TRIED_ROWS = 5  # at which each column is moved from end to end
+_SAME_PREDICTION = 1e-14  # relative; a smaller change is rounding
 # An interval from n held-out errors may cover up to 1/(n + 1) more than it should, which is 3
 # points at 32. Replicates count for less, since the errors of one standard go together.
 _MOST_LEVELS_FOR_T = 32
@@ -95,14 +99,12 @@ class _HeldOut:
 
     def predictive(self) -> tuple[Predictive, ...]:
         data, target = self.data, self.data.target
+        some, predictions = self._some(_MOST_EMPTIED_ROWS)
+        pairs = zip(data.exposed(data.y).T, predictions.T, strict=True)
         # The exponential of a logarithm is above 0 already.
-        supports = [
-            None if target.scale.log else Support.of(y, target.loss) for y in data.exposed(data.y).T
-        ]
+        supports = [None if target.scale.log else Support.of(*pair, target.loss) for pair in pairs]
         found = self._classical(supports) or self._from_errors()
-        trial = _BlankTrial.of(
-            self.model, *self._some(_MOST_EMPTIED_ROWS), blocks_to_empty(data.values)
-        )
+        trial = _BlankTrial.of(self.model, some, predictions, blocks_to_empty(data.values))
         return tuple(
             replace(each, support=support, blanks=Deferred(partial(trial.blanks, k)))
             for k, (each, support) in enumerate(zip(found, supports, strict=True))
@@ -125,6 +127,7 @@ class _HeldOut:
         some, predictions = self._some(_MOST_ROWS)
         horizon, weights = model.extent.ahead, effective_weights(some.importance())
         categories = np.array([column.kind == "category" for column in some.schema.columns])
+        centred = isinstance(target.loss, Deviance)
         y, found = some.exposed(some.y), []
         for k, rows in enumerate(
             model.as_rows(some.values, predictions, some.exposure, encoded=False)
@@ -132,22 +135,38 @@ class _HeldOut:
             # New rows lie beyond the end of a column of time, where no factor could be learned.
             errors = HeldOutErrors(rows, y[:, k], weights, categories, horizon == 0)
             degree = target.loss.degree
-            dispersion = None if degree is None else likeliest_dispersion(errors, 2 - degree)
-            found.append(from_errors(errors, dispersion or target.scale.precision))
+            dispersion = (
+                None
+                if degree is None
+                else likeliest_dispersion(errors, 2 - degree, target.loss.fixed_dispersion)
+            )
+            found.append(from_errors(errors, dispersion or target.scale.precision, centred))
         return tuple(self._with_fit_error(found))
 
     def _with_fit_error(self, found: list[Predictive]) -> list[Predictive]:
         model = self.model
         width = len(model.encoder.sources) if model.encoder else 1
         some, predictions = self._some(max(_MOST_ENCODED_CELLS // max(width, 1), 1))
-        seen, ahead = (
-            model.as_rows(some.values + reach, predictions, some.exposure)
-            for reach in (0, model.extent.ahead)
-        )
+        seen = ahead = model.as_rows(some.values, predictions, some.exposure)
+        if model.extent.ahead.any():
+            ahead = model.as_rows(some.values + model.extent.ahead, predictions, some.exposure)
+        read = _columns_read(model, seen[0].matrix)
         return [
-            with_fit_error(each, training, some.importance(), len(self.data), tested)
+            with_fit_error(each, training, some.importance(), len(self.data), tested, read)
             for each, training, tested in zip(found, seen, ahead, strict=True)
         ]
+
+
+def _columns_read(model: ModelDetails, matrix: Floats) -> Bools:
+    """Those along which some prediction changes. None of a wide table's are tried."""
+    width = matrix.shape[1]
+    if not 0 < width <= _MOST_TRIED_COLUMNS:
+        return np.zeros(width, dtype=bool)
+    rows, own = matrix[_sample(len(matrix), _TRIED_ROWS)], np.eye(width, dtype=bool)[:, None]
+    moved = np.array([np.where(own, end, rows) for end in (matrix.min(0), matrix.max(0))])
+    with np.errstate(all="ignore"):
+        low, high = model.predictor.predict(moved.reshape(-1, width)).reshape(2, width, -1)
+    return np.asarray(~np.isclose(low, high, rtol=_SAME_PREDICTION, atol=0).all(axis=1))
 
 
 @dataclass(frozen=True, eq=False)

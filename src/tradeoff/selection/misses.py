@@ -20,7 +20,7 @@ def misses(details: SelectionDetails) -> Misses | None:
     sizes = np.abs(tested.y - tested.predictions)[:, 0]
     weights = details.data.importance()[tested.rows]
     most = np.quantile(sizes, _MOST, weights=weights, method="inverted_cdf")
-    return Misses(float(most), tested.mean(np.abs(tested.y - tested.constants)[:, 0]))
+    return Misses(float(most), tested.mean(np.abs(tested.y - tested.means)[:, 0]))
 
 
 def worst_rows(details: SelectionDetails) -> WorstRows | None:

@@ -45,7 +45,14 @@ def opened_to_weights(regressor: Any) -> Any:
     """This copy of a regressor, with pipelines that take weights, unless the user routes them."""
     if get_config()["enable_metadata_routing"]:
         return regressor
-    return with_parts_changed(regressor, partial(_recast, Pipeline, _WeightedPipeline))
+    return with_parts_changed(
+        regressor, partial(_recast, Pipeline, _WeightedPipeline), _draws_by_weight
+    )
+
+
+def _draws_by_weight(part: Any) -> bool:
+    """Bagging and AdaBoost do, if what they wrap takes no weights."""
+    return isinstance(part, BaseEnsemble)
 
 
 def _recast(old: type, new: type, part: Any) -> Any:
@@ -82,10 +89,10 @@ def weights_argument(regressor: Any) -> str:
 
 
 def _wrapped(wrapper: Any) -> Any:
-    """The estimator that must take the wrapper's weights. Bagging and AdaBoost can draw by them."""
+    """The estimator that must take the wrapper's weights."""
     inside = (getattr(wrapper, name, None) for name in ("regressor", "estimator"))
     found = next((each for each in inside if hasattr(each, "fit")), None)
-    return None if isinstance(wrapper, BaseEnsemble) else found
+    return None if _draws_by_weight(wrapper) else found
 
 
 def _members(ensemble: Any) -> list[Any]:

@@ -3,6 +3,7 @@
 With A = ΦᵀWΦ + diag(p), the coefficients move as ∂w/∂pₖ = −A⁻¹eₖwₖ, and the leverages alike.
 """
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -45,8 +46,8 @@ class DifferentiablePath(LeastSquaresPath):
         self, folds: Folds, scored: Floats
     ) -> list[tuple[SufficientStats, SufficientStats]]:
         """Each split's training rows and scored test rows, kept for the next step of a search."""
-        key = id(folds), id(scored), self.route
-        if self._splits is None or self._splits[0] != key:
+        key = folds, scored, self.route
+        if self._splits is None or not all(map(operator.is_, self._splits[0], key)):
             tests = (test[scored[test] > 0] for test in folds.tests)
             pairs = zip(self.train_stats(folds), tests, strict=True)
             self._splits = key, [(train, self.stats_of(t)) for train, t in pairs if len(t)]

@@ -8,8 +8,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.data.precision import Precision
 from tradeoff.families.output import Logged, Output
@@ -19,7 +17,6 @@ from tradeoff.model.predictive.blanks import Blanks
 from tradeoff.model.predictive.distribution import Predictive
 from tradeoff.model.predictive.scale import Dispersion, FitError, LocalScale
 from tradeoff.model.predictive.shapes import Skewed, StudentT, Symmetric
-from tradeoff.model.predictive.support import Support
 
 OWN_SPREADS = "own_spreads"  # it stood beside "parts" in the document
 OLD_PARTS = "spreads", "blanks", "supports", OWN_SPREADS
@@ -112,13 +109,6 @@ def with_predictive(parts: dict[str, Any]) -> dict[str, Any]:
     none = [None] * len(spreads)
     by_target = zip(spreads, parts["blanks"] or none, parts["supports"] or none, strict=True)
     predictive = tuple(
-        replace(spread, blanks=blanks, support=support and _firm_where_known(support, spread))
-        for spread, blanks, support in by_target
+        replace(spread, blanks=blanks, support=support) for spread, blanks, support in by_target
     )
     return parts | {"predictive": predictive or None}
-
-
-def _firm_where_known(support: Support, spread: Predictive) -> Support:
-    """These formats did not say whether targets lay on a bound. Counts and zeros show it."""
-    zeros = isinstance(spread.shape, Skewed) and bool(np.any(spread.shape.zeros))
-    return replace(support, firm_floor=support.whole or zeros, firm_ceiling=support.whole)

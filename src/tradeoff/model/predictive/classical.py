@@ -107,7 +107,8 @@ def _implied_precision(data: Dataset) -> Precision | None:
         return None
     log = data.schema.columns[0].log
     x = np.exp(data.values[:, 0]) if log else data.values[:, 0]
-    smooth = smooth_variance(0, x, 1 / data.weights, np.full(len(x), _KNOWN_EXACTLY))
+    counts = _KNOWN_EXACTLY * data.weights / data.weights.mean()  # a light row has little say
+    smooth = smooth_variance(0, x, 1 / data.weights, counts)
     return replace(smooth, logged=log)
 
 

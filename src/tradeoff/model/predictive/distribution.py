@@ -67,8 +67,8 @@ def _positive(
 ) -> tuple[Floats, Floats]:
     """For counts and amounts.
 
-    Far from the held-out means, as at another exposure, the shape turns to a gamma distribution's,
-    and the chance of 0 to a Tweedie distribution's, each with the row's own variance.
+    Far from the held-out means, as at another exposure, the shape turns to that of a gamma
+    distribution with the row's own variance. The chance of 0 changes as a Poisson process's does.
     """
     from scipy.special import gammaincinv
 
@@ -82,8 +82,6 @@ def _positive(
     shapes = np.square(means / scales[far]) / mean_square
     gamma = gammaincinv(shapes, [[table.tail], [1 - table.tail]]) / shapes * means
     ends[:, far] = gamma + trust * (ends[:, far] - gamma)
-    if table.zeros.any():
-        kept = np.where(means < table.knots[0], 1, trust) * zeros[far]
-        zeros[far] = np.maximum(kept, (1 - trust) * np.exp(-shapes / (2 - dispersion.power)))
+    zeros[far] **= means / means.clip(table.knots[0], table.knots[-1])
     ends[0] = np.where(zeros >= table.tail, 0, np.minimum(ends[0], rows.means))
     return ends, zeros

@@ -99,6 +99,7 @@ def fit_factors(
     sizes scatter more than those of Laplace residuals. `least_gain` is in log-likelihood.
     The `weights` add up to the effective sample size.
     """
+    weights = np.minimum(weights, 1)  # however heavy, a row shows only one error
     sizes, factors = np.abs(residuals), list[Factor]()
     usable = np.flatnonzero((~np.isnan(values)).any(axis=0))
     columns = [*usable[:: 1 + len(usable) // _MOST_COLUMNS].tolist(), PREDICTION]

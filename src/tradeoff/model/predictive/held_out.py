@@ -19,10 +19,8 @@ from tradeoff.model.predictive.shapes import Skewed, Symmetric, clearly_skewed
 _OFFSETS = 0, 0.03, 0.1, 0.3, 1  # those tried, as shares of the mean rate
 _SHARED_PARTS = 0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.97, 1  # those tried
 _CLEAR_OVERDISPERSION = 2.33  # in standard errors; chance passes it one time in a hundred
+_NOT_POISSON = 3.3  # Dean's statistic, which is skewed; chance seldom passes this
 _USUAL_SHARED = 0.3  # a squared coefficient of variation between rows' rates, as a prior's spread
-# The linear model's covariance is stored. With more columns, only its constant is used.
-_MOST_COLUMNS = 100
-# An eigenvalue under this share of the largest comes from repeated columns.
 _LEAST_EIGENVALUE = 1e-10
 
 
@@ -41,14 +39,19 @@ class HeldOutErrors:
         return self.y - self.rows.means
 
 
-def from_errors(errors: HeldOutErrors, variance: Precision | Dispersion | None) -> Predictive:
-    """Symmetric, unless the target is a count or an amount, or the errors are clearly skewed."""
+def from_errors(
+    errors: HeldOutErrors, variance: Precision | Dispersion | None, centred: bool = True
+) -> Predictive:
+    """Symmetric, unless the target is a count or an amount, or the errors are clearly skewed.
+
+    Nor is it if the errors are not `centred`, because the predictions are not means.
+    """
     rows, weights = errors.rows, errors.weights
     deviations = np.sqrt(LocalScale(variance=variance).noise(rows))
     size = 1 / float(deviations.mean())
     values = np.where(errors.usable, rows.values, np.nan)
     problem = values, errors.categories, rows.rates, errors.residuals / (size * deviations), weights
-    if not isinstance(variance, Dispersion):
+    if centred and not isinstance(variance, Dispersion):
         factors, scores = fit_factors(*problem)
         if not clearly_skewed(scores, weights):
             return Predictive(LocalScale(size, factors, variance), Symmetric.of(scores, weights))
@@ -57,8 +60,11 @@ def from_errors(errors: HeldOutErrors, variance: Precision | Dispersion | None) 
     return Predictive(LocalScale(size, factors, variance), shape)
 
 
-def likeliest_dispersion(errors: HeldOutErrors, power: float) -> Dispersion:
-    """By Gaussian likelihood. A shared part that chance could explain is hardly scaled up."""
+def likeliest_dispersion(errors: HeldOutErrors, power: float, counts: bool) -> Dispersion:
+    """By Gaussian likelihood. A shared part that chance could explain is hardly scaled up.
+
+    Nor is it at all for `counts` that pass for Poisson's by Dean's score test.
+    """
     rows, squares, weights = errors.rows, np.square(errors.residuals), errors.weights
     rates = Dispersion(power, 1, 0, 0).rates(rows)
     means = rates * rows.exposure
@@ -81,6 +87,9 @@ def likeliest_dispersion(errors: HeldOutErrors, power: float) -> Dispersion:
 
     best, plain = min(options, key=deviance), min(options[: len(_OFFSETS)], key=deviance)
     credibility = _credibility(squares / plain.of(rows), means**2 / plain.of(rows), weights)
+    excess, spread = weights @ (squares - errors.y), np.sqrt(2) * np.linalg.norm(weights * means)
+    if counts and excess < _NOT_POISSON * spread:
+        credibility = 0.0
     return replace(best, tested_exposure=float(rows.exposure.max()), credibility=credibility)
 
 
@@ -103,18 +112,22 @@ def with_fit_error(
     weights: Floats,
     total: float,
     tested: PredictedRows,
+    read: Bools,
 ) -> Predictive:
-    """`training` is a sample that stands for `total` rows. `tested` lie as far out as any did."""
+    """`training` is a sample that stands for `total` rows. `tested` lie as far out as any did.
+
+    Only the columns of the matrix that the model has `read` count.
+    """
     X, scale = training.matrix, predictive.scale
     lows, spans = X.min(axis=0), np.ptp(X, axis=0)
     basis = SplineBasis(lows, np.where(spans > 0, spans, 1), np.zeros(0, dtype=int), ())
-    used = X.shape[1] + 1 if X.shape[1] <= min(_MOST_COLUMNS, len(X) / 2) else 1
+    used = np.append(True, read & (read.sum() <= len(X) / 2))
     roots = np.sqrt(weights * (total / weights.sum()) / scale.noise(training))
-    columns = basis.rows(X)[:, :used] * (roots * scale.slopes(training))[:, None]
+    columns = basis.rows(X)[:, used] * (roots * scale.slopes(training))[:, None]
     values, vectors = np.linalg.eigh(columns.T @ columns)
     kept = values > _LEAST_EIGENVALUE * values[-1]
     root = np.zeros((X.shape[1] + 1, kept.sum()))
-    root[:used] = vectors[:, kept] / np.sqrt(values[kept])
+    root[used] = vectors[:, kept] / np.sqrt(values[kept])
     fit = FitError(basis, root)
     covered = max(
         (fit.of(rows.matrix) * np.square(scale.slopes(rows)) / scale.noise(rows)).max()

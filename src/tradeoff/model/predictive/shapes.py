@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
+from tradeoff.base.estimate import cap_weights
 
 _MOST_SCORES = 2_000  # kept in the model; quantiles between them are interpolated
 _RANK_ROUNDING = 1e-9  # keeps a whole rank, such as 0.9 × 10, from being rounded up
@@ -123,8 +124,12 @@ def clearly_skewed(scores: Floats, weights: Floats) -> bool:
 
 
 def effective_weights(weights: Floats) -> Floats:
-    """Scaled to add up to Kish's effective sample size, so that equal ones are all 1."""
+    """They add up to the effective sample size, so that equal ones are all 1.
+
+    Dominant ones are capped first, since one row's error cannot show a whole distribution.
+    """
     weights = weights / weights.max()
+    weights *= cap_weights(weights).scales
     return np.asarray(weights * (weights.sum() / (weights @ weights)))
 
 

@@ -14,24 +14,25 @@ _ROUNDING = 1e-12  # a count that was divided by its exposure comes back within 
 class Support:
     """A target that was never negative, and may look like a proportion or a count as well.
 
-    A bound is firm if several targets lie on it. Any other is only a guess, which does not hold for
-    a row that is predicted to lie beyond it.
+    A bound is firm if several targets lie on it, or kept to it though predicted beyond it. Any
+    other is only a guess, which does not hold for a row that is predicted to lie beyond it.
     """
 
     proportion: bool
     whole: bool
-    firm_floor: bool = False
-    firm_ceiling: bool = False
+    firm_floor: bool = True
+    firm_ceiling: bool = True
 
     @classmethod
-    def of(cls, y: Floats, loss: Loss) -> "Support | None":
-        """From one target's training values. None if any number is possible."""
+    def of(cls, y: Floats, predictions: Floats, loss: Loss) -> "Support | None":
+        """From a target's values and held-out predictions. None if any number is possible."""
         if y.min() < 0:
             return None
         whole = bool(np.allclose(y, y.round(), rtol=_ROUNDING, atol=0))
         if loss.linked:
-            return cls(proportion=False, whole=whole and not loss.positive, firm_floor=True)
-        floor, ceiling = (bool(np.count_nonzero(y == end) > 1) for end in (0, 1))
+            return cls(proportion=False, whole=whole and not loss.positive)
+        floor = bool(max((y == 0).sum(), (predictions < 0).sum()) > 1)
+        ceiling = bool(max((y == 1).sum(), (predictions > 1).sum()) > 1)
         # Whole numbers far from 0 are as likely to be rounded measurements as counts.
         return cls(bool(y.max() <= 1), whole and bool(y.min() <= 1), floor, ceiling)
 

@@ -134,7 +134,7 @@ def _headline_in_units(error: ErrorSummary, misses: Misses | None) -> Headline:
         baseline = misses.baseline_mae if misses else None
     else:
         size, baseline, how = quoted(error), loss.reported(error.baseline), "typically off"
-        name = "root mean squared error (RMSE)" if loss == SQUARED else loss.label
+        name = "root mean squared error (RMSE)"
     target = ", ".join(problem.targets)
     units = f"for {_together(problem)}" if len(problem.targets) > 1 else f"in the units of {target}"
     if error.weighted:
@@ -260,7 +260,7 @@ _OWN = Answer("Your own estimator", "It was tested like any other model.")
 
 def member_answer(member: Member, summary: SelectionSummary) -> Answer:
     problem = summary.problem
-    alone, linked = len(problem.features) == 1, problem.loss != SQUARED
+    alone, linked = len(problem.features) == 1, problem.loss.linked
     lead, detail = _KINDS.get(member.kind, _OWN)
     if member.kind == "curve":
         lead, detail = _CURVES.get(member.params["formula"], (lead, detail))

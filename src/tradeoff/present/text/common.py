@@ -11,6 +11,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.words import printable, setting
 from tradeoff.losses.loss import Loss
+from tradeoff.losses.squared import SQUARED
 
 Section = tuple[str, list[str]]  # a label and its paragraphs
 
@@ -84,7 +85,7 @@ def mean_loss_name(loss: Loss) -> str:
 
 
 def loss_name(loss: Loss) -> str:
-    return loss.label if loss.linked else f"{loss.name} error"
+    return "squared error" if loss == SQUARED else loss.label
 
 
 def bias_name(loss: Loss) -> str:

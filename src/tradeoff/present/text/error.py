@@ -93,7 +93,7 @@ def miss_measure(error: ErrorSummary) -> Literal["ratio", "percent", "absolute",
             return "ratio"
         if problem.weight_rule and "median_percent_error" in error.metrics:
             return "percent"
-    return "absolute" if problem.loss.linked else "loss"
+    return "loss" if problem.loss == SQUARED else "absolute"
 
 
 def headline(error: ErrorSummary) -> str:
@@ -216,7 +216,7 @@ def _deviance_lines(error: ErrorSummary) -> list[str]:
 def _squared_lines(error: ErrorSummary, squared: SquaredErrors) -> list[str]:
     loss, value = error.problem.loss, quoted(error).value
     scale = " in the logarithm" if error.problem.log_y else ""
-    label = f"Weighted {loss.label}" if error.weighted else loss.label
+    label = f"Weighted {loss.label}" if error.weighted else capital(loss.label)
     lines = [f"{label} {number(value)}{scale} {_on_new_rows(error)}"]
     if miss_measure(error) == "ratio":
         lines[0] += f" A prediction is a median, and is typically off by {relative_error(value)}."

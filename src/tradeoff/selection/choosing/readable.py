@@ -1,7 +1,7 @@
 """What the default comparison prefers: a model that a person can read, and else the blend."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -88,7 +88,7 @@ def readable_first(field: Field) -> tuple[int, Reason]:
     entered = [k for k in field.readable if field.terms(k) <= most_terms and k not in unsound]
     entered = [k for k in entered if field.is_constant(k) or not steps]
     keys = [_simplicity(field, index) for index in entered]
-    ranks[entered] = [sorted(keys).index(key) for key in keys]
+    ranks[entered] = list(map(sorted(keys).index, keys))
     for index in entered:
         if field.is_constant(index) or (lone and field.is_line(index)):
             luck[index] = tuned.LUCKY_LEAD * errors[index]
@@ -144,6 +144,7 @@ def _blind_to_small_values(field: Field) -> set[int]:
     if not on_logs or np.quantile(data.y, 0.25) >= tuned.NEAR_ZERO * data.y.max():
         return set()
 
+    @cache
     def log_error(index: int) -> float:
         options = FitOptions(field.resampling.options.seed)
         fits = field.family(index).path(data, [field.candidate(index)], options).fit()

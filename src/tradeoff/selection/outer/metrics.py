@@ -36,7 +36,7 @@ def _explained(tested: Tested, loss: Loss, error: OuterError | None) -> Estimate
     if not (error and error.baseline):
         return None
     own, constant = (
-        tested.sums(loss.of(tested.y, each)) for each in (tested.predictions, tested.constants)
+        tested.sums(loss.of(tested.y, each)) for each in (tested.predictions, tested.baseline(loss))
     )
     left = ratio(own, constant, tested.units.weights, error.tails.skew)
     return Estimate(1 - left.value, 1 - left.high, 1 - left.low)

@@ -314,7 +314,7 @@ def _outer_errors(data: Dataset, tested: Tested) -> tuple[OuterError, OuterError
 
 def _outer_error(tested: Tested, loss: Loss) -> OuterError:
     rows, losses = tested.rows, loss.of(tested.y, tested.predictions)
-    baseline = tested.mean(loss.of(tested.y, tested.constants))
+    baseline = tested.mean(loss.of(tested.y, tested.baseline(loss)))
     estimate, tail = tested.mean_loss(losses)
     shares = loss_shares(np.bincount(rows, losses), np.bincount(rows, tested.weights * losses))
     return OuterError(estimate, baseline, int(shares.argmax()), float(shares.max()), tail)

@@ -103,9 +103,7 @@ def wild_row(data: Dataset, nested: Nested) -> list[Finding]:
     if nested.error.estimate.value <= data.rounding_floor():
         return []
     loss, amount = data.target.loss, "99% or more" if share > 0.99 else f"{share:.0%}"
-    total, figure = (
-        (loss.label, "that") if loss.linked else (f"{loss.name} error", f"the {loss.label}")
-    )
+    total, figure = ("squared error", "the RMSE") if data.target.squared else (loss.label, "that")
     advice = "Check it for a slip."
     if not _took_logarithm(nested):
         advice += " If it lies far out in a feature, try that feature's logarithm."

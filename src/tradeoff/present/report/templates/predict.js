@@ -192,7 +192,7 @@ function localScale({ size, factors, variance, fit, blank }, row) {
 }
 
 // distribution._positive
-function positiveEnds(ends, zeros, row, scale, { least_ratio, offset, power }, { tail, knots, mean_squares, zeros: shares }) {
+function positiveEnds(ends, zeros, row, scale, { least_ratio, offset }, { tail, knots, mean_squares }) {
   ends = ends.map((end) => Math.max(end, least_ratio * row.mean));
   const mean = Math.max(positiveRate(row), offset) * row.exposure;
   const trust = 3 * Math.min(mean / knots[0], knots.at(-1) / mean);
@@ -200,7 +200,7 @@ function positiveEnds(ends, zeros, row, scale, { least_ratio, offset, power }, {
     const shape = (mean / scale) ** 2 / Math.max(interpolate(mean, knots, mean_squares), Number.EPSILON);
     const gamma = [tail, 1 - tail].map((share) => gammaRatio(shape, share) * mean);
     ends = ends.map((end, k) => gamma[k] + trust * (end - gamma[k]));
-    if (shares.some(Boolean)) zeros = Math.max((mean < knots[0] ? 1 : trust) * zeros, (1 - trust) * Math.exp(-shape / (2 - power)));
+    zeros **= mean / clip(mean, knots[0], knots.at(-1));
   }
   return [zeros >= tail ? 0 : Math.min(ends[0], row.mean), ends[1]];
 }
