@@ -1,4 +1,4 @@
-"""The default `tradeoff select`, diagnosis included, beside the first release as tables grow."""
+"""The default `tradeoff select`, diagnosis included, beside the last release as tables grow."""
 
 import json
 import os
@@ -14,7 +14,7 @@ import pandas as pd
 from benchmarks.measure import duration, goal, table
 from benchmarks.scenarios import friedman
 
-RELEASE = "5c69b6f"
+RELEASE = "8b2f54b"
 PROJECT = Path(__file__).parents[1]
 TEST_ROWS = 20_000
 
@@ -23,7 +23,6 @@ class Shape(NamedTuple):
     rows: int
     columns: int
     levels: int  # of one more column, a category that has no effect
-    most: float  # the goal for our CPU time over the release's
 
     def __str__(self):
         category = f", and {self.levels:,} categories" if self.levels else ""
@@ -40,12 +39,12 @@ class Shape(NamedTuple):
 
 
 SHAPES = [
-    Shape(1_000, 10, 0, 1),
-    Shape(10_000, 20, 0, 0.5),
-    Shape(100_000, 20, 0, 0.5),
-    Shape(2_000, 500, 0, 0.3),
-    Shape(50_000, 5, 10_000, 0.3),
-    Shape(1_000_000, 20, 0, 0.5),
+    Shape(1_000, 10, 0),
+    Shape(10_000, 20, 0),
+    Shape(100_000, 20, 0),
+    Shape(2_000, 500, 0),
+    Shape(50_000, 5, 10_000),
+    Shape(1_000_000, 20, 0),
 ]
 
 
@@ -105,7 +104,7 @@ def compared(shape, cache):
     return [
         shape,
         f"{duration(new['seconds'])} / {duration(old['seconds'])}",
-        f"{time:.2f} ({goal(time, high=shape.most)})",
+        f"{time:.2f} ({goal(time, high=1)})",
         f"{new['megabytes']:,.0f} / {old['megabytes']:,.0f}",
         f"{new['rmse']:.3f} / {old['rmse']:.3f} ({goal(error, high=1.01)})",
         f"{new['family']} / {old['family']}",
