@@ -9,6 +9,7 @@ import numpy as np
 from tradeoff.base import tuned
 from tradeoff.base.arrays import Ints, Params
 from tradeoff.families.blend import Blend
+from tradeoff.families.curve.curve import Curve
 from tradeoff.families.family import Family
 from tradeoff.families.linear.polynomial import Polynomial
 from tradeoff.families.logs import OnLogs
@@ -124,12 +125,18 @@ def _blend_unless_beaten(field: Field, bests: list[int]) -> int:
     return field.pick(Preference(next(k for k in bests if ranks[k] != 0), ranks))
 
 
-def _simplicity(field: Field, index: int) -> tuple[bool, bool, float]:
-    """Least-squares lines with rows to spare come first, then other lines, then fewer terms."""
+def _simplicity(field: Field, index: int) -> tuple[bool, bool, bool, float]:
+    """Least-squares lines with rows to spare come first, then other lines, then laws.
+
+    A law is a named curve, or a line on a log scale. Within each kind, fewer terms are simpler.
+    """
+    family = field.family(index)
+    on_logs = isinstance(family, OnLogs) and family.family.is_line(field.candidate(index))
     line, terms = field.is_line(index), round(field.terms(index), 6)
     spare = effective_rows(field.resampling.data()) >= tuned.ROWS_A_PLAIN_TERM * terms
-    plain = line and spare and isinstance(field.family(index), Polynomial)
-    return not (plain or field.is_constant(index)), not line, terms
+    plain = line and spare and isinstance(family, Polynomial)
+    law = on_logs or isinstance(family, Curve)
+    return not (plain or field.is_constant(index)), not line, not law, terms
 
 
 def _blind_to_small_values(field: Field) -> set[int]:
