@@ -87,6 +87,9 @@ def constant_in_training(data: Dataset, folds: Folds) -> dict[int, Ints]:
         values = data.values[:, varying]
         ends = np.append(np.nanargmin(values, axis=0), np.nanargmax(values, axis=0))
         suspects = np.flatnonzero(np.isin(np.ravel(folds.tests), ends)).tolist()
+    elif folds.trains is None:  # a split trains on the rows that the one before it holds out
+        glanced = (constant_columns(data.values, folds.tests[fold - 1]) for fold in suspects)
+        suspects = [fold for fold, constant in enumerate(glanced) if (varying & constant).any()]
     found = {
         fold: np.flatnonzero(varying & constant_columns(data.values, folds.train(fold)))
         for fold in suspects
