@@ -27,6 +27,11 @@ LITTLE_NOISE = 0.15
 PRIOR_ROWS = 50  # that boosting and the kernel count for, before any row has spoken
 LEAST_SHARE = 0.04  # a member with less is not worth its fit
 
+# What a blend must gain on a large table. The tables of `benchmarks/scale.py`, for their time.
+MANY_HELD_OUT = 4_000  # rows
+KNOWN_GAP = 0.005  # the largest standard error of its lead, as a share of the error
+BLEND_LEAD = 0.004  # likewise a share
+
 # Boosting. Practice tables.
 ROW_SHARE = 0.8  # of the rows that each tree sees
 COLUMN_SHARE = 0.6  # likewise of the columns, if there are more than three
