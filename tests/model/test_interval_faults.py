@@ -190,3 +190,11 @@ def test_a_column_that_the_model_ignores_widens_no_interval():
     usual, ignored, used = np.ptp(model.interval([[0, 0], [0, 999], [999, 0]]), axis=0)
     assert ignored == pytest.approx(usual)
     assert used > 20 * usual
+
+
+def test_the_fits_error_holds_no_cells_of_a_row_that_is_alone_in_its_category():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.normal(size=99), "shop": ["lone", *49 * ["north", "south"]]})
+    model = select(X, X.a + (X.shop == "north") + rng.normal(size=99), Ridge(1)).model
+    root = model.details.distributions()[0].scale.fit.root
+    assert np.count_nonzero(root @ root.T) == len(root) == 5  # no product of two columns

@@ -33,7 +33,7 @@ _MOST_ROWS = 50_000  # held-out errors for intervals; more change little
 _MOST_EMPTIED_ROWS = 1_000  # each is predicted again for every column
 # Bounds the sample of rows from which the fit's own error is computed.
 _MOST_ENCODED_CELLS = 2_000_000
-_MOST_TRIED_COLUMNS = 100  # for that error, whose covariance is stored
+_MOST_TRIED_COLUMNS = 100  # for that error; each costs predictions
 _TRIED_ROWS = 5  # at which each column is moved from end to end
 _SAME_PREDICTION = 1e-14  # relative; a smaller change is rounding
 # An interval from n held-out errors may cover up to 1/(n + 1) more than it should, which is 3

@@ -21,7 +21,6 @@ _SHARED_PARTS = 0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.97
 _CLEAR_OVERDISPERSION = 2.33  # in standard errors; chance passes it one time in a hundred
 _NOT_POISSON = 3.3  # Dean's statistic, which is skewed; chance seldom passes this
 _USUAL_SHARED = 0.3  # a squared coefficient of variation between rows' rates, as a prior's spread
-_LEAST_EIGENVALUE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,19 +115,16 @@ def with_fit_error(
 ) -> Predictive:
     """`training` is a sample that stands for `total` rows. `tested` lie as far out as any did.
 
-    Only the columns of the matrix that the model has `read` count.
+    Only the columns of the matrix that the model has `read` count. They are taken as uncorrelated,
+    since their cross products would give away any row that is alone in its category.
     """
     X, scale = training.matrix, predictive.scale
-    lows, spans = X.min(axis=0), np.ptp(X, axis=0)
-    basis = SplineBasis(lows, np.where(spans > 0, spans, 1), np.zeros(0, dtype=int), ())
-    used = np.append(True, read & (read.sum() <= len(X) / 2))
-    roots = np.sqrt(weights * (total / weights.sum()) / scale.noise(training))
-    columns = basis.rows(X)[:, used] * (roots * scale.slopes(training))[:, None]
-    values, vectors = np.linalg.eigh(columns.T @ columns)
-    kept = values > _LEAST_EIGENVALUE * values[-1]
-    root = np.zeros((X.shape[1] + 1, kept.sum()))
-    root[used] = vectors[:, kept] / np.sqrt(values[kept])
-    fit = FitError(basis, root)
+    counts, spans = weights * (total / weights.sum()), np.ptp(X, axis=0)
+    information = counts * np.square(scale.slopes(training)) / scale.noise(training)
+    centres, used = information @ X / information.sum(), np.append(True, read & (spans > 0))
+    line = SplineBasis(centres, np.where(spans > 0, spans, 1), np.zeros(0, dtype=int), ())
+    by_column = information @ np.square(line.rows(X)[:, used])
+    fit = FitError(line, np.eye(len(used))[:, used] / np.sqrt(by_column))
     covered = max(
         (fit.of(rows.matrix) * np.square(scale.slopes(rows)) / scale.noise(rows)).max()
         for rows in (training, tested)
