@@ -166,6 +166,19 @@ def test_a_broken_file_names_its_cause(content, cause, read):
         read(content)
 
 
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        (b"y,k\r\n2,b\r\n3,a\x1a", ["y", "k"]),
+        (b"y,k\r\n2,b\r\n3,a\r\n\x1a", ["y", "k"]),
+        (b"BZh,k\n2,b\n3,a\n", ["BZh", "k"]),
+        (b"#y,#k\n2,b\n3,a\n", ["#y", "#k"]),
+    ],
+)
+def test_marks_at_either_end_of_a_file_change_no_cell(content, names, read):
+    assert read(content).to_dict("list") == dict(zip(names, [[2, 3], ["b", "a"]], strict=True))
+
+
 def test_a_large_file_reads_as_a_small_one_does(read):
     header, _, body = SEMICOLONS.partition("\n")
     table = read(f"A title\n{header}\n" + body * 100_000)

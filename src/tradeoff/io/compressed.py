@@ -30,7 +30,7 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, ta
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\0": lzma.open,
-    b"BZh": bz2.open,
+    **{b"BZh%d" % level: bz2.open for level in range(1, 10)},
     b"\x28\xb5\x2f\xfd": partial(pa.input_stream, compression="zstd"),
     b"\x04\x22\x4d\x18": partial(pa.input_stream, compression="lz4"),
 }

@@ -84,7 +84,7 @@ def _without_mark(names: Row, width: int, delimiter: str) -> Row:
     first = names[0][mark.end() :]
     is_a_name = len(names) <= width and not first  # a column is named "#"
     in_a_name = len(names) == width and "%" in mark[0]  # as in "% fat"
-    if is_a_name or in_a_name:
+    if is_a_name or in_a_name or any(map(COMMENT.match, names[1:])):
         return names
     names = [first, *names[1:]] if first else names[1:]
     if len(names) == 1 and width > 1:  # the comment need not use the rows' delimiter

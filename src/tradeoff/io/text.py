@@ -8,6 +8,7 @@ import pandas as pd
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.columns.patterns import match
 
+_DOS_END_OF_FILE = b"\x1a"
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 # Cyrillic or Chinese passes for Windows-1252, and turns into words with no ASCII letter. chardet
 # cannot tell them apart: once it may choose Windows-1251, it takes "Temp (°C)" for that.
@@ -17,7 +18,7 @@ _ARFF = re.compile(r"(?:%.*\n|\s)*@relation\s", re.IGNORECASE)
 
 def as_lines(content: bytes, encoding: str | None) -> str:
     """The text, with a line feed between its lines."""
-    text = _decoded(content, encoding).removeprefix("\ufeff")
+    text = _decoded(content.removesuffix(_DOS_END_OF_FILE), encoding).removeprefix("\ufeff")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:

@@ -36,7 +36,7 @@ def refuse_totals(table: pd.DataFrame) -> None:
             and (total | mean | (row == 0))[filled].all()
             and ((numbers.loc[:, total].abs() > 0).sum() > _FEWEST_TERMS).any()
         )
-        if labelled or unlabelled:
+        if (labelled and place > 1) or unlabelled:
             raise TradeoffError(
                 f"Line {table.index[place]} is a row of {'totals' if total.any() else 'averages'} "
                 "of the rows above it. Delete it or, if it is an observation, move it up."
