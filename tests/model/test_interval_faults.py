@@ -183,6 +183,42 @@ def test_a_bound_holds_if_rows_kept_to_it_though_they_were_predicted_beyond_it()
     assert model.interval(X)[0].min() == 0
 
 
+def test_a_bound_that_rows_only_grazed_yields_far_beyond_it():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 200)
+    model = select(x, (10 - x) * rng.uniform(0.5, 1.5, 200) * np.exp(-x / 50), LINE).model
+    assert model.predict(x).min() < 0
+    low, high = model.interval([14])
+    assert low < model.predict([14]) < high
+
+
+def test_rows_that_break_the_columns_correlation_are_covered():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 1)) + 0.1 * rng.normal(size=(200, 5))
+    model = select(X, X[:, 0] + rng.normal(size=200), LINE).model
+    new = 1.5 * rng.normal(size=(2000, 5))
+    assert covered(model, new, new[:, 0] + rng.normal(size=2000)).mean() > 0.8
+
+
+def test_a_rare_counts_quantiles_hold_at_a_large_exposure():
+    rng = np.random.default_rng(3)
+    a, exposure = rng.normal(size=1000), rng.uniform(0.5, 1.5, 1000)
+    model = select(a, rng.poisson(0.01 * exposure), LINE, loss="poisson", exposure=exposure).model
+    low, high = np.ravel(model.quantile([0], [0.05, 0.95], 1e4))
+    assert 20 < low < model.predict([0], exposure=1e4) < high < 300
+
+
+def test_the_unit_of_a_poisson_target_hardly_changes_its_interval():
+    rng = np.random.default_rng(0)
+    a, exposure = rng.normal(size=1000), rng.uniform(0.5, 1.5, 1000)
+    y = rng.poisson(5 * exposure * rng.gamma(2, 0.5, 1000))
+    ones, thousands = (
+        select(a, y / unit, LINE, loss="poisson", exposure=exposure).model for unit in (1, 1000)
+    )
+    expected = ones.interval([0], exposure=100)
+    assert_allclose(np.multiply(thousands.interval([0], exposure=100), 1000), expected, rtol=0.05)
+
+
 def test_a_column_that_the_model_ignores_widens_no_interval():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(200, 2))
@@ -197,4 +233,6 @@ def test_the_fits_error_holds_no_cells_of_a_row_that_is_alone_in_its_category():
     X = pd.DataFrame({"a": rng.normal(size=99), "shop": ["lone", *49 * ["north", "south"]]})
     model = select(X, X.a + (X.shop == "north") + rng.normal(size=99), Ridge(1)).model
     root = model.details.distributions()[0].scale.fit.root
-    assert np.count_nonzero(root @ root.T) == len(root) == 5  # no product of two columns
+    assert (
+        np.count_nonzero((root @ root.T).round(12)) == len(root) == 5
+    )  # no product of two columns

@@ -150,9 +150,9 @@ class _HeldOut:
         seen = ahead = model.as_rows(some.values, predictions, some.exposure)
         if model.extent.ahead.any():
             ahead = model.as_rows(some.values + model.extent.ahead, predictions, some.exposure)
-        read = _columns_read(model, seen[0].matrix)
+        read, weights = _columns_read(model, seen[0].matrix), effective_weights(some.importance())
         return [
-            with_fit_error(each, training, some.importance(), len(self.data), tested, read)
+            with_fit_error(each, training, weights, len(self.data), tested, read)
             for each, training, tested in zip(found, seen, ahead, strict=True)
         ]
 

@@ -21,6 +21,7 @@ _SHARED_PARTS = 0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.97
 _CLEAR_OVERDISPERSION = 2.33  # in standard errors; chance passes it one time in a hundred
 _NOT_POISSON = 3.3  # Dean's statistic, which is skewed; chance seldom passes this
 _USUAL_SHARED = 0.3  # a squared coefficient of variation between rows' rates, as a prior's spread
+_LEAST_EIGENVALUE = 1e-10  # of correlations; below it, some columns add up to another
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,7 @@ def from_errors(
 def likeliest_dispersion(errors: HeldOutErrors, power: float, counts: bool) -> Dispersion:
     """By Gaussian likelihood. A shared part that chance could explain is hardly scaled up.
 
-    Nor is it at all for `counts` that pass for Poisson's by Dean's score test.
+    Nor is it at all for whole `counts` that pass for Poisson's by Dean's score test.
     """
     rows, squares, weights = errors.rows, np.square(errors.residuals), errors.weights
     rates = Dispersion(power, 1, 0, 0).rates(rows)
@@ -87,7 +88,7 @@ def likeliest_dispersion(errors: HeldOutErrors, power: float, counts: bool) -> D
     best, plain = min(options, key=deviance), min(options[: len(_OFFSETS)], key=deviance)
     credibility = _credibility(squares / plain.of(rows), means**2 / plain.of(rows), weights)
     excess, spread = weights @ (squares - errors.y), np.sqrt(2) * np.linalg.norm(weights * means)
-    if counts and excess < _NOT_POISSON * spread:
+    if counts and np.allclose(errors.y, errors.y.round()) and excess < _NOT_POISSON * spread:
         credibility = 0.0
     return replace(best, tested_exposure=float(rows.exposure.max()), credibility=credibility)
 
@@ -115,18 +116,34 @@ def with_fit_error(
 ) -> Predictive:
     """`training` is a sample that stands for `total` rows. `tested` lie as far out as any did.
 
-    Only the columns of the matrix that the model has `read` count. They are taken as uncorrelated,
-    since their cross products would give away any row that is alone in its category.
+    Only the columns of the matrix that the model has `read` count.
     """
     X, scale = training.matrix, predictive.scale
     counts, spans = weights * (total / weights.sum()), np.ptp(X, axis=0)
     information = counts * np.square(scale.slopes(training)) / scale.noise(training)
     centres, used = information @ X / information.sum(), np.append(True, read & (spans > 0))
     line = SplineBasis(centres, np.where(spans > 0, spans, 1), np.zeros(0, dtype=int), ())
-    by_column = information @ np.square(line.rows(X)[:, used])
-    fit = FitError(line, np.eye(len(used))[:, used] / np.sqrt(by_column))
+    root = _covariance_root(line.rows(X)[:, used], information)
+    fit = FitError(line, np.eye(len(used))[:, used] @ root)
     covered = max(
         (fit.of(rows.matrix) * np.square(scale.slopes(rows)) / scale.noise(rows)).max()
         for rows in (training, tested)
     )
     return replace(predictive, scale=replace(scale, fit=replace(fit, covered=float(covered))))
+
+
+def _covariance_root(columns: Floats, information: Floats) -> Floats:
+    """Times its transpose, the covariance of these centred columns' coefficients.
+
+    A column that has two values, or is mostly one row's, counts as uncorrelated with the others,
+    since their cross products could give that row away. So do all, if the rows are too few.
+    """
+    scaled = columns * np.sqrt(information)[:, None]
+    sizes = np.linalg.norm(scaled, axis=0)
+    scaled /= sizes
+    graded = ((columns > columns.min(axis=0)) & (columns < columns.max(axis=0))).any(axis=0)
+    joint = graded & (np.square(scaled).max(axis=0) < 1 / 2) & (graded.sum() <= len(columns) / 2)
+    correlations = np.where(np.outer(joint, joint), scaled.T @ scaled, np.eye(len(sizes)))
+    values, vectors = np.linalg.eigh(correlations)
+    kept = values > _LEAST_EIGENVALUE
+    return np.asarray(vectors[:, kept] / np.sqrt(values[kept]) / sizes[:, None])

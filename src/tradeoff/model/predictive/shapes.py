@@ -102,8 +102,11 @@ class Skewed:
         uppers = np.clip(self.zeros, tail, 2 * tail if for_interval else tail)
         below = [-self._passed_by(-scores[::-1], tail) for scores in self.scores]
         above = [self._passed_by(*pair) for pair in zip(self.scores, uppers, strict=True)]
+        # A window of nothing but zeros shows neither the spread nor that 0 is certain.
         squares = np.square(self.scores).mean(axis=1)
-        return Quantiles(tail, self.knots, np.array(below), np.array(above), self.zeros, squares)
+        squares = np.where(self.zeros < 1, squares, squares.mean())
+        zeros = np.minimum(self.zeros, self.count / (self.count + 1))
+        return Quantiles(tail, self.knots, np.array(below), np.array(above), zeros, squares)
 
     def _passed_by(self, scores: Floats, share: float) -> float:
         """The score that this share of new ones exceeds. Past the last, tails are exponential."""

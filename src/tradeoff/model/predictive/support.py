@@ -14,14 +14,15 @@ _ROUNDING = 1e-12  # a count that was divided by its exposure comes back within 
 class Support:
     """A target that was never negative, and may look like a proportion or a count as well.
 
-    A bound is firm if several targets lie on it, or kept to it though predicted beyond it. Any
-    other is only a guess, which does not hold for a row that is predicted to lie beyond it.
+    A bound is certain if the loss demands it or several targets lie on it. Any other is a guess,
+    which holds only for predictions from `lowest` to `highest`: twice as far beyond it as any
+    held-out row's was.
     """
 
     proportion: bool
     whole: bool
-    firm_floor: bool = True
-    firm_ceiling: bool = True
+    lowest: float | None = None
+    highest: float | None = None
 
     @classmethod
     def of(cls, y: Floats, predictions: Floats, loss: Loss) -> "Support | None":
@@ -31,14 +32,14 @@ class Support:
         whole = bool(np.allclose(y, y.round(), rtol=_ROUNDING, atol=0))
         if loss.linked:
             return cls(proportion=False, whole=whole and not loss.positive)
-        floor = bool(max((y == 0).sum(), (predictions < 0).sum()) > 1)
-        ceiling = bool(max((y == 1).sum(), (predictions > 1).sum()) > 1)
+        lowest = None if (y == 0).sum() > 1 else 2 * float(predictions.min(initial=0))
+        highest = None if (y == 1).sum() > 1 else 2 * float(predictions.max(initial=1)) - 1
         # Whole numbers far from 0 are as likely to be rounded measurements as counts.
-        return cls(bool(y.max() <= 1), whole and bool(y.min() <= 1), floor, ceiling)
+        return cls(bool(y.max() <= 1), whole and bool(y.min() <= 1), lowest, highest)
 
     def nearest(self, values: Floats, means: Floats) -> Floats:
         """The possible values that are nearest to these, for rows with such predictions."""
-        floors = np.where(self.firm_floor | (means >= 0), 0, -np.inf)
-        ceilings = np.where(self.proportion & (self.firm_ceiling | (means <= 1)), 1, np.inf)
-        values = np.clip(values, floors, ceilings)
+        floored = self.lowest is None or means >= self.lowest
+        capped = self.proportion and (self.highest is None or means <= self.highest)
+        values = np.clip(values, np.where(floored, 0, -np.inf), np.where(capped, 1, np.inf))
         return values.round() if self.whole else values

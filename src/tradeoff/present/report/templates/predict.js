@@ -231,8 +231,9 @@ function interval(scale, table, row) {
 // Support.nearest
 function possible(support, value, mean) {
   if (!support) return value;
-  const floor = support.firm_floor || mean >= 0 ? 0 : -Infinity;
-  const inside = clip(value, floor, support.proportion && (support.firm_ceiling || mean <= 1) ? 1 : Infinity);
+  const floored = mean >= (support.lowest ?? -Infinity);
+  const capped = support.proportion && mean <= (support.highest ?? Infinity);
+  const inside = clip(value, floored ? 0 : -Infinity, capped ? 1 : Infinity);
   return support.whole ? roundToEven(inside) : inside;
 }
 
