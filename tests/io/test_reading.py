@@ -179,6 +179,10 @@ def test_marks_at_either_end_of_a_file_change_no_cell(content, names, read):
     assert read(content).to_dict("list") == dict(zip(names, [[2, 3], ["b", "a"]], strict=True))
 
 
+def test_one_row_has_no_total(read):
+    assert read("k,y\na,5\nTotal,5\nc,4\n").y.tolist() == [5, 5, 4]
+
+
 def test_a_large_file_reads_as_a_small_one_does(read):
     header, _, body = SEMICOLONS.partition("\n")
     table = read(f"A title\n{header}\n" + body * 100_000)
