@@ -26,6 +26,7 @@ _HOMES = {
     "LinearTruth": "simulation.truth",
     "Model": "model.model",
     "Neighbors": "families.neighbors",
+    "Network": "families.network",
     "Polynomial": "families.linear.polynomial",
     "Range": "search.space",
     "Ridge": "families.linear.ridge",
@@ -71,6 +72,7 @@ if TYPE_CHECKING:
     from tradeoff.families.linear.ridge import Ridge as Ridge
     from tradeoff.families.linear.spline import Spline as Spline
     from tradeoff.families.neighbors import Neighbors as Neighbors
+    from tradeoff.families.network import Network as Network
     from tradeoff.families.trees.boosting import Boosting as Boosting
     from tradeoff.families.trees.forest import Forest as Forest
     from tradeoff.io.table import read_table as read_table

@@ -23,6 +23,11 @@ SKEWED_TARGET = 0.5  # the skewness from which a positive target is also fitted 
 # The share of the constant's error below which a Gaussian kernel is tried. Friedman's functions.
 LITTLE_NOISE = 0.15
 
+# Larger tables, from the tuning half of those in `benchmarks/larger.py` and from simulated ones.
+ENOUGH_TO_CHOOSE = 1_500  # the effective number of held-out rows; further folds are not run
+LARGER_ROWS = 2_000  # from which the network and deep boosting are compared
+DEEP_LEAVES = 3  # times those of the usual trees
+
 # The blend. Practice tables.
 PRIOR_ROWS = 50  # that boosting and the kernel count for, before any row has spoken
 LEAST_SHARE = 0.04  # a member with less is not worth its fit
@@ -43,3 +48,9 @@ FIRST_ALPHA = 0.1  # the penalty of the first fit, whose gradients give the dire
 KERNEL_WIDTH = 2.6  # the length scale, in root mean squared distances of a point from the centre
 JOINT_SHARE = 0.5  # of the gradients' covariances that is kept; the rest is put down to noise
 LINEAR_WEIGHT = 3.0  # of x·x′, for `linear=True`
+
+# The network. Larger tables, and simulated ones.
+HIDDEN_LAYERS = 4
+UNITS_A_ROOT = 0.6  # a layer's width, over the square root of the rows
+STEPS_A_PASS = 32  # over the rows, which sets the size of a batch
+NETWORK_RATE = 0.01  # the learning rate, before it starts to fall

@@ -61,7 +61,8 @@ SETTINGS = {
         read=bounds,
     ),
     "n_centers": Setting("For gaussian-basis.", "gaussian-basis"),
-    "width": Setting("For gaussian-basis.", "gaussian-basis", scale=True),
+    "steps": Setting("For network.", "network"),
+    "width": Setting("For gaussian-basis or network.", "gaussian-basis", scale=True),
     "length_scale": Setting("For kernel-ridge.", "kernel-ridge", scale=True),
     "kernel": Setting("For kernel-ridge: gaussian, laplace or matern.", "kernel-ridge", word=True),
     "k": Setting("For neighbors.", "neighbors"),
@@ -69,7 +70,7 @@ SETTINGS = {
     "learning_rate": Setting("For boosting.", "boosting", scale=True),
     "leaves": Setting("For boosting.", "boosting"),
     "trees": Setting("For forest.", "forest"),
-    "max_features": Setting("For forest: a share of the columns.", "forest"),
+    "max_features": Setting("For forest or boosting: a share of the columns.", "forest"),
     "min_leaf": Setting("For forest or boosting.", "forest"),
 }
 

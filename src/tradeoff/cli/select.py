@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Text = str | None
 _FAMILIES = (
     "polynomial, ridge, lasso, gaussian-basis, spline, kernel-ridge, neighbors, boosting, forest, "
-    "curve, blend"
+    "network, curve, blend"
 )
 
 

@@ -71,17 +71,21 @@ class SumsSquares(Protocol):
         """The held-out sums, (folds, candidates); None if these folds allow no shortcut."""
 
 
+class Watched(NamedTuple):
+    """Rows that a run watched. Their loss called for its first `reached` candidates."""
+
+    predictions: Floats  # (rows, candidates, targets); those of later candidates are void
+    reached: int
+
+
 @runtime_checkable
 class StopsEarly(Protocol):
     """Its candidates are ever longer runs of one fit, which it can end once they stop improving."""
 
     def fit_watching(
         self, rows: Ints | None, watched: list[Dataset], least: int
-    ) -> tuple[Fits, list[int]]:
-        """As `fit`, and for each of the `watched` how many leading candidates it called for.
-
-        That is at least `least`. Later candidates were not fitted, and their predictions are void.
-        """
+    ) -> tuple[Fits, list[Watched]]:
+        """As `fit`, but only as far as any of the `watched` calls for, and at least to `least`."""
 
 
 class Gradient(NamedTuple):

@@ -20,6 +20,7 @@ from tradeoff.families.linear.spline import Spline
 from tradeoff.families.logs import OnLogs
 from tradeoff.families.naming import named_apart
 from tradeoff.families.neighbors import Neighbors
+from tradeoff.families.network import Network
 from tradeoff.families.trees.boosting import Boosting
 from tradeoff.families.trees.forest import Forest
 
@@ -40,6 +41,7 @@ FAMILIES: dict[str, type[Family]] = {
         Neighbors,
         Boosting,
         Forest,
+        Network,
         Blend,
     )
 }

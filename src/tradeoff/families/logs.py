@@ -12,7 +12,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.logs import take_logs
 from tradeoff.data.splits.folds import Folds
-from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly
+from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly, Watched
 from tradeoff.families.family import Family, Problem
 from tradeoff.families.output import Logged, Output
 from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
@@ -187,8 +187,11 @@ class _StoppingPath(LogsPath):
 
     def fit_watching(
         self, rows: Ints | None, watched: list[Dataset], least: int
-    ) -> tuple[Fits, list[int]]:
+    ) -> tuple[Fits, list[Watched]]:
         assert isinstance(self.inner, StopsEarly)
         logged = [take_logs(each, [0] if self.family.x else [], self.family.y) for each in watched]
-        fits, reached = self.inner.fit_watching(rows, logged, least)
-        return self.in_own_units(fits, rows), reached
+        inner, seen = self.inner.fit_watching(rows, logged, least)
+        fits = self.in_own_units(inner, rows)
+        if isinstance(fits, Output):
+            seen = [each._replace(predictions=fits.of(each.predictions)) for each in seen]
+        return fits, seen

@@ -35,7 +35,16 @@ class Output:
     shift: Floats | None = None  # likewise
 
     def predict(self, X: Any) -> Floats:
-        predictions = LINKS[self.link].inverse(self._limited(X))
+        return self._finished(self._limited(X))
+
+    def of(self, inner: Floats) -> Floats:
+        """From predictions that `inner` has made already. It must have no trends."""
+        return self._finished(
+            np.clip(inner, self.floor, self.ceiling) if self.ceiling is not None else inner
+        )
+
+    def _finished(self, limited: Floats) -> Floats:
+        predictions = LINKS[self.link].inverse(limited)
         if self.factor is not None:
             predictions = self.factor * predictions
         return predictions if self.shift is None else predictions + self.shift

@@ -14,6 +14,16 @@ from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.tasks import Refit, refit_together
 
 
+def partners_of(fold: int, folds: int) -> list[int]:
+    """The other outer folds, in such an order that the first few mostly list this one as early.
+
+    They are its neighbours round a ring, and the very first pairs 0 with 1, 2 with 3, and so on.
+    """
+    others = [other for other in range(folds) if other != fold]
+    steps = {other: min((other - fold) % folds, (fold - other) % folds) for other in others}
+    return sorted(others, key=lambda other: (steps[other], other // 2 != fold // 2))
+
+
 def sharing_fits(job: Job[Result], resamplings: Sequence[Resampling]) -> Job[Result]:
     """The same job with the same results, but tasks of a batch that make one fit are joined."""
     results: list[Arrays] | None = None

@@ -6,6 +6,7 @@ In a task's result, every array that is by candidate has them along its last axi
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -13,7 +14,14 @@ from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.splitting import make_folds
-from tradeoff.families.abilities import Iterative, SharesFolds, Smoother, StopsEarly, SumsSquares
+from tradeoff.families.abilities import (
+    Iterative,
+    SharesFolds,
+    Smoother,
+    StopsEarly,
+    SumsSquares,
+    Watched,
+)
 from tradeoff.families.family import Family
 from tradeoff.families.path import Fits, HeldOut, Path
 from tradeoff.validation.information import edf_of, one_minus_mean_leverage
@@ -99,9 +107,10 @@ class Refit:
             return self.family.path(data.take(train), self.candidates, resampling.options), None
         return self.family.path(data, self.candidates, resampling.options), train
 
-    def predictions(self, path: Path, fits: Fits, resampling: Resampling) -> Iterator[HeldOut]:
+    def data(self, path: Path, resampling: Resampling) -> Dataset:
+        """The resampling's rows, with this fold's as the path must be tested on them."""
         data = path.data if len(path.data) == len(resampling) else resampling.data()
-        return _tested(path, fits, data, resampling, self.fold)
+        return _with_constants(path, data, resampling, self.fold)
 
 
 def _constant_in_training(path: Path, resampling: Resampling) -> dict[int, Ints]:
@@ -117,37 +126,43 @@ def _constant_in_training(path: Path, resampling: Resampling) -> dict[int, Ints]
     return {fold: own[~named[own]] for fold, own in resampling.constant_in_training.items()}
 
 
-def _tested(
-    path: Path, fits: Fits, data: Dataset, resampling: Resampling, fold: int
-) -> Iterator[HeldOut]:
-    """A fold's predictions. A column that is constant in training keeps that value."""
+def _with_constants(path: Path, data: Dataset, resampling: Resampling, fold: int) -> Dataset:
+    """A column that is constant in a fold's training rows keeps that value in its held-out ones."""
     folds = resampling.folds
-    if (columns := _constant_in_training(path, resampling).get(fold)) is not None:
-        values, cells = data.values.copy(), np.ix_(folds.tests[fold], columns)
-        constants = np.fmax.reduce(values[np.ix_(folds.train(fold), columns)])
-        values[cells] = np.where(np.isnan(values[cells]), np.nan, constants)
-        data = replace(data, values=values)
-    for piece in path.predict_in_blocks(fits, data, folds.tests[fold]):
-        yield HeldOut(fold, *piece)
+    if (columns := _constant_in_training(path, resampling).get(fold)) is None:
+        return data
+    values, cells = data.values.copy(), np.ix_(folds.tests[fold], columns)
+    constants = np.fmax.reduce(values[np.ix_(folds.train(fold), columns)])
+    values[cells] = np.where(np.isnan(values[cells]), np.nan, constants)
+    return replace(data, values=values)
+
+
+def _tested(path: Path, fits: Fits, data: Dataset, fold: int, rows: Ints) -> Iterator[HeldOut]:
+    return (HeldOut(fold, *piece) for piece in path.predict_in_blocks(fits, data, rows))
 
 
 def refit_together(tasks: Sequence[Refit], resamplings: Sequence[Resampling]) -> list[Arrays]:
     """The results of tasks that have the same sweep and training rows, from one fit."""
-    path, train = tasks[0].path(resamplings[tasks[0].resampling])
-    count, owners = len(path.candidates), [resamplings[task.resampling] for task in tasks]
-    datasets, results = [each.data() for each in owners], []
+    owners = [resamplings[task.resampling] for task in tasks]
+    path, train = tasks[0].path(owners[0])
+    count, results = len(path.candidates), []
+    datasets = [task.data(path, owner) for task, owner in zip(tasks, owners, strict=True)]
+    tests = [owner.folds.tests[task.fold] for task, owner in zip(tasks, owners, strict=True)]
     with np.errstate(over="ignore", invalid="ignore"), path.threads():
+        watched = [spaced(test, _WATCHED_ROWS) for test in tests]
+        seen: Sequence[Watched | None] = [None] * len(tasks)
         if isinstance(path, StopsEarly):
-            watched = [
-                data.take(_spaced(owner.folds.tests[task.fold], _WATCHED_ROWS))
-                for task, owner, data in zip(tasks, owners, datasets, strict=True)
-            ]
-            fits, reaches = path.fit_watching(train, watched, tasks[0].least)
+            parts = list(map(Dataset.take, datasets, watched))
+            fits, seen = path.fit_watching(train, parts, tasks[0].least)
         else:
-            fits, reaches = path.fit(train), [count] * len(tasks)
-        for task, owner, data, reached in zip(tasks, owners, datasets, reaches, strict=True):
+            fits = path.fit(train)
+        for place, (task, owner, data) in enumerate(zip(tasks, owners, datasets, strict=True)):
             tally = Tally(owner, data, count, task.detail, every_fold=False)
-            for piece in task.predictions(path, fits, owner):
+            rest, reached, known = tests[place], count, []
+            if own := seen[place]:  # those rows need no second prediction
+                known = [HeldOut(task.fold, watched[place], own.predictions)]
+                rest, reached = rest[~np.isin(rest, watched[place])], own.reached
+            for piece in chain(known, _tested(path, fits, data, task.fold, rest)):
                 piece.predictions[:, reached:] = piece.predictions[:, [reached - 1]]
                 tally.add(piece)
             results.append(tally.result() | {"reached": np.array(reached)})
@@ -161,7 +176,7 @@ def _described(path: Path) -> Arrays:
     return {"complexity": path.complexity(), "failures": np.array(causes)}
 
 
-def _spaced(rows: Ints, enough: int) -> Ints:
+def spaced(rows: Ints, enough: int) -> Ints:
     return rows[:: max(1, len(rows) // enough)]
 
 
@@ -184,7 +199,8 @@ def _shared_folds(path: Path, resampling: Resampling) -> Iterator[HeldOut]:
         elif piece.fold not in refitted:
             yield piece
     for fold in refitted:
-        yield from _tested(path, path.fit(folds.train(fold)), path.data, resampling, fold)
+        data = _with_constants(path, path.data, resampling, fold)
+        yield from _tested(path, path.fit(folds.train(fold)), data, fold, folds.tests[fold])
 
 
 def _generalised(path: Path) -> Iterator[HeldOut]:
@@ -222,7 +238,7 @@ def _training_error(path: Path, fits: Fits, train: Ints | None, resampling: Resa
     """The mean loss of one split's `fits` on their own rows, or on a sample of those."""
     train = np.arange(len(path.data)) if train is None else train
     exact = _is_lone_split(resampling) and not resampling.thrifty
-    rows = _spaced(train, _EXACT_ROWS if exact else max(_ROUGH_ROWS, len(train) // 10))
+    rows = spaced(train, _EXACT_ROWS if exact else max(_ROUGH_ROWS, len(train) // 10))
     totals = _totals(path, path.predict_in_blocks(fits, path.data, rows))
     return totals / path.data.given_weights()[rows].sum()
 
@@ -272,7 +288,8 @@ def held_out_predictions(
     for task in fold_tasks(resampling, family, [candidate], Detail.FOLDS):
         if isinstance(task, Refit):
             path, train = task.path(resampling)
-            pieces += task.predictions(path, path.fit(train), resampling)
+            data, test = task.data(path, resampling), resampling.folds.tests[task.fold]
+            pieces += _tested(path, path.fit(train), data, task.fold, test)
         elif task.held_out:
             path = family.path(resampling.data(), [candidate], resampling.options)
             pieces += _every_fold(path, resampling)

@@ -20,7 +20,7 @@ from tradeoff.families.kernel.low_rank import LANDMARK_POOL, RANK, Whitened
 from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.output import on_link
 from tradeoff.families.path import FitOptions, Fits, Path
-from tradeoff.families.scaling import Scaling, middle
+from tradeoff.families.scaling import Scaling, Softening, middle
 from tradeoff.runtime.seeds import stream
 from tradeoff.solvers.glm.newton import ROUGH
 from tradeoff.solvers.glm.paths import ridge_path
@@ -30,44 +30,12 @@ from tradeoff.solvers.squares.gram import Gram
 # The first fit takes this many rows, or a tenth of very many, up to `LANDMARK_POOL`.
 _FIRST_ROWS = 500
 _MOST_JOINT_COLUMNS = 100  # with more, each column only gets a weight of its own
-_SKEWED = 1  # the skewness from which a column's long tail is drawn in
-_SOFT_LIMIT = 3  # no softened value passes this many standard deviations
 
 _EXACT_ROWS = 2_000  # a Cholesky factor for each alpha then costs as much as a low rank does
 # For any loss but squared error the rank is a tenth of the rows, within these limits. A class holds
 # less information than a number.
 _GLM_RANKS = 120, 400
 _BLOCK_ROWS = 4_096
-
-
-@dataclass(frozen=True, eq=False)
-class Softening:
-    """Standardised columns in which no row lies far out, where a kernel would know nothing.
-
-    A column with a `knee` above 0 first becomes asinh((x − median) / knee).
-    """
-
-    medians: Floats
-    knees: Floats
-    scaling: Scaling
-
-    @classmethod
-    def of(cls, data: Dataset) -> "Softening":
-        X, scaling = data.matrix, Scaling.of(data)
-        skewed = data.encoder.continuous & (abs(data.mean(scaling(X) ** 3)) > _SKEWED)
-        lower, medians, upper = np.quantile(X[:, skewed], [0.25, 0.5, 0.75], axis=0)
-        knees = np.where(upper > lower, (upper - lower) / 2, abs(X[:, skewed] - medians).mean(0))
-        drawn = np.arcsinh((X[:, skewed] - medians) / knees)
-        centres, scales, both = scaling.centres, scaling.scales, np.zeros((2, X.shape[1]))
-        centres[skewed], scales[skewed] = data.mean(drawn), data.spread(drawn)
-        both[:, skewed] = medians, knees
-        return cls(both[0], both[1], Scaling(centres, scales))
-
-    def __call__(self, X: Floats) -> Floats:
-        skewed, X = self.knees > 0, X.copy()
-        X[:, skewed] = np.arcsinh((X[:, skewed] - self.medians[skewed]) / self.knees[skewed])
-        scaled = self.scaling(X)
-        return scaled / np.hypot(1, scaled / _SOFT_LIMIT)
 
 
 @dataclass(frozen=True, eq=False)

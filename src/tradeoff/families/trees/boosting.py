@@ -1,11 +1,11 @@
 """Gradient-boosted trees."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from tradeoff.base import tuned
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
@@ -13,9 +13,11 @@ from tradeoff.families.family import Family, Problem
 from tradeoff.families.hyperparameter import Hyperparameter, Values
 from tradeoff.families.output import on_link
 from tradeoff.families.path import FitOptions, Path, Predictor
+from tradeoff.families.stopping import StoppingPath
 from tradeoff.families.trees import lightgbm_engine
 from tradeoff.families.trees.cells import coded_columns
 from tradeoff.families.trees.ensemble import (
+    MAX_FEATURES,
     Tree,
     TreesPath,
     TreesPredictor,
@@ -34,9 +36,6 @@ MIN_LEAF = Hyperparameter("min_leaf", least=1, integer=True, points=5, by_ratio=
 
 _DEFAULT_ROUNDS = tuple(np.unique(np.geomspace(5, 2_000, 26).round().astype(int)).tolist())
 _DEFAULT_RATE = 0.1
-# A fit stops after this many steps of the default rounds without progress, which is twice as many
-# trees.
-_PATIENCE = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,6 +56,8 @@ class Boosting(Family):
     min_leaf
         The fewest rows in a leaf, as LightGBM infers them from the weights. Where some rows
         have far less weight than the rest, it is about the fewest between two splits of a column.
+    max_features
+        The share of the columns that each tree sees. Left out, it is 0.6 of four or more.
 
     Examples
     --------
@@ -72,6 +73,7 @@ class Boosting(Family):
         LEARNING_RATE,
         LEAVES,
         MIN_LEAF,
+        MAX_FEATURES,
     )
     main_hyperparameter: ClassVar[str] = "rounds"
     swept: ClassVar[tuple[str, ...]] = ("rounds",)
@@ -80,9 +82,9 @@ class Boosting(Family):
     learning_rate: Values = None
     leaves: Values = None
     min_leaf: Values = None
+    max_features: Values = None
 
     def dimensions(self, data: Dataset) -> Space:
-        """More rows can fill larger trees."""
         if cause := lightgbm_engine.load_failure():
             raise TradeoffError(
                 f"Boosting needs LightGBM, which could not be loaded ({cause}). On macOS, run: "
@@ -92,8 +94,9 @@ class Boosting(Family):
         return (
             ROUNDS.space(self.rounds, _DEFAULT_ROUNDS, complete=True)
             | LEARNING_RATE.space(self.learning_rate, _DEFAULT_RATE)
-            | LEAVES.space(self.leaves, int(np.clip(np.sqrt(rows) / 5, 4, 63)))
+            | LEAVES.space(self.leaves, usual_leaves(rows))
             | MIN_LEAF.space(self.min_leaf, int(np.clip(rows // 150, 3, 20)))
+            | (MAX_FEATURES.space(self.max_features) if self.max_features else {})
         )
 
     def unsuited_to(self, data: Dataset) -> str | None:
@@ -105,6 +108,11 @@ class Boosting(Family):
         return StoppingBoostingPath if self.rounds is None else BoostingPath
 
 
+def usual_leaves(rows: int) -> int:
+    """More rows can fill larger trees."""
+    return int(np.clip(np.sqrt(rows) / 5, 4, 63))
+
+
 class BoostingPath(TreesPath):
     """The fit with the most rounds holds all the shorter ones."""
 
@@ -112,11 +120,11 @@ class BoostingPath(TreesPath):
         self, family: Boosting, data: Dataset, candidates: list[Params], options: FitOptions
     ) -> None:
         super().__init__(family, data, candidates, options)
-        self.rounds = self.values_of("rounds").astype(int)
+        self.lengths = self.values_of("rounds").astype(int)
         self.coded = coded_columns(data.encoder)
 
     def complexity(self) -> Floats:
-        return self.rounds * self.values_of("leaves")
+        return self.lengths * self.values_of("leaves")
 
     def start(self, rows: Ints | None) -> "BoostingFits":
         """The fits to these rows, with no trees yet."""
@@ -131,47 +139,12 @@ class BoostingPath(TreesPath):
 
     def fit(self, rows: Ints | None = None) -> "BoostingFits":
         fits = self.start(rows)
-        fits.grow_to(int(self.rounds.max()))
+        fits.grow_to(int(self.lengths.max()))
         return fits
 
 
-class StoppingBoostingPath(BoostingPath):
-    """It StopsEarly."""
-
-    def fit_watching(
-        self, rows: Ints | None, watched: list[Dataset], least: int
-    ) -> tuple["BoostingFits", list[int]]:
-        if (np.diff(self.rounds) <= 0).any():
-            return self.fit(rows), [len(self.rounds)] * len(watched)
-        fits = self.start(rows)
-        watches = [_Watch(fits, each) for each in watched]
-        for step, rounds in enumerate(self.rounds.tolist()):
-            waiting = [watch for watch in watches if step < least or watch.stalled < _PATIENCE]
-            if not waiting:
-                break
-            fits.grow_to(rounds)
-            for watch in waiting:
-                watch.advance(rounds)
-        return fits, [watch.steps for watch in watches]
-
-
-class _Watch:
-    """The loss on some held-out rows, as trees are added."""
-
-    def __init__(self, fits: "BoostingFits", rows: Dataset) -> None:
-        self.fits, self.rows, self.cells = fits, rows, fits.path.cells(fits.path.inputs(rows))
-        self.scores, self.lowest = np.zeros((len(rows), len(fits.offset))), np.inf
-        self.rounds = self.steps = self.stalled = 0
-
-    def advance(self, rounds: int) -> None:
-        added = [
-            each.added(self.cells, np.array([rounds]), self.rounds) for each in self.fits.boosters
-        ]
-        self.scores += np.concatenate(added, axis=2)[:, 0]
-        predictions = self.fits.from_scores(self.scores)
-        loss = float(self.rows.mean(self.rows.target.loss.of(self.rows.y, predictions)))
-        self.stalled = 0 if loss < self.lowest * (1 - tuned.PROGRESS) else self.stalled + 1
-        self.lowest, self.rounds, self.steps = min(self.lowest, loss), rounds, self.steps + 1
+class StoppingBoostingPath(BoostingPath, StoppingPath):
+    """For rounds that are left open."""
 
 
 @dataclass(frozen=True)
@@ -183,16 +156,23 @@ class BoostingFits:
     offset: Floats
     unit: float
 
-    def grow_to(self, rounds: int) -> None:
+    def grow_to(self, length: int) -> None:
         for booster in self.boosters:
-            booster.grow_to(rounds)
+            booster.grow_to(length)
 
     def from_scores(self, scores: Floats) -> Floats:
         return self.path.data.target.loss.link.inverse(scores * self.unit + self.offset)
 
+    def in_turn(self, X: Floats) -> Iterator[Floats]:
+        cells, scores, start = self.path.cells(X), np.zeros((len(X), len(self.offset))), 0
+        for rounds in self.path.lengths.tolist():
+            added = [each.added(cells, np.array([rounds]), start) for each in self.boosters]
+            scores, start = scores + np.concatenate(added, axis=2)[:, 0], rounds
+            yield self.from_scores(scores)
+
     def predict(self, X: Floats) -> Floats:
         cells = self.path.cells(X)
-        rising, places = np.unique(self.path.rounds, return_inverse=True)
+        rising, places = np.unique(self.path.lengths, return_inverse=True)
         scores = np.concatenate([booster.added(cells, rising) for booster in self.boosters], axis=2)
         return self.from_scores(scores[:, places])
 
@@ -201,6 +181,6 @@ class BoostingFits:
         for scale, booster in zip(
             self.unit * np.eye(len(self.boosters)), self.boosters, strict=True
         ):
-            own = booster.trees(int(path.rounds[candidate]))
+            own = booster.trees(int(path.lengths[candidate]))
             trees += [tree._replace(values=tree.values * scale) for tree in own]
         return on_link(TreesPredictor.of(path, trees, self.offset), path.data)

@@ -10,10 +10,13 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Family
+from tradeoff.families.hyperparameter import Hyperparameter
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import Scaling, count_distinct
 from tradeoff.families.trees.cells import Coded, Ranked, ranked_columns, tree_cells
 from tradeoff.runtime.threads import allowed_threads, one_thread
+
+MAX_FEATURES = Hyperparameter("max_features", positive=True, most=1, points=4)
 
 _LEAST_ROWS = 50  # fewer cannot fill enough leaves to beat a smooth fit
 # If a lone feature has fewer distinct values, trees only step where a spline is smooth.

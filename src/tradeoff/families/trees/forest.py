@@ -13,13 +13,19 @@ from tradeoff.families.hyperparameter import Hyperparameter, Values
 from tradeoff.families.output import shrunk_to_constant
 from tradeoff.families.path import Fits, Path
 from tradeoff.families.trees.boosting import MIN_LEAF
-from tradeoff.families.trees.ensemble import Tree, TreesPath, TreesPredictor, unsuited_to_trees
+from tradeoff.families.trees.ensemble import (
+    MAX_FEATURES,
+    Tree,
+    TreesPath,
+    TreesPredictor,
+    unsuited_to_trees,
+)
 from tradeoff.losses.loss import Deviance
 from tradeoff.runtime.seeds import small_seed
 from tradeoff.search.space import Space
 
 TREES = Hyperparameter("trees", least=1, most=10_000, integer=True, points=10, averages=True)
-MAX_FEATURES = Hyperparameter("max_features", positive=True, most=1, points=4)
+
 FULL_SIZE = 100  # the trees of a final fit
 COMPARING_SIZE = 25  # the trees of a fit that only ranks candidates
 _MOST_DEFAULT_ROWS = 20_000  # with more, boosting is as good and far quicker

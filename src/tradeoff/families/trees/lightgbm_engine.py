@@ -101,6 +101,7 @@ class LightGBMBooster:
         self._levels = {each.start: each.stop - each.start for each in path.coded}
         self._threads, cells = path.thread_count(), cells[:, self._columns]
         hessians = weights if goal.hessians is None else goal.hessians
+        usual_share = tuned.COLUMN_SHARE if len(self._columns) > 3 else 1
         settings = (
             _CATEGORIES
             | goal.objective
@@ -110,7 +111,7 @@ class LightGBMBooster:
                 "num_leaves": candidate["leaves"],
                 "bagging_fraction": tuned.ROW_SHARE if len(cells) >= _SAMPLED_FROM else 1,
                 "bagging_freq": 1,
-                "feature_fraction": tuned.COLUMN_SHARE if len(self._columns) > 3 else 1,
+                "feature_fraction": candidate.get("max_features", usual_share),
                 "max_bin": _bins(len(self._columns)),
                 "use_missing": False,
                 "feature_pre_filter": False,

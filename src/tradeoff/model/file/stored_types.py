@@ -16,14 +16,15 @@ from tradeoff.families.blend import BlendPredictor, Encoding
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.foreign.predictors import ClassifierPredictor, PositivePredictor
 from tradeoff.families.kernel.basis import KernelBasis
-from tradeoff.families.kernel.learned import LearnedBasis, Softening
+from tradeoff.families.kernel.learned import LearnedBasis
 from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.gaussian_basis import BumpBasis
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.linear.spline_basis import SplineBasis
 from tradeoff.families.neighbors import NeighborsPredictor
+from tradeoff.families.network import NetworkPredictor
 from tradeoff.families.output import Logged, Output
-from tradeoff.families.scaling import Scaling
+from tradeoff.families.scaling import Scaling, Softening
 from tradeoff.families.trees.cells import Coded, Ranked
 from tradeoff.families.trees.ensemble import CategorySplits, TreesPredictor
 from tradeoff.model.coefficients import Expansion
@@ -34,6 +35,7 @@ from tradeoff.model.predictive.factors import Factor
 from tradeoff.model.predictive.scale import Dispersion, FitError, LocalScale
 from tradeoff.model.predictive.shapes import Skewed, StudentT, Symmetric
 from tradeoff.model.predictive.support import Support
+from tradeoff.solvers.networks.perceptron import Perceptron
 
 FORMAT = 3
 
@@ -60,6 +62,8 @@ TYPES: dict[str, type] = {
     "expansion": Expansion,
     "curve": CurvePredictor,
     "neighbors": NeighborsPredictor,
+    "network": NetworkPredictor,
+    "perceptron": Perceptron,
     "trees": TreesPredictor,
     "ranked": Ranked,
     "coded": Coded,

@@ -226,6 +226,9 @@ _KINDS = {
         "A smooth surface", "It leans on similar rows, so columns may bend and act together."
     ),
     "neighbors": Answer("An average of similar rows", "It looks up the rows nearest to a new one."),
+    "network": Answer(
+        "A neural network", "It passes the columns through layers of small, smooth units."
+    ),
     "boosting": Answer(
         "Boosted decision trees",
         "Many small sets of yes-or-no rules, each correcting those before it.",

@@ -15,7 +15,8 @@ from tradeoff.families.linear.polynomial import Polynomial, count_terms
 from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.linear.spline import Spline
 from tradeoff.families.logs import OnLogs
-from tradeoff.families.trees.boosting import Boosting
+from tradeoff.families.network import Network
+from tradeoff.families.trees.boosting import Boosting, usual_leaves
 from tradeoff.families.trees.forest import Forest
 from tradeoff.selection.choosing.one_feature import curves_for
 from tradeoff.selection.choosing.plan import Plan
@@ -26,6 +27,7 @@ _MOST_SMOOTH_FEATURES = 100  # past which one length scale for all has no chance
 _MOST_TERMS = 45  # of a polynomial in several features; past that, a kernel does better
 _MOST_LINEAR = 1_000  # columns of an unpenalised line
 _QUICK_RATE, _THOROUGH_RATE = 0.25, 0.03  # of boosting
+_DEEP_MIN_LEAF = 5
 _QUICK_DF = 3, 5
 
 
@@ -79,6 +81,8 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
     families = [_polynomial(data), Ridge(), Lasso(), spline, boosting]
     learned = KernelRidge(kernel="matern", per_feature=True, linear=True, keep_rows=False)
     families.append(learned)
+    if len(data) >= tuned.LARGER_ROWS:
+        families += [Network(), _deep(data)]
     if _is_skewed(data):
         families += [OnLogs(each, y=True, mean=True) for each in (Lasso(), boosting, learned)]
     reserves: list[Family] = []
@@ -91,6 +95,12 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
             Forest(min_leaf=3),
         ]
     return families, reserves
+
+
+def _deep(data: Dataset) -> Family:
+    """Large trees on all columns, for a target that a few of many columns shape together."""
+    leaves = tuned.DEEP_LEAVES * usual_leaves(len(data))
+    return Boosting(leaves=leaves, min_leaf=_DEEP_MIN_LEAF, max_features=1).named("deep boosting")
 
 
 def _is_skewed(data: Dataset) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tradeoff.base import tuned
 from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.estimate import Estimate, Tails, loss_shares
@@ -39,15 +40,13 @@ from tradeoff.selection.outer.tested import Tested
 from tradeoff.validation.checks import AllFailedError
 from tradeoff.validation.enough import first_folds, folds_needed
 from tradeoff.validation.resampling import Resampling
-from tradeoff.validation.sharing import sharing_fits
+from tradeoff.validation.sharing import partners_of, sharing_fits
 
 MOST_OUTER_FOLDS = 2_000  # each repeats the whole selection
 _FIVE_FOLD_ROWS = 60  # with fewer, a fifth of the rows is too many to do without
 _DEFAULT_FOLDS = 5  # both inner and outer
 _LEAST_SHARED = 5  # the fewest outer folds that can serve as inner folds too, which are one fewer
 _ENOUGH_TESTED = 6_000  # this effective sample size gives an RMSE to within 1%
-# If more of the five folds are needed, all are run, since a whole partition shares its fits.
-_MOST_THINNED = 3
 _AT_ONCE = 12  # outer folds whose losses are in memory together
 
 
@@ -129,17 +128,10 @@ class PredictUnseen:
         return result
 
 
-def folds_run(data: Dataset, plan: Plan) -> int:
-    """How many of five folds the default comparison runs, inner and outer alike."""
-    if (
-        not plan.default
-        or plan.cv is not None
-        or plan.effort == "thorough"
-        or data.time is not None
-    ):
-        return _DEFAULT_FOLDS
-    needed = folds_needed(data, _DEFAULT_FOLDS, _ENOUGH_TESTED)
-    return needed if needed <= _MOST_THINNED else _DEFAULT_FOLDS
+def folds_run(data: Dataset, plan: Plan, enough: int = _ENOUGH_TESTED) -> int:
+    """How many of five folds the default comparison runs, to hold out `enough` rows."""
+    thrifty = plan.default and plan.cv is None and plan.effort != "thorough" and data.time is None
+    return folds_needed(data, _DEFAULT_FOLDS, enough) if thrifty else _DEFAULT_FOLDS
 
 
 def _thinned(folds: Folds, run: int) -> Folds:
@@ -151,40 +143,48 @@ def make_resamplings(
 ) -> tuple[list[Resampling], Folds | None]:
     """The resampling of all rows, then one for each outer fold; and the outer folds.
 
-    A large table runs only its first outer folds, unless `every_outer`.
+    A large table runs only its first inner folds and, unless `every_outer`, its first outer ones.
     """
-    run = folds_run(data, plan)
+    inner_run = folds_run(data, plan, tuned.ENOUGH_TO_CHOOSE)
+    outer_run = _DEFAULT_FOLDS if every_outer else folds_run(data, plan)
+
+    def inner_folds(own: Dataset) -> Folds:
+        if plan.cv is None and standards.are_standards(data):
+            return standards.for_choosing(own)
+        return make_folds(
+            own, _inner_cv(own, plan), seed, lenient=own is not data or plan.cv is None
+        )
 
     def resampling(
-        number: int,
-        rows: Ints | None = None,
-        unseen: Ints | None = None,
-        folds: Folds | None = None,
+        number: int, folds: Folds, rows: Ints | None = None, unseen: Ints | None = None
     ) -> Resampling:
-        own = data if rows is None else data.take(rows)
-        lenient = rows is not None or plan.cv is None
-        if plan.cv is None and standards.are_standards(data):
-            folds = standards.for_choosing(own)
-        folds = folds or _thinned(make_folds(own, _inner_cv(own, plan), seed, lenient=lenient), run)
-        options = FitOptions(seed, folds.train_weight(own.weights), comparing=True)
+        weight = folds.train_weight(data.weights if rows is None else data.weights[rows])
+        options = FitOptions(seed, weight, comparing=True)
         return Resampling(number, data, folds, options, rows, unseen, thrifty=plan.default)
 
-    first = resampling(0)
+    partition = inner_folds(data)
+    first = resampling(0, _thinned(partition, inner_run))
     if plan.outer is None:
         return [first], None
-    if _shares_fits(first, plan):
-        folds, others = first.folds, []
+    if _shares_fits(data, partition, plan):
+        folds, others = _thinned(partition, outer_run), []
         for k, unseen in enumerate(folds.tests):
-            rows, partners = folds.train(k), [j for j in range(len(folds)) if j != k]
-            tests = [np.searchsorted(rows, folds.tests[j]) for j in partners]
-            own = resampling(1 + k, rows, unseen, Folds(len(rows), tests, None, folds.name))
-            others.append(replace(own, partners=tuple(1 + j for j in partners)))
+            rows, partners = folds.train(k), partners_of(k, len(partition))
+            tests = [np.searchsorted(rows, partition.tests[j]) for j in partners]
+            own = Folds(len(rows), tests, None, partition.name)
+            if inner_run < len(own) < _DEFAULT_FOLDS:
+                own = first_folds(own, inner_run)
+            numbers = tuple(1 + j for j in partners)
+            others.append(replace(resampling(1 + k, own, rows, unseen), partners=numbers))
         return [first, *others], folds
     folds = _outer_folds(data, plan, seed)
-    if isinstance(plan.outer, int) and not every_outer:
-        folds = _thinned(folds, run)
+    if isinstance(plan.outer, int):
+        folds = _thinned(folds, outer_run)
     try:
-        others = [resampling(1 + k, folds.train(k), test) for k, test in enumerate(folds.tests)]
+        others = []
+        for k, unseen in enumerate(folds.tests):
+            own = _thinned(inner_folds(data.take(rows := folds.train(k))), inner_run)
+            others.append(resampling(1 + k, own, rows, unseen))
     except TradeoffError as error:
         count, unit = units_of(data)
         raise TradeoffError(
@@ -205,14 +205,14 @@ def _inner_cv(data: Dataset, plan: Plan) -> Splitting:
     )
 
 
-def _shares_fits(first: Resampling, plan: Plan) -> bool:
+def _shares_fits(data: Dataset, folds: Folds, plan: Plan) -> bool:
     """Whether one partition can serve as inner and outer folds, and some family gains by it."""
-    if plan.cv is not None or first.folds.trains is not None:
+    if plan.cv is not None or folds.trains is not None:
         return False
-    if standards.are_standards(first.whole):
+    if standards.are_standards(data):
         return False
-    same_count = isinstance(plan.outer, int) and plan.outer == len(first.folds) >= _LEAST_SHARED
-    return same_count and not all(f.offers(SharesFolds, first) for f in unblended(plan.families))
+    same_count = isinstance(plan.outer, int) and plan.outer == len(folds) >= _LEAST_SHARED
+    return same_count and not all(f.offers(SharesFolds, data) for f in unblended(plan.families))
 
 
 def within_standards(data: Dataset, plan: Plan) -> bool:
