@@ -25,17 +25,14 @@ LITTLE_NOISE = 0.15
 
 # Larger tables, from the tuning half of those in `benchmarks/larger.py` and from simulated ones.
 ENOUGH_TO_CHOOSE = 1_500  # the effective number of held-out rows; further folds are not run
-LARGER_ROWS = 2_000  # from which the network and deep boosting are compared
+LARGER_ROWS = 2_000  # from which the network and deep boosting are compared, in a race
+MEMBER_GAIN = 0.003  # the share of its error by which a blend must miss a member, to keep it
+RACE_ROWS = 15_000  # a race trains on a sample only if that leaves so many rows
 DEEP_LEAVES = 3  # times those of the usual trees
 
 # The blend. Practice tables.
 PRIOR_ROWS = 50  # that boosting and the kernel count for, before any row has spoken
 LEAST_SHARE = 0.04  # a member with less is not worth its fit
-
-# What a blend must gain on a large table. The tables of `benchmarks/scale.py`, for their time.
-MANY_HELD_OUT = 4_000  # rows
-KNOWN_GAP = 0.005  # the largest standard error of its lead, as a share of the error
-BLEND_LEAD = 0.004  # likewise a share
 
 # Boosting. Practice tables.
 ROW_SHARE = 0.8  # of the rows that each tree sees
@@ -45,6 +42,7 @@ PROGRESS = 0.003  # the share by which the held-out loss must fall for more tree
 
 # The kernel that learns its directions. Practice tables.
 FIRST_ALPHA = 0.1  # the penalty of the first fit, whose gradients give the directions
+STRETCH_ROUNDS = 1  # how often the directions are learned
 KERNEL_WIDTH = 2.6  # the length scale, in root mean squared distances of a point from the centre
 JOINT_SHARE = 0.5  # of the gradients' covariances that is kept; the rest is put down to noise
 LINEAR_WEIGHT = 3.0  # of x·x′, for `linear=True`

@@ -110,7 +110,7 @@ class Nearby(NamedTuple):
 
 
 def fit_nearby(
-    data: Dataset, family: Family, candidate: Params, compared: Compared, seed: int
+    data: Dataset, family: Family, candidate: Params, compared: Compared, seed: int, nested: bool
 ) -> Job[Nearby]:
     """Fit the simpler and more flexible neighbours that validation has not compared."""
     name, values = ("", []) if compared.everything else neighbours(family, data, candidate)
@@ -120,7 +120,7 @@ def fit_nearby(
     losses = np.full((len(data), len(steps)), np.nan)
     if not steps:
         return Nearby(name, steps, losses)
-    every, _ = make_splits(data, seed, family)
+    every, _ = make_splits(data, seed, family, nested)
     share = _SHARE_OF_SPLITS if data.time is None else 1  # each period has errors of its own
     count = min(share * len(every), _ENOUGH_HELD_OUT / len(every[0].test))
     splits = [split for split in every if split.repeat == 0][-math.ceil(count) :]

@@ -29,13 +29,14 @@ _MOST_ERROR = 1e140  # the square of a larger one could overflow
 _ENOUGH_HELD_OUT = 100_000  # the held-out rows over all repeats; a large table needs fewer folds
 # For a costly family, this effective sample size is enough. It gives the risk to about 4%.
 _ENOUGH_IF_COSTLY = 4_000
-_WIDE = 200  # with more columns, each fit costs so much that a precision of 7% must do
-_ENOUGH_IF_WIDE = 1_200  # the effective sample size for that precision
+_WIDE = 200  # with more columns, each fit costs so much that a rough precision must do
+# That precision, 7%. It also does where outer folds give the risk, and the refits only its shares.
+_ENOUGH_IF_ROUGH = 1_200
 _FOLDS = 10
 _REPEATS = 2
 _LARGER_FOLDS = 5  # where a tenth is too few rows, five folds hold out enough in half the fits
-# From this many rows a blend has the larger folds too, since each of its fits is several.
-_BLEND_ROWS = 800
+# From this many rows a blend or a chosen model has the larger folds too.
+_ROUGH_ROWS = 800
 _FORWARD_SPLITS = 5  # under time, where splits are not random and so are not repeated
 _FITS_PER_SPLIT = 6  # one for each of `training_sets`
 
@@ -82,12 +83,12 @@ def disagreement(loss: Loss, first: Floats, second: Floats) -> Floats:
 
 
 def make_splits(
-    data: Dataset, seed: int, family: Family | None = None
+    data: Dataset, seed: int, family: Family | None = None, nested: bool = False
 ) -> tuple[list[Split], float]:
     """Ten folds, twice; or one run of forward splits. Also a training fold's share.
 
     A large table runs only the first folds of each repeat, and fewer still for a `family` whose
-    fits are costly.
+    fits are costly, above all if a `nested` error has measured its risk already.
     """
     units, unit = units_of(data)
     if units < FEWEST[unit] or len(data) < FEWEST["row"]:
@@ -100,12 +101,13 @@ def make_splits(
         return [Split(0, folds.train(k), folds.tests[k]) for k in range(len(folds))], 1.0
     count = min(_FOLDS, units // 2)
     costly = family is not None and not family.readable
-    fewest = _BLEND_ROWS if isinstance(family, Blend) else _ENOUGH_IF_COSTLY
+    fewest = _ROUGH_ROWS if nested or isinstance(family, Blend) else _ENOUGH_IF_COSTLY
     if costly and fewest <= len(data) < _ENOUGH_IF_COSTLY * _FOLDS / _REPEATS:
         count = min(count, _LARGER_FOLDS)
     used = max(2, math.ceil(count * _ENOUGH_HELD_OUT / len(data) / _REPEATS))
     if costly:
-        enough = _ENOUGH_IF_WIDE if len(data.schema.columns) > _WIDE else _ENOUGH_IF_COSTLY
+        rough = (nested and len(data) >= _ROUGH_ROWS) or len(data.schema.columns) > _WIDE
+        enough = _ENOUGH_IF_ROUGH if rough else _ENOUGH_IF_COSTLY
         used = min(used, folds_needed(data, count, enough // _REPEATS))
     splits = []
     for repeat in range(_REPEATS):
@@ -174,9 +176,11 @@ class FitSubsets:
             }
 
 
-def refit(data: Dataset, family: Family, candidates: list[Params], seed: int) -> Job[Refits]:
+def refit(
+    data: Dataset, family: Family, candidates: list[Params], seed: int, nested: bool = False
+) -> Job[Refits]:
     """Run a `FitSubsets` for each split, and average its measures by held-out row."""
-    splits, trained = make_splits(data, seed, family)
+    splits, trained = make_splits(data, seed, family, nested)
     results = yield [
         FitSubsets(family, candidates, split, k, seed) for k, split in enumerate(splits)
     ]

@@ -24,7 +24,7 @@ from tradeoff.diagnosis.assessment import FEW_UNITS, Assessment, assess
 from tradeoff.diagnosis.baselines import OverTime, baseline_findings, over_time
 from tradeoff.diagnosis.complexity import complexity_steps, parts_along
 from tradeoff.diagnosis.forecast import FORECAST_RANGE, Forecast, Scope
-from tradeoff.diagnosis.noise.references import references
+from tradeoff.diagnosis.noise.references import Reference, references
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.refits import refit
 from tradeoff.diagnosis.segments.drift import drift_findings
@@ -67,6 +67,7 @@ class Subject:
     candidate: Params
     compared: Compared = field(default_factory=Compared)  # empty if nothing was chosen
     outer: OutOfFold | None = None  # the folds that tested the choice, if any did
+    rivals: list[Reference] | None = None  # the default comparison's other families
 
     @property
     def scope(self) -> Scope:
@@ -141,7 +142,7 @@ class DiagnosisDetails:
                 f"{subject.family.name} has no single hyperparameter to vary here. Diagnose "
                 "a family that has several values of one."
             )
-        job = refit(subject.data, subject.family, steps, self.run.seed)
+        job = refit(subject.data, subject.family, steps, self.run.seed, bool(subject.outer))
         refits = self.run.perform(job, subject.data, heavy=subject.heavy)
         table = parts_along(subject.data, steps, refits, self.assessment.noise.value)
         own = steps.index(subject.candidate)
@@ -401,9 +402,12 @@ def run_diagnosis(
             f"The error under loss='{loss.name}' does not split into bias, variance and noise: "
             "that needs a loss whose best prediction is the mean."
         )
-    known = noise_variance(noise_sd, data)
-    jobs: list[Job[Any]] = [refit(data, family, [candidate], seed), references(data, seed)]
-    jobs.append(fit_nearby(data, family, candidate, subject.compared, seed))
+    known, nested = noise_variance(noise_sd, data), bool(subject.outer)
+    jobs: list[Job[Any]] = [
+        refit(data, family, [candidate], seed, nested),
+        references(data, seed, subject.rivals),
+        fit_nearby(data, family, candidate, subject.compared, seed, nested),
+    ]
     refits, found, nearby = run.perform(together(jobs), data, heavy=subject.heavy)
     result = assess(data, refits, found, known, seed, subject.outer)
     held_out = subject.outer or OutOfFold.of_refits(data, refits)

@@ -5,11 +5,12 @@ A job is a generator: it yields a list of tasks and is sent their results. Jobs 
 workers, one progress bar and one checkpoint.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 from tradeoff.base.arrays import Arrays
+from tradeoff.runtime.fingerprint import fingerprint
 
 Result = TypeVar("Result")
 
@@ -57,3 +58,16 @@ def together(jobs: Sequence[Job[Result]]) -> Job[list[Result]]:
 def batch(tasks: Sequence[Task]) -> Job[Sequence[Arrays]]:
     """The job of running these tasks."""
     return (yield tasks)
+
+
+def recalling(job: Job[Result], done: Mapping[str, Arrays]) -> Job[Result]:
+    """The same job, without the tasks whose results are `done`, by their fingerprints."""
+    results: list[Arrays] | None = None
+    while True:
+        try:
+            tasks = job.send(results)  # type: ignore[arg-type]
+        except StopIteration as stop:
+            return stop.value
+        keys = [fingerprint(task) for task in tasks]
+        new = iter((yield [task for task, key in zip(tasks, keys, strict=True) if key not in done]))
+        results = [done[key] if key in done else next(new) for key in keys]

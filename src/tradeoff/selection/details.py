@@ -11,7 +11,9 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import Estimate
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.alternatives import Compared
+from tradeoff.diagnosis.noise.references import Reference
 from tradeoff.diagnosis.result import Diagnosis, Subject
+from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.error import WildCell
@@ -73,7 +75,24 @@ class SelectionDetails:
         rivals = [each.family for each in choice.tuned if len(choice.scores.candidates) > 1]
         compared = Compared(tuple(rivals), everything=self.plan.default)
         outer = self.nested.out_of_fold(self.data) if self.nested else None
-        return Subject(self.data, choice.family, choice.candidate, compared, outer)
+        known = self._references() if self.plan.default and self.plan.cv is None else None
+        return Subject(self.data, choice.family, choice.candidate, compared, outer, known)
+
+    def _references(self) -> list[Reference]:
+        """The held-out losses of the other flexible families, which bound the noise."""
+        data, rows, found = self.data, self.resampling.kept, []
+        for name, tuned in self.finalists.scored.items():
+            if (
+                tuned is self.choice.winner
+                or tuned.family.readable
+                or isinstance(tuned.family, Blend)
+            ):
+                continue
+            assert tuned.held_out is not None
+            losses = np.full(len(data), np.nan)
+            losses[rows] = data.target.loss.of(data.y[rows], tuned.held_out) * tuned.penalty
+            found.append(Reference(name, losses, losses))
+        return found
 
     def out_of_fold(self) -> Floats | None:
         """(given rows, outputs): each row's mean outer prediction in its own units, or NaN."""

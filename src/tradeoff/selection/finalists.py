@@ -7,14 +7,19 @@ from tradeoff.base.errors import TradeoffError, listing, one_of
 from tradeoff.base.estimate import Estimate, ratio
 from tradeoff.model.fitting import fit_model
 from tradeoff.model.model import Model
+from tradeoff.runtime.run import Run
 from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.intervals import with_intervals, with_intervals_later
-from tradeoff.tuning.driver import Tuned
+from tradeoff.tuning.driver import Tuned, tune
+from tradeoff.validation.checks import refuse_if_all_failed
 from tradeoff.validation.resampling import Resampling
 
 
 class Finalists:
-    """`scored` holds the families that have a best, by name, the lowest error first."""
+    """`scored` holds the families that have a best, by name, the lowest error first.
+
+    One that a race left behind is scored when it is first named.
+    """
 
     def __init__(self, resampling: Resampling, choice: Choice, skipped: Mapping[str, str]) -> None:
         self.resampling, self._absent = resampling, dict(skipped)
@@ -27,14 +32,23 @@ class Finalists:
                 scored.append(tuned)
         scored.sort(key=_error)
         self.scored = {tuned.family.name: tuned for tuned in scored}
+        self._outrun = {each.family.name: each for each in choice.outrun}
+        self._late: dict[str, Tuned] = {}
+        self.names = [*self.scored, *self._outrun]
 
     def named(self, name: str) -> Tuned:
+        if isinstance(name, str) and name in self._outrun:
+            if name not in self._late:
+                job = tune(self.resampling, self._outrun[name], competing=True)
+                self._late[name] = Run(self.resampling.options.seed).perform(job, [self.resampling])
+            refuse_if_all_failed(name, self._late[name].scores)
+            return self._late[name]
         if isinstance(name, str) and name in self._absent and name not in self.scored:
             raise TradeoffError(
                 f"Family '{name}' has no score ({self._absent[name]}). Choose from "
-                f"{listing(self.scored, most=12)}."
+                f"{listing(self.names, most=12)}."
             )
-        return self.scored[one_of("family", name, list(self.scored))]
+        return self.scored[one_of("family", name, self.names)]
 
     def compare(self, a: str, b: str) -> Estimate:
         """From the losses that competed, which allow for what a long search flatters."""
@@ -86,13 +100,13 @@ class Models(Mapping[str, Model]):
         return self._fitted[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._finalists.scored
+        return name in self._finalists.names
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._finalists.scored)
+        return iter(self._finalists.names)
 
     def __len__(self) -> int:
-        return len(self._finalists.scored)
+        return len(self._finalists.names)
 
     def __repr__(self) -> str:
         return f"<models of {listing(self, most=len(self))}>"

@@ -5,20 +5,17 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from tradeoff.base import tuned
-from tradeoff.base.arrays import Floats
+from tradeoff.base.arrays import Bools, Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.blend import Blend
 from tradeoff.families.output import limits
-from tradeoff.losses.loss import Loss
-from tradeoff.losses.squared import SQUARED
-from tradeoff.runtime.seeds import stream
 from tradeoff.tuning.driver import Tuned
+from tradeoff.tuning.pruning import needed_members
+from tradeoff.tuning.shares import best_shares, random_halves
 from tradeoff.tuning.strategy import Strategy
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.scores import Scores
 
-_HALVINGS = 10  # each gives two sets of weights; their mean is steady to about 0.03
-_SCORING_STEPS, _STEP_SIZES = 4, (1, 0.5, 0.1, 0)  # enough to settle the shares to about 0.01
 _DIGITS = 3  # of a fitted share, since people read them
 
 
@@ -28,19 +25,25 @@ def blended(
     weights: Sequence[float] | None = None,
     favoured: Collection[str] = (),
     bounded: bool = False,
+    pruned: bool = False,
 ) -> Tuned:
     """The blend of these families as one more of them, with `weights` or with the best ones.
 
     Few rows say little about the weights, so there they lean to the `favoured` families, by name.
+    If `pruned`, it has only the members that it needs.
     """
     usable = [k for k, each in enumerate(members) if each.held_out is not None]
     members, rows = [members[k] for k in usable], resampling.data().take(resampling.kept)
     predictions = np.array([_honest(each, rows) for each in members])
     bounded = bounded and not rows.target.linked  # counts and amounts are so in any blend
-    if (bounded or rows.target.linked) and not rows.target.classes:
-        predictions = np.clip(predictions, *limits(rows))
+    if bounded or rows.target.linked:
+        predictions = within_limits(predictions, rows)
     if weights is None:
-        shares, held_out = _weighed(resampling, rows, predictions)
+        halves = random_halves(resampling.units.of_row[resampling.kept], resampling.options.seed)
+        if pruned:
+            needed = needed_members(rows, predictions, halves)
+            members, predictions = [members[k] for k in needed], predictions[needed]
+        shares, held_out = _weighed(rows, predictions, halves)
         if (prior := np.array([each.family.name in favoured for each in members], float)).any():
             prior, lean = (
                 prior / prior.sum(),
@@ -62,6 +65,11 @@ def blended(
     return Tuned(strategy, scores, scores, np.zeros(1, dtype=int), held_out)
 
 
+def within_limits(predictions: Floats, rows: Dataset) -> Floats:
+    """As a bounded blend holds its members."""
+    return predictions if rows.target.classes else np.clip(predictions, *limits(rows))
+
+
 def effective_rows(data: Dataset) -> int:
     """The rows, or for classes twice those outside the commonest, which say about as much."""
     if data.target.classes:
@@ -78,65 +86,23 @@ def _honest(member: Tuned, rows: Dataset) -> Floats:
     return rows.y + (member.held_out - rows.y) * np.sqrt(corrected / plain)
 
 
-def _weighed(resampling: Resampling, rows: Dataset, predictions: Floats) -> tuple[Floats, Floats]:
+def _weighed(rows: Dataset, predictions: Floats, halves: list[Bools]) -> tuple[Floats, Floats]:
     """The shares, and the blend's predictions under shares that did not see the row predicted.
 
     The best weights for one set of rows are erratic, so they are averaged over random halves of
     the units. Each half's weights predict the other half.
     """
-    units = np.unique(resampling.units.of_row[resampling.kept], return_inverse=True)[1]
-    rng, count = stream(resampling.options.seed, "blend"), int(units.max()) + 1
-    if count < 2:
+    if not halves:
         even = np.full(len(predictions), 1 / len(predictions))
         return even, predictions.mean(axis=0)
     total, held_out = np.zeros(len(predictions)), np.zeros(rows.y.shape)
-    for _ in range(_HALVINGS):
-        first = rng.permutation(count)[units] < count // 2
-        for half in (first, ~first):
-            shares = best_shares(
-                rows.target.loss, rows.y[half], predictions[:, half], rows.weights[half]
-            )
-            held_out[~half] += np.tensordot(shares, predictions[:, ~half], 1) / _HALVINGS
-            total += shares
-    return total / total.sum(), held_out
-
-
-def best_shares(loss: Loss, y: Floats, predictions: Floats, weights: Floats) -> Floats:
-    """Non-negative shares that add up to 1 and minimise the loss.
-
-    `predictions` is (members, rows, outputs). Under any loss but squared error this is least
-    squares, reweighted at the blend so far.
-    """
-    if loss == SQUARED:
-        return _least_squares_shares(y, predictions, weights[:, None])
-    shares = np.full(len(predictions), 1 / len(predictions))
-    blend = predictions.mean(axis=0)
-    for _ in range(_SCORING_STEPS):
-        goal = _least_squares_shares(
-            y, predictions, weights[:, None] * loss.residual_weights(y, blend)
+    for half in halves:
+        shares = best_shares(
+            rows.target.loss, rows.y[half], predictions[:, half], rows.weights[half]
         )
-        tried = shares + np.outer(_STEP_SIZES, goal - shares)
-        blends = np.tensordot(tried, predictions, 1)
-        best = int((loss.of(y, blends) @ weights).argmin())
-        shares, blend = tried[best], blends[best]
-    return shares
-
-
-def _least_squares_shares(y: Floats, predictions: Floats, weights: Floats) -> Floats:
-    """With R the members' residuals, the non-negative w that minimises ‖Rw‖² + (Σw − 1)² is a
-    multiple of the answer.
-    """
-    from scipy.optimize import nnls
-
-    residuals = ((predictions - y) * np.sqrt(weights)).reshape(len(predictions), -1)
-    sizes = np.linalg.norm(residuals, axis=1)
-    if not sizes.all():
-        return np.eye(len(sizes))[sizes.argmin()]
-    # With columns of unit length, a wild member does not cost the others their digits.
-    scales = sizes.min() / sizes
-    system = np.vstack([np.linalg.qr(residuals.T / sizes, mode="r"), scales])
-    shares = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(sizes))[0] * scales
-    return shares / shares.sum()
+        held_out[~half] += np.tensordot(shares, predictions[:, ~half], 1)
+        total += shares
+    return total / total.sum(), held_out * (2 / len(halves))
 
 
 def _scored(resampling: Resampling, rows: Dataset, leader: Tuned, held_out: Floats) -> Scores:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tradeoff.base import tuned
 from tradeoff.base.arrays import Arrays, Bools, Floats, Params
 from tradeoff.base.estimate import standard_error_of_mean
 from tradeoff.families.abilities import StopsEarly
@@ -113,9 +114,10 @@ def _score_sweep(
     results = list((yield tasks))
     if not family.offers(StopsEarly, resampling):
         return assembled(resampling, sweep, results, detail, len(sweep))
-    # Each fold stopped on its own. Those that stopped before the likely best go on to it, and then
-    # only candidates that every fold reached are scored: as plain refits would score them.
-    needed = 1 + lowest(np.sum([result["errors"][0] for result in results], axis=0))
+    # Each fold stopped on its own. Those that stopped well before the likely best go on to it, and
+    # then only candidates that every fold reached are scored: as plain refits would score them.
+    totals = np.sum([result["errors"][0] for result in results], axis=0)
+    needed = 1 + int(np.argmax(totals * (1 - tuned.PROGRESS) <= totals[lowest(totals)]))
     refits = [task for task in tasks if isinstance(task, Refit)]
     short = [fold for fold, result in enumerate(results) if result["reached"] < needed]
     longer = yield [replace(refits[fold], least=needed) for fold in short]

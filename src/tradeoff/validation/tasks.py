@@ -95,6 +95,7 @@ class Refit:
     detail: Detail
     training: bool = False  # whether this fit also gives the mean `training` error
     least: int = 0
+    stride: int = 1  # to fit only every second training row, or third, and so on
 
     def __call__(self, resamplings: Sequence[Resampling]) -> Arrays:
         [result] = refit_together([self], resamplings)
@@ -102,8 +103,8 @@ class Refit:
 
     def path(self, resampling: Resampling) -> tuple[Path, Ints | None]:
         """The path, and which of its rows to fit."""
-        data, train = resampling.data(), resampling.folds.train(self.fold)
-        if resampling.folds.rebuild or resampling.partners:
+        data, train = resampling.data(), resampling.folds.train(self.fold)[:: self.stride]
+        if resampling.folds.rebuild or resampling.partners or self.stride > 1:
             return self.family.path(data.take(train), self.candidates, resampling.options), None
         return self.family.path(data, self.candidates, resampling.options), train
 

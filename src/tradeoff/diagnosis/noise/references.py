@@ -192,30 +192,21 @@ def pure_error(data: Dataset) -> Floats:
     return total
 
 
-def references(data: Dataset, seed: int) -> Job[list[Reference]]:
-    """Every reference that suits the table. Under time, only those trained on the past do."""
+def references(
+    data: Dataset, seed: int, rivals: list[Reference] | None = None
+) -> Job[list[Reference]]:
+    """Every reference that suits the table. Under time, only those trained on the past do.
+
+    The `rivals` in a default comparison stand in for the trees. On a table that is larger than a
+    smooth reference's block they have seen more rows than it would, and stand in for that too.
+    """
     if not data.schema.columns:
         return []
-    trees: list[Family] = []
-    if len(data) <= min(_MOST_FOREST_ROWS, _MOST_FOREST_CELLS / len(data.encoder.sources)):
-        trees.append(Forest(trees=40, min_leaf=3))
-    if len(data) >= _FEWEST_BOOSTING_ROWS:
-        trees.append(Boosting(rounds=200))
-    tasks: dict[str, list[Task]] = {
-        t.name: [HoldOutReference(t, k, seed) for k in range(_FOLDS)] for t in trees
-    }
-    if data.time is None:
-        tasks |= {
-            "ridge": [SmoothReference(None, seed)],
-            "kernel-ridge": [SmoothReference(h, seed) for h in (0, 1)],
-        }
-    else:
-        penalty = _SLIGHT_PENALTY * (penalty_unit(data) if data.target.linked else 1)
-        tasks["ridge"] = [
-            HoldOutReference(Ridge(alpha_per_row=penalty), k, seed) for k in range(_FOLDS)
-        ]
+    tasks = _tree_tasks(data, seed) if rivals is None else {}
+    if rivals is None or len(data) <= _BLOCK_ROWS:
+        tasks |= _smooth_tasks(data, seed)
     results = iter((yield [task for some in tasks.values() for task in some]))
-    found = []
+    found = [each for each in rivals or [] if each.name not in tasks]
     for name, some in tasks.items():
         noise, error = np.full((2, len(data)), np.nan)
         for result in (next(results) for _ in some):
@@ -225,3 +216,21 @@ def references(data: Dataset, seed: int) -> Job[list[Reference]]:
     if data.time is None and data.target.squared:
         found.append(Reference(PURE_ERROR, pure_error(data), np.full(len(data), np.nan)))
     return found
+
+
+def _tree_tasks(data: Dataset, seed: int) -> dict[str, list[Task]]:
+    trees: list[Family] = []
+    if len(data) <= min(_MOST_FOREST_ROWS, _MOST_FOREST_CELLS / len(data.encoder.sources)):
+        trees.append(Forest(trees=40, min_leaf=3))
+    if len(data) >= _FEWEST_BOOSTING_ROWS:
+        trees.append(Boosting(rounds=200))
+    return {each.name: [HoldOutReference(each, k, seed) for k in range(_FOLDS)] for each in trees}
+
+
+def _smooth_tasks(data: Dataset, seed: int) -> dict[str, list[Task]]:
+    if data.time is None:
+        kernels: list[Task] = [SmoothReference(half, seed) for half in (0, 1)]
+        return {"ridge": [SmoothReference(None, seed)], "kernel-ridge": kernels}
+    penalty = _SLIGHT_PENALTY * (penalty_unit(data) if data.target.linked else 1)
+    line = Ridge(alpha_per_row=penalty)
+    return {"ridge": [HoldOutReference(line, k, seed) for k in range(_FOLDS)]}

@@ -63,23 +63,30 @@ def _to_width(points: Floats, stretch: Floats) -> Floats:
     return stretch / (tuned.KERNEL_WIDTH * spread) if spread > 0 else stretch
 
 
-def learn_stretch(shape: Shape, points: Floats, y: Floats, weights: Floats) -> Floats:
-    """The root of the mean outer product of a first fit's gradients, scaled to the width."""
-    even = _to_width(points, np.ones(points.shape[1]))
-    first = points * even
-    fitted = dual_fit(radial(shape, first, first), y, weights / weights.mean(), tuned.FIRST_ALPHA)
-    assert fitted is not None  # so large an alpha is never lost
-    roots = np.sqrt(weights)[:, None]
-    slopes = np.vstack([roots * fit_slopes(shape, first, own) for own in fitted[1:].T])
-    if not slopes.any():
-        return even
-    slopes /= abs(slopes).max()
-    if points.shape[1] > _MOST_JOINT_COLUMNS:
-        return _to_width(points, np.linalg.norm(slopes, axis=0))
+def learn_stretch(shape: Shape, points: Floats, y: Floats, weights: Floats, rounds: int) -> Floats:
+    """Each round fits under the last one's stretch, and takes the next from the fit's gradients."""
+    stretch = _to_width(points, np.ones(points.shape[1]))
+    for _ in range(rounds):
+        moved = _stretched(points, stretch)
+        fit = dual_fit(radial(shape, moved, moved), y, weights / weights.mean(), tuned.FIRST_ALPHA)
+        assert fit is not None  # so large an alpha is never lost
+        roots = np.sqrt(weights)[:, None]
+        slopes = np.vstack([roots * fit_slopes(shape, moved, own) for own in fit[1:].T])
+        if not slopes.any():
+            break
+        stretch = _to_width(points, _root_of_products(_stretched(slopes, stretch.T)))
+    return stretch
+
+
+def _root_of_products(slopes: Floats) -> Floats:
+    """The root of the gradients' mean outer product, up to a factor."""
+    slopes = slopes / abs(slopes).max()
+    if slopes.shape[1] > _MOST_JOINT_COLUMNS:
+        return np.linalg.norm(slopes, axis=0)
     products = slopes.T @ slopes
     products = tuned.JOINT_SHARE * products + (1 - tuned.JOINT_SHARE) * np.diag(products.diagonal())
     values, vectors = np.linalg.eigh(products)
-    return _to_width(points, vectors * np.sqrt(np.maximum(values, 0)))
+    return vectors * np.sqrt(np.maximum(values, 0))
 
 
 class LearnedKernelPath(Path):
@@ -102,7 +109,9 @@ class LearnedKernelPath(Path):
         points = self.softening(self.data.matrix[rows])
         y, weights = self.y[rows] - self.offset, self.data.weights[rows]
         first = slice(int(np.clip(len(rows) // 10, _FIRST_ROWS, LANDMARK_POOL)))
-        stretch = learn_stretch(self.family.kernel, points[first], y[first], weights[first])
+        stretch = learn_stretch(
+            self.family.kernel, points[first], y[first], weights[first], tuned.STRETCH_ROUNDS
+        )
         points, ones = _stretched(points, stretch), np.ones(points.shape[1])
         kernel = KernelBasis(
             Scaling(np.zeros_like(ones), ones), ones, points, self.slope, self.family.kernel

@@ -1,6 +1,7 @@
 """Growing boosted trees with LightGBM, and reading them into plain arrays."""
 
 import functools
+import re
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ _NO_HESSIAN = 1e-12
 # Growth ends after this many successive rounds without a split. Chance alone does not hide a split
 # from so many samples.
 _MOST_EMPTY_ROUNDS = 30
+_BY_CATEGORY = 1  # the bit that says so in the type of a split
 
 
 @functools.cache
@@ -167,23 +169,36 @@ class LightGBMBooster:
 
     def trees(self, rounds: int) -> list[Tree]:
         """Each tree has values for all the linear predictors, though it adds to only one."""
-        dumped = self._booster.dump_model(num_iteration=rounds)["tree_info"]
+        text = self._booster.model_to_string(num_iteration=rounds).partition("end of trees")[0]
+        adds_to = np.eye(self._etas)
         return [
-            self._flattened(each["tree_structure"], np.eye(self._etas)[number % self._etas])
-            for number, each in enumerate(dumped)
+            self._tree(dict(re.findall(r"^(\w+)=(.*)$", own, re.M)), adds_to[number % self._etas])
+            for number, own in enumerate(text.split("\nTree=")[1:])
         ]
 
-    def _flattened(self, root: dict[str, Any], adds_to: Floats) -> Tree:
-        nodes, rows, sets = [root], [], {}
-        for place, node in enumerate(nodes):  # grows as children are found
-            if "leaf_value" in node:
-                rows.append((-1, 0.0, 0, 0, node["leaf_value"]))
-                continue
-            column, threshold = int(self._columns[node["split_feature"]]), node["threshold"]
-            if node["decision_type"] == "==":  # the codes that go left, as in "0||3"
-                left = np.array(threshold.split("||"), dtype=int)
-                sets[place], threshold = ~np.isin(np.arange(self._levels[column] + 1), left), 0.0
-            rows.append((column, threshold, len(nodes), len(nodes) + 1, 0.0))
-            nodes += [node["left_child"], node["right_child"]]
-        features, thresholds, lefts, rights, values = map(np.array, zip(*rows, strict=True))
-        return Tree(features, thresholds, lefts, rights, np.outer(values, adds_to), sets)
+    def _tree(self, fields: dict[str, str], adds_to: Floats) -> Tree:
+        """From LightGBM's model text. Its splits come first, and then its leaves."""
+
+        def numbers(name: str, kind: type = int) -> Floats:
+            return np.array(fields.get(name, "").split(), dtype=kind)
+
+        columns, thresholds = self._columns[numbers("split_feature")], numbers("threshold", float)
+        bounds, words, sets = numbers("cat_boundaries"), numbers("cat_threshold"), {}
+        for node in np.flatnonzero(numbers("decision_type") & _BY_CATEGORY).tolist():
+            # Its threshold numbers a run of 32-bit words, with a bit for each code that goes left.
+            own = words[bounds[int(thresholds[node])] : bounds[int(thresholds[node]) + 1]]
+            left = np.flatnonzero(own[:, None] >> np.arange(32) & 1)
+            sets[node] = ~np.isin(np.arange(self._levels[columns[node]] + 1), left)
+            thresholds[node] = 0
+        leaves, splits = numbers("leaf_value", float), len(columns)
+        children = np.array([numbers("left_child"), numbers("right_child")])
+        children[children < 0] = splits + ~children[children < 0]
+        blank = np.zeros(len(leaves), dtype=int)
+        return Tree(
+            np.append(columns, blank - 1),
+            np.append(thresholds, blank),
+            np.append(children[0], blank),
+            np.append(children[1], blank),
+            np.outer(np.append(np.zeros(splits), leaves), adds_to),
+            sets,
+        )

@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tradeoff.base import tuned as constants
-from tradeoff.base.arrays import Floats, Ints, Params
+from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.findings import Finding
 from tradeoff.families.blend import Blend
 from tradeoff.families.catalogue import FAMILIES
 from tradeoff.families.curve.curve import SoundCurve
 from tradeoff.families.family import Family
-from tradeoff.runtime.jobs import Job, together
+from tradeoff.runtime.jobs import Job, recalling, together
 from tradeoff.selection.choosing.plan import Plan
 from tradeoff.selection.choosing.readable import Field, Reason, readable_first
 from tradeoff.tuning.blending import blended
 from tradeoff.tuning.driver import Tuned, batch_size, tune
+from tradeoff.tuning.racing import race
 from tradeoff.tuning.rules import Preference, Rule, pick, unjudged
+from tradeoff.tuning.strategy import Strategy
 from tradeoff.validation.checks import edges, failed_candidates, refuse_if_all_failed
 from tradeoff.validation.information import refuse_undefined
 from tradeoff.validation.resampling import Resampling
@@ -38,6 +40,7 @@ class Choice:
     chosen: int
     reason: Reason
     readable: int | None  # among the default families, the readable candidate with the least error
+    outrun: list[Strategy]  # the default families that a race left behind, which have no scores
 
     def family_of(self, index: int) -> Family:
         return self.tuned[self.owners[index]].family
@@ -73,7 +76,12 @@ class Choice:
 
 
 def choose(resampling: Resampling, plan: Plan) -> Job[Choice]:
-    tuned = yield from _tune_all(resampling, plan)
+    outrun, done = list[Strategy](), dict[str, Arrays]()
+    if plan.is_thrifty(resampling.whole) and _is_larger(resampling):
+        outrun, done = yield from race(resampling, plan.strategies(resampling))
+        behind = {each.family.name for each in outrun}
+        plan = replace(plan, families=[f for f in plan.families if f.name not in behind])
+    tuned = yield from recalling(_tune_all(resampling, plan), done)
     if resampling.folds.criterion == "cp":
         resampling = with_noise(resampling, joined([each.scores for each in tuned]))
         tuned = yield from _tune_all(resampling, plan)
@@ -88,7 +96,14 @@ def choose(resampling: Resampling, plan: Plan) -> Job[Choice]:
         chosen = min(tied, key=lambda k: _simplicity(tuned[owners[k]].family, corrected, k))
     readable = min(field.readable, key=lambda k: errors[k], default=None) if plan.default else None
     scores = joined([each.scores for each in tuned])
-    return Choice(tuned, scores, errors, owners, chosen, reason, readable)
+    return Choice(tuned, scores, errors, owners, chosen, reason, readable, outrun)
+
+
+def _is_larger(resampling: Resampling) -> bool:
+    """Whether fits are costly, and the held-out rows enough to show which are not worth it."""
+    return (
+        len(resampling.whole) >= constants.LARGER_ROWS and len(resampling.whole.schema.columns) > 1
+    )
 
 
 def _picked(
@@ -134,7 +149,9 @@ def _tune_all(resampling: Resampling, plan: Plan) -> Job[list[Tuned]]:
         bar = scores.cv_error[scores.best]
         tuned += [each for each in reserves if each.corrected.cv_error[each.corrected.best] < bar]
     if len(data.schema.columns) > 1 and not resampling.folds.criterion:
-        blend = blended(resampling, tuned, favoured=_FAVOURED, bounded=True)
+        blend = blended(
+            resampling, tuned, favoured=_FAVOURED, bounded=True, pruned=_is_larger(resampling)
+        )
         if isinstance(blend.family, Blend) and len(blend.family.members) > 1:
             tuned.append(blend)
     return tuned

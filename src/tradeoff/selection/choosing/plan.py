@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.splitting import Splitting
 from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
@@ -29,6 +30,10 @@ class Plan:
     default: bool = False  # whether the families are the default ones, which may be blended
     skipped: dict[str, str] = field(default_factory=dict)  # the reason, by the family's name
     reserves: list[Family] = field(default_factory=list)  # compared only if there is little noise
+
+    def is_thrifty(self, data: Dataset) -> bool:
+        """Whether it may spare folds that would change little. Under time, no two are alike."""
+        return self.default and self.cv is None and self.effort != "thorough" and data.time is None
 
     def strategy(self, family: Family, resampling: Resampling) -> Strategy:
         """The effort sets the budget of a search that samples, unless one was given."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from tradeoff.base import tuned
 from tradeoff.base.arrays import Ints, Params
-from tradeoff.base.estimate import standard_error_of_mean
 from tradeoff.families.blend import Blend
 from tradeoff.families.curve.curve import Curve
 from tradeoff.families.family import Family
@@ -120,18 +119,10 @@ def _curve_unless_steps(field: Field, bests: list[int]) -> int:
 
 
 def _blend_unless_beaten(field: Field, bests: list[int]) -> int:
-    """The lowest error of many single models is partly luck, which a blend's is not.
-
-    But where so many rows are held out that its lead is known, it must repay its further fits.
-    """
-    ranks, scores = np.full(len(field.owners), np.nan), field.scores
+    """The lowest error of many single models is partly luck, which a blend's is not."""
+    ranks = np.full(len(field.owners), np.nan)
     ranks[[k for k in bests if isinstance(field.family(k), Blend)]] = 0
-    single = next(k for k in bests if ranks[k] != 0)
-    leader, weights = field.pick(Preference(single, ranks)), field.resampling.units.weights
-    gains, error = scores.losses[single] - scores.losses[leader], scores.cv_error[single]
-    many = len(field.resampling.kept) >= tuned.MANY_HELD_OUT
-    known = many and standard_error_of_mean(gains, weights) < tuned.KNOWN_GAP * error
-    return single if known and scores.cv_error[leader] > (1 - tuned.BLEND_LEAD) * error else leader
+    return field.pick(Preference(next(k for k in bests if ranks[k] != 0), ranks))
 
 
 def _simplicity(field: Field, index: int) -> tuple[bool, bool, bool, float]:

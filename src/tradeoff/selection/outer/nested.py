@@ -130,8 +130,7 @@ class PredictUnseen:
 
 def folds_run(data: Dataset, plan: Plan, enough: int = _ENOUGH_TESTED) -> int:
     """How many of five folds the default comparison runs, to hold out `enough` rows."""
-    thrifty = plan.default and plan.cv is None and plan.effort != "thorough" and data.time is None
-    return folds_needed(data, _DEFAULT_FOLDS, enough) if thrifty else _DEFAULT_FOLDS
+    return folds_needed(data, _DEFAULT_FOLDS, enough) if plan.is_thrifty(data) else _DEFAULT_FOLDS
 
 
 def _thinned(folds: Folds, run: int) -> Folds:
