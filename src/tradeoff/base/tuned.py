@@ -25,7 +25,7 @@ LITTLE_NOISE = 0.15
 
 # Larger tables, from the tuning half of those in `benchmarks/larger.py` and from simulated ones.
 ENOUGH_TO_CHOOSE = 1_500  # the effective number of held-out rows; further folds are not run
-LARGER_ROWS = 2_000  # from which the network and deep boosting are compared, in a race
+LARGER_ROWS = 1_250  # from which the network and deep boosting are compared, in a race
 MEMBER_GAIN = 0.003  # the share of its error by which a blend must miss a member, to keep it
 RACE_ROWS = 15_000  # a race trains on a sample only if that leaves so many rows
 DEEP_LEAVES = 3  # times those of the usual trees
@@ -42,7 +42,7 @@ PROGRESS = 0.003  # the share by which the held-out loss must fall for more tree
 
 # The kernel that learns its directions. Practice tables.
 FIRST_ALPHA = 0.1  # the penalty of the first fit, whose gradients give the directions
-STRETCH_ROUNDS = 1  # how often the directions are learned
+STRETCH_ROUNDS = 3  # how often they are learned, past the exact kernel's rows. Larger tables.
 KERNEL_WIDTH = 2.6  # the length scale, in root mean squared distances of a point from the centre
 JOINT_SHARE = 0.5  # of the gradients' covariances that is kept; the rest is put down to noise
 LINEAR_WEIGHT = 3.0  # of x·x′, for `linear=True`

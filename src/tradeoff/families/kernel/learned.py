@@ -109,9 +109,8 @@ class LearnedKernelPath(Path):
         points = self.softening(self.data.matrix[rows])
         y, weights = self.y[rows] - self.offset, self.data.weights[rows]
         first = slice(int(np.clip(len(rows) // 10, _FIRST_ROWS, LANDMARK_POOL)))
-        stretch = learn_stretch(
-            self.family.kernel, points[first], y[first], weights[first], tuned.STRETCH_ROUNDS
-        )
+        rounds = tuned.STRETCH_ROUNDS if len(rows) > _EXACT_ROWS else 1
+        stretch = learn_stretch(self.family.kernel, points[first], y[first], weights[first], rounds)
         points, ones = _stretched(points, stretch), np.ones(points.shape[1])
         kernel = KernelBasis(
             Scaling(np.zeros_like(ones), ones), ones, points, self.slope, self.family.kernel

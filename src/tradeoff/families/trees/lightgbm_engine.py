@@ -13,10 +13,9 @@ from tradeoff.families.trees.goals import Goal
 from tradeoff.runtime.seeds import small_seed
 
 _SAMPLED_FROM = 50  # sampling from fewer rows would leave too little to split
-_BINS = 255  # for each numeric column
+# Much of the time goes to trying each numeric column's bins. A wide table has the fewest.
+_FEWEST_BINS, _MOST_BINS, _ROWS_A_BIN, _WIDE = 63, 255, 8, 100
 _LONE_BINS = 1_023  # a lone column can afford to place its steps finely
-_WIDE = 100  # with more columns, most of the time goes to trying their bins
-_WIDE_BINS = 63
 
 # LightGBM's own limits on splitting by category suit tens of thousands of rows, and leave a small
 # table's categories unsplit.
@@ -46,10 +45,14 @@ def load_failure() -> str | None:
     return None
 
 
-def _bins(columns: int) -> int:
+def _bins(rows: int, columns: int) -> int:
     if columns == 1:
         return _LONE_BINS
-    return _WIDE_BINS if columns > _WIDE else _BINS
+    return (
+        _FEWEST_BINS
+        if columns > _WIDE
+        else int(np.clip(rows // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS))
+    )
 
 
 def _lightest(cells: Floats, hessians: Floats | None, rows: int) -> float:
@@ -114,7 +117,7 @@ class LightGBMBooster:
                 "bagging_fraction": tuned.ROW_SHARE if len(cells) >= _SAMPLED_FROM else 1,
                 "bagging_freq": 1,
                 "feature_fraction": candidate.get("max_features", usual_share),
-                "max_bin": _bins(len(self._columns)),
+                "max_bin": _bins(*cells.shape),
                 "use_missing": False,
                 "feature_pre_filter": False,
                 "seed": small_seed(path.options.seed) % 2**31,

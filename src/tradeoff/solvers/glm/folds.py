@@ -1,35 +1,65 @@
-"""Ridge fits to many training sets, which follow the fit to all rows together and on its Hessian.
+"""Fits to many training sets, which follow the fit to all rows together and on its Hessian.
 
 That would leave a trace of the held-out targets in any direction that only they determine. A fold
 with such a direction is fitted on its own, as is one that the shared steps do not settle.
 """
 
-from collections.abc import Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 from scipy.linalg import lapack
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.solvers.glm.newton import DAMPING, ROUGH, Newton, Points, descend
-from tradeoff.solvers.glm.ridge import RidgeSolver
+from tradeoff.solvers.glm.newton import (
+    DAMPING,
+    ROUGH,
+    Hessian,
+    InnerSolver,
+    Newton,
+    Points,
+    descend,
+)
+from tradeoff.solvers.glm.objective import Objective
 
 _STEPS = 25  # how many steps a fold takes on the Hessian of all rows before it gets its own
 _NEAR = 1e-4  # within a move of this share of the constant's cost, the cost is nearly quadratic
-# Up to this many coefficients, it pays to factorise a Hessian rescaled to the folds' weight.
-_RESCALED_SIZE = 200
 _FEW_ROWS = 1_000  # above this many rows, a fold's tolerance grows in proportion to them
 _MOST_TOLERANCE_FACTOR = 100  # the limit of that growth
 # A fold starts from the whole fit only if it keeps this share of the curvature in every direction.
 _LEAST_KEPT = 0.01
 
 
-class SharedFolds:
-    """`least_penalty` is the last of the falling penalties that it will be asked to fit."""
+class Shareable(InnerSolver, Protocol):
+    """The solver that has reached a fit to all rows."""
 
-    def __init__(self, whole: Newton, trains: Sequence[Ints], least_penalty: Floats) -> None:
+    @property
+    def diagonal(self) -> Floats:
+        """What its penalty adds to each column's curvature."""
+
+    def for_folds(self, share: float, steps: int) -> InnerSolver:
+        """For several fits at once, each to this share of the rows."""
+
+    def for_rows(self, objective: Objective) -> Callable[[Hessian], InnerSolver]:
+        """The same penalty for one fit to other rows, on Hessians of their own."""
+
+
+class SharedFolds:
+    """`least_penalty` is the `diagonal` of the last of the falling penalties that it will fit.
+
+    If `rescaled`, each fold is given the weight of all rows. That suits a penalty on a mean cost.
+    """
+
+    def __init__(
+        self, whole: Newton, trains: Sequence[Ints], least_penalty: Floats, rescaled: bool = False
+    ) -> None:
         self.whole, self.trains, self.least_penalty = whole, trains, least_penalty
-        self.given = whole.given
+        self.given, total = whole.given, whole.given.weights.sum()
+        self.factors = [
+            total / self.given.weights[rows].sum() if rescaled else 1 for rows in trains
+        ]
         self.alone: dict[int, Newton] = {}
         for fold, rows in enumerate(trains):
             if self.given.lacks_outcome(rows):
@@ -42,7 +72,7 @@ class SharedFolds:
     @cached_property
     def weights(self) -> Floats:
         counts = [np.bincount(rows, minlength=len(self.given.y)) for rows in self.trains]
-        return np.array(counts) * self.given.weights
+        return np.array(counts) * np.outer(self.factors, self.given.weights)
 
     @cached_property
     def share(self) -> float:
@@ -64,9 +94,10 @@ class SharedFolds:
         return found
 
     def _fit_alone(self, fold: int) -> None:
-        self.alone[fold] = Newton(self.given.take(self.trains[fold]))
+        own = self.given.take(self.trains[fold])
+        self.alone[fold] = Newton(replace(own, weights=self.factors[fold] * own.weights))
 
-    def fit(self, whole: Floats, solver: RidgeSolver) -> Floats:
+    def fit(self, whole: Floats, solver: Shareable) -> Floats:
         """(folds, predictors, columns), given the fit to all rows and its solver."""
         found, penalty = np.full((len(self.trains), *whole.shape), np.nan), solver.diagonal
         if not len(self.trains) or np.isnan(whole).any():
@@ -76,20 +107,17 @@ class SharedFolds:
                 self._fit_alone(fold)
         together = np.array([f for f in range(len(found)) if f not in self.alone], dtype=int)
         if len(together):
-            objective, hessian = self.whole.objective, solver.hessian
-            if whole.size <= _RESCALED_SIZE:
-                solver = RidgeSolver(hessian._replace(matrix=self.share * hessian.matrix), penalty)
-            solver.restart(_STEPS)
+            objective, shared = self.whole.objective, solver.for_folds(self.share, _STEPS)
             points = self._starts(together, whole)
             # With more rows the shared curvature is nearer a fold's, so the last step does more.
             tolerance = ROUGH * np.clip(len(objective.y) / _FEW_ROWS, 1, _MOST_TOLERANCE_FACTOR)
-            found[together], done = descend(objective, points, solver, tolerance)
+            found[together], done = descend(objective, points, shared, tolerance)
             self.points, self.evaluated, self.before = points, objective, whole
             self.together = together
             for fold in together[~done].tolist():
                 self._fit_alone(fold)
         for fold, own in self.alone.items():
-            found[fold] = own.fit(partial(RidgeSolver, diagonal=penalty), ROUGH)[0]
+            found[fold] = own.fit(solver.for_rows(own.objective), ROUGH)[0]
         return found
 
     def _starts(self, folds: Ints, whole: Floats) -> Points:

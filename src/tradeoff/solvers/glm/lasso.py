@@ -15,11 +15,18 @@ from tradeoff.solvers.squares.elastic_net import quadratic_minimum
 
 _STEPS = 4  # how many steps are taken on one Hessian
 _ALL_COLUMNS = 60  # up to here every column is in the Hessian; beyond, only those that may matter
+_ROWS_A_COLUMN = 100  # from here, a fold takes about as few steps on the Hessian of all rows
 # The working set also holds the zero coefficients that are nearest to entering: half as many as are
 # not zero, plus this many.
 _SPARE_COLUMNS = 20
 # This share of the curvature at the constant is added, so that saturated rows leave some.
 _DAMPING = 1e-10
+
+
+def shares_folds(objective: Objective) -> bool:
+    """Whether the Hessian of all rows holds every column, and is near that of any fold."""
+    rows, columns = objective.columns.shape
+    return columns <= min(_ALL_COLUMNS, rows / _ROWS_A_COLUMN)
 
 
 def working_set(point: Points) -> Ints:
@@ -33,13 +40,25 @@ def working_set(point: Points) -> Ints:
 
 
 class LassoSolver:
-    """For one fit, along a path: `l1` and `l2` may be changed between calls of `on`."""
+    """Along a path: `l1` and `l2` may be changed between calls of `on`."""
 
-    def __init__(self, objective: Objective) -> None:
+    def __init__(self, objective: Objective, l1: float = 0, l2: float = 0) -> None:
         self._objective, self._size = objective, float(np.sqrt(objective.scale))
         self._hessian: Hessian | None = None
-        self.l1 = self.l2 = 0.0
+        self.l1, self.l2 = l1, l2
         self.free = np.zeros(objective.columns.shape[1], dtype=bool)  # a constant cannot diverge
+
+    @property
+    def diagonal(self) -> Floats:
+        return np.where(np.arange(len(self.free)), self.l2, 0.0)
+
+    def for_folds(self, share: float, steps: int) -> Self:
+        """The folds must have been given the weight of all rows, so that the share is 1."""
+        self.steps = steps
+        return self
+
+    def for_rows(self, objective: Objective) -> Callable[[Hessian], "LassoSolver"]:
+        return LassoSolver(objective, self.l1, self.l2).on
 
     def on(self, hessian: Hessian) -> Self:
         """The last penalty's Hessian serves one step, which shows the columns that enter."""
@@ -65,18 +84,22 @@ class LassoSolver:
         self._inner = blocks[:, 1:, :, 1:].reshape(size, size) - overlap.T @ self._follows
 
     def penalty(self, w: Floats) -> Floats:
-        slopes = w[0, :, 1:].ravel()
-        return np.array([self.l1 * abs(slopes).sum() + self.l2 / 2 * (slopes @ slopes)])
+        slopes = w[:, :, 1:].reshape(len(w), -1)
+        return self.l1 * abs(slopes).sum(axis=1) + self.l2 / 2 * np.vecdot(slopes, slopes)
 
     def step(self, w: Floats, gradients: Floats) -> tuple[Floats, Floats]:
-        now, level = w[0][:, self._working].ravel(), gradients[0, :, 0]
-        cross = self._inner @ now - gradients[0][:, self._working].ravel() + level @ self._follows
+        steps, gains = zip(*map(self._step, w, gradients), strict=True)
+        return np.array(steps), np.array(gains)
+
+    def _step(self, w: Floats, gradients: Floats) -> tuple[Floats, float]:
+        now, level = w[:, self._working].ravel(), gradients[:, 0]
+        cross = self._inner @ now - gradients[:, self._working].ravel() + level @ self._follows
         moved = quadratic_minimum(self._inner, cross, self._size, now, self.l1, self.l2) - now
         step = np.zeros_like(w)
-        step[0][:, self._working] = moved.reshape(w.shape[1], -1)
-        step[0, :, 0] = -self._inverse @ level - self._follows @ moved
+        step[:, self._working] = moved.reshape(len(w), -1)
+        step[:, 0] = -self._inverse @ level - self._follows @ moved
         gain = moved @ self._inner @ moved + self.l2 * (moved @ moved)
-        return step, np.array([gain + level @ self._inverse @ level])
+        return step, gain + level @ self._inverse @ level
 
     def is_final(self, gradients: Floats, is_fresh: Callable[[], bool]) -> bool:
         """Whether the columns that the Hessian leaves out would stay at 0."""

@@ -10,7 +10,7 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.losses.loss import Loss
 from tradeoff.solvers.glm.folds import SharedFolds
-from tradeoff.solvers.glm.lasso import LassoSolver, working_set
+from tradeoff.solvers.glm.lasso import LassoSolver, shares_folds, working_set
 from tradeoff.solvers.glm.newton import FINE, ROUGH, Newton
 from tradeoff.solvers.glm.objective import Objective, objectives
 from tradeoff.solvers.glm.ridge import ConeSolver, RidgeSolver
@@ -143,8 +143,9 @@ def lasso_path(
     units, parts = np.append(1.0, scales), []
     for objective in objectives(columns / units, y, weights, loss, by_class=True):
         with np.errstate(over="ignore", invalid="ignore"):
-            whole = _lasso(objective, alphas, l1_ratio, tolerance)
-            folds = [_lasso(objective.take(rows), alphas, l1_ratio, ROUGH) for rows in trains]
+            shared, apart = (trains, ()) if shares_folds(objective) else ((), trains)
+            whole, *folds = _lasso(objective, alphas, l1_ratio, tolerance, shared)
+            folds += [_lasso(objective.take(rows), alphas, l1_ratio, ROUGH)[0] for rows in apart]
         free = len(objective.contrasts)
         kept = np.minimum(np.count_nonzero(whole[1:], axis=2), free).sum(axis=0)
         parts.append(
@@ -159,16 +160,23 @@ def lasso_path(
     return _joined(parts)
 
 
-def _lasso(objective: Objective, alphas: Floats, l1_ratio: float, tolerance: float) -> Floats:
-    """(columns, alphas, η)."""
-    newton = Newton(objective, working_set=working_set)
-    solver = LassoSolver(newton.objective)
-    found = np.empty((objective.columns.shape[1], len(alphas), len(objective.to_link)))
+def _lasso(
+    objective: Objective,
+    alphas: Floats,
+    l1_ratio: float,
+    tolerance: float,
+    trains: Sequence[Ints] = (),
+) -> Floats:
+    """(fits, columns, alphas, η): the fit to all rows, and then those to the `trains`."""
+    newton, totals = Newton(objective, working_set=working_set), alphas * objective.weights.sum()
+    solver = LassoSolver(newton.objective, l2=totals.min() * (1 - l1_ratio))
+    shared = SharedFolds(newton, trains, solver.diagonal, rescaled=True)
+    found = np.empty((1 + len(trains), len(alphas), len(objective.to_link), len(solver.free)))
     for index in np.argsort(-alphas):
-        total = alphas[index] * objective.weights.sum()
-        solver.l1, solver.l2 = total * l1_ratio, total * (1 - l1_ratio)
-        found[:, index] = newton.fit(solver.on, tolerance)[0].T
-    return found
+        solver.l1, solver.l2 = totals[index] * l1_ratio, totals[index] * (1 - l1_ratio)
+        found[0, index] = newton.fit(solver.on, tolerance)[0]
+        found[1:, index] = shared.fit(found[0, index], solver)
+    return found.transpose(0, 3, 1, 2)
 
 
 def _joined(targets: list[PathFits]) -> PathFits:

@@ -1,16 +1,20 @@
 """The inner solvers for the penalty Σ diagonal·w²/2, alone or under linear constraints."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.linalg import lapack
 
 from tradeoff.base.arrays import Floats
 from tradeoff.solvers.glm.newton import DAMPING, Hessian
+from tradeoff.solvers.glm.objective import Objective
 from tradeoff.solvers.squares.cone import Constrained, constrained
 
 _STEPS = 5  # how many steps are taken on one Hessian
 _STEP_WIDTH = 30  # one more step is taken for every so many coefficients
+# Up to this many coefficients, it pays to factorise a Hessian rescaled to the folds' weight.
+_RESCALED_SIZE = 200
 
 
 class _Quadratic:
@@ -41,6 +45,16 @@ class RidgeSolver(_Quadratic):
         if failed:
             self._factor[:] = np.nan
         self.restart(_STEPS + len(matrix) // _STEP_WIDTH)
+
+    def for_folds(self, share: float, steps: int) -> "RidgeSolver":
+        hessian, solver = self.hessian, self
+        if len(hessian.matrix) <= _RESCALED_SIZE:
+            solver = RidgeSolver(hessian._replace(matrix=share * hessian.matrix), self.diagonal)
+        solver.restart(steps)
+        return solver
+
+    def for_rows(self, objective: Objective) -> Callable[[Hessian], "RidgeSolver"]:
+        return partial(RidgeSolver, diagonal=self.diagonal)
 
     def restart(self, steps: int) -> None:
         """Forgets the steps so far, so as to serve other fits."""

@@ -3,6 +3,7 @@
 Coordinate descent (scikit-learn's `enet_path`) gets a few sweeps at each penalty. That settles
 columns that are nearly unrelated, but collinear ones would need many thousands. So every fit is
 checked against the conditions for a minimum, and Newton steps finish those that fall short.
+More columns than rows are always collinear. They get Newton steps alone, on a working set.
 """
 
 import threading
@@ -21,8 +22,11 @@ from tradeoff.solvers.squares.qr import QR
 # The gradient allowed at the minimum, relative to the spreads of its column and of y.
 _TOLERANCE = 1e-9
 _GRAM_SWEEPS = 30  # enough for nearly unrelated columns to reach the tolerance
-_ROW_SWEEPS = 5  # wide rows are always collinear, so sweeps only find the columns that matter
+_RUN = 5  # penalties that share a working set, and one pass over all the columns
+_SPARE_COLUMNS = 100  # a working set holds twice the non-zero columns, and so many more
+_GRAM_WIDTH = 4  # times the rows; a wider working set is kept as rows
 _MOST_STEPS = 5_000  # Newton steps at one penalty; under ten unless the fit nearly interpolates
+_EAGER_STEPS = 3  # in the first few, zeros may join before the others have settled
 _DAMPING = 1e-10  # relative; added to the curvature, so that dependent columns can be factorised
 _CONSTANT = 1e-12  # a variance below this share of the column's mean square is rounding
 _SAME = 1e-11  # relative; columns whose sums are this close differ only by rounding
@@ -55,7 +59,7 @@ def quadratic_minimum(
 
     `size` is the length of the y that `cross` stands for. NaN if the minimum is not reached.
     """
-    problem = _GramProblem(inner, cross, size)
+    problem = _GramProblem(inner, cross, size, len(inner))
     return _finish(problem, start, l1, l2, _TOLERANCE * size * problem.spreads)
 
 
@@ -66,14 +70,11 @@ class _GramProblem:
     inner: Floats
     cross: Floats
     y_spread: float
+    most_rank: int
 
     @cached_property
     def spreads(self) -> Floats:
         return np.sqrt(self.inner.diagonal())
-
-    @property
-    def most_rank(self) -> int:
-        return len(self.inner)
 
     def times(self, vectors: Floats) -> Floats:
         return self.inner @ vectors
@@ -92,11 +93,16 @@ class _GramProblem:
         return _solve(self.inner.take(columns, 0).take(columns, 1), diagonal, right)
 
     def descend(self, alphas: Floats, l1_ratio: float) -> Floats:
+        """(columns, alphas), converged or not: the caller checks."""
+        from sklearn.linear_model import enet_path
+
         # Given a Gram matrix, `enet_path` reads only the shape of X and the length of y.
         X, y = np.zeros((1, len(self.cross))), np.array([self.y_spread])
-        return _descend(
-            X, y, alphas, l1_ratio, precompute=self.inner, Xy=self.cross, max_iter=_GRAM_SWEEPS
-        )
+        given = {"precompute": self.inner, "Xy": self.cross, "check_input": False}
+        limits = {"max_iter": _GRAM_SWEEPS, "tol": _TOLERANCE**2}
+        with _WARNING_FILTERS, warnings.catch_warnings(action="ignore", category=UserWarning):
+            found = enet_path(X, y, alphas=alphas, l1_ratio=l1_ratio, **given, **limits)
+        return np.asarray(found[1])
 
 
 @dataclass(frozen=True)
@@ -123,7 +129,7 @@ class _RowProblem:
         return len(self.X) - 1  # centring takes one
 
     def times(self, vectors: Floats) -> Floats:
-        return self.X.T @ self._predictions(vectors)
+        return (self._predictions(vectors).T @ self.X).T
 
     def variance(self, w: Floats) -> float:
         predictions = self._predictions(w)
@@ -143,9 +149,11 @@ class _RowProblem:
         shrunk = X / diagonal  # Woodbury's identity, whose system has the size of the rows
         return right / diagonal - _solve(shrunk @ X.T, np.ones(len(X)), shrunk @ right) @ shrunk
 
-    def descend(self, alphas: Floats, l1_ratio: float) -> Floats:
-        per_row = alphas / len(self.y)
-        return _descend(self.X, self.y, per_row, l1_ratio, precompute=False, max_iter=_ROW_SWEEPS)
+    def of_columns(self, columns: Ints) -> "_Problem":
+        X = self.X[:, columns]
+        if len(columns) > _GRAM_WIDTH * len(X):
+            return _RowProblem(X, self.y)
+        return _GramProblem(X.T @ X, self.cross[columns], self.y_spread, self.most_rank)
 
 
 _Problem = _GramProblem | _RowProblem
@@ -168,18 +176,11 @@ def _centred(stats: Gram | QR, scales: Floats) -> tuple[list[_Problem], Floats, 
     cross = (stats.cross[1:] - weight * np.outer(means, y_means)).T * factors / np.sqrt(weight)
     spreads = np.sqrt(np.maximum(stats.total / weight - y_means**2, 0))
     pairs = zip(cross, spreads, strict=True)
-    return [_GramProblem(inner, each.copy(), spread) for each, spread in pairs], means, y_means
-
-
-def _descend(X: Floats, y: Floats, alphas: Floats, l1_ratio: float, **options: object) -> Floats:
-    """(columns, alphas), converged or not: the caller checks."""
-    from sklearn.linear_model import enet_path
-
-    with _WARNING_FILTERS, warnings.catch_warnings(action="ignore", category=UserWarning):
-        found = enet_path(
-            X, y, alphas=alphas, l1_ratio=l1_ratio, tol=_TOLERANCE**2, check_input=False, **options
-        )
-    return np.asarray(found[1])
+    return (
+        [_GramProblem(inner, each.copy(), spread, len(inner)) for each, spread in pairs],
+        means,
+        y_means,
+    )
 
 
 def _solve(matrix: Floats, diagonal: Floats, right: Floats) -> Floats:
@@ -212,6 +213,8 @@ def _path(problem: _Problem, alphas: Floats, l1_ratio: float) -> Floats:
         problem = problem.without(repeats)
     l1, l2 = alphas * l1_ratio, alphas * (1 - l1_ratio)
     tolerances = _TOLERANCE * problem.y_spread * problem.spreads
+    if isinstance(problem, _RowProblem):
+        return _wide_path(problem, l1, l2, tolerances)
     path = problem.descend(alphas, l1_ratio)
     # A column on the verge of entering may be left with a coefficient that is only rounding.
     path[abs(path) * (problem.spreads[:, None] ** 2 + l2) <= tolerances[:, None]] = 0
@@ -231,6 +234,44 @@ def _path(problem: _Problem, alphas: Floats, l1_ratio: float) -> Floats:
     return path
 
 
+def _wide_path(problem: _RowProblem, l1: Floats, l2: Floats, tolerances: Floats) -> Floats:
+    """A few penalties at a time, on a working set of the columns with the largest gradients.
+
+    One product then shows whether any other column should have entered. If so, it joins the set.
+    """
+    path, gradients = np.zeros((len(problem.cross), len(l1)), order="F"), abs(problem.cross)
+    for first in range(0, len(l1), _RUN):
+        run, active = np.arange(first, min(first + _RUN, len(l1))), path[:, max(first - 1, 0)] != 0
+        sizes = np.where(active, np.inf, gradients)
+        working = np.sort(np.argsort(-sizes, kind="stable")[: 2 * active.sum() + _SPARE_COLUMNS])
+        again = False
+        while len(run):
+            part = problem.of_columns(working)
+            for index in run.tolist():
+                start = path[:, index] if again else _foreseen(path, l1 + l2, index)
+                found = _finish(part, start[working], l1[index], l2[index], tolerances[working])
+                path[:, index], path[working, index] = 0, found
+            pulls = abs(problem.cross[:, None] - problem.times(path[:, run]))
+            gradients = gradients if again else pulls[:, -1]
+            excess = pulls - l1[run] - tolerances[:, None]
+            excess[working] = 0
+            run, worst = run[(excess > 0).any(axis=0)], np.fmax.reduce(excess, axis=1)
+            joining = np.argsort(-worst, kind="stable")[: min((worst > 0).sum(), len(working))]
+            working, again = np.union1d(working, joining), True
+    path[:, np.isnan(path).any(axis=0)] = np.nan
+    return path
+
+
+def _foreseen(path: Floats, alphas: Floats, index: int) -> Floats:
+    """A start from the two fits before. While no sign changes, a lasso's path is straight."""
+    last = np.nan_to_num(path[:, index - 1]) if index else np.zeros(len(path))
+    if index < 2 or alphas[index - 1] == alphas[index - 2]:
+        return last
+    share = (alphas[index] - alphas[index - 1]) / (alphas[index - 1] - alphas[index - 2])
+    ahead = last + min(share, 1) * (last - path[:, index - 2])
+    return np.where(ahead * last > 0, ahead, 0)
+
+
 def _cost(problem: _Problem, w: Floats, l1: float, l2: float) -> float:
     """What is minimised, less its value at zero."""
     return float((problem.variance(w) + l2 * (w @ w)) / 2 - w @ problem.cross + l1 * abs(w).sum())
@@ -243,13 +284,14 @@ def _finish(problem: _Problem, w: Floats, l1: float, l2: float, tolerances: Floa
     the non-zero coefficients are at that minimum, zeros whose gradient exceeds `l1` join them.
     """
     diagonal = l2 + _DAMPING * problem.spreads**2
-    for _ in range(_MOST_STEPS):
+    for count in range(_MOST_STEPS):
         negative_gradient = problem.cross - problem.times(w) - l2 * w
         signs, active = np.sign(w), np.flatnonzero(w)
-        if (abs(negative_gradient - l1 * signs) <= tolerances)[active].all():
+        settled = (abs(negative_gradient - l1 * signs) <= tolerances)[active].all()
+        if settled or count < _EAGER_STEPS:
             excess = abs(negative_gradient) - l1 - tolerances
             entering = np.flatnonzero((excess > 0) & (w == 0))
-            if not len(entering):
+            if settled and not len(entering):
                 return w
             most = max(_LEAST_ENTERING, len(active) // 4)
             if l2 == 0:
