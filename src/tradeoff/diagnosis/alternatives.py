@@ -110,7 +110,7 @@ class Nearby(NamedTuple):
 
 
 def fit_nearby(
-    data: Dataset, family: Family, candidate: Params, compared: Compared, seed: int, nested: bool
+    data: Dataset, family: Family, candidate: Params, compared: Compared, seed: int
 ) -> Job[Nearby]:
     """Fit the simpler and more flexible neighbours that validation has not compared."""
     name, values = ("", []) if compared.everything else neighbours(family, data, candidate)
@@ -120,7 +120,7 @@ def fit_nearby(
     losses = np.full((len(data), len(steps)), np.nan)
     if not steps:
         return Nearby(name, steps, losses)
-    every, _ = make_splits(data, seed, family, nested)
+    every, _ = make_splits(data, seed, family)
     share = _SHARE_OF_SPLITS if data.time is None else 1  # each period has errors of its own
     count = min(share * len(every), _ENOUGH_HELD_OUT / len(every[0].test))
     splits = [split for split in every if split.repeat == 0][-math.ceil(count) :]
@@ -173,7 +173,7 @@ def _own_alternatives(
 ) -> list[Alternative]:
     """The mean of the model's fits to halves, and its neighbours."""
     loss, name = data.target.loss, nearby.name
-    pairs = refits.mean_of_halves[: 1 if data.time is not None else None, :, 0]
+    pairs = refits.mean_of_halves[:, :, 0]
     twice = ", do that twice," if len(pairs) > 1 else ""
     words = f"fit this model to both halves of a random split{twice} and take the fits' mean"
     with np.errstate(over="ignore", invalid="ignore"):

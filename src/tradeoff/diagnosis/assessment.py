@@ -181,7 +181,8 @@ def _variance_error(estimates: Floats, by_split: Floats, risk_error: float, apar
     low, middle, high = np.sort(estimates)
     if not middle > 0 or not by_split.any():
         return 1.0
-    between_splits = by_split.std(ddof=1) / np.sqrt(len(by_split)) / by_split.mean()
+    # One split is run only where it holds out so many rows that this term is the smallest.
+    between_splits = by_split.std() / np.sqrt(max(len(by_split) - 1, 1)) / by_split.mean()
     gap = min(middle - low, high - middle) / middle
     return float(
         np.linalg.norm([risk_error, between_splits, gap, _VARIANCE_ERROR_FLOOR, apart / 2])

@@ -29,14 +29,15 @@ _MOST_ERROR = 1e140  # the square of a larger one could overflow
 _ENOUGH_HELD_OUT = 100_000  # the held-out rows over all repeats; a large table needs fewer folds
 # For a costly family, this effective sample size is enough. It gives the risk to about 4%.
 _ENOUGH_IF_COSTLY = 4_000
-_WIDE = 200  # with more columns, each fit costs so much that a rough precision must do
-# That precision, 7%. It also does where outer folds give the risk, and the refits only its shares.
+_WIDE = 200  # with more columns, each fit costs so much that a precision of 7% must do
+# The effective sample size for that. It also does where a selection has measured the risk.
 _ENOUGH_IF_ROUGH = 1_200
 _FOLDS = 10
 _REPEATS = 2
 _LARGER_FOLDS = 5  # where a tenth is too few rows, five folds hold out enough in half the fits
-# From this many rows a blend or a chosen model has the larger folds too.
-_ROUGH_ROWS = 800
+# From this many rows a blend has the larger folds too, since each of its fits is several. So has
+# the default's choice, whose own five folds then serve as the second repeat.
+LARGER_FOLD_ROWS = 800
 _FORWARD_SPLITS = 5  # under time, where splits are not random and so are not repeated
 _FITS_PER_SPLIT = 6  # one for each of `training_sets`
 
@@ -64,7 +65,7 @@ class Refits(NamedTuple):
     fits: int
     failure: str  # the cause of the first failed fit, or empty
     wholes: Floats  # held-out predictions, (repeats, rows, candidates, targets); NaN if not made
-    mean_of_halves: Floats  # the same for the mean of the two fits to halves
+    mean_of_halves: Floats  # the same for the mean of the two fits to halves, in the repeats run
     splits: list[Split]
 
 
@@ -83,12 +84,12 @@ def disagreement(loss: Loss, first: Floats, second: Floats) -> Floats:
 
 
 def make_splits(
-    data: Dataset, seed: int, family: Family | None = None, nested: bool = False
+    data: Dataset, seed: int, family: Family | None = None, once: bool = False
 ) -> tuple[list[Split], float]:
     """Ten folds, twice; or one run of forward splits. Also a training fold's share.
 
     A large table runs only the first folds of each repeat, and fewer still for a `family` whose
-    fits are costly, above all if a `nested` error has measured its risk already.
+    fits are costly. With `once`, there is one repeat of five folds.
     """
     units, unit = units_of(data)
     if units < FEWEST[unit] or len(data) < FEWEST["row"]:
@@ -101,16 +102,17 @@ def make_splits(
         return [Split(0, folds.train(k), folds.tests[k]) for k in range(len(folds))], 1.0
     count = min(_FOLDS, units // 2)
     costly = family is not None and not family.readable
-    fewest = _ROUGH_ROWS if nested or isinstance(family, Blend) else _ENOUGH_IF_COSTLY
-    if costly and fewest <= len(data) < _ENOUGH_IF_COSTLY * _FOLDS / _REPEATS:
+    fewest = LARGER_FOLD_ROWS if isinstance(family, Blend) else _ENOUGH_IF_COSTLY
+    if once or (costly and fewest <= len(data) < _ENOUGH_IF_COSTLY * _FOLDS / _REPEATS):
         count = min(count, _LARGER_FOLDS)
     used = max(2, math.ceil(count * _ENOUGH_HELD_OUT / len(data) / _REPEATS))
-    if costly:
-        rough = (nested and len(data) >= _ROUGH_ROWS) or len(data.schema.columns) > _WIDE
-        enough = _ENOUGH_IF_ROUGH if rough else _ENOUGH_IF_COSTLY
+    if once:
+        used = folds_needed(data, count, _ENOUGH_IF_ROUGH)
+    elif costly:
+        enough = _ENOUGH_IF_ROUGH if len(data.schema.columns) > _WIDE else _ENOUGH_IF_COSTLY
         used = min(used, folds_needed(data, count, enough // _REPEATS))
     splits = []
-    for repeat in range(_REPEATS):
+    for repeat in range(1 if once else _REPEATS):
         folds = make_folds(data, count, seed, f"diagnosis {repeat}")
         splits += [Split(repeat, folds.train(k), folds.tests[k]) for k in range(len(folds))[:used]]
     return splits, 1 - 1 / count
@@ -177,10 +179,14 @@ class FitSubsets:
 
 
 def refit(
-    data: Dataset, family: Family, candidates: list[Params], seed: int, nested: bool = False
+    data: Dataset, family: Family, candidates: list[Params], seed: int, known: Floats | None = None
 ) -> Job[Refits]:
-    """Run a `FitSubsets` for each split, and average its measures by held-out row."""
-    splits, trained = make_splits(data, seed, family, nested)
+    """Run a `FitSubsets` for each split, and average its measures by held-out row.
+
+    `known` predictions of a lone candidate, from five other folds, spare the second repeat. They
+    are (rows, targets), with NaN for a row that was not held out.
+    """
+    splits, trained = make_splits(data, seed, family, once=known is not None)
     results = yield [
         FitSubsets(family, candidates, split, k, seed) for k, split in enumerate(splits)
     ]
@@ -195,14 +201,17 @@ def refit(
             total[split.test] += result[name]
         columns[name] = total / np.where(times_tested > 0, times_tested, np.nan)[:, None]
     wholes = np.full((_REPEATS, len(data), len(candidates), data.y.shape[1]), np.nan)
-    averaged = wholes.copy()
+    averaged = wholes[: 1 + splits[-1].repeat].copy()
+    tested_twice = times_tested >= _REPEATS
+    if known is not None:
+        wholes[1, :, 0], tested_twice = known, (times_tested > 0) & np.isfinite(known[:, 0])
     for split, result in pairs:
         wholes[split.repeat, split.test] = result["predictions"]
         averaged[split.repeat, split.test] = result["mean_of_halves"]
     with np.errstate(over="ignore", invalid="ignore"):
         columns["repeats"] = disagreement(data.target.loss, wholes[0], wholes[1])
     for name, values in columns.items():  # one failed fit spoils a candidate's whole measure
-        measured = times_tested >= (_REPEATS if name == "repeats" else 1)
+        measured = tested_twice if name == "repeats" else times_tested > 0
         values[:, ~(values[measured] < _MOST_ERROR).all(axis=0)] = np.nan
 
     by_split = [np.average(r["halves"], axis=0, weights=data.weights[s.test]) for s, r in pairs]

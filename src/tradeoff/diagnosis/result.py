@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import Params
+from tradeoff.base.arrays import Floats, Params
 from tradeoff.base.errors import TradeoffError, real_number
 from tradeoff.base.estimate import Estimate
 from tradeoff.base.findings import Finding
@@ -68,6 +68,7 @@ class Subject:
     compared: Compared = field(default_factory=Compared)  # empty if nothing was chosen
     outer: OutOfFold | None = None  # the folds that tested the choice, if any did
     rivals: list[Reference] | None = None  # the default comparison's other families
+    validated: Floats | None = None  # and its own predictions there, as `refit` takes them
 
     @property
     def scope(self) -> Scope:
@@ -142,7 +143,7 @@ class DiagnosisDetails:
                 f"{subject.family.name} has no single hyperparameter to vary here. Diagnose "
                 "a family that has several values of one."
             )
-        job = refit(subject.data, subject.family, steps, self.run.seed, bool(subject.outer))
+        job = refit(subject.data, subject.family, steps, self.run.seed)
         refits = self.run.perform(job, subject.data, heavy=subject.heavy)
         table = parts_along(subject.data, steps, refits, self.assessment.noise.value)
         own = steps.index(subject.candidate)
@@ -402,11 +403,11 @@ def run_diagnosis(
             f"The error under loss='{loss.name}' does not split into bias, variance and noise: "
             "that needs a loss whose best prediction is the mean."
         )
-    known, nested = noise_variance(noise_sd, data), bool(subject.outer)
+    known = noise_variance(noise_sd, data)
     jobs: list[Job[Any]] = [
-        refit(data, family, [candidate], seed, nested),
+        refit(data, family, [candidate], seed, subject.validated),
         references(data, seed, subject.rivals),
-        fit_nearby(data, family, candidate, subject.compared, seed, nested),
+        fit_nearby(data, family, candidate, subject.compared, seed),
     ]
     refits, found, nearby = run.perform(together(jobs), data, heavy=subject.heavy)
     result = assess(data, refits, found, known, seed, subject.outer)

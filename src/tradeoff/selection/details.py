@@ -1,7 +1,7 @@
 """How a selection came about."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,10 @@ import pandas as pd
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import Estimate
 from tradeoff.data.dataset import Dataset
+from tradeoff.data.splits.splitting import HOLD_OUT_ROWS
 from tradeoff.diagnosis.alternatives import Compared
 from tradeoff.diagnosis.noise.references import Reference
+from tradeoff.diagnosis.refits import LARGER_FOLD_ROWS
 from tradeoff.diagnosis.result import Diagnosis, Subject
 from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
@@ -75,8 +77,23 @@ class SelectionDetails:
         rivals = [each.family for each in choice.tuned if len(choice.scores.candidates) > 1]
         compared = Compared(tuple(rivals), everything=self.plan.default)
         outer = self.nested.out_of_fold(self.data) if self.nested else None
-        known = self._references() if self.plan.default and self.plan.cv is None else None
-        return Subject(self.data, choice.family, choice.candidate, compared, outer, known)
+        subject = Subject(self.data, choice.family, choice.candidate, compared, outer)
+        if not self.plan.default or self.plan.cv is not None:
+            return subject
+        return replace(subject, rivals=self._references(), validated=self._validated())
+
+    def _validated(self) -> Floats | None:
+        """The choice's held-out predictions, where more fits of it would cost much."""
+        data, choice, winner = self.data, self.choice, self.choice.winner
+        costly = len(data) >= LARGER_FOLD_ROWS and not choice.family.readable
+        five_folds = (
+            len(data.schema.columns) > 1 and len(data) <= HOLD_OUT_ROWS and data.time is None
+        )
+        if not (costly and five_folds and self.nested and choice.candidate == winner.best):
+            return None
+        predictions = np.full(data.y.shape, np.nan)
+        predictions[self.resampling.kept] = winner.held_out
+        return predictions
 
     def _references(self) -> list[Reference]:
         """The held-out losses of the other flexible families, which bound the noise."""

@@ -38,4 +38,4 @@ def first_folds(folds: Folds, count: int) -> Folds:
     """Only the first few splits of a partition."""
     trains = [folds.train(fold) for fold in range(count)]
     name = f"{folds.name} (the first {'fold' if count == 1 else f'{count} folds'})"
-    return replace(folds, tests=folds.tests[:count], trains=trains, name=name)
+    return replace(folds, tests=folds.tests[:count], trains=trains, name=name, first_only=True)

@@ -42,6 +42,7 @@ class Folds:
     name: str  # as a report words it, such as "5-fold validation"
     rebuild: bool = False  # whether each split learns its own scaling and knots
     criterion: Criterion | None = None  # if given, one split trains on and tests all rows
+    first_only: bool = False  # whether these are the first splits of such a partition
 
     def __len__(self) -> int:
         return len(self.tests)

@@ -7,6 +7,7 @@ They are Gram matrices until one reports lost digits, and QR factors from then o
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import islice
 from operator import add
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -87,7 +88,7 @@ class LeastSquaresPath(Path):
     def _forget(self) -> None:
         self._whole: SufficientStats | None = None
         self._whole_solutions: list[Solution] | None = None
-        self._tests: tuple[Folds, list[SufficientStats]] | None = None
+        self._parts: tuple[Folds, list[SufficientStats]] | None = None
         self._penalties: dict[bytes, list[Penalty | Unfit]] = {}
 
     def threads(self) -> AbstractContextManager[None]:
@@ -133,16 +134,23 @@ class LeastSquaresPath(Path):
             self._whole = functools.reduce(add, self._map(self.stats_of, shares))
         return self._whole
 
+    def _part_stats(self, folds: Folds) -> list[SufficientStats]:
+        """Of each fold's held-out rows, and then of those that a partition's first folds leave."""
+        if self._parts is None or self._parts[0] is not folds:
+            parts = list(folds.tests)
+            if folds.first_only:
+                parts.append(np.delete(np.arange(folds.rows), folds.tested()))
+            self._parts = folds, self._map(self.stats_of, parts)
+            if (folds.trains is None or folds.first_only) and self._whole is None:
+                self._whole = functools.reduce(add, self._parts[1])
+        return self._parts[1]
+
     def test_stats(self, folds: Folds) -> list[SufficientStats]:
-        if self._tests is None or self._tests[0] is not folds:
-            self._tests = folds, self._map(self.stats_of, folds.tests)
-            if folds.trains is None and self._whole is None:
-                self._whole = functools.reduce(add, self._tests[1])
-        return self._tests[1]
+        return self._part_stats(folds)[: len(folds)]
 
     def train_stats(self, folds: Folds) -> Iterator[SufficientStats]:
-        if folds.trains is None:
-            return complements(self.test_stats(folds))
+        if folds.trains is None or folds.first_only:
+            return islice(complements(self._part_stats(folds)), len(folds))
         return map(self.stats_of, folds.trains)
 
     def without_each(self, rows: Ints) -> Iterator[tuple[Ints, SufficientStats, SufficientStats]]:

@@ -18,7 +18,7 @@ _MOST_SWAPS = 5_000  # measures a strong column to about 3%
 _FEWEST_SWAPS = 200  # however wide the table, if it has as many rows
 # After this many swaps of each row, the sampling error of the rows outweighs that of the shuffle.
 _MOST_ROUNDS = 5
-_PREDICTIONS = 30_000  # swaps × columns, which keeps the work to a small part of a selection's
+_PREDICTIONS = 15_000  # swaps × columns, which keeps the work to a small part of a selection's
 
 _MOST_DEFAULT_CELLS = 200_000_000  # predicting from this many takes a linear model about a second
 _CELLS_AT_ONCE = 2_000_000
