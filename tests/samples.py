@@ -48,6 +48,7 @@ FAMILIES = {
         tradeoff.Neighbors([2, 4]),
         tradeoff.Boosting([4, 12], 0.3, 4, 3),
         tradeoff.Forest([2, 5], 2),
+        tradeoff.Network(8, [15, 30]),
         tradeoff.Blend([tradeoff.Ridge(0.1), tradeoff.Neighbors(4)], weights=[3, 1]),
     )
 }

@@ -42,7 +42,7 @@ PROGRESS = 0.003  # the share by which the held-out loss must fall for more tree
 
 # The kernel that learns its directions. Practice tables.
 FIRST_ALPHA = 0.1  # the penalty of the first fit, whose gradients give the directions
-STRETCH_ROUNDS = 3  # how often they are learned, past the exact kernel's rows. Larger tables.
+STRETCH_ROUNDS = 3  # the most times that they are learned. Larger tables.
 KERNEL_WIDTH = 2.6  # the length scale, in root mean squared distances of a point from the centre
 JOINT_SHARE = 0.5  # of the gradients' covariances that is kept; the rest is put down to noise
 LINEAR_WEIGHT = 3.0  # of x·x′, for `linear=True`

@@ -32,6 +32,7 @@ _DEFAULT_WIDTHS = 32, 96  # the least and the most
 _WIDTH_STEP = 16  # matrix products are quickest at its multiples
 _ROWS_A_COLUMN = 10  # with fewer, it learns the rows by heart before it finds the columns
 _MOST_COLUMNS = 1_000
+_GRAIN = 2**-15  # of a standard deviation, far below what it can resolve
 _LARGEST_GRADIENT = 1e8  # times the usual one; a larger one's powers overflow in single precision
 
 
@@ -126,7 +127,7 @@ class NetworkPath(Path):
         rows = np.arange(len(data)) if rows is None else rows
         X = np.empty((len(rows), data.matrix.shape[1]), np.float32)
         for block in blocks(*X.shape):
-            X[block] = self.softening(data.matrix[rows[block]])
+            X[block] = _rounded(self.softening(data.matrix[rows[block]]))
         y, weights = data.y[rows], data.weights[rows]
         constant = loss.best_constant(y, weights)
         offset, unit = loss.link(constant), loss.link.unit(y)
@@ -148,11 +149,16 @@ class StoppingNetworkPath(NetworkPath, StoppingPath):
     slow_start: ClassVar[int] = 200
 
 
+def _rounded(scaled: Floats) -> Singles:
+    """Training amplifies the last digit, in which other units would differ."""
+    return (np.round(scaled / _GRAIN) * _GRAIN).astype(np.float32)
+
+
 def _gradient(data: Dataset, y: Floats, constant: Floats, unit: float) -> Gradient:
     """By the perceptron's outputs, in units that do not depend on the caller's."""
     loss = data.target.loss
-    if data.target.squared:  # rounding the targets makes them the same in any units
-        scaled = ((y - constant) / unit).astype(np.float32)
+    if data.target.squared:
+        scaled = _rounded((y - constant) / unit)
         return lambda rows, outputs: (outputs - scaled[rows]).astype(float)
     offset, usual = loss.link(constant), unit * information(loss, constant)
 

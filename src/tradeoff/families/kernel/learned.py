@@ -1,7 +1,8 @@
 """A kernel that learns from its training rows which directions matter.
 
 A first fit treats all features alike. The mean outer product of its gradients then shows where the
-target changes, and distances are measured again with those directions stretched.
+target changes, and distances are measured again with those directions stretched. With enough rows,
+that is repeated.
 """
 
 from dataclasses import dataclass, replace
@@ -29,6 +30,7 @@ from tradeoff.solvers.squares.gram import Gram
 
 # The first fit takes this many rows, or a tenth of very many, up to `LANDMARK_POOL`.
 _FIRST_ROWS = 500
+_ROWS_A_ROUND = 1_000  # of learning them; on few rows a second round gains nothing
 _MOST_JOINT_COLUMNS = 100  # with more, each column only gets a weight of its own
 
 _EXACT_ROWS = 2_000  # a Cholesky factor for each alpha then costs as much as a low rank does
@@ -109,7 +111,7 @@ class LearnedKernelPath(Path):
         points = self.softening(self.data.matrix[rows])
         y, weights = self.y[rows] - self.offset, self.data.weights[rows]
         first = slice(int(np.clip(len(rows) // 10, _FIRST_ROWS, LANDMARK_POOL)))
-        rounds = tuned.STRETCH_ROUNDS if len(rows) > _EXACT_ROWS else 1
+        rounds = int(np.clip(len(rows) // _ROWS_A_ROUND, 1, tuned.STRETCH_ROUNDS))
         stretch = learn_stretch(self.family.kernel, points[first], y[first], weights[first], rounds)
         points, ones = _stretched(points, stretch), np.ones(points.shape[1])
         kernel = KernelBasis(

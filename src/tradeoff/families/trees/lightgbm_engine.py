@@ -13,8 +13,11 @@ from tradeoff.families.trees.goals import Goal
 from tradeoff.runtime.seeds import small_seed
 
 _SAMPLED_FROM = 50  # sampling from fewer rows would leave too little to split
-# Much of the time goes to trying each numeric column's bins. A wide table has the fewest.
-_FEWEST_BINS, _MOST_BINS, _ROWS_A_BIN, _WIDE = 63, 255, 8, 100
+_BINS = 255  # for each numeric column
+# On a small table most of the time goes to trying them. So its columns share this many, as long as
+# a bin holds no more than a few rows.
+_SHARED_BINS, _MOST_ROWS_A_BIN = 1_000, 8
+_WIDE, _FEWEST_BINS = 100, 63  # a table with more columns has the fewest
 _LONE_BINS = 1_023  # a lone column can afford to place its steps finely
 
 # LightGBM's own limits on splitting by category suit tens of thousands of rows, and leave a small
@@ -48,11 +51,8 @@ def load_failure() -> str | None:
 def _bins(rows: int, columns: int) -> int:
     if columns == 1:
         return _LONE_BINS
-    return (
-        _FEWEST_BINS
-        if columns > _WIDE
-        else int(np.clip(rows // _ROWS_A_BIN, _FEWEST_BINS, _MOST_BINS))
-    )
+    wanted = max(_SHARED_BINS // columns, rows // _MOST_ROWS_A_BIN) if columns <= _WIDE else 0
+    return int(np.clip(wanted, _FEWEST_BINS, _BINS))
 
 
 def _lightest(cells: Floats, hessians: Floats | None, rows: int) -> float:

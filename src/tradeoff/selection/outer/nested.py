@@ -128,7 +128,7 @@ class PredictUnseen:
         return result
 
 
-def folds_run(data: Dataset, plan: Plan, enough: int = _ENOUGH_TESTED) -> int:
+def folds_run(data: Dataset, plan: Plan, enough: int) -> int:
     """How many of five folds the default comparison runs, to hold out `enough` rows."""
     return folds_needed(data, _DEFAULT_FOLDS, enough) if plan.is_thrifty(data) else _DEFAULT_FOLDS
 
@@ -145,7 +145,7 @@ def make_resamplings(
     A large table runs only its first inner folds and, unless `every_outer`, its first outer ones.
     """
     inner_run = folds_run(data, plan, tuned.ENOUGH_TO_CHOOSE)
-    outer_run = _DEFAULT_FOLDS if every_outer else folds_run(data, plan)
+    outer_run = _DEFAULT_FOLDS if every_outer else folds_run(data, plan, _ENOUGH_TESTED)
 
     def inner_folds(own: Dataset) -> Folds:
         if plan.cv is None and standards.are_standards(data):
@@ -288,7 +288,7 @@ def choose_and_test(
 
 def skipped_folds(data: Dataset, plan: Plan, nested: Nested, run: Run) -> list[tuple[Ints, Floats]]:
     """The rows and predictions of each outer fold that a large table did without."""
-    if not isinstance(plan.outer, int) or folds_run(data, plan) == _DEFAULT_FOLDS:
+    if not isinstance(plan.outer, int) or folds_run(data, plan, _ENOUGH_TESTED) == _DEFAULT_FOLDS:
         return []
     resamplings, _ = make_resamplings(data.without_source(), plan, run.seed, every_outer=True)
     skipped = resamplings[1 + len(nested.folds) :]
