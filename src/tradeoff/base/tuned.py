@@ -25,6 +25,7 @@ LITTLE_NOISE = 0.15
 
 # Larger tables, from the tuning half of those in `benchmarks/larger.py` and from simulated ones.
 ENOUGH_TO_CHOOSE = 1_500  # the effective number of held-out rows; further folds are not run
+ENOUGH_TO_CHOOSE_AGAIN = 300  # in an outer fold, whose choice only counts by its error
 LARGER_ROWS = 1_250  # from which the network and deep boosting are compared, in a race
 MEMBER_GAIN = 0.003  # the share of its error by which a blend must miss a member, to keep it
 RACE_ROWS = 15_000  # a race trains on a sample only if that leaves so many rows

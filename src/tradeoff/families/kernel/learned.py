@@ -19,6 +19,7 @@ from tradeoff.families.kernel.basis import KernelBasis, rough_targets
 from tradeoff.families.kernel.centres import OffRows
 from tradeoff.families.kernel.low_rank import LANDMARK_POOL, RANK, Whitened
 from tradeoff.families.linear.basis import LinearPredictor
+from tradeoff.families.linear.likelihood import linear_predictors
 from tradeoff.families.output import on_link
 from tradeoff.families.path import FitOptions, Fits, Path
 from tradeoff.families.scaling import Scaling, Softening, middle
@@ -34,8 +35,8 @@ _ROWS_A_ROUND = 1_000  # of learning them; on few rows a second round gains noth
 _MOST_JOINT_COLUMNS = 100  # with more, each column only gets a weight of its own
 
 _EXACT_ROWS = 2_000  # a Cholesky factor for each alpha then costs as much as a low rank does
-# For any loss but squared error the rank is a tenth of the rows, within these limits. A class holds
-# less information than a number.
+# For any loss but squared error there is a coefficient for every ten rows, within these limits on
+# the rank. A class holds less information than a number.
 _GLM_RANKS = 120, 400
 _BLOCK_ROWS = 4_096
 
@@ -164,7 +165,8 @@ class LearnedKernelPath(Path):
 
     def _by_likelihood(self, basis: KernelBasis, rows: Ints) -> tuple[KernelBasis, Floats]:
         """On whitened bumps at a few landmarks, since every step of Newton's method needs them."""
-        data, rank = self.data, int(np.clip(len(rows) // 10, *_GLM_RANKS))
+        data = self.data
+        rank = int(np.clip(len(rows) // (10 * linear_predictors(data)), *_GLM_RANKS))
         bumps, whitening = replace(basis, points=basis.points[: 3 * rank]).landmarks(rank)
         spans = blocks(len(rows), bumps.width, _BLOCK_ROWS)
         columns = np.vstack([bumps.rows(basis.points[span]) @ whitening for span in spans])

@@ -14,11 +14,9 @@ from tradeoff.runtime.seeds import small_seed
 
 _SAMPLED_FROM = 50  # sampling from fewer rows would leave too little to split
 _BINS = 255  # for each numeric column
-# On a small table most of the time goes to trying them. So its columns share this many, as long as
-# a bin holds no more than a few rows.
-_SHARED_BINS, _MOST_ROWS_A_BIN = 1_000, 8
-_WIDE, _FEWEST_BINS = 100, 63  # a table with more columns has the fewest
 _LONE_BINS = 1_023  # a lone column can afford to place its steps finely
+_WIDE = 100  # with more columns, most of the time goes to trying their bins
+_WIDE_BINS = 63
 
 # LightGBM's own limits on splitting by category suit tens of thousands of rows, and leave a small
 # table's categories unsplit.
@@ -48,11 +46,10 @@ def load_failure() -> str | None:
     return None
 
 
-def _bins(rows: int, columns: int) -> int:
+def _bins(columns: int) -> int:
     if columns == 1:
         return _LONE_BINS
-    wanted = max(_SHARED_BINS // columns, rows // _MOST_ROWS_A_BIN) if columns <= _WIDE else 0
-    return int(np.clip(wanted, _FEWEST_BINS, _BINS))
+    return _WIDE_BINS if columns > _WIDE else _BINS
 
 
 def _lightest(cells: Floats, hessians: Floats | None, rows: int) -> float:
@@ -117,7 +114,7 @@ class LightGBMBooster:
                 "bagging_fraction": tuned.ROW_SHARE if len(cells) >= _SAMPLED_FROM else 1,
                 "bagging_freq": 1,
                 "feature_fraction": candidate.get("max_features", usual_share),
-                "max_bin": _bins(*cells.shape),
+                "max_bin": _bins(len(self._columns)),
                 "use_missing": False,
                 "feature_pre_filter": False,
                 "seed": small_seed(path.options.seed) % 2**31,

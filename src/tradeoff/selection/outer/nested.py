@@ -47,6 +47,7 @@ _FIVE_FOLD_ROWS = 60  # with fewer, a fifth of the rows is too many to do withou
 _DEFAULT_FOLDS = 5  # both inner and outer
 _LEAST_SHARED = 5  # the fewest outer folds that can serve as inner folds too, which are one fewer
 _ENOUGH_TESTED = 6_000  # this effective sample size gives an RMSE to within 1%
+_NEIGHBOURS = 2  # so many inner folds of each outer one take five fits in all, where four take ten
 _AT_ONCE = 12  # outer folds whose losses are in memory together
 
 
@@ -167,12 +168,14 @@ def make_resamplings(
         return [first], None
     if _shares_fits(data, partition, plan):
         folds, others = _thinned(partition, outer_run), []
+        two_do = folds_run(data, plan, tuned.ENOUGH_TO_CHOOSE_AGAIN) <= _NEIGHBOURS
+        again_run = min(inner_run, _NEIGHBOURS) if two_do else inner_run
         for k, unseen in enumerate(folds.tests):
             rows, partners = folds.train(k), partners_of(k, len(partition))
             tests = [np.searchsorted(rows, partition.tests[j]) for j in partners]
             own = Folds(len(rows), tests, None, partition.name)
-            if inner_run < len(own) < _DEFAULT_FOLDS:
-                own = first_folds(own, inner_run)
+            if again_run < len(own) < _DEFAULT_FOLDS:
+                own = first_folds(own, again_run)
             numbers = tuple(1 + j for j in partners)
             others.append(replace(resampling(1 + k, own, rows, unseen), partners=numbers))
         return [first, *others], folds
