@@ -10,6 +10,7 @@ from pathlib import Path
 
 NAMES = [
     "linear",
+    "lasso",
     "nist",
     "nist_curves",
     "curves",
@@ -23,6 +24,7 @@ NAMES = [
     "default",
     "one_feature",
     "practice",
+    "larger",
     "losses",
     "tuned",
     "diagnosis",
@@ -53,6 +55,10 @@ def main():
     parser.add_argument("names", nargs="*", help=f"some of: {', '.join(NAMES)} (default: all)")
     parser.add_argument("--nist", type=Path, help="folder of the NIST sets; see benchmarks/nist.py")
     parser.add_argument("--autogluon", metavar="PYTHON", help="an interpreter that has AutoGluon")
+    parser.add_argument("--adelie", metavar="PYTHON", help="an interpreter that has adelie")
+    parser.add_argument(
+        "--uci", type=Path, help="folder of tables; see benchmarks/larger_tables.py"
+    )
     parser.add_argument("--cache", type=Path, help="folder that keeps the peers' results")
     parser.add_argument(
         "--tuned", nargs="+", metavar="NAME", help="the constants for `tuned` to try"

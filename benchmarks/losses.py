@@ -18,9 +18,9 @@ from tradeoff import select
 # A row of the summary: its title, its value for some tables, its format, and the most it may be.
 SUMMARY = [
     ("log loss ÷ CatBoost's: geometric mean", lambda r: gmean(r.ratio), "{:.3f}", 0.98),
-    ("median", lambda r: r.ratio.median(), "{:.3f}", None),
+    ("median", lambda r: r.ratio.median(), "{:.3f}", 0.97),
     ("tables won", lambda r: (r.ratio < 1).mean(), "{:.1%}", None),
-    ("worst", lambda r: r.ratio.max(), "{:.3f}", 1.12),
+    ("worst", lambda r: r.ratio.max(), "{:.3f}", 1.10),
     ("CPU time ÷ CatBoost's: median", lambda r: r.cost.median(), "{:.2f}", 2),
     ("geometric mean", lambda r: gmean(r.cost), "{:.2f}", None),
     ("worst", lambda r: r.cost.max(), "{:.2f}", None),

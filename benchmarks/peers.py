@@ -36,9 +36,9 @@ def fitted_catboost(kind, split, **settings):
     return model, X_test, fit_seconds(model, X, split.y)
 
 
-def catboost(split):
-    """With its default settings, threads included."""
-    model, X_test, seconds = fitted_catboost(CatBoostRegressor, split)
+def catboost(split, **threads):
+    """With its default settings, which include its threads unless those are given."""
+    model, X_test, seconds = fitted_catboost(CatBoostRegressor, split, **threads)
     return model.predict(X_test), seconds
 
 

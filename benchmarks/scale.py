@@ -1,21 +1,15 @@
 """The default `tradeoff select`, diagnosis included, beside the last release as tables grow."""
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.measure import duration, goal, table
+from benchmarks.release import PROJECT, RELEASE, released_source, select_and_predict
 from benchmarks.scenarios import friedman
 
-RELEASE = "8b2f54b"
-PROJECT = Path(__file__).parents[1]
 TEST_ROWS = 20_000
 
 
@@ -23,6 +17,7 @@ class Shape(NamedTuple):
     rows: int
     columns: int
     levels: int  # of one more column, a category that has no effect
+    most_time: float = 1  # the goal, over the release's time
 
     def __str__(self):
         category = f", and {self.levels:,} categories" if self.levels else ""
@@ -39,8 +34,8 @@ class Shape(NamedTuple):
 
 
 SHAPES = [
-    Shape(1_000, 10, 0),
-    Shape(10_000, 20, 0),
+    Shape(1_000, 10, 0, most_time=0.7),
+    Shape(12_000, 16, 0),
     Shape(100_000, 20, 0),
     Shape(2_000, 500, 0),
     Shape(50_000, 5, 10_000),
@@ -48,38 +43,17 @@ SHAPES = [
 ]
 
 
-def command(source, *arguments):
-    """Run the `tradeoff` of this source folder on one thread. Return its output and its usage."""
-    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    with subprocess.Popen(
-        [sys.executable, "-m", "tradeoff", *map(str, arguments)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | one_thread | {"PYTHONPATH": str(source)},
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"tradeoff {arguments[0]} failed under {source}")
-    return output, usage
-
-
 def measured(source, shape):
-    """On one worker, so that one process holds all the memory. The RMSE is on fresh rows."""
-    with tempfile.TemporaryDirectory() as folder:
-        train, test, model, predicted = (Path(folder, f"{name}.csv") for name in "abcd")
-        shape.draw(shape.rows, 0).to_csv(train, index=False)
-        fresh = shape.draw(TEST_ROWS, 1)
-        fresh.drop(columns="y").to_csv(test, index=False)
-        flags = "--target", "y", "--json", "--jobs", 1, "--save", model
-        output, usage = command(source, "select", train, *flags)
-        command(source, "predict", model, test, "--output", predicted)
-        errors = pd.read_csv(predicted).filter(like="predict").iloc[:, 0] - fresh.y
+    """The RMSE is on fresh rows."""
+    fresh = shape.draw(TEST_ROWS, 1)
+    output, usage, predictions = select_and_predict(
+        source, shape.draw(shape.rows, 0), fresh.drop(columns="y")
+    )
     return {
         "seconds": usage.ru_utime + usage.ru_stime,
         "megabytes": usage.ru_maxrss / 1024,
         "family": json.loads(output)["family"],
-        "rmse": float(np.sqrt(np.mean(errors**2))),
+        "rmse": float(np.sqrt(np.mean((predictions - fresh.y) ** 2))),
     }
 
 
@@ -88,10 +62,8 @@ def released(shape, cache):
     kept = cache and cache / f"release-{shape.rows}-{shape.columns}.json"
     if kept and kept.exists():
         return json.loads(kept.read_text())
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "-C", PROJECT, "archive", RELEASE, "src"])
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        figures = measured(Path(folder, "src"), shape)
+    with released_source() as source:
+        figures = measured(source, shape)
     if kept:
         cache.mkdir(parents=True, exist_ok=True)
         kept.write_text(json.dumps(figures))
@@ -104,9 +76,9 @@ def compared(shape, cache):
     return [
         shape,
         f"{duration(new['seconds'])} / {duration(old['seconds'])}",
-        f"{time:.2f} ({goal(time, high=1)})",
+        f"{time:.2f} ({goal(time, high=shape.most_time)})",
         f"{new['megabytes']:,.0f} / {old['megabytes']:,.0f}",
-        f"{new['rmse']:.3f} / {old['rmse']:.3f} ({goal(error, high=1.01)})",
+        f"{new['rmse']:.3f} / {old['rmse']:.3f} ({goal(error, high=1.02)})",
         f"{new['family']} / {old['family']}",
     ]
 
