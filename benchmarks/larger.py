@@ -1,4 +1,4 @@
-"""The default `select` on the larger tables, beside CatBoost and the last release, on one thread."""
+"""The default `select` on the larger tables, beside CatBoost and the last release. One thread."""
 
 import sys
 import time

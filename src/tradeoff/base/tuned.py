@@ -23,7 +23,7 @@ SKEWED_TARGET = 0.5  # the skewness from which a positive target is also fitted 
 # The share of the constant's error below which a Gaussian kernel is tried. Friedman's functions.
 LITTLE_NOISE = 0.15
 
-# Larger tables, from the tuning half of those in `benchmarks/larger_tables.py` and from simulated ones.
+# Larger tables: the tuning half of those in `benchmarks/larger_tables.py`, and simulated ones.
 ENOUGH_TO_CHOOSE = 1_500  # the effective number of held-out rows; further folds are not run
 ENOUGH_TO_CHOOSE_AGAIN = 300  # in an outer fold, whose choice only counts by its error
 LARGER_ROWS = 1_250  # from which the network and deep boosting are compared, in a race

@@ -37,7 +37,13 @@ class KernelParameters(NamedTuple):
 
 
 def negative_log_likelihood(
-    logs: Floats, Z: Floats, owners: Ints, y: Floats, weights: Floats, linear: bool
+    logs: Floats,
+    Z: Floats,
+    owners: Ints,
+    y: Floats,
+    weights: Floats,
+    linear: bool,
+    differentiate: bool = True,
 ) -> tuple[float, Floats]:
     """Minus the log marginal likelihood, with a prior on the scales, and its gradient by `logs`.
 
@@ -56,19 +62,22 @@ def negative_log_likelihood(
     solved = lapack.dpotrs(factor, y)[0]
     amplitude = float(np.vdot(y, solved)) / y.size
     value = y.size * np.log(amplitude) / 2 + targets * np.log(factor.diagonal()).sum()
+    prior_z = (logs[:-2] - logs[:-2].mean()) / _PRIOR_SD
+    value = float(value + prior_z @ prior_z / 2)
+    if not differentiate:
+        return value, np.empty(0)
 
     # The derivative by each entry of the matrix needs half its inverse. In sums against a
     # symmetric matrix, one triangle of the inverse with the diagonal halved does as well.
     triangle = lapack.dpotri(factor, overwrite_c=True)[0]
     triangle[np.diag_indices(rows)] /= 2
     by_entry = targets * triangle.T - (solved / (2 * amplitude)) @ solved.T
-    prior_z = (logs[:-2] - logs[:-2].mean()) / _PRIOR_SD
     gradient = np.bincount(owners, scale_gradient(by_entry * smooth, points)) + prior_z / _PRIOR_SD
     by_alpha_and_linear = (
         alpha * by_entry.diagonal() @ (1 / weights),
         linear_weight * np.vdot(Z, by_entry @ Z),
     )
-    return float(value + prior_z @ prior_z / 2), np.append(gradient, by_alpha_and_linear)
+    return value, np.append(gradient, by_alpha_and_linear)
 
 
 def max_marginal_likelihood(
@@ -96,7 +105,7 @@ def max_marginal_likelihood(
         np.log([scale * radius] * count + [alpha, linear_weight / radius**2])
         for scale, alpha, linear_weight in _GUESSES
     ]
-    start = min(starts, key=lambda logs: negative_log_likelihood(logs, *arguments)[0])
+    start = min(starts, key=lambda logs: negative_log_likelihood(logs, *arguments, False)[0])
     scale_bounds, alpha_bounds = (0.01, 300 * radius), (1e-10, 1e3)
     linear_bounds = (1e-10 / radius**2, 1e2 / radius**2)
     bounds = np.log([scale_bounds] * count + [alpha_bounds, linear_bounds])
