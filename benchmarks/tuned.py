@@ -2,16 +2,19 @@
 
 Each is set in turn to a value that switches its rule off, to half and to double. The default is
 then chosen again and scored on test rows. Those of the choice reuse the families' validation and
-take seconds each. Those of a fit repeat it, so they run only when named with --tuned.
+take seconds each. Those of a fit repeat it, so they run only when named with --tuned. Those that
+only larger tables feel are tried on the tuning half of these.
 """
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from unittest.mock import patch
 
 import pandas as pd
 from scipy.stats import gmean
 
+from benchmarks.larger_tables import larger_split, larger_tables
 from benchmarks.measure import table
 from benchmarks.practice import DECLARED
 from benchmarks.practice_tables import Split, tables
@@ -38,6 +41,10 @@ OFF = {
     "LITTLE_NOISE": 0,
     "PRIOR_ROWS": 0,
     "LEAST_SHARE": 0,
+}
+OF_LARGER_TABLES = {
+    *("ENOUGH_TO_CHOOSE", "MEMBER_GAIN", "DEEP_LEAVES", "STRETCH_ROUNDS"),
+    *("HIDDEN_LAYERS", "UNITS_A_ROOT", "STEPS_A_PASS", "NETWORK_RATE"),
 }
 MOST = {"ROW_SHARE": 1, "COLUMN_SHARE": 1, "JOINT_SHARE": 1}
 
@@ -96,6 +103,11 @@ def problems():
                     yield Problem(f"{source}, one feature, {rows} rows", loss, split)
 
 
+def larger_problems(uci):
+    sources = [each for each in larger_tables("number", uci) if each.tuned_on]
+    return [Problem(str(source), "squared", larger_split(source)) for source in sources]
+
+
 def outcomes(all_problems):
     rows = [(each.name, *each.outcome()) for each in all_problems]
     return pd.DataFrame(rows, columns=["name", "model", "readable", "error"])
@@ -109,14 +121,21 @@ def compared(now, base):
 
 
 def run(options):
-    every = list(problems())
+    names = options.tuned or OFF
+    larger = OF_LARGER_TABLES.intersection(names)
+    made = partial(larger_problems, options.uci) if larger else problems
+    every = list(made())
     base, rows = outcomes(every), []
-    for name in options.tuned or OFF:
+    for name in names:
         value = getattr(tuned, name)
-        for trial in OFF.get(name), value / 2, min(2 * value, MOST.get(name, math.inf)):
+        for trial in (
+            OFF.get(name),
+            type(value)(value / 2),
+            min(2 * value, MOST.get(name, math.inf)),
+        ):
             if trial is not None:
                 # A constant of a fit changes the results of tasks, so none may be reused.
-                tried = every if name in OFF else list(problems())
+                tried = every if name in OFF else list(made())
                 with patch.object(tuned, name, trial):
                     rows.append([name, value, f"{trial:g}", *compared(outcomes(tried), base)])
     print(f"{len(every)} choices, of which {base.readable.sum()} are readable models\n")

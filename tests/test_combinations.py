@@ -25,6 +25,7 @@ from tradeoff import (
     KernelRidge,
     Lasso,
     Neighbors,
+    Network,
     Polynomial,
     Ridge,
     Spline,
@@ -52,6 +53,7 @@ FAMILIES = {
     "neighbors": Neighbors([4, 9]),
     "boosting": Boosting(4, 0.3, 3, 5),
     "forest": Forest(3, 5),
+    "network": Network(8, 20),
     "blend": Blend([Ridge(1), Neighbors(7)]),
     "on-logs": on_logs(Polynomial(1), x=True),
     "estimator": None,  # a classifier or a regressor, by the loss

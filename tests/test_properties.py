@@ -135,6 +135,8 @@ def assert_deserved(error, causes):
 def selected(X, y, family, cv, options):
     if family in ("boosting", "forest"):
         family, cv = FAMILIES[family](3), 2
+    if family == "network":
+        family, cv = FAMILIES[family](8, 60), 2
     return select(X, y, family, cv=cv, outer=2, **options)
 
 

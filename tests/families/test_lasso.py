@@ -9,7 +9,14 @@ from sklearn.linear_model import ElasticNet, LassoCV
 from sklearn.model_selection import KFold, LeaveOneOut
 
 from tradeoff import Lasso, Ridge, TradeoffError, diagnose, fit, select, validate
+from tradeoff.data.intake import intake
+from tradeoff.data.splits.splitting import make_folds
+from tradeoff.families.path import FitOptions
+from tradeoff.search.space import grid_points
+from tradeoff.solvers.glm.lasso import shares_folds
+from tradeoff.solvers.glm.objective import objectives
 from tradeoff.solvers.squares import elastic_net
+from tradeoff.solvers.squares.qr import QR
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -160,3 +167,41 @@ def test_diagnose_finds_the_bias_of_a_large_alpha():
     X, y = sparse(200, 6)
     slight, large = (diagnose(X, y, Lasso(alpha), noise_sd=1) for alpha in (0.01, 1))
     assert slight.bias2.value < 0.5 < 3 < large.bias2.value
+
+
+@pytest.mark.parametrize("l1_ratio", [1, 0.5, 0.02])
+@pytest.mark.parametrize("shares", [np.geomspace(1, 0.01, 12), [0.5, 0.5, 0.4], [0.004]])
+def test_a_wide_path_meets_the_conditions_for_a_minimum_in_every_column(
+    monkeypatch, l1_ratio, shares
+):
+    monkeypatch.setattr(elastic_net, "_SPARE_COLUMNS", 2)  # so that most columns join late
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40, 300)) + rng.normal(size=(40, 1))
+    y = X[:, :8] @ rng.normal(size=8) + rng.normal(size=40)
+    alphas = abs((y - y.mean()) @ X).max() / 40 * np.array(shares)
+    stats = QR.of(np.column_stack([np.ones(40), X]), y[:, None])
+    found = elastic_net.elastic_net(stats, np.ones(300), alphas, l1_ratio)[:, :, 0]
+    w = found[1:]
+    pulls = X.T @ (y[:, None] - found[0] - X @ w) / 40 - (1 - l1_ratio) * alphas * w
+    misses = np.where(
+        w == 0, abs(pulls) - l1_ratio * alphas, abs(pulls - l1_ratio * alphas * np.sign(w))
+    )
+    assert misses.max() < 1e-7
+
+
+@pytest.mark.parametrize(("loss", "l1_ratio"), [("log", 1), ("classes", 0.5), ("poisson", 1)])
+def test_folds_on_the_hessian_of_all_rows_equal_plain_refits(loss, l1_ratio):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(700, 3)), np.arange(700) == 0])  # one fold lacks the last
+    signal, weights = X[:, 0] - X[:, 1], rng.uniform(0.2, 3, 700)
+    y = {
+        "log": signal + rng.logistic(size=700) > 0,
+        "classes": np.digitize(signal + rng.logistic(size=700), [-1, 1]),
+        "poisson": rng.poisson(np.exp(signal / 2)),
+    }[loss]
+    data, _ = intake(X, y, weights=weights, loss="poisson" if loss == "poisson" else "log")
+    family, folds = Lasso([1e-3, 0.02, 0.1], l1_ratio), make_folds(data, 4, 0)
+    path = family.path(data, grid_points(family.dimensions(data)), FitOptions())
+    assert shares_folds(objectives(path.columns, data.y, weights, data.target.loss)[0])
+    for shared, plain in zip(path.held_out(folds), path.refit_folds(folds), strict=True):
+        np.testing.assert_allclose(shared.predictions, plain.predictions, rtol=1e-3)

@@ -77,3 +77,12 @@ def test_an_unknown_kernel_and_a_gradient_that_it_lacks_are_refused():
         KernelRidge(kernel="laplacian")
     with pytest.raises(TradeoffError, match="cannot tune"):
         select(X, y, KernelRidge(kernel="laplace"), search="gradient")
+
+
+def test_further_rounds_sharpen_the_learned_directions():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(300, 10))
+    target = (np.sin(points[:, 0] + points[:, 1]) + 0.1 * rng.normal(size=300))[:, None]
+    stretches = (learned.learn_stretch("matern", points, target, np.ones(300), k) for k in (1, 3))
+    once, thrice = (np.square(each[2:]).sum() / np.square(each).sum() for each in stretches)
+    assert thrice < once / 2  # the share of the distance that the idle columns make

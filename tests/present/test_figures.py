@@ -94,6 +94,8 @@ SWEEPS = [
     (tradeoff.Boosting(8, 0.3, [2, 4, 12], 3), "leaves"),
     (tradeoff.Boosting(8, 0.3, 8, [2, 10, 25]), "min_leaf"),
     (tradeoff.Forest(10, [1, 5, 20]), "min_leaf"),
+    (tradeoff.Network(8, [5, 20, 100]), "steps"),
+    (tradeoff.Network([1, 3, 32], 30), "width"),
     (Estimator(DecisionTreeRegressor(), {"min_samples_leaf": [2, 10, 25]}), "min_samples_leaf"),
     (Estimator(DecisionTreeRegressor(), {"max_depth": [None, 1, 3]}), "max_depth"),
 ]
@@ -109,7 +111,8 @@ def test_the_training_error_falls_to_the_right(family, name):
 def test_the_sweeps_cover_every_hyperparameter():
     known = {(family.kind, name) for family in FAMILIES.values() for name in family.roles()}
     swept = {(family.kind, name) for family, name in SWEEPS}
-    assert known - swept == {("forest", "trees"), ("forest", "max_features")}
+    by_columns = {("forest", "max_features"), ("boosting", "max_features")}
+    assert known - swept == {("forest", "trees"), *by_columns}
 
 
 def test_more_columns_to_split_on_is_more_flexible():

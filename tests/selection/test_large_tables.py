@@ -3,11 +3,17 @@
 import numpy as np
 import pytest
 
-from tradeoff import Blend, Boosting, Polynomial, diagnose, select
+from tradeoff import Blend, Boosting, KernelRidge, Lasso, Polynomial, Spline, diagnose, select
+from tradeoff.base import tuned
 from tradeoff.data.intake import intake
+from tradeoff.data.splits.splitting import make_folds
+from tradeoff.diagnosis import refits
+from tradeoff.diagnosis.noise import references
 from tradeoff.diagnosis.refits import make_splits
+from tradeoff.families.path import FitOptions
+from tradeoff.search.space import grid_points
 from tradeoff.selection.outer import nested
-from tradeoff.validation.enough import effective_test_size
+from tradeoff.validation.enough import effective_test_size, first_folds
 
 ROWS = 20_000
 
@@ -36,6 +42,7 @@ def test_heavy_tails_rare_classes_groups_and_giant_weights_tell_less_than_their_
 @pytest.fixture
 def few_are_enough(monkeypatch):
     monkeypatch.setattr(nested, "_ENOUGH_TESTED", 150)
+    monkeypatch.setattr(tuned, "ENOUGH_TO_CHOOSE", 150)
 
 
 def test_the_first_folds_give_the_error_and_the_rest_run_when_asked_for(few_are_enough):
@@ -74,3 +81,30 @@ def test_a_costly_model_is_diagnosed_on_fewer_splits_and_still_finds_the_noise()
     found = diagnose(X, y, Boosting(3, 0.1, 4, 20), n_jobs=1)
     assert found.verdict == "bias"
     assert found.noise.value == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("family", [Spline([3, 6]), KernelRidge(1, [0.1, 10]), Lasso([0.01, 0.5])])
+def test_the_first_folds_of_a_partition_share_work_and_equal_plain_refits(family):
+    X, y = table(150)
+    data, _ = intake(X, y, weights=1 + np.arange(150) % 3)
+    folds = first_folds(make_folds(data, 5, 0), 2)
+    path = family.path(data, grid_points(family.dimensions(data)), FitOptions())
+    for shared, plain in zip(path.held_out(folds), path.refit_folds(folds), strict=True):
+        np.testing.assert_allclose(shared.predictions, plain.predictions, atol=1e-8)
+
+
+def test_the_diagnosis_takes_one_repeat_and_its_references_from_the_comparison(monkeypatch):
+    monkeypatch.setattr(tuned, "PROGRESS", 0.05)  # short runs of trees
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (900, 3))
+    y = np.sign(X[:, 0] * X[:, 1]) + X[:, 2] + rng.normal(size=900)
+    chosen = select(X, y, effort="quick", n_jobs=1)
+    alone = diagnose(X, y, chosen.best, n_jobs=1)
+    fitted, fit_and_predict = [], refits.fit_and_predict
+    monkeypatch.setattr(references, "fit_and_predict", None)
+    monkeypatch.setattr(
+        refits, "fit_and_predict", lambda *a: fitted.append(a) or fit_and_predict(*a)
+    )
+    found = chosen.diagnose()
+    assert len(fitted) == 5 * 6
+    assert found.variance.value == pytest.approx(alone.variance.value, abs=0.05 * alone.risk.value)

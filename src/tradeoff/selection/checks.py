@@ -41,6 +41,9 @@ def about_search(data: Dataset, choice: Choice, plan: Plan) -> list[Finding]:
         reasons = "; ".join(f"{' and '.join(names)} ({why})" for why, names in by_reason.items())
         message = f"Skipped {reasons}. Name a family to have it compared."
         findings.append(Finding("family-skipped", message))
+    if behind := [each.family.name for each in choice.outrun]:
+        message = f"Left out after one fold, for adding nothing to the others: {', '.join(behind)}."
+        findings.append(Finding("family-skipped", message))
     if plan.default and curves_lost_to_blanks(data):
         message = (
             f"Skipped the named curves and log scales, since '{data.schema.names[0]}' has an empty "
