@@ -108,3 +108,15 @@ def test_the_diagnosis_takes_one_repeat_and_its_references_from_the_comparison(m
     found = chosen.diagnose()
     assert len(fitted) == 5 * 6
     assert found.variance.value == pytest.approx(alone.variance.value, abs=0.05 * alone.risk.value)
+
+
+def test_one_row_that_was_copied_many_times_does_not_make_the_choice():
+    X, y = table(200)
+    X, y = np.vstack([X, np.tile([1.0, 0.0], (150, 1))]), np.append(y, np.zeros(150))
+    chosen = select(X, y, effort="quick", n_jobs=1)
+    folds = chosen.details.resampling.folds
+    assert len(folds.tested()) == 201
+    for fold, test in enumerate(folds.tests):
+        assert (folds.train(fold) >= 200).sum() == (0 if (test >= 200).any() else 150)
+    assert chosen.table.cv_mse.min() < 3  # that row, far from the line, would add about 4
+    assert np.isfinite(chosen.out_of_fold).all()

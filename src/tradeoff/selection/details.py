@@ -27,6 +27,7 @@ from tradeoff.selection.outer.importance import measured_importance
 from tradeoff.selection.outer.metrics import outer_metrics
 from tradeoff.selection.outer.nested import Nested, skipped_folds
 from tradeoff.selection.outer.wild import wild_cell
+from tradeoff.validation.enough import copies_dominate
 from tradeoff.validation.resampling import Resampling
 
 
@@ -78,7 +79,7 @@ class SelectionDetails:
         compared = Compared(tuple(rivals), everything=self.plan.default)
         outer = self.nested.out_of_fold(self.data) if self.nested else None
         subject = Subject(self.data, choice.family, choice.candidate, compared, outer)
-        if not self.plan.default or self.plan.cv is not None:
+        if not self.plan.default or self.plan.cv is not None or copies_dominate(self.data):
             return subject
         return replace(subject, rivals=self._references(), validated=self._validated())
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tradeoff.base.arrays import Ints
 from tradeoff.base.estimate import NORMAL_KURTOSIS
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
@@ -39,3 +40,18 @@ def first_folds(folds: Folds, count: int) -> Folds:
     trains = [folds.train(fold) for fold in range(count)]
     name = f"{folds.name} (the first {'fold' if count == 1 else f'{count} folds'})"
     return replace(folds, tests=folds.tests[:count], trains=trains, name=name, first_only=True)
+
+
+def copies_dominate(data: Dataset) -> bool:
+    """Whether rows that were copied many times would halve the effective number of rows."""
+    if data.copies is None or data.clusters is not data.copies:
+        return False
+    sizes = np.unique(data.copies, return_counts=True)[1]
+    return bool(sizes @ sizes > 2 * len(data))
+
+
+def copies_once(folds: Folds, copies: Ints) -> Folds:
+    """The same training rows, with one of each set of `copies` held out."""
+    tests = [test[np.sort(np.unique(copies[test], return_index=True)[1])] for test in folds.tests]
+    trains = [folds.train(fold) for fold in range(len(folds))]
+    return replace(folds, tests=tests, trains=trains, first_only=False)

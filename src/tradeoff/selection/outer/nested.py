@@ -38,7 +38,7 @@ from tradeoff.selection.choosing.plan import Plan, unblended
 from tradeoff.selection.outer.shuffling import Swaps, is_cheap, loss_rises, plan_swaps
 from tradeoff.selection.outer.tested import Tested
 from tradeoff.validation.checks import AllFailedError
-from tradeoff.validation.enough import first_folds, folds_needed
+from tradeoff.validation.enough import copies_dominate, copies_once, first_folds, folds_needed
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.sharing import partners_of, sharing_fits
 
@@ -147,6 +147,7 @@ def make_resamplings(
     """
     inner_run = folds_run(data, plan, tuned.ENOUGH_TO_CHOOSE)
     outer_run = _DEFAULT_FOLDS if every_outer else folds_run(data, plan, _ENOUGH_TESTED)
+    once = plan.default and plan.cv is None and copies_dominate(data)
 
     def inner_folds(own: Dataset) -> Folds:
         if plan.cv is None and standards.are_standards(data):
@@ -158,6 +159,8 @@ def make_resamplings(
     def resampling(
         number: int, folds: Folds, rows: Ints | None = None, unseen: Ints | None = None
     ) -> Resampling:
+        if once and data.copies is not None:  # or a few rows would make the choice
+            folds = copies_once(folds, data.copies if rows is None else data.copies[rows])
         weight = folds.train_weight(data.weights if rows is None else data.weights[rows])
         options = FitOptions(seed, weight, comparing=True)
         return Resampling(number, data, folds, options, rows, unseen, thrifty=plan.default)
