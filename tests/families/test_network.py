@@ -104,3 +104,10 @@ def test_one_huge_count_leaves_the_fit_finite():
 def test_impossible_settings_are_refused_by_name(settings):
     with pytest.raises(TradeoffError, match=next(iter(settings))):
         Network(**settings)
+
+
+def test_a_small_target_is_learned_beside_a_large_one():
+    X, y = products(400)
+    targets = np.column_stack([1e4 * y, X[:, 2] + X[:, 3]])
+    errors = fit(X, targets, Network(16, 200)).predict(X) - targets
+    assert (errors.std(axis=0) < 0.2 * targets.std(axis=0)).all()

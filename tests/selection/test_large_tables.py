@@ -98,7 +98,7 @@ def test_the_diagnosis_takes_one_repeat_and_its_references_from_the_comparison(m
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (900, 3))
     y = np.sign(X[:, 0] * X[:, 1]) + X[:, 2] + rng.normal(size=900)
-    chosen = select(X, y, effort="quick", n_jobs=1)
+    chosen = select(X, y, n_jobs=1)
     alone = diagnose(X, y, chosen.best, n_jobs=1)
     fitted, fit_and_predict = [], refits.fit_and_predict
     monkeypatch.setattr(references, "fit_and_predict", None)
@@ -120,3 +120,11 @@ def test_one_row_that_was_copied_many_times_does_not_make_the_choice():
         assert (folds.train(fold) >= 200).sum() == (0 if (test >= 200).any() else 150)
     assert chosen.table.cv_mse.min() < 3  # that row, far from the line, would add about 4
     assert np.isfinite(chosen.out_of_fold).all()
+
+
+def test_a_quick_comparison_s_diagnosis_still_finds_what_only_a_kernel_learns(monkeypatch):
+    monkeypatch.setattr(references, "_BLOCK_ROWS", 300)  # so that this table is large
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (600, 4))
+    y = np.sin(2 * X.sum(axis=1)) + 0.1 * rng.normal(size=600)
+    assert select(X, y, effort="quick", outer=2, n_jobs=1).diagnose().noise.value < 0.03

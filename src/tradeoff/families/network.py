@@ -40,7 +40,7 @@ _LARGEST_GRADIENT = 1e8  # times the usual one; a larger one's powers overflow i
 class Network(Family):
     """A neural network of four hidden layers, for smooth targets that many columns shape together.
 
-    It pays from a few thousand rows. It scales the columns itself, draws in their far-out values,
+    It pays from about a thousand rows. It scales the columns itself, draws in their far-out values,
     and learns how much each one counts. The seed sets its start and the order of the rows.
 
     Each hyperparameter is one value, a list to try, a `Range`, or left out for the data to decide.
@@ -51,7 +51,7 @@ class Network(Family):
         The units in each layer. Left out, it is 32 to 96, by the number of rows.
     steps
         How many batches of rows it learns from. A batch is a 32nd of the rows, but 32 to 1,024.
-        Left out, steps are taken until the held-out error stops falling.
+        Left out, steps are taken until the held-out error stops falling, up to 1,600.
 
     Examples
     --------
@@ -96,7 +96,7 @@ class NetworkPredictor:
     softening: Softening
     perceptron: Perceptron
     offset: Floats
-    unit: float
+    unit: Floats
 
     def predict(self, X: Floats) -> Floats:
         return self.offset + self.unit * self.perceptron(self.softening(X))
@@ -130,7 +130,9 @@ class NetworkPath(Path):
             X[block] = _rounded(self.softening(data.matrix[rows[block]]))
         y, weights = data.y[rows], data.weights[rows]
         constant = loss.best_constant(y, weights)
-        offset, unit = loss.link(constant), loss.link.unit(y)
+        offset = loss.link(constant)
+        # Each target has its own, or a small one would go unlearned beside a large one.
+        unit = np.array([loss.link.unit(y[:, [k]]) for k in range(len(offset))])
         gradient = _gradient(data, y, constant, unit)
         width, rng = self.candidates[0]["width"], stream(self.options.seed, "network")
         training = Training(X, weights, gradient, width, len(offset), rng)
@@ -154,7 +156,7 @@ def _rounded(scaled: Floats) -> Singles:
     return (np.round(scaled / _GRAIN) * _GRAIN).astype(np.float32)
 
 
-def _gradient(data: Dataset, y: Floats, constant: Floats, unit: float) -> Gradient:
+def _gradient(data: Dataset, y: Floats, constant: Floats, unit: Floats) -> Gradient:
     """By the perceptron's outputs, in units that do not depend on the caller's."""
     loss = data.target.loss
     if data.target.squared:
@@ -176,7 +178,7 @@ class NetworkFits:
     path: NetworkPath
     training: Training
     offset: Floats
-    unit: float
+    unit: Floats
     passed: dict[int, Perceptron] = field(default_factory=dict)
 
     def grow_to(self, length: int) -> None:

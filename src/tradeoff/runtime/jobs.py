@@ -62,6 +62,8 @@ def batch(tasks: Sequence[Task]) -> Job[Sequence[Arrays]]:
 
 def recalling(job: Job[Result], done: Mapping[str, Arrays]) -> Job[Result]:
     """The same job, without the tasks whose results are `done`, by their fingerprints."""
+    if not done:
+        return (yield from job)
     results: list[Arrays] | None = None
     while True:
         try:

@@ -10,7 +10,6 @@ import pandas as pd
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import Estimate
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.splits.splitting import HOLD_OUT_ROWS
 from tradeoff.diagnosis.alternatives import Compared
 from tradeoff.diagnosis.noise.references import Reference
 from tradeoff.diagnosis.refits import LARGER_FOLD_ROWS
@@ -25,7 +24,7 @@ from tradeoff.selection.choosing.plan import Plan
 from tradeoff.selection.finalists import Finalists
 from tradeoff.selection.outer.importance import measured_importance
 from tradeoff.selection.outer.metrics import outer_metrics
-from tradeoff.selection.outer.nested import Nested, skipped_folds
+from tradeoff.selection.outer.nested import Nested, has_five_folds, skipped_folds
 from tradeoff.selection.outer.wild import wild_cell
 from tradeoff.validation.enough import copies_dominate
 from tradeoff.validation.resampling import Resampling
@@ -79,18 +78,19 @@ class SelectionDetails:
         compared = Compared(tuple(rivals), everything=self.plan.default)
         outer = self.nested.out_of_fold(self.data) if self.nested else None
         subject = Subject(self.data, choice.family, choice.candidate, compared, outer)
-        if not self.plan.default or self.plan.cv is not None or copies_dominate(self.data):
+        if not self.plan.is_thrifty(self.data) or copies_dominate(self.data):
             return subject
-        return replace(subject, rivals=self._references(), validated=self._validated())
+        complete = self.plan.effort != "quick"  # which compares no kernel
+        known = self._references() if complete else None
+        return replace(subject, rivals=known, validated=self._validated())
 
     def _validated(self) -> Floats | None:
         """The choice's held-out predictions, where more fits of it would cost much."""
         data, choice, winner = self.data, self.choice, self.choice.winner
         costly = len(data) >= LARGER_FOLD_ROWS and not choice.family.readable
-        five_folds = (
-            len(data.schema.columns) > 1 and len(data) <= HOLD_OUT_ROWS and data.time is None
-        )
-        if not (costly and five_folds and self.nested and choice.candidate == winner.best):
+        if not (
+            costly and self.nested and has_five_folds(data) and choice.candidate == winner.best
+        ):
             return None
         predictions = np.full(data.y.shape, np.nan)
         predictions[self.resampling.kept] = winner.held_out

@@ -53,6 +53,11 @@ class Folds:
         return self.trains is None and len(self.tests) == self.rows and not self.rebuild
 
     @property
+    def trains_on_the_rest(self) -> bool:
+        """Whether each split trains on all the rows that it does not hold out."""
+        return self.trains is None or self.first_only
+
+    @property
     def information_criterion(self) -> Criterion | None:
         """The criterion if it is AIC, BIC or Cp, which unlike GCV mimic no held-out prediction."""
         return None if self.criterion == "gcv" else self.criterion

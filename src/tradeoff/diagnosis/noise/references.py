@@ -21,7 +21,6 @@ from tradeoff.diagnosis.noise.likelihood import (
     penalty_unit,
     targets_on_link_scale,
 )
-from tradeoff.diagnosis.refits import LARGER_FOLD_ROWS
 from tradeoff.families.family import Family
 from tradeoff.families.linear.ridge import Ridge
 from tradeoff.families.path import FitOptions
@@ -198,13 +197,13 @@ def references(
 ) -> Job[list[Reference]]:
     """Every reference that suits the table. Under time, only those trained on the past do.
 
-    The `rivals` in a default comparison stand in for the trees. With more than a few hundred rows
-    they stand in for the smooth references too, which then seldom show less than its blend.
+    The `rivals` in a default comparison stand in for the trees. On a table that is larger than a
+    smooth reference's block they have seen more rows than it would, and stand in for that too.
     """
     if not data.schema.columns:
         return []
     tasks = _tree_tasks(data, seed) if rivals is None else {}
-    if rivals is None or len(data) < LARGER_FOLD_ROWS:
+    if rivals is None or len(data) <= _BLOCK_ROWS:
         tasks |= _smooth_tasks(data, seed)
     results = iter((yield [task for some in tasks.values() for task in some]))
     found = [each for each in rivals or [] if each.name not in tasks]

@@ -92,7 +92,7 @@ class ExactKernelPath(Path):
         if folds.one_by_one:
             residuals = self.coefficients / self.dual.diagonal()[:, :, None]
             yield HeldOut(0, np.arange(len(self.data)), y - residuals / roots)
-        elif folds.trains is None or folds.first_only:
+        elif folds.trains_on_the_rest:
             dual, coefficients = self.dual, self.coefficients
             found = fan_out(lambda test: dual.held_out(test, coefficients), folds.tests)
             for fold, (test, residuals) in enumerate(zip(folds.tests, found, strict=True)):

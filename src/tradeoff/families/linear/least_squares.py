@@ -141,7 +141,7 @@ class LeastSquaresPath(Path):
             if folds.first_only:
                 parts.append(np.delete(np.arange(folds.rows), folds.tested()))
             self._parts = folds, self._map(self.stats_of, parts)
-            if (folds.trains is None or folds.first_only) and self._whole is None:
+            if folds.trains_on_the_rest and self._whole is None:
                 self._whole = functools.reduce(add, self._parts[1])
         return self._parts[1]
 
@@ -149,9 +149,9 @@ class LeastSquaresPath(Path):
         return self._part_stats(folds)[: len(folds)]
 
     def train_stats(self, folds: Folds) -> Iterator[SufficientStats]:
-        if folds.trains is None or folds.first_only:
+        if folds.trains_on_the_rest:
             return islice(complements(self._part_stats(folds)), len(folds))
-        return map(self.stats_of, folds.trains)
+        return (self.stats_of(folds.train(fold)) for fold in range(len(folds)))
 
     def without_each(self, rows: Ints) -> Iterator[tuple[Ints, SufficientStats, SufficientStats]]:
         """Each of these rows, with the QR factors of all other rows and of itself."""

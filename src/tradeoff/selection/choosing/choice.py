@@ -12,6 +12,7 @@ from tradeoff.families.catalogue import FAMILIES
 from tradeoff.families.curve.curve import SoundCurve
 from tradeoff.families.family import Family
 from tradeoff.runtime.jobs import Job, recalling, together
+from tradeoff.selection.choosing.defaults import is_larger
 from tradeoff.selection.choosing.plan import Plan
 from tradeoff.selection.choosing.readable import Field, Reason, readable_first
 from tradeoff.tuning.blending import blended
@@ -77,7 +78,7 @@ class Choice:
 
 def choose(resampling: Resampling, plan: Plan) -> Job[Choice]:
     outrun, done = list[Strategy](), dict[str, Arrays]()
-    if plan.is_thrifty(resampling.whole) and _is_larger(resampling):
+    if plan.is_thrifty(resampling.whole) and is_larger(resampling.whole):
         outrun, done = yield from race(resampling, plan.strategies(resampling))
         behind = {each.family.name for each in outrun}
         plan = replace(plan, families=[f for f in plan.families if f.name not in behind])
@@ -97,13 +98,6 @@ def choose(resampling: Resampling, plan: Plan) -> Job[Choice]:
     readable = min(field.readable, key=lambda k: errors[k], default=None) if plan.default else None
     scores = joined([each.scores for each in tuned])
     return Choice(tuned, scores, errors, owners, chosen, reason, readable, outrun)
-
-
-def _is_larger(resampling: Resampling) -> bool:
-    """Whether fits are costly, and the held-out rows enough to show which are not worth it."""
-    return (
-        len(resampling.whole) >= constants.LARGER_ROWS and len(resampling.whole.schema.columns) > 1
-    )
 
 
 def _picked(
@@ -150,7 +144,7 @@ def _tune_all(resampling: Resampling, plan: Plan) -> Job[list[Tuned]]:
         tuned += [each for each in reserves if each.corrected.cv_error[each.corrected.best] < bar]
     if len(data.schema.columns) > 1 and not resampling.folds.criterion:
         blend = blended(
-            resampling, tuned, favoured=_FAVOURED, bounded=True, pruned=_is_larger(resampling)
+            resampling, tuned, favoured=_FAVOURED, bounded=True, pruned=is_larger(resampling.whole)
         )
         if isinstance(blend.family, Blend) and len(blend.family.members) > 1:
             tuned.append(blend)

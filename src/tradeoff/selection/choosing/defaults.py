@@ -81,7 +81,7 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
     families = [_polynomial(data), Ridge(), Lasso(), spline, boosting]
     learned = KernelRidge(kernel="matern", per_feature=True, linear=True, keep_rows=False)
     families.append(learned)
-    if len(data) >= tuned.LARGER_ROWS:
+    if is_larger(data):
         families += [Network(), _deep(data)]
     if _is_skewed(data):
         families += [OnLogs(each, y=True, mean=True) for each in (Lasso(), boosting, learned)]
@@ -95,6 +95,11 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
             Forest(min_leaf=3),
         ]
     return families, reserves
+
+
+def is_larger(data: Dataset) -> bool:
+    """Whether costlier families pay, and the held-out rows can show which are not worth it."""
+    return len(data) >= tuned.LARGER_ROWS and len(data.schema.columns) > 1
 
 
 def _deep(data: Dataset) -> Family:

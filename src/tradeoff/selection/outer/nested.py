@@ -202,12 +202,13 @@ def make_resamplings(
     return [first, *others], folds
 
 
+def has_five_folds(data: Dataset) -> bool:
+    """In the default comparison. Ten tell curves apart better, but would double its cost."""
+    return len(data.schema.columns) > 1 and _FIVE_FOLD_ROWS <= len(data) <= HOLD_OUT_ROWS
+
+
 def _inner_cv(data: Dataset, plan: Plan) -> Splitting:
-    """Ten folds tell curves apart better, but would double the cost of the default ensembles."""
-    ensembles = plan.default and len(data.schema.columns) > 1 and len(data) >= _FIVE_FOLD_ROWS
-    return (
-        _DEFAULT_FOLDS if plan.cv is None and ensembles and len(data) <= HOLD_OUT_ROWS else plan.cv
-    )
+    return _DEFAULT_FOLDS if plan.default and plan.cv is None and has_five_folds(data) else plan.cv
 
 
 def _shares_fits(data: Dataset, folds: Folds, plan: Plan) -> bool:
