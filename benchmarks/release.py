@@ -55,4 +55,6 @@ def select_and_predict(source, rows, fresh, *flags):
 def released_predictions(split):
     with released_source() as source:
         flags = "--outer", "none", "--no-diagnosis"
-        return select_and_predict(source, split.X.assign(y=split.y), split.X_test, *flags)[2]
+        return select_and_predict(source, split.X.join(split.y.rename("y")), split.X_test, *flags)[
+            2
+        ]

@@ -30,7 +30,6 @@ STEPS = Hyperparameter("steps", least=1, most=1_000_000, integer=True, points=15
 _DEFAULT_STEPS = 12, 25, 35, 50, 70, 100, 140, 200, 280, 400, 560, 800, 1_120, 1_600
 _DEFAULT_WIDTHS = 32, 96  # the least and the most
 _WIDTH_STEP = 16  # matrix products are quickest at its multiples
-_ROWS_A_COLUMN = 10  # with fewer, it learns the rows by heart before it finds the columns
 _MOST_COLUMNS = 1_000
 _GRAIN = 2**-15  # of a standard deviation, far below what it can resolve
 _LARGEST_GRADIENT = 1e8  # times the usual one; a larger one's powers overflow in single precision
@@ -78,12 +77,8 @@ class Network(Family):
         )
 
     def unsuited_to(self, data: Dataset) -> str | None:
-        columns = len(data.encoder.sources)
-        if columns > _MOST_COLUMNS:
-            return f"over {_MOST_COLUMNS:,} columns"
-        if len(data) < _ROWS_A_COLUMN * columns:
-            return f"under {_ROWS_A_COLUMN} rows a column"
-        return None
+        wide = len(data.encoder.sources) > _MOST_COLUMNS
+        return f"over {_MOST_COLUMNS:,} columns" if wide else None
 
     def path_class(self, problem: Problem) -> type[Path]:
         return StoppingNetworkPath if self.steps is None else NetworkPath

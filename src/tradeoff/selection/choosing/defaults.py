@@ -27,6 +27,7 @@ _MOST_SMOOTH_FEATURES = 100  # past which one length scale for all has no chance
 _MOST_TERMS = 45  # of a polynomial in several features; past that, a kernel does better
 _MOST_LINEAR = 1_000  # columns of an unpenalised line
 _QUICK_RATE, _THOROUGH_RATE = 0.25, 0.03  # of boosting
+_ROWS_A_COLUMN = 10  # with fewer, large trees and a network fit chance, and slowly
 _DEEP_MIN_LEAF = 5
 _QUICK_DF = 3, 5
 
@@ -81,7 +82,7 @@ def _considered(data: Dataset, plan: Plan) -> tuple[list[Family], list[Family]]:
     families = [_polynomial(data), Ridge(), Lasso(), spline, boosting]
     learned = KernelRidge(kernel="matern", per_feature=True, linear=True, keep_rows=False)
     families.append(learned)
-    if is_larger(data):
+    if is_larger(data) and len(data) >= _ROWS_A_COLUMN * len(data.schema.columns):
         families += [Network(), _deep(data)]
     if _is_skewed(data):
         families += [OnLogs(each, y=True, mean=True) for each in (Lasso(), boosting, learned)]
