@@ -39,9 +39,10 @@ class Output:
 
     def of(self, inner: Floats) -> Floats:
         """From predictions that `inner` has made already. It must have no trends."""
-        return self._finished(
-            np.clip(inner, self.floor, self.ceiling) if self.ceiling is not None else inner
-        )
+        return self._finished(self._clipped(inner))
+
+    def _clipped(self, inner: Floats) -> Floats:
+        return inner if self.ceiling is None else np.clip(inner, self.floor, self.ceiling)
 
     def _finished(self, limited: Floats) -> Floats:
         predictions = LINKS[self.link].inverse(limited)
@@ -50,14 +51,12 @@ class Output:
         return predictions if self.shift is None else predictions + self.shift
 
     def _limited(self, X: Any) -> Floats:
-        if self.ceiling is None:
-            return self.inner.predict(X)
-        if self.trends is None or self.ends is None:
-            return np.clip(self.inner.predict(X), self.floor, self.ceiling)
+        if self.ceiling is None or self.trends is None or self.ends is None:
+            return self._clipped(self.inner.predict(X))
         held = X.copy()
         held[:, self.trends] = X[:, self.trends].clip(*self.ends)
         free = self.inner.predict(held)
-        limited = np.clip(free, self.floor, self.ceiling)
+        limited = self._clipped(free)
         if (beyond := ~self.within_ends(X)).any():
             limited[beyond] += self.inner.predict(X[beyond]) - free[beyond]
         return limited

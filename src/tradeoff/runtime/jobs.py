@@ -60,16 +60,25 @@ def batch(tasks: Sequence[Task]) -> Job[Sequence[Arrays]]:
     return (yield tasks)
 
 
-def recalling(job: Job[Result], done: Mapping[str, Arrays]) -> Job[Result]:
-    """The same job, without the tasks whose results are `done`, by their fingerprints."""
-    if not done:
-        return (yield from job)
+def through(
+    job: Job[Result], perform: Callable[[Sequence[Task]], Job[list[Arrays]]]
+) -> Job[Result]:
+    """The same job, with each of its batches done by the job that `perform` makes of it."""
     results: list[Arrays] | None = None
     while True:
         try:
             tasks = job.send(results)  # type: ignore[arg-type]
         except StopIteration as stop:
             return stop.value
+        results = yield from perform(tasks)
+
+
+def recalling(job: Job[Result], done: Mapping[str, Arrays]) -> Job[Result]:
+    """The same job, without the tasks whose results are `done`, by their fingerprints."""
+
+    def only_new(tasks: Sequence[Task]) -> Job[list[Arrays]]:
         keys = [fingerprint(task) for task in tasks]
         new = iter((yield [task for task, key in zip(tasks, keys, strict=True) if key not in done]))
-        results = [done[key] if key in done else next(new) for key in keys]
+        return [done[key] if key in done else next(new) for key in keys]
+
+    return through(job, only_new) if done else job

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from tradeoff.base.arrays import Arrays
 from tradeoff.runtime.fingerprint import fingerprint
-from tradeoff.runtime.jobs import Job, Joint, Result, Task
+from tradeoff.runtime.jobs import Job, Joint, Result, Task, through
 from tradeoff.validation.resampling import Resampling
 from tradeoff.validation.tasks import Refit, refit_together
 
@@ -26,12 +26,8 @@ def partners_of(fold: int, folds: int) -> list[int]:
 
 def sharing_fits(job: Job[Result], resamplings: Sequence[Resampling]) -> Job[Result]:
     """The same job with the same results, but tasks of a batch that make one fit are joined."""
-    results: list[Arrays] | None = None
-    while True:
-        try:
-            tasks = job.send(results)  # type: ignore[arg-type]
-        except StopIteration as stop:
-            return stop.value
+
+    def joined(tasks: Sequence[Task]) -> Job[list[Arrays]]:
         groups = _same_fits(tasks, resamplings)
         done = yield [
             Joint(tuple(tasks[k] for k in group), refit_together)
@@ -39,10 +35,13 @@ def sharing_fits(job: Job[Result], resamplings: Sequence[Resampling]) -> Job[Res
             else tasks[group[0]]
             for group in groups
         ]
-        results = [{} for _ in tasks]
+        results: list[Arrays] = [{} for _ in tasks]
         for group, result in zip(groups, done, strict=True):
             for index, own in zip(group, result if len(group) > 1 else [result], strict=True):
                 results[index] = own
+        return results
+
+    return through(job, joined)
 
 
 def _same_fits(tasks: Sequence[Task], resamplings: Sequence[Resampling]) -> list[list[int]]:

@@ -25,7 +25,6 @@ from tradeoff.runtime.seeds import small_seed
 from tradeoff.search.space import Space
 
 TREES = Hyperparameter("trees", least=1, most=10_000, integer=True, points=10, averages=True)
-
 FULL_SIZE = 100  # the trees of a final fit
 COMPARING_SIZE = 25  # the trees of a fit that only ranks candidates
 _MOST_DEFAULT_ROWS = 20_000  # with more, boosting is as good and far quicker
