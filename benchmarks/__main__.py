@@ -59,7 +59,7 @@ def main():
     parser.add_argument(
         "--uci", type=Path, help="folder of tables; see benchmarks/larger_tables.py"
     )
-    parser.add_argument("--cache", type=Path, help="folder that keeps the peers' results")
+    parser.add_argument("--cache", type=Path, help="folder that keeps slow results")
     parser.add_argument(
         "--tuned", nargs="+", metavar="NAME", help="the constants for `tuned` to try"
     )

@@ -1,108 +1,186 @@
-"""The forecast on real tables, compared with what four times the rows really give."""
+"""The split and the forecast from a few rows of large tables, against what all their rows show.
+
+It ends by fitting the method's constants again on the tuning half. A first run takes about two
+hours of CPU time. With --cache, later ones take minutes; empty that folder if fits have changed.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import Memory, Parallel, delayed
 
+from benchmarks.backtest_refit import refit_constants
+from benchmarks.backtest_simulated import ROWS, TRUTHS, true_shares
+from benchmarks.backtest_truth import DEFAULT, DRAWS, floor, problems, sample_errors
+from benchmarks.larger_tables import larger_split
 from benchmarks.measure import goal, table
-from benchmarks.practice import DECLARED
-from benchmarks.practice_tables import tables
-from tradeoff import Boosting, Forest, Neighbors, Ridge, diagnose, fit, select
+from tradeoff import diagnose, select
+from tradeoff.diagnosis.assessment import assess
+from tradeoff.diagnosis.evidence import Evidence
 
-STARTS, MULTIPLE = (400, 100), 4
-MOST_TEST_ROWS = 3000
-DRAWS, SELECTION_DRAWS = 5, 2  # of training and test rows, for the actual ratio
-LEARNERS = {
-    "ridge": Ridge(1.0),
-    "10 neighbours": Neighbors(10),
-    "boosting": Boosting(100, 0.1, 8, 5),
-    "forest": Forest(15, 3),
-}
-SELECTION = "default `select`"
+STARTS = {250: 1, 500: 2, 2000: 1}  # the samples diagnosed; for a fixed learner, only the first
+MULTIPLES = 4, 16
+FEWEST_MULTIPLE = 3.5  # of the start: with fewer rows in all, the floor would show little
+NOISY, CLEAN = 0.85, 0.7  # shares of noise: a noisy table's least, and a wrong verdict's most
+PERCENT = "{:.0%}"
 
 
-def mean_loss(model, X, y):
-    if not hasattr(model, "classes"):
-        return np.mean((model.predict(X) - y) ** 2)
-    own = y.to_numpy()[:, None] == model.classes
-    return -np.mean(np.log((model.predict_proba(X) * own).sum(axis=1)))
+class Case(NamedTuple):
+    table: str
+    tuned_on: bool
+    loss: str
+    start: int
+    learner: str
+    evidence: Evidence
+    noise: float  # the floor over the learner's mean error: an upper bound on the share
+    ratios: dict  # the mean error with a multiple of the rows, over that at the start
+    variance: float | None = None  # its share, for a simulated truth, where `noise` is exact
 
 
-def actual_ratio(X, y, start, train, draws):
-    """The mean test loss after training on all the larger rows, over that on a quarter of them."""
-    rng, losses = np.random.default_rng(1), np.zeros(2)
-    for _ in range(draws):
-        order = rng.permutation(len(y))
-        large, test = order[: MULTIPLE * start], order[MULTIPLE * start :][:MOST_TEST_ROWS]
-        for side, rows in [(0, large), (1, large[:start]), (1, large[-start:])]:
-            losses[side] += mean_loss(train(X.iloc[rows], y.iloc[rows]), X.iloc[test], y.iloc[test])
-    return losses[0] / (losses[1] / 2)
+def evidence_of(problem, name, start, sample):
+    X, y = problem.samples(start)[sample]
+    settings = {"loss": problem.loss, "n_jobs": 1, "progress": False}
+    if name == DEFAULT:
+        return select(X, y, **settings).diagnose(progress=False).details.evidence
+    return diagnose(X, y, problem.learners()[name], **settings).details.evidence
 
 
-def case(diagnosis, actual):
-    forecast = diagnosis.forecast(MULTIPLE)
-    return {
-        "actual": actual,
-        "error": forecast.value - actual,
-        "fixed_error": diagnosis.details.assessment.parts.ratio(MULTIPLE)[0] - actual,
-        "covered": forecast.low <= actual <= forecast.high,
-        "width": forecast.high - forecast.low,
-        "verdict": diagnosis.verdict,
+def cases_of(problem, cached):
+    errors = {
+        (name, rows): np.mean(found)
+        for name in problem.learners()
+        for rows in DRAWS
+        if (found := cached(sample_errors)(problem, name, rows))
     }
+    least, found = min(cached(floor)(problem), *errors.values()), []
+    for (name, start), error in errors.items():
+        if start in STARTS and len(larger_split(problem, None).y) >= FEWEST_MULTIPLE * start:
+            later = {
+                k: errors[name, k * start] / error for k in MULTIPLES if (name, k * start) in errors
+            }
+            about = str(problem), problem.source.tuned_on, problem.loss, start, name
+            for sample in range(STARTS[start] if name == DEFAULT else 1):
+                evidence = cached(evidence_of)(problem, name, start, sample)
+                found.append(Case(*about, evidence, least / error, later))
+    return found
 
 
-def cases(source, loss, start):
-    X, y = source.rows()
-    X = X.astype(DECLARED.get(str(source), {}))
-    if len(y) < (MULTIPLE + 1) * start:  # the rest are test rows
-        return
-    first = X[:start], y[:start]
-    for name, learner in LEARNERS.items():
-        actual = actual_ratio(X, y, start, lambda *rows, f=learner: fit(*rows, f, loss=loss), DRAWS)
-        yield case(diagnose(*first, learner, loss=loss, n_jobs=1), actual) | {"learner": name}
-
-    def choose(*rows):
-        return select(*rows, loss=loss, outer=None, n_jobs=1)
-
-    actual = actual_ratio(X, y, start, lambda *rows: choose(*rows).model, SELECTION_DRAWS)
-    yield case(choose(*first).diagnose(), actual) | {"learner": SELECTION}
+def simulated_cases_of(truth, cached):
+    found = []
+    for name in (DEFAULT, "ridge", "boosting"):
+        noise, variance = cached(true_shares)(truth, name)
+        about = str(truth), truth.tuned_on, truth.loss, ROWS, name
+        found.append(Case(*about, cached(evidence_of)(truth, name, ROWS, 0), noise, {}, variance))
+    return found
 
 
-def row(title, part):
-    errors = [
-        f"{100 * each:.1f}" for each in (part.error.abs().mean(), part.fixed_error.abs().mean())
+def judged(cases):
+    """A row for each case. `noise` and each multiple have a `miss`, a `held` and a `width`."""
+    rows = []
+    for case in cases:
+        found = assess(case.evidence)
+        row = case._asdict() | {"verdict": found.verdict}
+        pairs = {k: (found.curve.ratio(k), actual) for k, actual in case.ratios.items()}
+        pairs["noise"] = found.shares["noise"], case.noise
+        if case.variance is not None:
+            pairs["variance"] = found.shares["variance"], case.variance
+            pairs["bias2"] = found.shares["bias2"], max(1 - case.noise - case.variance, 0)
+        for key, (said, actual) in pairs.items():
+            row[f"{key} miss"], row[f"{key} width"] = said.value - actual, said.high - said.low
+            row[f"{key} held"] = float(said.low <= actual <= said.high)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+def figures(results, key):
+    """The cases; the mean error and lean in points; the coverage; the median width in points."""
+    misses = 100 * results[f"{key} miss"].dropna()
+    if misses.empty:
+        return [0, "", "", "", ""]
+    held, width = results[f"{key} held"].mean(), 100 * results[f"{key} width"].median()
+    return [
+        len(misses),
+        f"{misses.abs().mean():.1f}",
+        f"{misses.mean():+.1f}",
+        f"{held:.0%}",
+        f"{width:.0f}",
     ]
-    covered = f"{part.covered.mean():.0%}" + ("" if 0.82 <= part.covered.mean() <= 0.96 else " ‡")
-    lean, width = f"{100 * part.error.mean():+.1f}", f"{100 * part.width.median():.0f}"
-    return [title, len(part), *errors, lean, covered, width]
 
 
-def report(results):
-    fixed = results[results.learner != SELECTION]
-    parts = dict(iter(results.groupby("learner", sort=False))) | {
-        "fixed models": fixed,
-        "of which numbers": fixed[fixed.loss == "squared"],
-        "of which classes": fixed[fixed.loss == "log"],
-        "the third with most to gain": fixed[fixed.actual <= fixed.actual.quantile(1 / 3)],
+def report_split(results):
+    default, fixed = results[results.learner == DEFAULT], results[results.learner != DEFAULT]
+    main = default[default.start == 500]
+    parts = {f"default, {start:,} rows": part for start, part in default.groupby("start")} | {
+        "at 500: numbers": main[main.loss == "squared"],
+        "at 500: classes and counts": main[main.loss != "squared"],
+        "at 500: noisy tables": main[main.noise >= NOISY],
+        "at 500: the others": main[main.noise < NOISY],
+        **{f"fixed learners, {start:,} rows": part for start, part in fixed.groupby("start")},
     }
-    header = ["", "cases", "error", "with the noise held fixed", "lean", "covered", "median width"]
-    table(header, [row(title, part) for title, part in parts.items() if len(part)])
-    noise = results[results.verdict == "noise"]
-    gained = (noise.actual < 0.85).mean()
+    header = ["noise share", "cases", "error", "lean", "covered", "median width"]
+    table(header, [[title, *figures(part, "noise")] for title, part in parts.items()])
+    misses = main["noise miss"]
     print(
-        f"‡ outside 82 to 96%. Of {len(noise)} noise verdicts, {gained:.0%} gained over 15% "
-        f"({goal(gained, high=0.1, form='{:.0%}')}); {(results.verdict == 'unclear').mean():.0%} "
-        "of all verdicts were unclear."
+        f"The default at 500 rows: error {goal(misses.abs().mean(), high=0.14, form=PERCENT)}; "
+        f"lean {goal(misses.mean(), -0.1, 0.07, PERCENT)}; "
+        f"covered {goal(main['noise held'].mean(), 0.8, form=PERCENT)}; "
+        f"width {goal(main['noise width'].median(), high=0.5, form=PERCENT)}."
+    )
+    for title, part in (("the default's at 500 rows", main), ("all", results)):
+        said, noisy = part[part.verdict == "noise"], part[part.noise >= NOISY]
+        wrong = (said.noise < CLEAN).mean()
+        print(
+            f"Of {title}, {len(said)} verdicts are noise, and {wrong:.0%} of those left over 30% "
+            f"removable ({goal(wrong, high=0.15, form=PERCENT)}). Of {len(noisy)} noisy cases, "
+            f"{(noisy.verdict == 'noise').mean():.0%} have that verdict."
+        )
+    print()
+
+
+def report_forecast(results):
+    parts = dict(iter(results.groupby("learner", sort=False))) | {
+        **{f"from {start:,} rows": part for start, part in results.groupby("start")},
+        "numbers": results[results.loss == "squared"],
+        "classes and counts": results[results.loss != "squared"],
+    }
+    for k in MULTIPLES:
+        header = [f"{k} times the rows", "cases", "error", "lean", "covered", "median width"]
+        table(header, [[title, *figures(part, k)] for title, part in parts.items()])
+    means = results.groupby("learner")[["4 miss", "4 held"]].mean()
+    lean, covered = means["4 miss"].abs().max(), means["4 held"]
+    print(
+        f"At 4 times, for every learner: lean {goal(lean, high=0.05, form=PERCENT)}; "
+        f"covered {goal(covered.min(), 0.82, form=PERCENT)} "
+        f"and {goal(covered.max(), high=0.96, form=PERCENT)}.\n"
     )
 
 
+def report_simulated(results):
+    rows = [
+        [f"{learner}: {part}", *figures(own, part)]
+        for learner, own in results.groupby("learner", sort=False)
+        for part in ("bias2", "variance", "noise")
+    ]
+    table(["simulated truths", "cases", "error", "lean", "covered", "median width"], rows)
+
+
+def report(cases):
+    for title, tuned_on in (("Tuning half", True), ("Untouched half", False)):
+        own = [case for case in cases if case.tuned_on == tuned_on]
+        if real := [case for case in own if case.variance is None]:
+            print(f"{title}: {len({case.table for case in real})} tables.\n")
+            results = judged(real)
+            report_split(results)
+            report_forecast(results)
+        if simulated := [case for case in own if case.variance is not None]:
+            report_simulated(judged(simulated))
+
+
 def run(options):
-    for start in STARTS:
-        found = [
-            each | {"loss": loss}
-            for kind, loss in (("number", "squared"), ("class", "log"))
-            for source in tables(kind)
-            if not source.tuned_on
-            for each in cases(source, loss, start)
-        ]
-        print(f"\nFrom {start} rows to {MULTIPLE * start:,}:")
-        report(pd.DataFrame(found))
+    cached = Memory(options.cache, verbose=0).cache
+    jobs = [delayed(cases_of)(each, cached) for each in problems(options.uci)]
+    jobs += [delayed(simulated_cases_of)(each, cached) for each in TRUTHS]
+    cases = [case for some in Parallel(-1)(jobs) for case in some]
+    report(cases)
+    refit_constants([case for case in cases if case.tuned_on])

@@ -11,7 +11,7 @@ from benchmarks.scenarios import SCENARIOS, UNLEARNABLE, learners
 from tradeoff import fit
 from tradeoff.data.intake import intake
 from tradeoff.diagnosis.assessment import assess
-from tradeoff.diagnosis.forecast import Forecast
+from tradeoff.diagnosis.evidence import gather as gather_evidence
 from tradeoff.diagnosis.noise.references import references
 from tradeoff.diagnosis.refits import refit
 from tradeoff.families.catalogue import as_family
@@ -94,16 +94,18 @@ def gather(name, rows, number):
 
 def judged(case, truths):
     name, rows, label, family, data, refits, found, theirs = case
-    result, true = assess(data, refits, found, None, 0), truths[name, rows][label]
+    result, true = (
+        assess(gather_evidence(data, family, refits, found, 0)),
+        truths[name, rows][label],
+    )
     row = {"scenario": name, "rows": rows, "learner": label, "fits": refits.fits}
     for part in [*PARTS, "risk"]:
-        estimate = getattr(result, part)
+        estimate = result.risk if part == "risk" else result.parts[part]
         row[part] = abs(estimate.value - true[part]) / true["risk"]
         row[f"{part} held"] = estimate.low <= true[part] <= estimate.high
-    forecast = Forecast.of(data, family, result, "model")
     for k in MULTIPLES:
         estimate, ratio = (
-            forecast.ratio(k),
+            result.curve.ratio(k),
             truths[name, int(rows * k)][label]["risk"] / true["risk"],
         )
         row[f"forecast {k}"], row[f"forecast {k} held"] = (
@@ -113,7 +115,9 @@ def judged(case, truths):
     row |= {f"peer {p}": abs(theirs[f"peer_{p}"] - true[p]) / true["risk"] for p in PARTS[:2]}
     if max(true["bias2"], true["variance"]) > 2 * min(true["bias2"], true["variance"]):
         biased = true["bias2"] > true["variance"]
-        row["named"] = float((result.bias2.value > result.variance.value) == biased)
+        row["named"] = float(
+            (result.parts["bias2"].value > result.parts["variance"].value) == biased
+        )
         row["peer named"] = float((theirs["peer_bias2"] > theirs["peer_variance"]) == biased)
         row["opposite"] = float(result.verdict == ("variance" if biased else "bias"))
     return row | {"unclear": result.verdict == "unclear"}

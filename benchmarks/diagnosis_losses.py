@@ -9,6 +9,7 @@ from benchmarks.measure import goal, table
 from tradeoff import Boosting, Neighbors, Polynomial, Ridge, fit
 from tradeoff.data.intake import intake
 from tradeoff.diagnosis.assessment import assess
+from tradeoff.diagnosis.evidence import gather
 from tradeoff.diagnosis.noise.references import references
 from tradeoff.diagnosis.refits import refit
 from tradeoff.model.fitting import only_candidate
@@ -93,10 +94,10 @@ def judged(name, truth):
         found = Run().perform(references(data, 0), data)
         for label, family in LEARNERS.items():
             refits = Run().perform(refit(data, family, [only_candidate(family, data)], 0), data)
-            result, true = assess(data, refits, found, None, 0), truths[label]
+            result, true = assess(gather(data, family, refits, found, 0)), truths[label]
             row = {"loss": truth[0], "truth": name, "learner": label, "verdict": result.verdict}
             for part in [*PARTS, "risk"]:
-                estimate = getattr(result, part)
+                estimate = result.risk if part == "risk" else result.parts[part]
                 row[f"true {part}"] = true[part] / true["risk"]
                 row[part] = (estimate.value - true[part]) / true["risk"]
                 row[f"{part} held"] = estimate.low <= true[part] <= estimate.high

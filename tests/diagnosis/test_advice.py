@@ -82,7 +82,7 @@ def test_actions_are_ranked_and_features_have_only_a_bound(how):
 def test_the_bound_on_features_is_the_share_of_known_noise():
     found = diagnose(*sample(), Polynomial(1), noise_sd=0.3)
     assert actions(found)[-1]["gain"]["high"] == pytest.approx(
-        1 - np.sqrt(1 - 0.09 / found.risk.value)
+        1 - np.sqrt(1 - 0.09 / found.risk.low), abs=0.015
     )
 
 

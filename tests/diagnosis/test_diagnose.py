@@ -57,7 +57,7 @@ def test_more_rows_are_forecast_to_help_a_model_with_many_coefficients():
     assert (found.forecast(1).low, found.forecast(1).high) == (1, 1)
     assert found.forecast(4).high < 1
     with pytest.raises(TradeoffError, match="checked from"):
-        found.forecast(10)
+        found.forecast(17)
 
 
 def test_noise_is_not_called_bias_and_the_model_is_fitted_120_times():
@@ -86,8 +86,8 @@ def test_the_error_on_wages_is_nearly_all_noise():
 def test_a_known_noise_shows_structure_that_no_model_can_learn():
     x, y = sample(truth=lambda x: np.sin(1e5 * x))
     blind, told = diagnose(x, y, Polynomial(1)), diagnose(x, y, Polynomial(1), noise_sd=0.3)
-    assert blind.noise.low <= 0.09 < blind.noise.value
-    assert blind.bias2.low <= 0.5 <= blind.bias2.high
+    assert (blind.verdict, blind.to_dict()["proven_noise"]) == ("noise", 0)
+    assert "not a proof" in str(blind)
     assert (told.verdict, told.noise.value) == ("bias", pytest.approx(0.09))
     assert 0.3 < told.bias2.low < 0.5 < told.bias2.high
 

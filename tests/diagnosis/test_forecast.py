@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import make_friedman1
 
-from tradeoff import Boosting, Forest, Polynomial, TradeoffError, diagnose, fit, select
+from tradeoff import Boosting, Forest, Polynomial, Ridge, TradeoffError, diagnose, fit, select
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(100, 30))
@@ -51,7 +51,7 @@ def test_the_range_holds_the_gain_of_a_learner_that_grows_with_the_data():
 
 
 def test_each_forecast_says_what_it_is_of(line):
-    chosen = select(X[:, :2], y, Polynomial([0, 1, 2]), outer=None).diagnose()
+    chosen = select(X, y, Ridge([0.1, 1]), outer=None).diagnose()
     assert (line.to_dict()["forecast_of"], chosen.to_dict()["forecast_of"]) == (
         "model",
         "selection",

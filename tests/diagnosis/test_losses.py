@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from tradeoff import Neighbors, Ridge, TradeoffError, diagnose, fit, select
 from tradeoff.data.intake import intake
-from tradeoff.diagnosis.assessment import assess
+from tradeoff.diagnosis.evidence import gather
 from tradeoff.diagnosis.noise.references import references
 from tradeoff.diagnosis.refits import disagreement, refit
 from tradeoff.families.catalogue import as_family
@@ -100,7 +100,8 @@ def test_the_parts_are_those_of_many_fresh_tables(loss, family):
     assert sum(parts) == pytest.approx(found.risk.value)
     larger = "bias" if true[0] > true[1] else "variance"
     close = max(true[:2]) < 2 * min(true[:2])
-    assert found.verdict in ((larger, "unclear") if close else (larger,))
+    noisy = true[2] > 0.75 * sum(true)
+    assert found.verdict in [larger, *["bias", "variance"] * bool(close), *["noise"] * bool(noisy)]
 
 
 @pytest.mark.parametrize("loss", ["log", "poisson"])
@@ -113,7 +114,10 @@ def test_a_reference_s_own_variance_is_taken_off(loss):
         y = rng.binomial(1, means) if loss == "log" else rng.poisson(means)
         data, _ = intake(X, y, loss=loss)
         [line] = [r for r in Run(0, 1).perform(references(data, 0), data) if r.name == "ridge"]
-        excess.append(np.array([line.error.mean(), line.noise.mean()]) / mean_loss(loss, y, means))
+        excess.append(
+            np.array([line.error.mean(), (line.error - line.variance).mean()])
+            / mean_loss(loss, y, means)
+        )
     error, noise = np.mean(excess, axis=0) - 1
     assert error > 0.04
     assert abs(noise) < error / 2
@@ -147,7 +151,8 @@ def test_words_and_plots_are_in_the_loss_s_terms(loss):
     found, label = diagnose(X, y, Ridge(1), loss=loss, n_jobs=1), LABELS[loss]
     text, facts = " ".join(str(found).split()), found.to_dict()
     assert f"Mean {label} " in text
-    assert f"Of the {label}: bias " in text
+    assert f"The {label} is about " in text
+    assert "% bias, " in text
     assert f"Measured: {facts['actions'][0]['gain']['value']:.0%} lower {label}" in text
     assert f"% lower {label}, if no noise were left" in text
     figure = found.plot()
@@ -181,7 +186,7 @@ def test_parts_that_miss_the_one_event_still_give_a_split(loss, rows):
     parts = found.bias2.value, found.variance.value, found.noise.value
     assert min(parts) >= 0
     assert sum(parts) == pytest.approx(found.risk.value)
-    assert found.noise.low == 0  # repeated inputs bound the noise of squared error alone
+    assert found.to_dict()["proven_noise"] == 0  # replicates prove it under squared error alone
 
 
 @pytest.mark.parametrize("loss", LABELS)
@@ -199,5 +204,5 @@ def test_fits_that_are_certain_of_different_classes_make_the_split_rough():
     for leaf, rough in ((1, True), (40, False)):
         family = as_family(DecisionTreeClassifier(min_samples_leaf=leaf))
         refits = Run(0, 1).perform(refit(data, family, [only_candidate(family, data)], 0), data)
-        findings = assess(data, refits, [], None, 0).findings
+        findings = gather(data, family, refits, [], 0).findings
         assert any("very far apart" in finding.message for finding in findings) == rough

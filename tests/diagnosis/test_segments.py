@@ -159,3 +159,11 @@ def test_a_segment_reaches_the_dict_the_summary_and_the_report_as_text(tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "kind is &lt;i&gt;c&lt;/i&gt;: " in page
     assert "<i>c" not in page
+
+
+@pytest.mark.parametrize("planted", [[], ["kind is c"]])
+def test_large_amounts_with_large_errors_are_no_segment(planted):
+    X, rng = table(1_000)
+    spread = np.where((X.kind == "c") & bool(planted), 0.3, 0.1)
+    y = (5 + X.x) * (1 + spread * rng.normal(size=len(X)))
+    assert list(diagnose(X, y, Polynomial(1), n_jobs=1).segments.segment) == planted

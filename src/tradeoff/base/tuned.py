@@ -53,3 +53,25 @@ HIDDEN_LAYERS = 4
 UNITS_A_ROOT = 0.6  # a layer's width, over the square root of the rows
 STEPS_A_PASS = 32  # over the rows, which sets the size of a batch
 NETWORK_RATE = 0.01  # the learning rate, before it starts to fall
+
+# The split and the forecast. `python -m benchmarks backtest` refits these, on its tuning half.
+# The log of the best model's error over the noise is the sum of two terms.
+EXCESS_A_VARIANCE = 2.2  # times the variance's share of that error
+HIDDEN_EXCESS = 0.55  # times the strength of the signs of finer structure
+CLEAR_BENDING = 0.05  # from these values, each of the signs counts in full
+CLEAR_TAILS = 0.8
+CLEAR_DEPENDENCE = 0.3
+# The standard deviation of that logarithm has four parts, which add in quadrature.
+LEAST_DOUBT = 0.035
+DOUBT_A_ERROR = 0.55  # times the risk's relative standard error
+DOUBT_A_EXCESS = 0.15  # times the logarithm itself
+DOUBT_A_ROOM = 0.52  # times the room for finer structure
+MOSTLY_NOISE = 0.8  # the share from which the verdict is "noise". A preference.
+# The powers of n at which bias² usually falls.
+CHOSEN_BIAS_RATE = 0.65  # if the model is chosen again with the new rows
+GROWING_BIAS_RATE = 0.45  # for trees, kernels and neighbours with their settings held fixed
+# Standard deviations by which a learner's rates differ from those expected.
+DOUBT_A_RATE = 0.55  # times the usual rate
+LEAST_RATE_DOUBT = 0.07
+VARIANCE_RATE_DOUBT = 0.2
+FORECAST_MARGIN = 0.005  # on either side of the log risk, for each doubling of the rows

@@ -9,6 +9,7 @@ from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.diagnosis import Action, DiagnosisSummary, Parts
 
 _WORTH_LISTING = 0.02  # the least fall in the quoted error for which an action is listed
+_WORTH_A_WORD = 0.1  # the share of bias² from which the advice says what more rows do to it
 
 _VERBS: dict[Kind, str] = {
     "flexible": "Try a more flexible model",
@@ -23,15 +24,15 @@ def gain_of(ratio: Estimate, loss: Loss) -> Estimate:
     return Estimate(*(1 - loss.reported(end) for end in (ratio.value, ratio.high, ratio.low)))
 
 
-def actions(summary: DiagnosisSummary, changes: Sequence[Change], chosen: bool) -> list[Action]:
+def actions(summary: DiagnosisSummary, changes: Sequence[Change]) -> list[Action]:
     """The largest gain first. New features come last, as their gain has only a bound.
 
-    A model that validation has `chosen` gives way only to one that is clearly better.
+    A model that validation has chosen gives way only to one that is clearly better.
     """
     if summary.exact:
         return []
     loss = summary.parts.loss
-    found = [_on_model(each, loss) for each in changes if not chosen or each.ratio.high < 1]
+    found = [_on_model(each, loss) for each in changes if not summary.chosen or each.ratio.high < 1]
     if summary.fourfold_gain:
         found.append(_on_more_data(summary, summary.fourfold_gain))
     worthwhile = [each for each in found if each.gain.value >= _WORTH_LISTING]
@@ -52,26 +53,21 @@ def _on_model(change: Change, loss: Loss) -> Action:
 
 def _on_more_data(summary: DiagnosisSummary, gain: Estimate) -> Action:
     rough = any(finding.code == "unstable-diagnosis" for finding in summary.findings)
+    again = " and choose again" if summary.chosen else ""
     text = (
-        f"Collect four times the {summary.units.name}s. "
+        f"Collect four times the {summary.units.name}s{again}. "
         f"{'Rough forecast' if rough else 'Forecast'}: {_lower(gain, summary.parts.loss)}."
     )
+    if summary.chosen and summary.parts.shares["bias2"].value >= _WORTH_A_WORD:
+        text += " More rows lower a tuned model's bias too, as they let it be more flexible."
     return Action("rows", None, gain, "forecast", text)
 
 
 def _on_features(parts: Parts) -> list[Action]:
-    """At best, new information removes all the noise, and leaves the least bias and variance."""
-    loss, risk = parts.loss, parts.risk.value
-    left = max(risk - parts.noise.high, parts.variance.low + parts.bias2.low)
-    most = 1 - loss.reported(left / risk)
-    if most < _WORTH_LISTING:
+    """At best, new information removes all the noise."""
+    most = 1 - parts.loss.reported(1 - parts.shares["noise"].high)
+    if not most >= _WORTH_LISTING:
         return []
-    precisely = "" if loss.linked else ", or measure the target more precisely"
-    if round(100 * most) < 100:
-        known = (
-            f"Only a bound is known: at most {most:.0%} lower {loss.label}, if no noise were left."
-        )
-    else:
-        known = "This table cannot tell what that would gain."
-    text = f"Not ranked: look for new features{precisely}. {known}"
+    precisely = "" if parts.loss.linked else ", or measure the target more precisely"
+    text = f"To lower the noise, look for new features{precisely}."
     return [Action("features", None, Estimate(math.nan, 0.0, most), "bound", text)]

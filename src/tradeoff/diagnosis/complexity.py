@@ -6,8 +6,9 @@ import pandas as pd
 from tradeoff.base.arrays import Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
-from tradeoff.diagnosis.parts import split_risk, variance_estimates
+from tradeoff.diagnosis.curve import LearningCurve
 from tradeoff.diagnosis.refits import Refits
+from tradeoff.diagnosis.variance import variance_estimates
 from tradeoff.families.family import Family
 from tradeoff.runtime.fingerprint import fingerprint
 
@@ -83,8 +84,9 @@ def parts_along(data: Dataset, steps: list[Params], refits: Refits, noise: float
         means[name] = data.weights @ np.nan_to_num(values) / np.where(weights, weights, np.nan)
     variance = np.median(variance_estimates(means, refits.trained, refits.swap), axis=0)
     variance = np.minimum(variance, np.maximum(means["whole"] - noise, 0))
-    parts = split_risk(means, variance, np.array(noise), refits.trained, known=True)
-    bias2, variance, floor = parts.at(1)
+    floor = np.where(np.isnan(variance), np.nan, noise)  # a failed candidate has no parts
+    curve = LearningCurve.measured(means["whole"], variance, floor, means["half"], means["halves"])
+    curve = curve.at(1 / refits.trained)
     return pd.DataFrame(steps).assign(
-        bias2=bias2, variance=variance, noise=floor, risk=parts.risk()
+        bias2=curve.bias2, variance=curve.variance, noise=curve.noise, risk=curve.risk
     )

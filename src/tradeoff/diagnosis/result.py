@@ -1,5 +1,6 @@
 """The diagnosis of one model on one table, and its result."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,10 +21,12 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.splitting import units_of
 from tradeoff.diagnosis.advice import actions, gain_of
 from tradeoff.diagnosis.alternatives import Change, Compared, fit_nearby, measure_changes
-from tradeoff.diagnosis.assessment import FEW_UNITS, Assessment, assess
+from tradeoff.diagnosis.assessment import Assessment, assess
 from tradeoff.diagnosis.baselines import OverTime, baseline_findings, over_time
 from tradeoff.diagnosis.complexity import complexity_steps, parts_along
-from tradeoff.diagnosis.forecast import FORECAST_RANGE, Forecast, Scope
+from tradeoff.diagnosis.curve import PARTS, REACH
+from tradeoff.diagnosis.evidence import FEW_UNITS, Evidence, gather
+from tradeoff.diagnosis.noise.estimate import contradiction
 from tradeoff.diagnosis.noise.references import Reference, references
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.refits import refit
@@ -50,11 +53,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# The verdict is not "noise" if four times the data would bring the risk under this share.
-_NOISE_FORECAST = 0.88
 _HEAVY_ROWS = 1_000  # with this many, 120 refits are worth starting a pool of workers
 _HEAVY_LINEAR_ROWS = 20_000  # the same for the quick families, which share their folds
-_FORECAST_POINTS = 13  # enough for a smooth curve from 1 to 4 times the data
+_FORECAST_POINTS = 17  # enough for a smooth curve from 1 to 16 times the data
 _LARGEST_NOISE_SD = 1e100  # so that its square is still a finite number
 
 
@@ -67,12 +68,13 @@ class Subject:
     candidate: Params
     compared: Compared = field(default_factory=Compared)  # empty if nothing was chosen
     outer: OutOfFold | None = None  # the folds that tested the choice, if any did
+    least_score: float = math.inf  # of any candidate that was compared
     rivals: list[Reference] | None = None  # the default comparison's other families
     validated: Floats | None = None  # and its own predictions there, as `refit` takes them
 
     @property
-    def scope(self) -> Scope:
-        return "selection" if self.compared.families else "model"
+    def chosen(self) -> bool:
+        return bool(self.compared.families)
 
     @property
     def heavy(self) -> bool:
@@ -99,8 +101,8 @@ class Subject:
 class DiagnosisDetails:
     """What the rest of the library reads from a diagnosis. It is not part of the interface."""
 
-    assessment: Assessment  # the estimates, with the measured learning curve
-    outlook: Forecast
+    evidence: Evidence
+    assessment: Assessment
     subject: Subject
     run: Run  # the seed and the workers for later refits; it shows no progress
     changes: list[Change]  # the other models that did best on the same rows
@@ -115,23 +117,24 @@ class DiagnosisDetails:
 
     def rows_for(self, error: float) -> Estimate:
         self._refuse_time()
-        multiple = self.outlook.multiple_for(real_number("error", error, 0))
+        ratio = real_number("error", error, 0) / (self.assessment.risk.value or 1)
+        multiple = self.assessment.curve.multiple_for(ratio)
         ends = np.array([multiple.value, multiple.low, multiple.high])
         return Estimate(*np.ceil(ends * len(self.subject.data) - 1e-6).tolist())
 
     def forecast(self, k: float) -> Estimate:
         self._refuse_time()
-        if not FORECAST_RANGE[0] <= real_number("k", k) <= FORECAST_RANGE[1]:
+        if not REACH[0] <= real_number("k", k) <= REACH[1]:
             raise TradeoffError(
-                f"Forecasts have been checked from 1/4 to 4 times the data, not at {k:g} times. "
-                "Use forecast(4), and diagnose again once you have more."
+                f"Forecasts have been checked from 1/4 to 16 times the data, not at {k:g} times. "
+                "Use forecast(16), and diagnose again once you have more."
             )
-        return self.outlook.ratio(k)
+        return self.assessment.curve.ratio(k)
 
     @property
     def forecasts(self) -> dict[float, Estimate]:
         """The forecast by the multiple of the data, from today's to the furthest."""
-        multiples = np.geomspace(1, FORECAST_RANGE[1], _FORECAST_POINTS)
+        multiples = np.geomspace(1, REACH[1], _FORECAST_POINTS)
         return {float(k): self.forecast(k) for k in multiples}
 
     @cached_property
@@ -145,7 +148,7 @@ class DiagnosisDetails:
             )
         job = refit(subject.data, subject.family, steps, self.run.seed)
         refits = self.run.perform(job, subject.data, heavy=subject.heavy)
-        table = parts_along(subject.data, steps, refits, self.assessment.noise.value)
+        table = parts_along(subject.data, steps, refits, self.assessment.parts["noise"].value)
         own = steps.index(subject.candidate)
         return PartsAlong(profile(table, list(subject.candidate), own, subject.family.roles()), own)
 
@@ -162,15 +165,18 @@ class Diagnosis(Shown):
         The mean loss on new rows (by default the mean squared error), with a 90% interval.
         That of a selection is its `error`.
     bias2 : Estimate
-        The part due to structure that the model misses. Its range is a pair of bounds, since
-        structure that no reference model can learn looks like noise. It is a square only under
-        squared error.
+        The part due to structure that the model misses, with a 90% interval. It is a square only
+        under squared error.
     variance : Estimate
         The part due to the fit's dependence on its sample, with a 90% interval.
     noise : Estimate
-        The part that no model can predict, with bounds as for `bias2`.
+        The part that no model of these columns could remove, with a 90% interval. Unless replicates
+        or `noise_sd` prove it, it is an estimate from experience with large tables.
+    shares : dict of Estimate
+        "bias2", "variance" and "noise", each as a share of the risk. NaN if the model is exact.
     verdict : str
-        "bias", "variance", "noise" or "unclear".
+        "noise" if its share is 80% or more. Otherwise the larger of "bias" and
+        "variance", or "unclear" if the rows cannot tell.
     findings : tuple of Finding
         Warnings about the data and about the diagnosis itself.
     segments : pandas.DataFrame
@@ -192,6 +198,7 @@ class Diagnosis(Shown):
     bias2: Estimate
     variance: Estimate
     noise: Estimate
+    shares: dict[str, Estimate]
     verdict: str
     findings: tuple[Finding, ...]
     segments: pd.DataFrame
@@ -206,7 +213,7 @@ class Diagnosis(Shown):
         Parameters
         ----------
         k : float
-            The multiple of today's rows (or groups), from 1/4 to 4.
+            The multiple of today's rows (or groups), from 1/4 to 16.
 
         Returns
         -------
@@ -236,7 +243,7 @@ class Diagnosis(Shown):
         Returns
         -------
         Estimate
-            The rows, with a 90% range. The forecast reaches from a quarter of today's rows to four
+            The rows, with a 90% range. The forecast reaches from a quarter of today's rows to 16
             times as many, and a figure is infinite if no number within that reach will do. With
             groups, the further rows are taken to come in new groups.
 
@@ -255,8 +262,8 @@ class Diagnosis(Shown):
         Returns
         -------
         dict
-            The attributes, the model's `family` and `params`, the `loss`, the `forecast` for 2 and
-            4 times the data, the ranked `actions`, and the same as `advice` in words.
+            The attributes, the model's `family` and `params`, the `loss`, the `forecast` for 2, 4
+            and 16 times the data, the ranked `actions`, and the same as `advice` in words.
 
         Examples
         --------
@@ -266,7 +273,7 @@ class Diagnosis(Shown):
         'Check that the target is not computed from the features.'
         """
         details, summary = self.details, diagnosis_summary(self)
-        subject, better = details.subject, details.assessment.better
+        subject, better = details.subject, details.evidence.better
         entries = {
             "family": subject.family.name,
             "params": subject.family.params(subject.candidate),
@@ -278,13 +285,15 @@ class Diagnosis(Shown):
             "bias2": self.bias2,
             "variance": self.variance,
             "noise": self.noise,
+            "shares": self.shares,
+            "proven_noise": details.assessment.proven_noise,
             "flattered": summary.flattered,
             "verdict": self.verdict,
             "exact": summary.exact,
             "noise_method": summary.parts.noise_method,
             "better": better and {"family": better[0], "mse_ratio": better[1]},
-            "forecast": None if subject.timed else {str(k): self.forecast(k) for k in (2, 4)},
-            "forecast_of": details.outlook.scope,
+            "forecast": None if subject.timed else {str(k): self.forecast(k) for k in (2, 4, 16)},
+            "forecast_of": "selection" if subject.chosen else "model",
             "findings": self.findings,
             "segments": segment_facts(self.segments),
             "baselines": details.over_time and details.over_time.baselines,
@@ -335,16 +344,8 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
     details = diagnosis.details
     subject, found, timed = details.subject, details.assessment, details.over_time
     data, family, loss = subject.data, subject.family, subject.data.target.loss
-    parts = Parts(
-        loss,
-        diagnosis.risk,
-        diagnosis.bias2,
-        diagnosis.variance,
-        diagnosis.noise,
-        found.noise_method,
-    )
+    parts = Parts(loss, found.risk, found.shares, found.noise_method, found.proven_noise)
     count, unit = units_of(data)
-    chosen = bool(subject.compared.families)
     gain = None if subject.timed else gain_of(diagnosis.forecast(4), loss)
     summary = DiagnosisSummary(
         name=family.label(plain(family.params(subject.candidate))),
@@ -352,11 +353,11 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
         units=Units(count, unit, few=count < FEW_UNITS),
         weighted=data.weighted and not data.target.scale.rule,
         parts=parts,
-        flattered=chosen and not subject.outer,
-        exact=found.exact,
+        flattered=subject.chosen and not subject.outer,
+        exact=details.evidence.exact,
         verdict=diagnosis.verdict,
         fourfold_gain=gain,
-        chooses_again=details.outlook.scope == "selection",
+        chosen=subject.chosen,
         actions=[],
         segments=[
             Segment(row["segment"], row["row_share"], row["error_share"], row["cause"])
@@ -373,7 +374,7 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
         quick_to_vary=lambda: subject.quick_to_vary,
         along_complexity=lambda: details.along_complexity,
     )
-    return replace(summary, actions=actions(summary, details.changes, chosen))
+    return replace(summary, actions=actions(summary, details.changes))
 
 
 def noise_variance(noise_sd: NoiseSD, data: Dataset) -> float | None:
@@ -410,13 +411,22 @@ def run_diagnosis(
         fit_nearby(data, family, candidate, subject.compared, seed),
     ]
     refits, found, nearby = run.perform(together(jobs), data, heavy=subject.heavy)
-    result = assess(data, refits, found, known, seed, subject.outer)
+    evidence = gather(data, family, refits, found, seed, subject.outer)
     held_out = subject.outer or OutOfFold.of_refits(data, refits)
-    outlook = Forecast.of(data, family, result, subject.scope)
-    if result.verdict == "noise" and outlook.ratio(4).value < _NOISE_FORECAST:
-        shrinkable = result.variance.value > result.bias2.value
-        result = replace(result, verdict="variance" if shrinkable else "unclear")
-    findings = findings + result.findings
+    fitted = refits, found, nearby
+    changes = measure_changes(
+        data, family, candidate, subject.compared, fitted, held_out, evidence.biased, seed
+    )
+    if known is not None:
+        bounds = min(evidence.replicates.low, evidence.best.error[0]), evidence.best.high
+        if refuted := contradiction(known, *bounds, data.y.shape[1]):
+            findings, known = findings + refuted, None
+    gained = min((change.ratio.value for change in changes), default=1.0)
+    evidence = replace(
+        evidence, chosen=subject.chosen, given=known, gained=gained, least_score=subject.least_score
+    )
+    result = assess(evidence)
+    findings = findings + evidence.findings
     if data.time is not None:
         message = (
             "The risk is measured forward in time. Rows that follow each other are not independent "
@@ -425,10 +435,18 @@ def run_diagnosis(
         findings.append(Finding("time-ordered", message))
     timed = over_time(held_out)
     findings += baseline_findings(data, timed) + drift_findings(held_out)
-    segments = find_segments(held_out, refits, found, result.variance.value, seed)
-    parts = result.risk, result.bias2, result.variance, result.noise
-    fitted, biased = (refits, found, nearby), result.bias2.value > result.variance.value
-    compared = subject.compared
-    changes = measure_changes(data, family, candidate, compared, fitted, held_out, biased, seed)
-    details = DiagnosisDetails(result, outlook, subject, Run(seed, run.n_jobs), changes, timed)
-    return Diagnosis(*parts, result.verdict, tuple(findings), segments, details)
+    segments = find_segments(held_out, refits, found, result.parts["variance"].value, seed)
+    details = DiagnosisDetails(evidence, result, subject, Run(seed, run.n_jobs), changes, timed)
+    bias2, variance, noise = (result.parts[part] for part in PARTS)
+    verdict = result.verdict
+    return Diagnosis(
+        result.risk,
+        bias2,
+        variance,
+        noise,
+        result.shares,
+        verdict,
+        tuple(findings),
+        segments,
+        details,
+    )

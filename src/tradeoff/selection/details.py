@@ -77,7 +77,8 @@ class SelectionDetails:
         rivals = [each.family for each in choice.tuned if len(choice.scores.candidates) > 1]
         compared = Compared(tuple(rivals), everything=self.plan.default)
         outer = self.nested.out_of_fold(self.data) if self.nested else None
-        subject = Subject(self.data, choice.family, choice.candidate, compared, outer)
+        least = float(np.nanmin(choice.scores.cv_error))
+        subject = Subject(self.data, choice.family, choice.candidate, compared, outer, least)
         if not self.plan.is_thrifty(self.data) or copies_dominate(self.data):
             return subject
         complete = self.plan.effort != "quick"  # which compares no kernel
@@ -97,19 +98,17 @@ class SelectionDetails:
         return predictions
 
     def _references(self) -> list[Reference]:
-        """The held-out losses of the other flexible families, which bound the noise."""
+        """The held-out losses of ridge and the other flexible families, which bound the noise."""
         data, rows, found = self.data, self.resampling.kept, []
         for name, tuned in self.finalists.scored.items():
-            if (
-                tuned is self.choice.winner
-                or tuned.family.readable
-                or isinstance(tuned.family, Blend)
-            ):
+            family = tuned.family
+            spare = isinstance(family, Blend) or (family.readable and family.kind != "ridge")
+            if tuned is self.choice.winner or spare:
                 continue
             assert tuned.held_out is not None
             losses = np.full(len(data), np.nan)
             losses[rows] = data.target.loss.of(data.y[rows], tuned.held_out) * tuned.penalty
-            found.append(Reference(name, losses, losses))
+            found.append(Reference(name, losses, readable=family.readable))
         return found
 
     def out_of_fold(self) -> Floats | None:

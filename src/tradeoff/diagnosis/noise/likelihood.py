@@ -55,7 +55,7 @@ def _with_kernel_features(data: Dataset, kernel: Floats) -> Dataset:
 
 
 def held_out_by_loss(data: Dataset, kernel: Floats, scored: Bools, seed: int) -> Arrays:
-    """Each row's held-out "error" and "noise", (rows,), at the best of a few penalties.
+    """Each row's held-out "error" and "variance", (rows,), at the best of a few penalties.
 
     `kernel` is between all rows and the first few, (rows, centres). Rows that are not `scored`
     are only trained on, and get NaN.
@@ -82,6 +82,6 @@ def held_out_by_loss(data: Dataset, kernel: Floats, scored: Bools, seed: int) ->
     totals = data.weights[scored] @ errors[scored]
     best = int(np.nan_to_num(totals, nan=np.inf).argmin())
     error = errors[:, best]
-    # Halves can go wild at an outlying row where the whole does not, which says nothing of noise.
+    # Halves can go wild at an outlying row where the whole does not, so their part is capped.
     most = totals[best] / data.weights[scored].sum() if scored.any() else np.nan
-    return {"error": error, "noise": error - np.minimum(variances[:, best], most)}
+    return {"error": error, "variance": np.minimum(variances[:, best], most)}

@@ -1,8 +1,7 @@
-"""Upper estimates of the noise that do not depend on the user's model.
+"""Models that do not depend on the user's, and show how low the error can go with these rows.
 
-Whatever a reference model fails to predict is noise or its own error. For a linear smoother, the
-part of that error that is the training rows' noise is known, and is divided out. Under a loss
-with a link, that part is measured and taken off.
+For a linear smoother, the part of its error that is variance is known. Under a loss with a link,
+that part is measured.
 """
 
 import math
@@ -34,8 +33,6 @@ from tradeoff.search.space import grid_points
 from tradeoff.solvers.kernels.evidence import max_marginal_likelihood
 from tradeoff.solvers.kernels.ridge import DualFactors, gaussian
 
-PURE_ERROR = "repeated inputs"
-
 # Sizes that bound the cost of the references.
 _TUNING_ROWS = 400  # the kernel's marginal likelihood is maximised on this many
 _BLOCK_ROWS = 2_000  # the rows of one kernel matrix, whose inverse costs the cube of this
@@ -51,18 +48,14 @@ _SLIGHT_PENALTY = 1e-3  # for the linear reference, which is not tuned
 _LEAST_PENALTY = 1e-11  # times the kernel's trace, to stay above its rounding
 _KERNEL_OFFSET = 1e-9  # keeps the trace positive when no feature varies
 
-# Rows are taken for copies when over this share of the repeats agree exactly, although the target
-# has too many distinct values for that to be chance.
-_COPIED_SHARE = 0.25
-_MOST_DISCRETE_VALUES = 20
-
 
 class Reference(NamedTuple):
-    """Each row's estimate of the noise and its plain error; NaN where it was not scored."""
+    """A model's held-out `error`, (rows,), with NaN for a row that was not scored."""
 
     name: str
-    noise: Floats
     error: Floats
+    variance: Floats | None = None  # the part of each row's error, if it was measured
+    readable: bool = False
 
 
 def _sample(data: Dataset, seed: int, most: int) -> Ints:
@@ -70,10 +63,10 @@ def _sample(data: Dataset, seed: int, most: int) -> Ints:
 
 
 def _held_out(data: Dataset, kernel: Floats, alpha: float) -> Arrays:
-    """Each row's "error" and "noise", (rows,), when kernel ridge is fitted without it or its group.
+    """Each row's "error" and "variance", (rows,), when kernel ridge is fitted without its group.
 
     The residuals are T·y for a matrix T, so noise of variance 1 would give a residual the variance
-    ‖row of T‖². Dividing the error by that gives the noise.
+    ‖row of T‖². Of that, 1 is the row's own noise, and the rest is the fit's variance.
     """
     weights = data.weights / data.weights.mean()
     dual = DualFactors.of(
@@ -91,7 +84,7 @@ def _held_out(data: Dataset, kernel: Floats, alpha: float) -> Arrays:
         inverse[:] = np.nan
     residuals = inverse @ ((data.y - data.y[0]) * np.sqrt(weights)[:, None])
     error = np.square(residuals).sum(axis=1) / weights
-    return {"error": error, "noise": error / np.einsum("ij,ij->i", inverse, inverse)}
+    return {"error": error, "variance": error * (1 - 1 / np.einsum("ij,ij->i", inverse, inverse))}
 
 
 @dataclass(frozen=True)
@@ -157,39 +150,7 @@ class HoldOutReference:
         candidate = grid_points(self.family.dimensions(train))[-1]
         fitted = fit_and_predict(self.family, [candidate], train, test, FitOptions(self.seed))
         error = data.target.loss.of(test.y, fitted.values[:, 0])
-        return {"rows": rows[folds.tests[self.fold]], "noise": error, "error": error}
-
-
-def pure_error(data: Dataset) -> Floats:
-    """Half of each row's mean squared difference from other groups' rows with equal inputs.
-
-    The shape is (rows,), with NaN for a row that has no replicate, or only copies.
-    """
-    inputs = pd.DataFrame(data.values + 0.0)  # adding zero makes −0.0 hash as 0.0
-    cells = pd.factorize(pd.util.hash_pandas_object(inputs, index=False))[0]
-    if data.clusters is None:
-        own = np.arange(len(data))
-    else:
-        own = pd.factorize(cells * len(data) + data.clusters)[0]
-    y = data.y - data.y[np.unique(cells, return_index=True)[1]][cells]
-
-    def sum_over_replicates(values: Floats) -> Floats:
-        """For each row, the sum over rows with its inputs, without itself or its group."""
-        return np.bincount(cells, values)[cells] - np.bincount(own, values)[own]
-
-    weight = sum_over_replicates(data.weights)  # 0 also where one huge weight hides the rest
-    weight = np.where((sum_over_replicates(np.ones(len(y))) > 0) & (weight > 0), weight, np.nan)
-    total = np.zeros(len(y))
-    for target in y.T:
-        first, second = (
-            sum_over_replicates(data.weights * target**power) / weight for power in (1, 2)
-        )
-        total += np.maximum(target**2 - 2 * target * first + second, 0) / 2
-    # Copies are no replicates: they would show a noise of zero. Rows that differ still count.
-    many_agree = (total == 0).sum() > _COPIED_SHARE * np.isfinite(total).sum()
-    if many_agree and len(np.unique(data.y)) > _MOST_DISCRETE_VALUES:
-        total[total == 0] = np.nan
-    return total
+        return {"rows": rows[folds.tests[self.fold]], "error": error}
 
 
 def references(
@@ -208,13 +169,11 @@ def references(
     results = iter((yield [task for some in tasks.values() for task in some]))
     found = [each for each in rivals or [] if each.name not in tasks]
     for name, some in tasks.items():
-        noise, error = np.full((2, len(data)), np.nan)
+        columns: Arrays = {}
         for result in (next(results) for _ in some):
-            noise[result["rows"]], error[result["rows"]] = result["noise"], result["error"]
-        found.append(Reference(name, noise, error))
-    # Under another loss, a few rows with the same inputs give no unbiased estimate of the noise.
-    if data.time is None and data.target.squared:
-        found.append(Reference(PURE_ERROR, pure_error(data), np.full(len(data), np.nan)))
+            for key in result.keys() - {"rows"}:
+                columns.setdefault(key, np.full(len(data), np.nan))[result["rows"]] = result[key]
+        found.append(Reference(name, columns["error"], columns.get("variance"), name == "ridge"))
     return found
 
 

@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import chdtri
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import around
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.bootstrap import Bootstrap
-from tradeoff.diagnosis.noise.references import PURE_ERROR, Reference
+from tradeoff.diagnosis.noise.references import Reference
 
 _FEWEST_TO_RESAMPLE = 30  # fewer rows with a replicate give only a lower bound, from the χ² law
 _CHANCE_OF_MISS = 0.025  # the probability that this bound is too high
@@ -24,6 +25,11 @@ _MOST_SHIFT = 0.25  # in the share of rows at or below any decile of any feature
 _MOST_ERROR_RATIO = 1.5  # in the best reference's error, either way
 _DECILES = np.arange(1, 10) / 10
 _MOST_COMPARED_ROWS = 2_000  # this many rows on each side measure a share to about 0.01
+
+# Rows are taken for copies when over this share of the repeats agree exactly, although the target
+# has too many distinct values for that to be chance.
+_COPIED_SHARE = 0.25
+_MOST_DISCRETE_VALUES = 20
 
 
 class Replicates(NamedTuple):
@@ -40,10 +46,45 @@ class Replicates(NamedTuple):
     most: bool = False
 
 
+def pure_error(data: Dataset) -> Floats:
+    """Half of each row's mean squared difference from other groups' rows with equal inputs.
+
+    The shape is (rows,), with NaN for a row that has no replicate, or only copies.
+    """
+    inputs = pd.DataFrame(data.values + 0.0)  # adding zero makes −0.0 hash as 0.0
+    cells = pd.factorize(pd.util.hash_pandas_object(inputs, index=False))[0]
+    if data.clusters is None:
+        own = np.arange(len(data))
+    else:
+        own = pd.factorize(cells * len(data) + data.clusters)[0]
+    y = data.y - data.y[np.unique(cells, return_index=True)[1]][cells]
+
+    def sum_over_replicates(values: Floats) -> Floats:
+        """For each row, the sum over rows with its inputs, without itself or its group."""
+        return np.bincount(cells, values)[cells] - np.bincount(own, values)[own]
+
+    weight = sum_over_replicates(data.weights)  # 0 also where one huge weight hides the rest
+    weight = np.where((sum_over_replicates(np.ones(len(y))) > 0) & (weight > 0), weight, np.nan)
+    total = np.zeros(len(y))
+    for target in y.T:
+        first, second = (
+            sum_over_replicates(data.weights * target**power) / weight for power in (1, 2)
+        )
+        total += np.maximum(target**2 - 2 * target * first + second, 0) / 2
+    # Copies are no replicates: they would show a noise of zero. Rows that differ still count.
+    many_agree = (total == 0).sum() > _COPIED_SHARE * np.isfinite(total).sum()
+    if many_agree and len(np.unique(data.y)) > _MOST_DISCRETE_VALUES:
+        total[total == 0] = np.nan
+    return total
+
+
 def replicates(data: Dataset, found: list[Reference], bootstrap: Bootstrap) -> Replicates:
-    """The evidence of the replicates among the references `found`, however few they are."""
-    noise = next((each.noise for each in found if each.name == PURE_ERROR), None)
-    if noise is None or not np.isfinite(noise).any():
+    """What the replicates show, however few. The references `found` say if they are typical."""
+    # Under another loss, a few rows with the same inputs give no unbiased estimate of the noise.
+    if data.time is not None or not data.target.squared or not data.schema.columns:
+        return Replicates()
+    noise = pure_error(data)
+    if not np.isfinite(noise).any():
         return Replicates()
     is_repeated = np.isfinite(noise)
     share, means = float(data.mean(is_repeated)), bootstrap.mean(noise)

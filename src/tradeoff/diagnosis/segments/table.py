@@ -17,6 +17,7 @@ from tradeoff.diagnosis.refits import Refits
 from tradeoff.diagnosis.segments.drift import find_drift
 from tradeoff.diagnosis.segments.names import describe
 from tradeoff.diagnosis.segments.search import SegmentRule, propose
+from tradeoff.diagnosis.segments.sizes import loss_by_size
 from tradeoff.runtime.seeds import stream
 
 Cause = Literal["bias", "variance", "noise", "drift", "unclear"]
@@ -48,12 +49,13 @@ class _Half:
     units: Ints
     weights: Floats
     losses: Floats
+    relative: Floats  # the losses, over what the size of their predictions explains
     paired: bool  # whether rows are compared only with those of their own unit
 
     @property
     def scores(self) -> Floats:
         """Roots of capped losses, whose means are near normal even if the noise is far from it."""
-        return np.sqrt(np.clip(self.losses, 0, np.quantile(self.losses, _CAP_QUANTILE)))
+        return np.sqrt(np.clip(self.relative, 0, np.quantile(self.relative, _CAP_QUANTILE)))
 
     def mean(self, values: Floats, where: Bools) -> float:
         """The weighted mean over `where`, without NaN values; 0 if that leaves none."""
@@ -159,12 +161,17 @@ def _halves(held_out: OutOfFold, seed: int) -> tuple[_Half, _Half] | None:
         # A split's blocks share their error, so the tests count splits and compare within them.
         starts = sorted(data.time[split.test].min() for split in held_out.splits)
         units = np.searchsorted(starts, data.time[rows], side="right")
-    weights, per_row = data.importance(), held_out.losses * _loss_factors(data)
+    weights, losses = (
+        data.importance()[rows],
+        np.maximum(held_out.losses * _loss_factors(data), 0)[rows],
+    )
+    weights, relative = weights / weights.max(), losses / loss_by_size(held_out, rows, losses)
 
     def half(side: int) -> _Half:
         own = np.flatnonzero(sides == side)[:_MOST_ROWS]
-        some = rows[own]
-        return _Half(some, units[own], weights[some] / weights.max(), per_row[some], autocorrelated)
+        return _Half(
+            rows[own], units[own], weights[own], losses[own], relative[own], autocorrelated
+        )
 
     return half(0), half(1)
 
@@ -175,9 +182,10 @@ def _confirmed(half: _Half, inside: Bools, left: Bools, level: float) -> bool:
         return False
     worst = np.bincount(half.units[inside], (half.weights * half.losses)[inside]).argmax()
     without_worst = inside & (half.units != worst)
-    least = min(half.mean(half.losses, rows) for rows in (inside, without_worst))
-    if not least > _LEAST_RATIO * half.mean(half.losses, ~inside):
-        return False
+    for losses in (half.losses, half.relative):
+        least = min(half.mean(losses, rows) for rows in (inside, without_worst))
+        if not least > _LEAST_RATIO * half.mean(losses, ~inside):
+            return False
     products = half.centred(half.scores, left) * half.centred(inside.astype(float), left)
     units = len(np.unique(half.units[left]))
     # Student's t on these units, put on the scale of `_Half.t`, which does not centre its terms.
@@ -210,7 +218,7 @@ def _cause(
 
     known = finding.rows[segment.holds(data.values[finding.rows, segment.column])]
     gains = [np.where(inside, _gain_from_shift(held_out, known, rows) * factors, 0)]
-    gains += [judging.losses - variances - each.noise[rows] * factors for each in found]
+    gains += [judging.losses - variances - _steady_error(each)[rows] * factors for each in found]
     # A reference that does better everywhere counts only for how much more it gains here.
     gains = [gain - max(judging.mean(gain, ~inside), 0) for gain in gains]
     biases = [judging.mean(gain, inside) for gain in gains]
@@ -228,6 +236,11 @@ def _cause(
     if judging.paired:  # errors that carry over from one time to the next are not plain noise
         return "unclear"
     return "noise" if max(*biases, 0) + max(from_variance, 0) < enough else "unclear"
+
+
+def _steady_error(reference: Reference) -> Floats:
+    """Its error without its variance, where that is known."""
+    return reference.error - (0 if reference.variance is None else reference.variance)
 
 
 def _gain_from_shift(held_out: OutOfFold, known: Ints, rows: Ints) -> Floats:

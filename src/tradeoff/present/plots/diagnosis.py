@@ -1,5 +1,6 @@
 """The figures of a diagnosis."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -45,16 +46,16 @@ def _panel(summary: DiagnosisSummary, kind: str) -> Panel:
 
 
 def draw_shares(axes: Any, parts: Parts) -> None:
-    """A bar for each share. An arrow at its end points to where a bounded share may lie."""
-    found = shares(parts)
+    """A bar for each share, with its 90% range. An exact model has none."""
+    found = [] if math.isnan(parts.shares["noise"].value) else shares(parts)
     for place, share in enumerate(found):
-        colour = style.LINES[share.part]["color"] if share.part in style.LINES else style.SKY
-        axes.barh(place, share.percent / 100, 0.55, color=colour, alpha=0.8)
-        if share.claim != "about":
-            arrow = ">" if share.claim == "at least" else "<"
-            axes.plot(share.percent / 100, place, arrow, color=style.INK, clip_on=False)
-    axes.set_yticks(range(len(found)), [f"{share.name}\n{share.amount}" for share in found])
-    axes.set(xlim=(0, 1.02), ylim=(len(found) - 0.4, -0.6))
+        value, low, high = share.percent / 100, share.low / 100, share.high / 100
+        axes.barh(place, value, 0.55, color=style.LINES[share.part]["color"], alpha=0.8)
+        axes.errorbar(
+            value, place, xerr=[[value - low], [high - value]], color=style.INK, capsize=4
+        )
+    axes.set_yticks(range(len(found)), [f"{share.name}\n{share.percent}%" for share in found])
+    axes.set(xlim=(0, 1.02), ylim=(len(parts.shares) - 0.4, -0.6))
     axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))
     style.dress(axes, "What the error is made of", f"share of the {loss_name(parts.loss)}", "")
 
@@ -74,7 +75,9 @@ def _draw_learning(
 ) -> None:
     loss, count, today = summary.parts.loss, summary.units.count, summary.parts.risk.value
     shown = np.vectorize(loss.reported) if quoted else np.asarray
-    risk, noise = shown([today, summary.parts.noise.value])
+    share = summary.parts.shares["noise"]
+    ends = np.nan_to_num([1, share.value, share.low, share.high])
+    risk, noise, *noise_range = shown(today * ends)
     sizes, *errors = _columns(summary.measured)
     value, low, high = shown(errors)
     bars = [value - low, high - value]
@@ -86,12 +89,13 @@ def _draw_learning(
     axes.plot(multiples * count, middle, "--", color=style.BLUE, linewidth=2, label="forecast")
     axes.fill_between(multiples * count, least, most, color=style.SKY, alpha=0.3, linewidth=0)
     axes.axhline(noise, **style.LINES["noise"])
+    axes.axhspan(*noise_range, color=style.LINES["noise"]["color"], alpha=0.12, linewidth=0)
     style.mark(axes, count, risk, "today")
     axes.set_xscale("log")
-    ticks = [round(count * multiple) for multiple in (0.25, 0.5, 1, 2, 4)]
+    ticks = [round(count * multiple) for multiple in (0.25, 1, 4, 16)]
     axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     axes.xaxis.set_minor_locator(ticker.NullLocator())
-    style.error_scale(axes, np.concatenate([high, most, least, [noise]]), risk, 0.1)
+    style.error_scale(axes, np.concatenate([high, most, least, noise_range]), risk, 0.1)
     units = f"{summary.units.name}s"
     style.dress(
         axes, "Would more data help?", units, loss.label if quoted else mean_loss_name(loss)

@@ -9,13 +9,12 @@ from tradeoff.base.words import number
 from tradeoff.losses.squared import SQUARED
 from tradeoff.present.report.tables import Grid
 from tradeoff.present.summaries.checks import Checks
-from tradeoff.present.summaries.diagnosis import DiagnosisSummary
 from tradeoff.present.summaries.error import ErrorSummary
 from tradeoff.present.summaries.model import Problem
 from tradeoff.present.summaries.report import Member, Misses
 from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.text.common import capital, mean_loss_name
-from tradeoff.present.text.diagnosis import advice_paragraph, forecast_sentence, no_better_model
+from tradeoff.present.text.diagnosis import advice_paragraph, forecast_sentence
 from tradeoff.present.text.error import (
     CLASS_GUESS,
     MEND_WILD_CELL,
@@ -200,13 +199,6 @@ def data_answer(summary: SelectionSummary) -> Answer:
     else:
         lead = "Hardly" if gain.high < _WORTH_COLLECTING else "Probably not much"
     return Answer(lead, forecast_sentence(diagnosis, f"error ({summary.problem.loss.label})"))
-
-
-def remarks(diagnosis: DiagnosisSummary) -> list[str]:
-    """The advice that has no rank."""
-    return no_better_model(diagnosis) + [
-        each.text.replace("Not ranked:", "You could also") for each in diagnosis.bounded_actions
-    ]
 
 
 _KINDS = {

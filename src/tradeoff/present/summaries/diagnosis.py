@@ -12,14 +12,13 @@ from tradeoff.search.profile import Profile
 
 @dataclass(frozen=True)
 class Parts:
-    """The risk, as `bias2` + `variance` + `noise`."""
+    """The risk, and what it is made of."""
 
     loss: Loss
     risk: Estimate
-    bias2: Estimate
-    variance: Estimate
-    noise: Estimate
+    shares: Mapping[str, Estimate]  # of "bias2", "variance" and "noise"
     noise_method: str  # "given", "repeated inputs", "own", or the name of a reference model
+    proven_noise: float  # a lower bound, in the mean loss
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ class DiagnosisSummary:
     exact: bool  # whether there is no error but rounding
     verdict: str
     fourfold_gain: Estimate | None  # the fall in the quoted error; None for rows in time order
-    chooses_again: bool  # whether the forecast is for a new choice, and not for this model
+    chosen: bool  # by validation; the forecast is then for a new choice, and not for this model
     actions: list[Action]  # the largest gain first, and bounds last
     segments: list[Segment]
     baselines: list[NaiveForecast]

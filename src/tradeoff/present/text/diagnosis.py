@@ -13,16 +13,14 @@ from tradeoff.present.text.common import (
     loss_name,
     mean_loss_name,
     page,
-    part_names,
 )
-from tradeoff.present.text.shares import noise_is_known, of_risk, shares
+from tradeoff.present.text.shares import shares
 
-_NOISE_METHODS = {
+_PROOFS = {
     "given": "The noise is as you gave it.",
-    "repeated inputs": "The noise is measured from rows with the same inputs.",
-    "own": "The noise is the model's error less its variance, as no reference model showed less.",
+    "repeated inputs": "The noise is measured, from rows with the same inputs.",
 }
-_CONFIRMED = " Rows with the same inputs confirm it."
+_LEAST_PROOF = 10  # the percentage of the error from which a proof of noise is worth stating
 _CHECK_EXACT = "Check that the target is not computed from the features."
 _CAUSES = {
     "bias": "The excess is bias: the model misses something there.",
@@ -34,31 +32,32 @@ _CAUSES = {
 
 
 def noise_sentence(parts: Parts) -> str:
-    method = parts.noise_method
-    general = f"The noise is what a {method} reference model could not predict."
-    sentence = _NOISE_METHODS.get(method, general)
-    if noise_is_known(parts):
-        confirmed = "" if method in ("given", "repeated inputs") else _CONFIRMED
-        return f"{sentence}{confirmed}"
-    if parts.noise.low == 0:
-        return f"{sentence} Any of it may be structure that no model here can learn."
-    least = math.floor(100 * of_risk(parts, parts.noise.low))
-    amount = f"at least {least}%" if least else "some"
-    return (
-        f"{sentence} Replicates show that {amount} of the error is noise; the rest of the noise "
-        "may be structure that no model here can learn."
-    )
+    """Whether the noise is proven or estimated."""
+    if parts.noise_method in _PROOFS:
+        return _PROOFS[parts.noise_method]
+    if (least := math.floor(100 * parts.proven_noise / parts.risk.value)) >= _LEAST_PROOF:
+        return f"Rows with the same inputs prove {least}% to be noise; the rest is an estimate."
+    return "The noise is an estimate from experience with other tables, not a proof."
 
 
 def shares_sentence(parts: Parts) -> str:
-    found = shares(parts)
-    if found[0].part == "any":
-        return "The parts of the error are too uncertain to be given shares."
-    amounts = ", ".join(f"{share.name} {share.amount}" for share in found)
-    sentence = f"Of the {loss_name(parts.loss)}: {amounts}."
-    if any(share.part in ("bias2", "either") for share in found):
-        return sentence
-    return f"{sentence} No {part_names(parts.loss)['bias2']} is proven."
+    bias2, variance, noise = shares(parts)
+    return (
+        f"The {loss_name(parts.loss)} is about {bias2.percent}% {bias2.name}, "
+        f"{variance.percent}% variance and {noise.percent}% noise ({noise.span})."
+    )
+
+
+def floor_sentence(parts: Parts) -> str:
+    """How low the error could go."""
+    noise, loss = parts.shares["noise"], parts.loss
+    value, least, most = (
+        round(100 * (1 - loss.reported(end))) for end in (noise.value, noise.high, noise.low)
+    )
+    gain = f"{most or 1}% lower {loss.label}"
+    if value:
+        gain = f"about {value}% lower {loss.label} ({least} to {most}%)"
+    return f"At best, a model of these columns would have {gain}."
 
 
 def forecast_sentence(summary: DiagnosisSummary, error_name: str = "") -> str:
@@ -68,19 +67,19 @@ def forecast_sentence(summary: DiagnosisSummary, error_name: str = "") -> str:
     value, least, most = (round(100 * end) for end in (gain.value, gain.low, gain.high))
     error_name = error_name or summary.parts.loss.label
     more = f"Four times the {summary.units.name}s would lower the {error_name} by"
-    if most <= 1:
-        return f"{more} 1% at most."
+    if value < 1:
+        return f"{more} {max(most, 1)}% at most."
     return f"{more} about {value}% ({least} to {most}%)."
 
 
 def scope_sentence(summary: DiagnosisSummary) -> str:
-    if summary.chooses_again:
+    if summary.chosen:
         return "The forecast assumes that you choose again with the new rows."
     return "The forecast holds this model fixed."
 
 
 def verdict_sentence(summary: DiagnosisSummary) -> str:
-    units, parts = summary.units, summary.parts
+    units = summary.units
     if summary.exact:
         return "The model is exact on held-out rows, up to rounding: there is no error to split."
     if summary.verdict == "unclear":
@@ -88,44 +87,38 @@ def verdict_sentence(summary: DiagnosisSummary) -> str:
             return "Unclear: over time, drift cannot be told from bias, variance or noise."
         if units.few:
             return f"Unclear: {counted(units.count, units.name)} are too few to tell."
-        return "Unclear: neither bias nor variance is clearly the larger."
-    if summary.verdict == "bias" and parts.bias2.low <= parts.variance.value:
-        likely = round(100 * of_risk(parts, parts.bias2.value))
-        return (
-            "Bias probably exceeds variance: the model misses structure that is in the data. That "
-            f"is likely {likely}% of the error, though less is proven."
-        )
+        return "Unclear: the fits are too unsteady to tell bias from variance."
     return {
-        "bias": "Bias exceeds variance: the model misses structure that is in the data.",
-        "variance": "Variance exceeds any bias we could detect: the fit depends on its sample.",
-        "noise": "The error looks mostly like noise, and no reference model did clearly better.",
+        "bias": "More bias than variance: the model misses structure that is in the data.",
+        "variance": "More variance than bias: the fit depends on the luck of its sample.",
+        "noise": "Mostly noise: these columns cannot tell much more.",
     }[summary.verdict]
 
 
-def no_better_model(summary: DiagnosisSummary) -> list[str]:
-    """A sentence that says so, if no action changes the model."""
-    if any(each.basis == "measured" for each in summary.actions):
-        return []
-    return ["Keep this model: no other that was tried did clearly better."]
+def remarks(summary: DiagnosisSummary) -> list[str]:
+    """The advice that has no rank. New features matter once little else is left."""
+    found = []
+    if summary.verdict == "noise" or not summary.ranked_actions:
+        found += [each.text for each in summary.bounded_actions]
+    if not summary.ranked_actions:
+        found.insert(0, "Keep this model: no other that was tried did clearly better.")
+    return found
 
 
 def advice_paragraph(summary: DiagnosisSummary) -> str:
     if summary.exact:
         return _CHECK_EXACT
-    return " ".join([*no_better_model(summary), *(each.text for each in summary.actions)])
+    return " ".join([*(each.text for each in summary.ranked_actions), *remarks(summary)])
 
 
 def _next_paragraphs(summary: DiagnosisSummary) -> list[str]:
-    """The actions by rank, and why any is missing. One with only a bound has no rank."""
     if summary.exact:
         return [_CHECK_EXACT]
     paragraphs = [f"{rank}. {each.text}" for rank, each in enumerate(summary.ranked_actions, 1)]
-    remarks = no_better_model(summary)
-    if not any(each.action == "rows" for each in summary.actions):
-        remarks.append(forecast_sentence(summary))
-    if remarks:
-        paragraphs.append(" ".join(remarks))
-    return paragraphs + [each.text for each in summary.bounded_actions]
+    rest = remarks(summary)
+    if not (summary.timed or any(each.action == "rows" for each in summary.actions)):
+        rest.append(forecast_sentence(summary))
+    return [*paragraphs, " ".join(rest)] if rest else paragraphs
 
 
 def segment_lines(summary: DiagnosisSummary) -> list[str]:
@@ -166,8 +159,8 @@ def diagnosis_sections(summary: DiagnosisSummary) -> list[Section]:
     """In shares only, so that a selection's summary has a single figure for the error."""
     split, advice = [verdict_sentence(summary)], _next_paragraphs(summary)
     if summary.has_shares:
-        split += [shares_sentence(summary.parts), noise_sentence(summary.parts)]
-        advice.append(scope_sentence(summary))
+        parts = summary.parts
+        split += [shares_sentence(parts), floor_sentence(parts), noise_sentence(parts)]
     return [
         ("Diagnosis", split),
         ("Next", advice),
