@@ -203,3 +203,17 @@ def test_a_degree_that_cannot_be_fitted_fails_alone(cv):
     for degree, found in result.table.cv_mse.dropna().items():
         errors = [fit(x[a], y[a], Polynomial(degree)).predict(x[b]) - y[b] for a, b in splits]
         assert found == pytest.approx(np.mean(np.concatenate(errors) ** 2), rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_a_likelihood_is_maximised_where_columns_nearly_cancel(seed):
+    """Their coefficients are so large that rounding hides the last gains."""
+    rng = np.random.default_rng(seed)
+    plain = rng.normal(size=(300, 4))
+    y = rng.random(300) < 1 / (1 + np.exp(-plain.sum(axis=1)))
+    close = plain.copy()
+    close[:, 2:] = plain[:, :2] + 3e-6 * plain[:, 2:]
+    expected = fit(plain, y, Polynomial(1), loss="log").predict_proba(plain)
+    assert_allclose(
+        fit(close, y, Polynomial(1), loss="log").predict_proba(close), expected, atol=1e-4
+    )

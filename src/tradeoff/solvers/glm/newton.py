@@ -79,14 +79,25 @@ def descend(
     negligible = tolerance * objective.scale + objective.least_gain
     for _ in range(solver.steps):
         steps, gains = solver.step(points.w, points.gradients)
-        moves = (abs(steps) @ objective.reach).sum(axis=1)
-        reached = ~done & (gains <= negligible) & (moves <= _LAST_MOVE)
+        reached = ~done & (gains <= negligible)
+        reached[reached] = _move_little(objective, steps[reached], _LAST_MOVE)
         minima[reached] = (points.w + steps)[reached]
         done |= reached
         if done.all():
             break
         _search(objective, points, solver, steps, gains, np.flatnonzero(~done & ~np.isnan(gains)))
     return minima, done
+
+
+def _move_little(objective: Objective, steps: Floats, most: float) -> Bools:
+    """Whether each of the `steps` moves no row's η by more than `most`.
+
+    A bound often spares reading the rows. It is far too high where columns nearly cancel.
+    """
+    little = (abs(steps) @ objective.reach).sum(axis=1) <= most
+    for fit in np.flatnonzero(~little):
+        little[fit] = abs(objective.columns @ steps[fit].T).max() <= most * objective.unit
+    return np.asarray(little)
 
 
 def _search(
@@ -142,9 +153,15 @@ class Newton:
         """The minimum (predictors, columns), NaN if it is not reached, and the solver there."""
         for _ in range(_MOST_HESSIANS):
             solver = solver_for(self.hessian)
+            before = self.point.costs + solver.penalty(self.point.w)
             [w], [done] = descend(self.objective, self.point, solver, tolerance)
             if done and solver.is_final(self.point.gradients, self._is_fresh):
                 return w, solver
+            fall = before - self.point.costs - solver.penalty(self.point.w)
+            if (
+                fall[0] <= ROUGH * self.objective.scale
+            ):  # rounding may keep a finer end out of reach
+                tolerance = max(tolerance, ROUGH)
             self._take_hessian()
             if not self.separated and self._is_separated(solver.free):
                 self.objective, self.separated = self.objective.with_smoothed_targets(), True
@@ -171,11 +188,8 @@ class Newton:
         self.hessian = Hessian(objective.hessian(w[:, used]), used, w)
 
     def _is_fresh(self) -> bool:
-        """Whether no row has moved far since the Hessian. A bound often spares reading the rows."""
-        moved, objective = self.point.w[0] - self.hessian.at, self.objective
-        if (abs(moved) @ objective.reach).max() <= _FRESH_MOVE:
-            return True
-        return bool(abs(objective.columns @ moved.T).max() <= _FRESH_MOVE * objective.unit)
+        """Whether no row has moved far since the Hessian."""
+        return bool(_move_little(self.objective, self.point.w - self.hessian.at, _FRESH_MOVE)[0])
 
     def _is_separated(self, free: Bools) -> bool:
         """Whether some free direction moves only rows that are already fitted with certainty."""
