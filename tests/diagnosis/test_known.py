@@ -66,7 +66,9 @@ def split(shares, method="ridge", proven=0.0):
 
 def test_the_shares_in_words():
     parts = split((0.275, 0.335, 0.39))
-    assert shares_sentence(parts).endswith("28% bias², 33% variance and 39% noise (20 to 70%).")
+    assert shares_sentence(parts).endswith(
+        "28% bias², 33% variance and 39% noise (range 20 to 70%)."
+    )
     assert "about 38% lower RMSE (17 to 56%)" in floor_sentence(parts)
 
 

@@ -167,3 +167,11 @@ def test_large_amounts_with_large_errors_are_no_segment(planted):
     spread = np.where((X.kind == "c") & bool(planted), 0.3, 0.1)
     y = (5 + X.x) * (1 + spread * rng.normal(size=len(X)))
     assert list(diagnose(X, y, Polynomial(1), n_jobs=1).segments.segment) == planted
+
+
+def test_on_logs_a_segment_does_not_depend_on_the_target_s_units():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(size=300)
+    y = np.exp(0.3 + 3 * x + 0.1 * rng.normal(size=300) * (1 + 5 * x))
+    first, second = (diagnose(x, c * y, Polynomial(1), log_y=True).segments for c in (1, 1e-3))
+    assert list(first.segment) == list(second.segment) != []

@@ -96,13 +96,17 @@ def test_what_choosing_costs_is_variance_once_the_noise_has_met_the_model_s_own_
         ((0.3, 0.1, 0.6), 0.15, "bias"),
         ((0.1, 0.3, 0.6), 0.9, "variance"),
         ((0.3, 0.1, 0.6), 0.5, "unclear"),
+        ((0.28, 0.02, 0.7), 0.03, "unclear"),
     ],
 )
 def test_the_verdict_follows_from_the_shares(values, highest_variance, verdict):
-    shares = {part: Estimate(value, 0, 1) for part, value in zip(PARTS, values, strict=True)}
+    shares = {
+        part: Estimate(value, 0, min(value + 0.3, 1))
+        for part, value in zip(PARTS, values, strict=True)
+    }
     shares["variance"] = Estimate(values[1], 0, highest_variance)
-    assert verdict_of(shares, few=False) == verdict
-    assert verdict_of(shares, few=True) == "unclear"
+    assert verdict_of(shares, few=False, known=False) == verdict
+    assert verdict_of(shares, few=True, known=False) == "unclear"
 
 
 def test_only_a_tuned_model_is_told_that_rows_lower_its_bias(computers):
@@ -123,3 +127,52 @@ def test_a_category_s_levels_and_a_column_s_units_are_no_dependence():
     assert dependence(X) < 0.01
     related = X[["a"]].assign(b=1e9 + 1e-3 * (X.a + rng.normal(size=400)))
     assert dependence(related) == pytest.approx(related.corr().a.b ** 2, abs=0.01)
+
+
+def line(rows, seed, sd=0.3):
+    x = np.repeat(np.linspace(0, 1, rows // 2), 2)
+    return x, 2 * x + sd * np.random.default_rng(seed).normal(size=rows)
+
+
+def test_a_few_duplicates_that_agree_by_luck_do_not_convict_a_true_line():
+    verdicts = [diagnose(*line(40, seed), Polynomial(1), n_jobs=1).verdict for seed in range(12)]
+    assert verdicts.count("bias") <= 1
+
+
+def test_a_clear_gain_rules_out_the_verdict_noise():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-1, 1, 300)
+    found = diagnose(x, x + 0.45 * x * x + 0.3 * rng.normal(size=300), Polynomial(1), n_jobs=1)
+    assert (found.verdict, found.shares["bias2"].low > 0.05) == ("bias", True)
+
+
+def test_the_noise_belongs_to_the_table_however_unsteady_the_model():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(150, 4))
+    y = X.sum(axis=1) + rng.normal(size=150)
+    steady, wild = (diagnose(X, y, Polynomial(degree), n_jobs=1) for degree in (1, 5))
+    assert wild.verdict == "variance"
+    assert wild.noise.value == pytest.approx(steady.noise.value, rel=0.2)
+
+
+def test_a_given_noise_above_the_nested_error_leaves_the_variance_its_range():
+    chosen = select(*line(60, 1), Polynomial([1, 2]))
+    found = chosen.diagnose(noise_sd=1.03 * chosen.rmse.value)
+    assert found.noise.value > found.risk.value == chosen.mse.value
+    assert 0 < found.variance.low < found.variance.high
+
+
+def test_no_ridge_is_promised_a_parabola():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(200, 3))
+    found = select(X, X[:, 0] ** 2 + 0.3 * rng.normal(size=200), Ridge(), outer=None).diagnose()
+    assert found.forecast(16).value > 0.9
+    assert found.forecast(16).low > 0.6
+    assert "lower a tuned model's bias" not in found.to_dict()["advice"]
+
+
+def test_an_exact_model_has_no_shares_and_needs_no_more_rows():
+    found = diagnose(np.arange(60.0), np.zeros(60), Polynomial(1))
+    assert found.rows_for(0.5).value == found.rows_for(2).value == 15
+    assert found.to_dict()["shares"]["noise"]["value"] is None
+    assert "exact" in found.plot("parts").axes[0].texts[0].get_text()

@@ -65,13 +65,12 @@ CLEAR_DEPENDENCE = 0.3
 LEAST_DOUBT = 0.035
 DOUBT_A_ERROR = 0.55  # times the risk's relative standard error
 DOUBT_A_EXCESS = 0.15  # times the logarithm itself
-DOUBT_A_ROOM = 0.52  # times the room for finer structure
-MOSTLY_NOISE = 0.8  # the share from which the verdict is "noise". A preference.
+DOUBT_A_ROOM = 0.62  # times the room for finer structure
 # The powers of n at which bias² usually falls.
 CHOSEN_BIAS_RATE = 0.65  # if the model is chosen again with the new rows
 GROWING_BIAS_RATE = 0.45  # for trees, kernels and neighbours with their settings held fixed
 # Standard deviations by which a learner's rates differ from those expected.
-DOUBT_A_RATE = 0.55  # times the usual rate
+DOUBT_A_RATE = 0.5  # times the usual rate
 LEAST_RATE_DOUBT = 0.07
 VARIANCE_RATE_DOUBT = 0.2
 FORECAST_MARGIN = 0.005  # on either side of the log risk, for each doubling of the rows

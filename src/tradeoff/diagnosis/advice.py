@@ -58,7 +58,8 @@ def _on_more_data(summary: DiagnosisSummary, gain: Estimate) -> Action:
         f"Collect four times the {summary.units.name}s{again}. "
         f"{'Rough forecast' if rough else 'Forecast'}: {_lower(gain, summary.parts.loss)}."
     )
-    if summary.chosen and summary.parts.shares["bias2"].value >= _WORTH_A_WORD:
+    biased = summary.parts.shares["bias2"].value >= _WORTH_A_WORD
+    if biased and summary.chosen and summary.bias_falls:
         text += " More rows lower a tuned model's bias too, as they let it be more flexible."
     return Action("rows", None, gain, "forecast", text)
 

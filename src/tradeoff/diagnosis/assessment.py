@@ -19,6 +19,8 @@ from tradeoff.diagnosis.variance import TINY
 
 Verdict = Literal["bias", "variance", "noise", "unclear"]
 
+_MOSTLY, _SLIGHT = 0.8, 0.05  # shares of the risk, as a verdict reads them
+
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
@@ -33,27 +35,16 @@ class Assessment:
 
 
 def assess(evidence: Evidence) -> Assessment:
-    given, normal = evidence.given, evidence.normal
-    if given is None:
-        noise = estimate_noise(evidence.best, evidence.replicates, evidence.risk_error, normal[0])
-        draws = np.minimum(noise.draws, np.maximum(evidence.risk - evidence.variance, 0))
-    else:
-        draws = np.full_like(evidence.risk, given)
-        noise = Noise(draws, GIVEN, given)
-    curve = LearningCurve.measured(
-        evidence.risk, evidence.variance, draws, evidence.half, evidence.halves
-    )
-    curve = _with_usual_rates(curve, evidence.grows, evidence.chosen, normal[1]).at(
-        1 / evidence.trained
-    )
+    noise = _noise(evidence)
+    curve = _with_usual_rates(_measured_curve(evidence, noise), evidence).at(1 / evidence.trained)
     own = float(curve.risk[0])
     risk = around(own, own * evidence.risk_error, evidence.skew)
     if evidence.nested:
         curve, risk = (
-            _with_choosing(curve, evidence.nested, noise, normal[2]),
+            _with_choosing(curve, evidence.nested, noise, evidence.normal[2]),
             evidence.nested.error,
         )
-    if given is None:  # the noise stays under every error that the user can see
+    if noise.method != GIVEN:  # it stays under every error that the user can see
         ratio = min(evidence.gained, evidence.better[1] if evidence.better else 1.0)
         curve = _with_noise_under(curve, min(ratio * risk.value, evidence.least_score))
 
@@ -71,23 +62,43 @@ def assess(evidence: Evidence) -> Assessment:
         share: Estimate(growth * each.value, growth * each.low, growth * each.high)
         for share, each in evidence.errors.items()
     }
-    verdict = "unclear" if evidence.exact or evidence.timed else verdict_of(shares, evidence.few)
+    mute = evidence.exact or evidence.timed
+    verdict: Verdict = "unclear" if mute else verdict_of(shares, evidence.few, noise.known)
     return Assessment(curve, risk, parts, shares, verdict, noise.method, proven, measured)
 
 
-def _with_usual_rates(
-    curve: LearningCurve, grows: bool, chosen: bool, normal: Floats
-) -> LearningCurve:
+def _noise(evidence: Evidence) -> Noise:
+    if (given := evidence.given) is not None:
+        return Noise(np.full_like(evidence.risk, given), GIVEN, given)
+    normal = evidence.normal[0]
+    return estimate_noise(evidence.best, evidence.replicates, evidence.risk_error, normal)
+
+
+def _measured_curve(evidence: Evidence, noise: Noise) -> LearningCurve:
+    """Where the variance and the noise exceed the risk, the larger gives way first.
+
+    A noise that was given stays, and so raises a risk that was measured too low by luck.
+    """
+    risk, variance, floor = evidence.risk, evidence.variance, noise.draws
+    if noise.method != GIVEN:
+        variance = np.minimum(variance, risk - np.minimum(floor, risk / 2))
+        floor = np.minimum(floor, risk - variance)
+    return LearningCurve.measured(risk, variance, floor, evidence.half, evidence.halves)
+
+
+def _with_usual_rates(curve: LearningCurve, evidence: Evidence) -> LearningCurve:
     """The rate of bias² is drawn to what such learners usually show, unless it is measured well.
 
     A model of fixed size keeps its bias. A curve that is flat so far may yet fall, if the learner
     can grow, so the draws scatter by more than the measurement.
     """
-    usual = tuned.CHOSEN_BIAS_RATE if chosen else tuned.GROWING_BIAS_RATE if grows else 0.0
+    usual, normal = 0.0, evidence.normal[1]
+    if evidence.grows:
+        usual = tuned.CHOSEN_BIAS_RATE if evidence.chosen else tuned.GROWING_BIAS_RATE
     doubt = max(tuned.DOUBT_A_RATE * usual, tuned.LEAST_RATE_DOUBT)
     trust = 1 / (1 + curve.bias_rate[1:].var() / doubt**2)
     bias_rate = trust * curve.bias_rate + (1 - trust) * usual + doubt * normal
-    variance_rate = curve.variance_rate + tuned.VARIANCE_RATE_DOUBT * normal
+    variance_rate = curve.variance_rate[0] + tuned.VARIANCE_RATE_DOUBT * normal
     return replace(
         curve, bias_rate=np.maximum(bias_rate, 0), variance_rate=np.maximum(variance_rate, 0)
     )
@@ -100,14 +111,16 @@ def _with_choosing(
 
     An excess over the model's own error is largely the luck of the folds, so it is as uncertain as
     it is large. An estimated noise keeps its share of it, as far as the model's own error allows.
-    The rest counts as variance.
+    The rest counts as variance. A given noise above that error leaves nothing to add up.
     """
+    if noise.method == GIVEN and curve.noise[0] >= nested.error.value:
+        return curve
     own = curve.risk[0] + TINY
     excess = max(nested.error.value / own / nested.level, 1)
     growth = nested.error.value / own * excess ** np.clip(normal, -1, 1)
-    scale = np.minimum(growth, nested.level * (1 if noise.known else own / (curve.noise[0] + TINY)))
-    floor = curve.noise * (1 if noise.method == GIVEN else scale)
-    room = np.maximum(growth * curve.risk - floor, 0)
+    most_growth = nested.level * (1 if noise.known else own / (curve.noise[0] + TINY))
+    floor = curve.noise * (1 if noise.method == GIVEN else np.minimum(growth, most_growth))
+    room = np.maximum(growth * curve.risk - floor, 0)  # for bias² and variance
     bias2 = curve.bias2 * np.minimum(nested.level, room / (curve.bias2 + curve.variance + TINY))
     return replace(curve, bias2=bias2, variance=room - bias2, noise=floor)
 
@@ -140,13 +153,19 @@ def _amount(share: Estimate, risk: Estimate) -> Estimate:
     return Estimate(value, max(value - below, 0.0), max(min(value + above, risk.high), value))
 
 
-def verdict_of(shares: dict[str, Estimate], few: bool) -> Verdict:
-    """Noise if it is most of the error, and otherwise the larger of the other two parts."""
+def verdict_of(shares: dict[str, Estimate], few: bool, known: bool) -> Verdict:
+    """The part to act on. With `few` units, that takes a range of bias² above the variance's.
+
+    If the noise is `known`, the range of bias² is a test of lack of fit, which `bias` must pass.
+    """
     bias2, variance, noise = (shares[part] for part in PARTS)
     if few and bias2.low <= variance.high:
         return "unclear"
-    if noise.value >= tuned.MOSTLY_NOISE:
+    if noise.value >= _MOSTLY and bias2.low < _SLIGHT:
         return "noise"
     if variance.value >= bias2.value:
         return "variance"
-    return "bias" if variance.high < bias2.value + variance.value else "unclear"
+    # What looks like bias may all be variance, or all noise.
+    all_variance = variance.high >= bias2.value + variance.value
+    all_noise = bias2.low == 0 if known else noise.high > 1 - _SLIGHT
+    return "unclear" if all_variance or all_noise else "bias"

@@ -23,9 +23,6 @@ from tradeoff.runtime.seeds import stream
 
 FEW_UNITS = 30  # with fewer rows or groups, the ranges themselves are unsure
 
-# The variance leaves room for the noise that replicates show, up to this share of the risk. Past
-# it, their own sampling error would wipe out the small variance of a steady model.
-_MOST_KEPT_FOR_NOISE = 0.5
 _MOST_LOG_VARIANCE_SD = 2  # caps the scatter of the variance's draws
 
 # When a finding warns that the diagnosis is rough.
@@ -59,7 +56,7 @@ class Evidence:
     better: tuple[str, float] | None  # a reference that did better, and its error over the model's
     replicates: Replicates
     nested: Nested | None
-    grows: bool  # whether more rows let the learner, as it is set, fit finer structure
+    grows: bool  # whether more rows let the learner fit finer structure
     timed: bool
     few: bool  # whether there are under FEW_UNITS
     exact: bool  # whether the error is all rounding
@@ -102,9 +99,7 @@ def gather(
         variance_estimates(means, refits.trained, refits.swap),
         far_apart(means, floor),
     )
-    repeated = replicates(data, found, bootstrap)
-    room = risk[0] - min(repeated.seen, _MOST_KEPT_FOR_NOISE * risk[0])
-    variance = min(np.median(estimates[:, 0]), room)
+    variance = min(np.median(estimates[:, 0]), risk[0])
     # Resampling rows shows only part of the variance's error, so its draws are made afresh.
     error = variance_error(estimates[:, 0], refits.by_split[:, 0], risk_error, apart)
     scatter = min(error * ERRORS_FOR_90 / NORMAL_95, _MOST_LOG_VARIANCE_SD)
@@ -131,7 +126,7 @@ def gather(
         better=None
         if exact
         else better_reference(found, outer.losses if outer else loss, bootstrap),
-        replicates=repeated,
+        replicates=replicates(data, found, bootstrap),
         nested=nested,
         grows=not family.readable,
         timed=timed,

@@ -53,6 +53,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_FALLING_RATE = 0.2  # at this power of n, four times the rows remove a quarter of the bias²
 _HEAVY_ROWS = 1_000  # with this many, 120 refits are worth starting a pool of workers
 _HEAVY_LINEAR_ROWS = 20_000  # the same for the quick families, which share their folds
 _FORECAST_POINTS = 17  # enough for a smooth curve from 1 to 16 times the data
@@ -75,6 +76,12 @@ class Subject:
     @property
     def chosen(self) -> bool:
         return bool(self.compared.families)
+
+    @property
+    def grows(self) -> bool:
+        """Whether more rows could bring a model that is not of a fixed size."""
+        families = self.family, *self.compared.families
+        return self.compared.everything or not all(each.readable for each in families)
 
     @property
     def heavy(self) -> bool:
@@ -117,8 +124,8 @@ class DiagnosisDetails:
 
     def rows_for(self, error: float) -> Estimate:
         self._refuse_time()
-        ratio = real_number("error", error, 0) / (self.assessment.risk.value or 1)
-        multiple = self.assessment.curve.multiple_for(ratio)
+        error, risk = real_number("error", error, 0), self.assessment.risk.value
+        multiple = self.assessment.curve.multiple_for(error / risk if risk else math.inf)
         ends = np.array([multiple.value, multiple.low, multiple.high])
         return Estimate(*np.ceil(ends * len(self.subject.data) - 1e-6).tolist())
 
@@ -175,8 +182,8 @@ class Diagnosis(Shown):
     shares : dict of Estimate
         "bias2", "variance" and "noise", each as a share of the risk. NaN if the model is exact.
     verdict : str
-        "noise" if its share is 80% or more. Otherwise the larger of "bias" and
-        "variance", or "unclear" if the rows cannot tell.
+        "noise" if its share is 80% or more, and no bias is clear. Otherwise the larger of "bias"
+        and "variance", or "unclear" if the rows are too few or the ranges too wide to tell.
     findings : tuple of Finding
         Warnings about the data and about the diagnosis itself.
     segments : pandas.DataFrame
@@ -358,6 +365,7 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
         verdict=diagnosis.verdict,
         fourfold_gain=gain,
         chosen=subject.chosen,
+        bias_falls=bool(found.curve.bias_rate[0] >= _FALLING_RATE),
         actions=[],
         segments=[
             Segment(row["segment"], row["row_share"], row["error_share"], row["cause"])
@@ -423,7 +431,12 @@ def run_diagnosis(
             findings, known = findings + refuted, None
     gained = min((change.ratio.value for change in changes), default=1.0)
     evidence = replace(
-        evidence, chosen=subject.chosen, given=known, gained=gained, least_score=subject.least_score
+        evidence,
+        grows=subject.grows,
+        chosen=subject.chosen,
+        given=known,
+        gained=gained,
+        least_score=subject.least_score,
     )
     result = assess(evidence)
     findings = findings + evidence.findings

@@ -238,7 +238,7 @@ class Selection(Shown):
         Returns
         -------
         Diagnosis
-            Its `risk` is `error`, and what choosing the model costs counts as variance.
+            Its `risk` is `error`, which includes what choosing the model costs.
             Its forecast is for choosing again with more rows.
             It is kept, so asking again costs nothing.
         """

@@ -71,13 +71,10 @@ def estimate_noise(best: Best, replicates: Replicates, risk_error: float, normal
     variance = min(max(best.variance, 0), _MOST_VARIANCE)
     # The log of the best model's error over the noise.
     excess = tuned.EXCESS_A_VARIANCE * variance + tuned.HIDDEN_EXCESS * best.signs.strength
-    doubt = math.hypot(
-        tuned.LEAST_DOUBT,
-        tuned.DOUBT_A_ERROR * risk_error,
-        tuned.DOUBT_A_EXCESS * excess,
-        tuned.DOUBT_A_ROOM * best.signs.room,
-    )
-    draws = best.error * np.exp(-excess - doubt * normal)
+    luck = math.hypot(tuned.LEAST_DOUBT, tuned.DOUBT_A_ERROR * risk_error)
+    doubt = math.hypot(luck, tuned.DOUBT_A_EXCESS * excess, tuned.DOUBT_A_ROOM * best.signs.room)
+    # Only by luck can a model have done better than the noise.
+    draws = best.error * np.exp(-np.maximum(excess + doubt * normal, -luck * np.abs(normal)))
     if replicates.means is not None and (replicates.most or replicates.high < draws[0]):
         return Noise(replicates.means, REPLICATES, replicates.low)
     return Noise(np.clip(draws, replicates.low, replicates.high), best.name, replicates.low)

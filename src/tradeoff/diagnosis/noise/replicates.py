@@ -33,13 +33,10 @@ _MOST_DISCRETE_VALUES = 20
 
 
 class Replicates(NamedTuple):
-    """`seen` is the noise of the rows with a replicate, counting that of all others as zero.
-
-    `means` is the whole table's noise with its resamples, if the replicates can stand for it.
+    """`means` is the whole table's noise with its resamples, if the replicates can stand for it.
     `low` and `high` bound that noise. `most` says whether nearly every row has a replicate.
     """
 
-    seen: float = 0.0
     low: float = 0.0
     high: float = np.inf
     means: Floats | None = None
@@ -90,20 +87,19 @@ def replicates(data: Dataset, found: list[Reference], bootstrap: Bootstrap) -> R
     share, means = float(data.mean(is_repeated)), bootstrap.mean(noise)
     if not np.isfinite(means[0]):  # in a large table, none of them may have been held out
         return Replicates()
-    seen = share * float(means[0])
     if is_repeated.sum() < _FEWEST_TO_RESAMPLE:
         pairs = min(is_repeated.sum(), bootstrap.units) / 2
-        return Replicates(seen, float(seen * pairs / chdtri(pairs, _CHANCE_OF_MISS)))
+        return Replicates(float(share * means[0] * pairs / chdtri(pairs, _CHANCE_OF_MISS)))
     bounds, most = around(means[0], _WIDENING * bootstrap.error(means)), share >= _MOST_ROWS
     repeated, others = np.flatnonzero(is_repeated), np.flatnonzero(~is_repeated)
     if not most and not (
         _lie_alike(data, repeated, others) and _err_alike(found, repeated, others)
     ):
-        return Replicates(seen, share * bounds.low)
+        return Replicates(share * bounds.low)
     paired = bootstrap.paired_mean(noise)
-    doubled = np.maximum(2 * paired - paired[0], 0)  # each resample's distance from the estimate
+    widened = paired[0] * (paired / (paired[0] or 1)) ** _WIDENING
     low = share * bounds.low if most else bounds.low
-    return Replicates(seen, low, bounds.high, doubled, most)
+    return Replicates(low, bounds.high, widened, most)
 
 
 def _lie_alike(data: Dataset, repeated: Ints, others: Ints) -> bool:

@@ -21,7 +21,8 @@ def loss_by_size(held_out: OutOfFold, rows: Ints, losses: Floats) -> Floats:
     """
     data, predictions = held_out.data, held_out.predictions[rows, 0]
     positive = predictions[predictions > 0]
-    if data.y.shape[1] > 1 or len(positive) < max(_MOSTLY * len(rows), _BINS):
+    amount = data.y.shape[1] == 1 and not data.target.scale.log
+    if not amount or len(positive) < max(_MOSTLY * len(rows), _BINS):
         return np.ones(len(rows))
     sizes = np.log(np.maximum(predictions, np.quantile(positive, 1 / _BINS / 2)))
     bins = np.array_split(np.argsort(sizes), _BINS)

@@ -54,6 +54,8 @@ def draw_shares(axes: Any, parts: Parts) -> None:
         axes.errorbar(
             value, place, xerr=[[value - low], [high - value]], color=style.INK, capsize=4
         )
+    if not found:
+        axes.text(0.5, 1, "The model is exact: there is no error to split.", ha="center")
     axes.set_yticks(range(len(found)), [f"{share.name}\n{share.percent}%" for share in found])
     axes.set(xlim=(0, 1.02), ylim=(len(parts.shares) - 0.4, -0.6))
     axes.xaxis.set_major_formatter(ticker.PercentFormatter(1))

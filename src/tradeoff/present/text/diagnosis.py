@@ -40,11 +40,16 @@ def noise_sentence(parts: Parts) -> str:
     return "The noise is an estimate from experience with other tables, not a proof."
 
 
+def _range(low: int, high: int, word: str = "") -> str:
+    return f" ({word}{low} to {high}%)" if low < high else ""
+
+
 def shares_sentence(parts: Parts) -> str:
     bias2, variance, noise = shares(parts)
+    span = _range(noise.low, noise.high, "range ")
     return (
         f"The {loss_name(parts.loss)} is about {bias2.percent}% {bias2.name}, "
-        f"{variance.percent}% variance and {noise.percent}% noise ({noise.span})."
+        f"{variance.percent}% variance and {noise.percent}% noise{span}."
     )
 
 
@@ -54,9 +59,9 @@ def floor_sentence(parts: Parts) -> str:
     value, least, most = (
         round(100 * (1 - loss.reported(end))) for end in (noise.value, noise.high, noise.low)
     )
-    gain = f"{most or 1}% lower {loss.label}"
-    if value:
-        gain = f"about {value}% lower {loss.label} ({least} to {most}%)"
+    if not value:
+        return f"No model of these columns would lower the {loss.label} by over {most or 1}%."
+    gain = f"about {value}% lower {loss.label}{_range(least, most)}"
     return f"At best, a model of these columns would have {gain}."
 
 
@@ -69,7 +74,7 @@ def forecast_sentence(summary: DiagnosisSummary, error_name: str = "") -> str:
     more = f"Four times the {summary.units.name}s would lower the {error_name} by"
     if value < 1:
         return f"{more} {max(most, 1)}% at most."
-    return f"{more} about {value}% ({least} to {most}%)."
+    return f"{more} about {value}%{_range(least, most)}."
 
 
 def scope_sentence(summary: DiagnosisSummary) -> str:
@@ -87,7 +92,7 @@ def verdict_sentence(summary: DiagnosisSummary) -> str:
             return "Unclear: over time, drift cannot be told from bias, variance or noise."
         if units.few:
             return f"Unclear: {counted(units.count, units.name)} are too few to tell."
-        return "Unclear: the fits are too unsteady to tell bias from variance."
+        return "Unclear: these rows cannot tell whether the model has much bias."
     return {
         "bias": "More bias than variance: the model misses structure that is in the data.",
         "variance": "More variance than bias: the fit depends on the luck of its sample.",
@@ -96,12 +101,13 @@ def verdict_sentence(summary: DiagnosisSummary) -> str:
 
 
 def remarks(summary: DiagnosisSummary) -> list[str]:
-    """The advice that has no rank. New features matter once little else is left."""
-    found = []
-    if summary.verdict == "noise" or not summary.ranked_actions:
-        found += [each.text for each in summary.bounded_actions]
+    """The advice that has no rank. New features come up once little but noise is left."""
+    noisy, found = summary.verdict == "noise", []
     if not summary.ranked_actions:
-        found.insert(0, "Keep this model: no other that was tried did clearly better.")
+        keep = "Keep this model: no other" if noisy else "No other model"
+        found.append(f"{keep} that was tried did clearly better.")
+    if noisy or not (summary.ranked_actions or summary.timed):
+        found += [each.text for each in summary.bounded_actions]
     return found
 
 
@@ -115,10 +121,11 @@ def _next_paragraphs(summary: DiagnosisSummary) -> list[str]:
     if summary.exact:
         return [_CHECK_EXACT]
     paragraphs = [f"{rank}. {each.text}" for rank, each in enumerate(summary.ranked_actions, 1)]
-    rest = remarks(summary)
+    if unranked := remarks(summary):
+        paragraphs.append(" ".join(unranked))
     if not (summary.timed or any(each.action == "rows" for each in summary.actions)):
-        rest.append(forecast_sentence(summary))
-    return [*paragraphs, " ".join(rest)] if rest else paragraphs
+        paragraphs.append(forecast_sentence(summary))
+    return paragraphs
 
 
 def segment_lines(summary: DiagnosisSummary) -> list[str]:
