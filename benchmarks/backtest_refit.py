@@ -35,9 +35,13 @@ def pinball(said, actual):
 
 
 STAGES = [
-    (noise, miss, ["EXCESS_A_VARIANCE", "HIDDEN_EXCESS"]),
+    (noise, miss, ["BIAS_A_VARIANCE", "HIDDEN_EXCESS"]),
     (noise, miss, ["CLEAR_BENDING", "CLEAR_TAILS", "CLEAR_DEPENDENCE"]),
-    (noise, pinball, ["LEAST_DOUBT", "DOUBT_A_ERROR", "DOUBT_A_EXCESS", "DOUBT_A_ROOM"]),
+    (
+        noise,
+        pinball,
+        ["LEAST_DOUBT", "DOUBT_A_ERROR", "DOUBT_A_EXCESS", "DOUBT_A_ROOM", "DOUBT_SKEW"],
+    ),
     (forecasts, miss, ["CHOSEN_BIAS_RATE", "GROWING_BIAS_RATE"]),
     (
         forecasts,

@@ -70,11 +70,14 @@ def estimate_noise(best: Best, replicates: Replicates, risk_error: float, normal
     """
     variance = min(max(best.variance, 0), _MOST_VARIANCE)
     # The log of the best model's error over the noise.
-    excess = tuned.EXCESS_A_VARIANCE * variance + tuned.HIDDEN_EXCESS * best.signs.strength
+    bias2 = tuned.BIAS_A_VARIANCE * variance * best.signs.bent
+    excess = variance + bias2 + tuned.HIDDEN_EXCESS * best.signs.strength
     luck = math.hypot(tuned.LEAST_DOUBT, tuned.DOUBT_A_ERROR * risk_error)
     doubt = math.hypot(luck, tuned.DOUBT_A_EXCESS * excess, tuned.DOUBT_A_ROOM * best.signs.room)
+    # The surprises are one-sided: a curve that is flat so far may yet fall a long way.
+    strays = doubt * np.expm1(tuned.DOUBT_SKEW * normal) / tuned.DOUBT_SKEW
     # Only by luck can a model have done better than the noise.
-    draws = best.error * np.exp(-np.maximum(excess + doubt * normal, -luck * np.abs(normal)))
+    draws = best.error * np.exp(-np.maximum(excess + strays, -luck * np.abs(normal)))
     if replicates.means is not None and (replicates.most or replicates.high < draws[0]):
         return Noise(replicates.means, REPLICATES, replicates.low)
     return Noise(np.clip(draws, replicates.low, replicates.high), best.name, replicates.low)

@@ -25,26 +25,32 @@ class Signs(NamedTuple):
     dependence: float  # a column's mean squared correlation with its nearest other feature
 
     @property
+    def bent(self) -> float:
+        """From 0, where a readable model is as good as any and so holds the shape, to 1."""
+        return _level(self.bending, tuned.CLEAR_BENDING)
+
+    @property
     def strength(self) -> float:
         """From 0 to 1, for all signs together.
 
-        A readable model that holds the shape, even noise, and columns that vary freely as in a
-        designed experiment each speak against finer structure.
+        Even noise, or columns that vary freely as in a designed experiment, speak against finer
+        structure.
         """
-        return self.explained * math.prod(self._levels())
+        return self.explained * self.bent * math.prod(self._lesser())
 
     @property
     def room(self) -> float:
         """From 0 to 1, for any of the signs. It widens the range, and leaves the estimate alone."""
-        return self.explained * float(np.mean(self._levels()))
+        return self.explained * (self.bent + float(np.mean(self._lesser()))) / 2
 
-    def _levels(self) -> list[float]:
-        pairs = (
-            (self.bending, tuned.CLEAR_BENDING),
-            (self.tails, tuned.CLEAR_TAILS),
-            (self.dependence, tuned.CLEAR_DEPENDENCE),
+    def _lesser(self) -> tuple[float, float]:
+        return _level(self.tails, tuned.CLEAR_TAILS), _level(
+            self.dependence, tuned.CLEAR_DEPENDENCE
         )
-        return [min(max(value / clear, 0.0), 1.0) for value, clear in pairs]
+
+
+def _level(value: float, clear: float) -> float:
+    return min(max(value / clear, 0.0), 1.0)
 
 
 def read_signs(data: Dataset, losses: Floats, best: float, readable: float) -> Signs:

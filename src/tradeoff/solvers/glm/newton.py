@@ -21,6 +21,9 @@ ROUGH = 1e-9  # leaves about six in a held-out loss, which is enough to rank can
 DAMPING = 1e-11  # relative; added to the curvature, so that dependent columns can be factorised
 
 _MOST_HESSIANS = 60  # for one fit
+# Where columns nearly cancel, the damping slows a fit to a creep. It then stands, if its last
+# Hessian gained under this share of the constant's cost.
+_CREEP = 1e-4
 _HALVINGS = 50  # how often a step that raises the cost may be halved
 _LEAST_GAIN = 1e-4  # the share of the promised fall in cost that a step must deliver
 # A last step moves η by no more than this. Under separation a step gains little, but moves η by
@@ -157,15 +160,15 @@ class Newton:
             [w], [done] = descend(self.objective, self.point, solver, tolerance)
             if done and solver.is_final(self.point.gradients, self._is_fresh):
                 return w, solver
-            fall = before - self.point.costs - solver.penalty(self.point.w)
-            if (
-                fall[0] <= ROUGH * self.objective.scale
-            ):  # rounding may keep a finer end out of reach
+            [fall] = before - self.point.costs - solver.penalty(self.point.w)
+            if fall <= ROUGH * self.objective.scale:  # rounding may keep a finer end out of reach
                 tolerance = max(tolerance, ROUGH)
             self._take_hessian()
             if not self.separated and self._is_separated(solver.free):
                 self.objective, self.separated = self.objective.with_smoothed_targets(), True
                 self._begin(None)
+        if fall <= _CREEP * self.objective.scale:
+            return self.point.w[0].copy(), solver
         self._begin(None)
         return np.full(w.shape, np.nan), solver_for(self.hessian)
 
