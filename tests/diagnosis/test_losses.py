@@ -154,7 +154,7 @@ def test_words_and_plots_are_in_the_loss_s_terms(loss):
     assert f"The {label} is about " in text
     assert "% bias, " in text
     assert f"Measured: {facts['actions'][0]['gain']['value']:.0%} lower {label}" in text
-    assert f"% lower {label}, if no noise were left" in text
+    assert f"% lower {label} (" in text.partition("At best")[2]
     figure = found.plot()
     assert [axes.get_ylabel() for axes in figure.axes[1:]] == [f"mean {label}"] * 2
     drawn = " ".join(t.get_text() for t in figure.findobj(lambda each: hasattr(each, "get_text")))

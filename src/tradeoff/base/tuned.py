@@ -55,17 +55,16 @@ STEPS_A_PASS = 32  # over the rows, which sets the size of a batch
 NETWORK_RATE = 0.01  # the learning rate, before it starts to fall
 
 # The split and the forecast. `python -m benchmarks backtest` refits these, on its tuning half.
-# The log of the best model's error over the noise is its variance's share, plus two terms.
-BIAS_A_VARIANCE = 1.6  # times that share, unless a readable model is as good
-HIDDEN_EXCESS = 0.55  # times the strength of the signs of finer structure
+BIAS_A_VARIANCE = 1.2  # the best model's bias² over its variance, unless a readable one is as good
+HIDDEN_EXCESS = 0.55  # by which all signs of finer structure together lower the noise's logarithm
 CLEAR_BENDING = 0.05  # from these values, each of the signs counts in full
 CLEAR_TAILS = 0.8
 CLEAR_DEPENDENCE = 0.3
 # The scatter of that logarithm has four parts, which add in quadrature.
 LEAST_DOUBT = 0.035
 DOUBT_A_ERROR = 0.55  # times the risk's relative standard error
-DOUBT_A_EXCESS = 0.35  # times the logarithm itself
-DOUBT_A_ROOM = 0.48  # times the room for finer structure
+DOUBT_A_EXCESS = 0.35  # times the log of the best model's error over the noise
+DOUBT_A_ROOM = 0.55  # times the room for finer structure
 DOUBT_SKEW = 0.5  # its draws are lognormal, with this standard deviation in their logarithm
 # The powers of n at which bias² usually falls.
 CHOSEN_BIAS_RATE = 0.65  # if the model is chosen again with the new rows

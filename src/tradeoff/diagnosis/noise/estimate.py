@@ -25,6 +25,7 @@ GIVEN, REPLICATES, OWN = "given", "repeated inputs", "own"
 _UPPER_BOUND_WIDENING = 1.2  # a factor on the bootstrap standard error of the noise's upper bound
 _LEAST_GAIN = 0.04  # the share of the model's error that a reference must save to count as better
 _MOST_VARIANCE = 0.8  # of the best model's error; a larger share comes of a few wild fits
+_MOST_BIAS = 0.85  # of the rest, so that some noise is left
 
 
 class Best(NamedTuple):
@@ -69,9 +70,9 @@ def estimate_noise(best: Best, replicates: Replicates, risk_error: float, normal
     `normal` holds a 0 and then standard normal draws, for how far real tables stray from the rule.
     """
     variance = min(max(best.variance, 0), _MOST_VARIANCE)
+    bias2 = min(tuned.BIAS_A_VARIANCE * variance * best.signs.bent, _MOST_BIAS * (1 - variance))
     # The log of the best model's error over the noise.
-    bias2 = tuned.BIAS_A_VARIANCE * variance * best.signs.bent
-    excess = variance + bias2 + tuned.HIDDEN_EXCESS * best.signs.strength
+    excess = tuned.HIDDEN_EXCESS * best.signs.strength - math.log(1 - variance - bias2)
     luck = math.hypot(tuned.LEAST_DOUBT, tuned.DOUBT_A_ERROR * risk_error)
     doubt = math.hypot(luck, tuned.DOUBT_A_EXCESS * excess, tuned.DOUBT_A_ROOM * best.signs.room)
     # The surprises are one-sided: a curve that is flat so far may yet fall a long way.

@@ -14,18 +14,19 @@ _MOST_POWER = 2  # of the prediction, in the loss: errors that are a constant pe
 
 
 def loss_by_size(held_out: OutOfFold, rows: Ints, losses: Floats) -> Floats:
-    """A factor for each of the `rows`, whose `losses` are (rows,): a power of its prediction.
+    """A factor for each of the `rows`: the power of its prediction that the `losses` follow.
 
-    It is 1 unless the target is a single amount. The power is the median slope
-    between bins, on log scales, so that an excess in a few of them is not taken for the trend.
+    Those are (rows,), with NaN where not known. The factor is 1 unless the target is a single
+    amount. The power is the median slope between bins, on log scales, so that an excess in a few of
+    them is not taken for the trend.
     """
     data, predictions = held_out.data, held_out.predictions[rows, 0]
-    positive = predictions[predictions > 0]
+    positive, known = predictions[predictions > 0], np.flatnonzero(np.isfinite(losses))
     amount = data.y.shape[1] == 1 and not data.target.scale.log
-    if not amount or len(positive) < max(_MOSTLY * len(rows), _BINS):
+    if not amount or len(positive) < _MOSTLY * len(rows) or len(known) < _BINS:
         return np.ones(len(rows))
     sizes = np.log(np.maximum(predictions, np.quantile(positive, 1 / _BINS / 2)))
-    bins = np.array_split(np.argsort(sizes), _BINS)
+    bins = np.array_split(known[np.argsort(sizes[known])], _BINS)
     # Roots keep a wild row from ruling its bin.
     x, y = np.array([(sizes[own].mean(), np.sqrt(losses[own]).mean()) for own in bins]).T
     first, second = np.nonzero((x[:, None] < x) & (y[:, None] > 0) & (y > 0))

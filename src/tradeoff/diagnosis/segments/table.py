@@ -97,7 +97,7 @@ def find_segments(
     held_out: OutOfFold, refits: Refits, found: list[Reference], variance: float, seed: int
 ) -> pd.DataFrame:
     """A row for each confirmed segment, with COLUMNS. `variance` is that of the whole diagnosis."""
-    data, halves = held_out.data, _halves(held_out, seed)
+    data, halves = held_out.data, _halves(held_out, found, seed)
     if halves is None or not np.nanmean(held_out.losses) > data.rounding_floor():
         return pd.DataFrame(columns=COLUMNS)
     finding, judging = halves
@@ -139,7 +139,7 @@ def _are_autocorrelated(held_out: OutOfFold, rows: Ints, steps: Ints) -> bool:
     return bool(np.sum(by_step[1:] * by_step[:-1]) > _LEAST_AUTOCORRELATION * np.sum(by_step**2))
 
 
-def _halves(held_out: OutOfFold, seed: int) -> tuple[_Half, _Half] | None:
+def _halves(held_out: OutOfFold, found: list[Reference], seed: int) -> tuple[_Half, _Half] | None:
     """Rows or groups dealt at random, or alternate blocks of time. None if there are too few."""
     data, rng = held_out.data, stream(seed, "segments")
     rows = rng.permutation(held_out.rows)
@@ -161,11 +161,14 @@ def _halves(held_out: OutOfFold, seed: int) -> tuple[_Half, _Half] | None:
         # A split's blocks share their error, so the tests count splits and compare within them.
         starts = sorted(data.time[split.test].min() for split in held_out.splits)
         units = np.searchsorted(starts, data.time[rows], side="right")
-    weights, losses = (
-        data.importance()[rows],
-        np.maximum(held_out.losses * _loss_factors(data), 0)[rows],
+    # The best model's losses show how the noise grows with size; another's may be its own misfit.
+    scored = [each.error for each in found if np.isfinite(each.error).any()]
+    best = min([held_out.losses, *scored], key=np.nanmean)
+    losses, least = (
+        np.maximum(each * _loss_factors(data), 0)[rows] for each in (held_out.losses, best)
     )
-    weights, relative = weights / weights.max(), losses / loss_by_size(held_out, rows, losses)
+    weights, relative = data.importance()[rows], losses / loss_by_size(held_out, rows, least)
+    weights = weights / weights.max()
 
     def half(side: int) -> _Half:
         own = np.flatnonzero(sides == side)[:_MOST_ROWS]
