@@ -71,9 +71,10 @@ def read_signs(data: Dataset, losses: Floats, best: float, readable: float) -> S
 
 
 def _dependence(data: Dataset) -> float:
-    rows = slice(None, None, math.ceil(len(data) / _MOST_ROWS))
+    if len(data) > _MOST_ROWS:
+        data = data.take(np.arange(0, len(data), math.ceil(len(data) / _MOST_ROWS)))
     columns = slice(None, None, math.ceil(len(data.encoder.sources) / _MOST_COLUMNS) or 1)
-    matrix, features = data.matrix[rows, columns], data.encoder.sources[columns]
+    matrix, features = data.matrix[:, columns], data.encoder.sources[columns]
     spans = np.ptp(matrix, axis=0)
     matrix, features = matrix[:, spans > 0] / spans[spans > 0], features[spans > 0]
     if len(features) < 2:

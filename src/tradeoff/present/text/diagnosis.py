@@ -20,6 +20,7 @@ _PROOFS = {
     "given": "The noise is as you gave it.",
     "repeated inputs": "The noise is measured, from rows with the same inputs.",
 }
+_ABOUT_EQUAL = 0.8  # the ratio of two shares from which neither is said to lead
 _LEAST_PROOF = 10  # the percentage of the error from which a proof of noise is worth stating
 _CHECK_EXACT = "Check that the target is not computed from the features."
 _CAUSES = {
@@ -93,6 +94,9 @@ def verdict_sentence(summary: DiagnosisSummary) -> str:
         if units.few:
             return f"Unclear: {counted(units.count, units.name)} are too few to tell."
         return "Unclear: these rows cannot tell whether the model has much bias."
+    lesser, greater = sorted(summary.parts.shares[part].value for part in ("bias2", "variance"))
+    if summary.verdict != "noise" and lesser > _ABOUT_EQUAL * greater:
+        return "About as much bias as variance: the model misses structure, and is unsteady."
     return {
         "bias": "More bias than variance: the model misses structure that is in the data.",
         "variance": "More variance than bias: the fit depends on the luck of its sample.",
