@@ -1,4 +1,4 @@
-"""The constants of the default model that were set by trying them on tables.
+"""The constants of the default model and of the diagnosis that were set by trying them on tables.
 
 `python -m benchmarks tuned` shows what each is worth, and is how to set it again. The *practice*
 tables are every second one of `benchmarks/practice-tables.csv`, with up to 1,000 training rows.

@@ -20,6 +20,8 @@ from tradeoff.diagnosis.variance import TINY
 Verdict = Literal["bias", "variance", "noise", "unclear"]
 
 _MOSTLY, _SLIGHT = 0.8, 0.05  # shares of the risk, as a verdict reads them
+# A nested error up to this multiple of the model's own may be luck; from its square, none of it is.
+_LUCKY_EXCESS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +42,8 @@ def assess(evidence: Evidence) -> Assessment:
     own = float(curve.risk[0])
     risk = around(own, own * evidence.risk_error, evidence.skew)
     if evidence.nested:
-        curve, risk = (
-            _with_choosing(curve, evidence.nested, noise, evidence.normal[2]),
-            evidence.nested.error,
-        )
+        curve = _with_choosing(curve, evidence.nested, noise, evidence.normal[2])
+        risk = evidence.nested.error
     if noise.method != GIVEN:  # it stays under every error that the user can see
         ratio = min(evidence.gained, evidence.better[1] if evidence.better else 1.0)
         curve = _with_noise_under(curve, min(ratio * risk.value, evidence.least_score))
@@ -109,16 +109,17 @@ def _with_choosing(
 ) -> LearningCurve:
     """The chosen model's `curve`, made to add up to the `nested` error of choosing it.
 
-    An excess over the model's own error is largely the luck of the folds, so it is as uncertain as
-    it is large. An estimated noise keeps its share of it, as far as the model's own error allows.
-    The rest counts as variance. A given noise above that error leaves nothing to add up.
+    An excess over the model's own error is as uncertain as it is large. A small one is largely the
+    luck of the folds, so an estimated noise keeps its share, up to the model's own error. The rest
+    counts as variance. A given noise above the nested error leaves nothing to add up.
     """
     if noise.method == GIVEN and curve.noise[0] >= nested.error.value:
         return curve
     own = curve.risk[0] + TINY
     excess = max(nested.error.value / own / nested.level, 1)
     growth = nested.error.value / own * excess ** np.clip(normal, -1, 1)
-    most_growth = nested.level * (1 if noise.known else own / (curve.noise[0] + TINY))
+    luck = min(own / (curve.noise[0] + TINY), max(_LUCKY_EXCESS**2 / excess, 1))
+    most_growth = nested.level * (1 if noise.known else luck)
     floor = curve.noise * (1 if noise.method == GIVEN else np.minimum(growth, most_growth))
     room = np.maximum(growth * curve.risk - floor, 0)  # for bias² and variance
     bias2 = curve.bias2 * np.minimum(nested.level, room / (curve.bias2 + curve.variance + TINY))
