@@ -7,7 +7,8 @@ from tradeoff.data.checks.audit import audit
 from tradeoff.data.intake import intake
 from tradeoff.data.logs import LogColumns
 from tradeoff.data.splits.splitting import Splitting, make_folds, reusable
-from tradeoff.diagnosis.result import Diagnosis, Subject, noise_variance, run_diagnosis
+from tradeoff.diagnosis.procedure import noise_variance, run_diagnosis
+from tradeoff.diagnosis.result import Diagnosis, Subject
 from tradeoff.families.catalogue import Families, FamilyLike, as_families, as_family
 from tradeoff.families.family import columns_wanted
 from tradeoff.families.reweighting import with_shared_weights

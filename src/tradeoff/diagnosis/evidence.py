@@ -95,10 +95,8 @@ def gather(
     risk = means["whole"]
     risk_error = bootstrap.error(risk) / risk[0] if risk[0] > 0 else 0.0
 
-    estimates, apart = (
-        variance_estimates(means, refits.trained, refits.swap),
-        far_apart(means, floor),
-    )
+    estimates = variance_estimates(means, refits.trained, refits.swap)
+    apart = far_apart(means, floor)
     variance = min(np.median(estimates[:, 0]), risk[0])
     # Resampling rows shows only part of the variance's error, so its draws are made afresh.
     error = variance_error(estimates[:, 0], refits.by_split[:, 0], risk_error, apart)
@@ -112,7 +110,11 @@ def gather(
         nested = Nested(outer.nested_error, _level(outer, loss, bootstrap))
     exact = (nested.error.value if nested else risk[0]) <= floor
     timed = data.time is not None
-    doubts = _doubts(means, estimates[:, 0], apart, loss, data.weights, bootstrap)
+    better, doubts = None, []
+    if not exact:
+        better = better_reference(found, outer.losses if outer else loss, bootstrap)
+        if not timed:
+            doubts = _doubts(means, estimates[:, 0], apart, loss, data.weights, bootstrap)
     return Evidence(
         errors=_measured_errors(means, refits.trained, bootstrap),
         trained=refits.trained,
@@ -123,16 +125,14 @@ def gather(
         risk_error=risk_error,
         skew=bootstrap.skew,
         best=best_model(data, [own, *found], bootstrap),
-        better=None
-        if exact
-        else better_reference(found, outer.losses if outer else loss, bootstrap),
+        better=better,
         replicates=replicates(data, found, bootstrap),
         nested=nested,
         grows=not family.readable,
         timed=timed,
         few=bootstrap.units < FEW_UNITS,
         exact=bool(exact),
-        findings=[] if exact or timed else doubts,
+        findings=doubts,
         normal=normal[1:],
     )
 

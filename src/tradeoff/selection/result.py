@@ -15,7 +15,8 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import NoiseSD, PerRow, Table
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
-from tradeoff.diagnosis.result import Diagnosis, run_diagnosis
+from tradeoff.diagnosis.procedure import run_diagnosis
+from tradeoff.diagnosis.result import Diagnosis
 from tradeoff.families.family import Family
 from tradeoff.model.model import Model
 from tradeoff.present.summaries.selection import SelectionSummary
