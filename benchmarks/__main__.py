@@ -21,6 +21,7 @@ NAMES = [
     "search",
     "intervals",
     "inverse",
+    "decisions",
     "default",
     "one_feature",
     "practice",

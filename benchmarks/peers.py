@@ -60,12 +60,17 @@ def glm(split, loss):
     return model.predict(X.iloc[rows:]).to_numpy(), seconds
 
 
-def lightgbm(split, loss):
+def lightgbm(split, loss, **settings):
     """With its default settings but the objective, on one thread, and text as categories."""
     kinds = dict.fromkeys(text_columns(split), "category")
-    model = LGBMRegressor(objective=loss, n_jobs=1, verbose=-1)
+    model = LGBMRegressor(objective=loss, n_jobs=1, verbose=-1, **settings)
     seconds = fit_seconds(model, split.X.astype(kinds), split.y)
     return model.predict(split.X_test.astype(kinds)), seconds
+
+
+def lightgbm_quantile(split, share):
+    """The same with the quantile objective. It gives the predictions alone."""
+    return lightgbm(split, "quantile", alpha=share)[0]
 
 
 def autogluon(split, python, time_limit):

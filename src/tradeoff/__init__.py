@@ -25,6 +25,7 @@ _HOMES = {
     "Lasso": "families.linear.lasso",
     "LinearTruth": "simulation.truth",
     "Model": "model.model",
+    "ModelCheck": "model.checking.result",
     "Neighbors": "families.neighbors",
     "Network": "families.network",
     "Polynomial": "families.linear.polynomial",
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from tradeoff.families.trees.boosting import Boosting as Boosting
     from tradeoff.families.trees.forest import Forest as Forest
     from tradeoff.io.table import read_table as read_table
+    from tradeoff.model.checking.result import ModelCheck as ModelCheck
     from tradeoff.model.model import Model as Model
     from tradeoff.model.model import load as load
     from tradeoff.search.space import Range as Range

@@ -45,7 +45,7 @@ def test_a_useful_model_gets_its_gain_and_each_class_its_count():
     found = pd.DataFrame(facts["by_class"])
     assert list(found.found) == list(metrics.confusion_matrix(y, predicted).diagonal())
     recalls = metrics.recall_score(y, predicted, average=None, sample_weight=weights)
-    assert list(found.share) == pytest.approx(recalls)
+    assert list(found.recall) == pytest.approx(recalls)
 
 
 def test_a_row_that_is_tested_twice_is_counted_once():

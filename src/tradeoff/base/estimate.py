@@ -1,6 +1,7 @@
 """A number with its range."""
 
 import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -78,9 +79,14 @@ def around(value: float, standard_error: float, skew: float = 0.0) -> Estimate:
     return Estimate(float(value), float(value / below), float(value * above))
 
 
+def mapped(estimate: Estimate, rising: Callable[[float], float]) -> Estimate:
+    """The value and both ends on another scale."""
+    return Estimate(rising(estimate.value), rising(estimate.low), rising(estimate.high))
+
+
 def root(estimate: Estimate) -> Estimate:
-    """The square root of the value and of both ends, as from an MSE to an RMSE."""
-    return Estimate(math.sqrt(estimate.value), math.sqrt(estimate.low), math.sqrt(estimate.high))
+    """As from an MSE to an RMSE."""
+    return mapped(estimate, math.sqrt)
 
 
 def standard_error_of_mean(sums: Floats, weights: Floats) -> Floats:
@@ -98,6 +104,28 @@ def standard_error_of_mean(sums: Floats, weights: Floats) -> Floats:
 def effective_sample_size(weights: Floats) -> float:
     """Kish's (Σw)² / Σw²: how many equal units would give as precise a mean."""
     return float(1 / np.square(weights / weights.sum()).sum())
+
+
+def design_effect(values: Floats, weights: Floats, units: Ints, in_order: bool = False) -> float:
+    """The factor by which rows that share units raise the variance of a weighted mean; at least 1.
+
+    `values` is (rows, quantities), whose variances are pooled as Rao and Scott do. Units `in_order`
+    are measured by successive differences, so that a change of level does not pass for noise.
+    """
+    deviations = weights[:, None] * (values - np.average(values, axis=0, weights=weights))
+    present, units = np.unique(units, return_inverse=True)
+    alone, count = np.square(deviations).sum(), len(present)
+    if not alone > 0 or count in (1, len(units)):
+        return 1.0
+    sums = np.array([np.bincount(units, own) for own in deviations.T])
+    together = np.square(np.diff(sums)).sum() / 2 if in_order else np.square(sums).sum()
+    return max(float(together / alone) * count / (count - 1), 1.0)
+
+
+def welch_freedom(variances: Sequence[float], units: Sequence[int]) -> float:
+    """The degrees of freedom of a sum of variances, each measured on so many units."""
+    shares = np.divide(variances, sum(variances) or 1)
+    return float(1 / (np.square(shares) @ (1 / np.maximum(np.subtract(units, 1), 1)) or 1))
 
 
 class CappedWeights(NamedTuple):

@@ -10,6 +10,7 @@ import typer
 import tradeoff
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.words import printable
+from tradeoff.cli.check import check
 from tradeoff.cli.predict import predict
 from tradeoff.cli.select import select
 from tradeoff.cli.simulate import FormulaCommand, simulate
@@ -27,6 +28,7 @@ app = typer.Typer(
 )
 app.command()(select)
 app.command()(predict)
+app.command()(check)
 app.command(cls=FormulaCommand)(simulate)
 
 

@@ -3,27 +3,44 @@
 import warnings
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
-from typer import Argument, Option
+from typer import Option
 
 import tradeoff
 from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.files import PREDICTIONS, write_atomically
-from tradeoff.base.names import find_column, matching, same_name
+from tradeoff.base.names import find_column, matching
 from tradeoff.cli import reading
 from tradeoff.cli.outputs import check_outputs
 from tradeoff.cli.streams import emit, note
 
 if TYPE_CHECKING:
+    from tradeoff.cli.new_rows import NewRows
     from tradeoff.cli.source import Rows
     from tradeoff.io.options import Options
     from tradeoff.io.table import Reading
 
 
 def predict(
-    model: Annotated[str, Argument(metavar="MODEL", help="A file from select --save.")],
+    model: reading.SavedModel,
     data: reading.Data,
     interval: Annotated[
         float | None, Option(metavar="LEVEL", help="Add low and high, such as for 0.9.")
+    ] = None,
+    quantile: Annotated[
+        str | None,
+        Option(metavar="Q,...", help="Add the value that this share of targets will not exceed."),
+    ] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Add a baseline, and what each column adds to it.")
+    ] = False,
+    of: Annotated[
+        str | None, Option(metavar="NAME", help="The class or the target to explain.")
+    ] = None,
+    plot: Annotated[
+        str | None, Option(metavar="FILE", help="Draw one row's reasons to a .png, .svg or .pdf.")
+    ] = None,
+    row: Annotated[
+        int | None, Option(metavar="N", help="The row to draw, as a spreadsheet numbers it.")
     ] = None,
     invert: Annotated[
         bool, Option("--invert", help="Find x for each reading of the target, with an interval.")
@@ -33,9 +50,7 @@ def predict(
         Option(metavar="COLUMN", help="If not named as in training; none gives the rates."),
     ] = None,
     output: Annotated[str | None, Option(metavar="FILE", help="Write the CSV here.")] = None,
-    trust: Annotated[
-        bool, Option("--trust", help="Load a model that holds someone's own estimator.")
-    ] = False,
+    trust: reading.Trust = False,
     sheet: reading.Sheet = None,
     encoding: reading.Encoding = None,
     delimiter: reading.Delimiter = None,
@@ -45,74 +60,73 @@ def predict(
     missing: reading.Missing = None,
 ) -> None:
     """Predict new rows with a saved model. Writes the table again as CSV, with the predictions."""
-    from tradeoff.cli.source import Rows, with_spellings
-    from tradeoff.data.columns.spelling import UNKNOWN
-    from tradeoff.io.table import source_name
+    from tradeoff.cli.new_rows import read_for
     from tradeoff.io.writing import as_csv
 
-    check_outputs({"--output": output}, [model, data])
+    check_outputs({"--output": output, "--plot": plot}, [model, data])
+    shares = _shares(quantile)
+    if (of or plot) and not explain:
+        raise TradeoffError(f"{'--of' if of else '--plot'} is about the reasons. Add --explain.")
+    if row is not None and not plot:
+        raise TradeoffError("--row says which row to draw. Add --explain --plot FILE.")
+    if invert and (
+        other := "--exposure" if exposure else "--explain" if explain else quantile and "--quantile"
+    ):
+        raise TradeoffError(f"--invert finds x from readings, or from rates. Leave {other} out.")
     fitted = tradeoff.load(model, trusted=trust)
-    schema, as_given = fitted.details.schema, fitted.details.encoder is None
-    quantities = [
-        column.name
-        for column in schema.columns
-        if column.kind != "category" and not (as_given and column.as_text)
-    ]
-    if invert:
-        if exposure:
-            raise TradeoffError("--invert takes rates as its readings. Leave --exposure out.")
-        quantities = list(fitted.details.target.names)
-    if exposure and not fitted.details.target.scale.exposed:
+    target = fitted.details.target
+    if exposure and not target.scale.exposed:
         raise TradeoffError(f"{model} was fitted without an exposure. Leave --exposure out.")
-    if fitted.details.target.scale.exposed and not invert:
-        quantities.append(exposure or fitted.details.target.scale.exposure_name)
-
-    def verbatim(name: str) -> bool:
-        """Whether to keep a column as text, because the model does not use it as a quantity."""
-        return schema.named and not any(same_name(name, each) for each in quantities)
-
-    spellings = dict.fromkeys(fitted.details.target.names, UNKNOWN)
-    spellings |= {column.name: column.spelling for column in (*schema.columns, *schema.others)}
-    if exposure:
-        spellings[exposure] = spellings.get(fitted.details.target.scale.exposure_name, UNKNOWN)
+    others = {name: name for name in target.names if invert}
+    if target.scale.exposed and not invert:
+        others[exposure or target.scale.exposure_name] = target.scale.exposure_name
 
     settings = sheet, encoding, delimiter, header, decimal, date_order, missing
-    options = reading.reading_options(
-        *settings, verbatim=verbatim, fitted=spellings, known=list(spellings)
-    )
-    file, source = reading.read(data, options, every_row=True), source_name(data)
-    if schema.named:  # the reader has seen to the codes and units, and -100% is no code -1
-        fitted = with_spellings(fitted, dict.fromkeys(spellings, UNKNOWN))
-    numbering = Rows(file.table.index.to_numpy())
+    new = read_for(fitted, data, reading.reading_options(*settings), others, features=not invert)
+    fitted = new.model
     if invert:
-        readings = _readings(fitted, file, options, source)
-        with numbering.in_errors():
-            results = _inverted(fitted, readings, interval, numbering)
+        readings = _readings(fitted, new.file, new.options, new.source)
+        with new.numbering.in_errors():
+            results = _inverted(fitted, readings, interval, new.numbering)
     else:
-        rows = _with_levels(file.table, file.sheet.cells, schema.columns).reset_index(drop=True)
-        column = _exposure_column(fitted, exposure, list(rows.columns), source)
-        exposures = None if column is None else rows[column]
-        if column is not None and not schema.named and len(rows.columns) > len(schema.given):
-            rows = rows.drop(columns=column)  # the features are matched by their places
-        with numbering.in_errors():
-            results = _predictions(fitted, rows, interval, exposures) | _flags(fitted, rows)
-    content = as_csv(file, results).encode()
+        column = _exposure_column(fitted, exposure, new.names, new.source)
+        exposures = None if column is None else new.cells(column)
+        rows, drawn = new.table(without=[column] if column else []), _place(new, row) if plot else 0
+        with new.numbering.in_errors():
+            results = _predictions(fitted, rows, interval, shares, exposures) | _flags(fitted, rows)
+            results |= _reasons(fitted, rows, of, exposures) if explain else {}
+        if plot:
+            from tradeoff.present.plots.style import save_figure
+
+            own = None if exposures is None else exposures.iloc[[drawn]]
+            save_figure(fitted.plot(row=rows.iloc[[drawn]], of=of, exposure=own), plot)
+    content = as_csv(new.file, results).encode()
     if output:
         write_atomically(output, content, PREDICTIONS)
     else:
         emit(content.decode())
 
 
-def _with_levels(table: Any, cells: Any, columns: Any) -> Any:
-    """The table, with words such as NA put back where the model has a category of that name."""
-    from tradeoff.data.columns.spelling import MISSING
+def _shares(text: str | None) -> list[float]:
+    try:
+        return [] if text is None else list(dict.fromkeys(map(float, text.split(","))))
+    except ValueError:
+        raise TradeoffError(
+            f"Cannot read --quantile {text}. Give a share such as 0.9, or a list: 0.1,0.5,0.9."
+        ) from None
 
-    kept = {}
-    for column in columns:
-        words = [word for word in MISSING if word and word in (*column.levels, *column.pooled)]
-        if words and (name := matching(column.name, list(table.columns))):
-            kept[name] = table[name].mask(cells[name].isin(words), cells[name])
-    return table.assign(**kept)
+
+def _place(new: "NewRows", row: int | None) -> int:
+    """The position of the row to draw."""
+    lines = new.numbering.lines.tolist()
+    if row is None and len(lines) == 1:
+        return 0
+    if row not in lines:
+        raise TradeoffError(
+            f"--plot draws one row. Name it with --row, from {lines[0]:,} to {lines[-1]:,} as a "
+            f"spreadsheet numbers {new.source}."
+        )
+    return int(lines.index(row))
 
 
 def _exposure_column(
@@ -132,23 +146,45 @@ def _exposure_column(
 
 
 def _predictions(
-    model: "tradeoff.Model", table: Any, level: float | None, exposure: Any
+    model: "tradeoff.Model", table: Any, level: float | None, shares: list[float], exposure: Any
 ) -> dict[str, Any]:
     """The columns to add for the target."""
     bounds = {}
     if level is not None:
         bounds["low"], bounds["high"] = model.interval(table, level, exposure=exposure)
+    if shares:
+        quantiles = model.quantile(table, shares, exposure=exposure)
+        bounds |= {f"quantile_{share}": quantiles[:, k] for k, share in enumerate(shares)}
     if model.details.target.classes:
         probabilities = model.predict_proba(table)
         pairs = zip(model.details.target.classes, probabilities.T, strict=True)
-        likeliest = {"prediction": model.classes[probabilities.argmax(axis=1)]}
-        return likeliest | {f"probability_{name}": column for name, column in pairs}
+        decided = {"prediction": model.classes[model.details.target.decide(probabilities)]}
+        return decided | {f"probability_{name}": column for name, column in pairs}
     parts = {"prediction": model.predict(table, exposure=exposure)} | bounds
     targets, results = model.details.target.names, {}
     for index, target in enumerate(targets):
         suffix = f"_{target}" if len(targets) > 1 else ""
         for name, part in parts.items():
             results[name + suffix] = part.reshape(len(table), -1)[:, index]
+    return results
+
+
+def _reasons(model: "tradeoff.Model", table: Any, of: str | None, exposure: Any) -> dict[str, Any]:
+    """The columns of `Model.explain`, after one that names any class that they are of."""
+    from tradeoff.model.reasons import explained_outputs
+
+    target, results = model.details.target, {}
+    if target.classes:
+        outputs = explained_outputs(target, model.predict_proba(table), of)
+        results["explained_class"] = model.classes[outputs]
+    frame = model.explain(table, of=of, exposure=exposure)
+    several = frame.columns.nlevels > 1
+    by_suffix = {f"_{name}": frame[name] for name in target.names} if several else {"": frame}
+    names = ["baseline", *(f"reason_{name}" for name in model.details.schema.given)]
+    for suffix, own in by_suffix.items():
+        results |= {
+            name + suffix: cells for name, cells in zip(names, own.to_numpy().T, strict=True)
+        }
     return results
 
 

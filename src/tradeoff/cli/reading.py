@@ -1,4 +1,4 @@
-"""The options for reading a table, which the commands share."""
+"""The options for reading a table or a model, which the commands share."""
 
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,6 +16,8 @@ Data = Annotated[
     str,
     Argument(metavar="DATA", help="Delimited text, a workbook or Parquet; - is standard input."),
 ]
+SavedModel = Annotated[str, Argument(metavar="MODEL", help="A file from select --save.")]
+Trust = Annotated[bool, Option("--trust", help="Load a model that holds someone's own estimator.")]
 Sheet = Annotated[Text, Option(metavar="NAME", help="The workbook's sheet.")]
 Encoding = Annotated[Text, Option(metavar="NAME", help="If not UTF-8, UTF-16 or Windows-1252.")]
 Delimiter = Annotated[Text, Option(metavar="CHAR", help="Between cells; or tab, or space.")]

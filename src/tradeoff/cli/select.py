@@ -11,7 +11,7 @@ from typer import Option
 import tradeoff
 from tradeoff.base.errors import TradeoffError, one_of, real_number
 from tradeoff.base.names import find_column, find_columns, same_name
-from tradeoff.cli import reading
+from tradeoff.cli import reading, values
 from tradeoff.cli.cluster import cluster
 from tradeoff.cli.hyperparameters import Typed, families_compared, with_hyperparameters
 from tradeoff.cli.outputs import check_outputs, shown_afterwards
@@ -64,6 +64,9 @@ def select(
     ] = None,
     exposure: Annotated[
         Text, Option(metavar="COLUMN", help="What multiplies a count, such as the time observed.")
+    ] = None,
+    costs: Annotated[
+        Text, Option(metavar="CLASS=COST,...", help="What missing a class costs, if not 1.")
     ] = None,
     cv: Annotated[
         Text,
@@ -118,8 +121,11 @@ def select(
     missing: reading.Missing = None,
 ) -> None:
     """Choose a model for a table, and say how wrong it will be on new rows."""
+    import numpy as np
+
     from tradeoff.cli.source import Rows, Summary, refuse_repeats, remembered, with_spellings
     from tradeoff.data.checks.row_numbers import ChosenColumns
+    from tradeoff.data.outcomes import read_target, with_costs
     from tradeoff.io.table import source_name
     from tradeoff.model.formula.excel import address
     from tradeoff.present.text.selection import choice_note
@@ -133,6 +139,7 @@ def select(
     compared = families_compared(families, hyperparameters)
     if no_rows and not report:
         raise TradeoffError("--no-rows leaves rows out of a report. Add --report FILE.")
+    priced = None if costs is None else values.costs(costs)
     if noise_sd is not None:
         real_number("--noise-sd", noise_sd, 0)
 
@@ -166,7 +173,12 @@ def select(
     used = _features(columns, data, targets, roles, features, exclude)
     given: dict[str, Any] = {"weights": by_rule} | log_options(log, used, targets)
     given |= {role: table[name] for role, name in roles.items()}
+    loss = loss.lower() if loss else None
     with cluster(scheduler), rows.in_errors():
+        if priced:  # a mistyped class is refused before the work
+            with_costs(
+                read_target(table[targets], np.ones(len(table), bool), True, loss)[0], priced
+            )
         chosen = tradeoff.select(
             ChosenColumns(table[used]) if features else table[used],
             table[targets[0]] if len(targets) == 1 else table[targets],
@@ -178,12 +190,13 @@ def select(
             checkpoint=checkpoint,
             effort=cast("Effort", effort.lower()),
             rule=cast("Rule", rule.lower()),
-            loss=loss.lower() if loss else None,
+            loss=loss,
             seed=seed,
             n_jobs=jobs,
             progress=True,
             **given,
         )
+        chosen = chosen.with_costs(priced) if priced else chosen
         chosen = replace(chosen, model=with_spellings(chosen.model, spellings))
         if save:  # first, so that stopping the diagnosis does not cost the model
             _save(Summary(chosen, rows), save, as_json)

@@ -47,11 +47,8 @@ def remembered(file: "Reading") -> dict[str, Spelling]:
 def with_spellings(model: Model, spellings: dict[str, Spelling]) -> Model:
     """The model, which now reads new rows as its training file was read."""
     details = model.details
-    others = [
-        name
-        for name in (*details.target.names, details.target.scale.exposure_name)
-        if name in spellings
-    ]
+    roles = details.target.scale.exposure_name, details.roles.time, details.roles.weights
+    others = [name for name in (*details.target.names, *roles) if name in spellings]
     schema = details.schema.spelled(spellings, others)
     encoder = details.encoder and replace(details.encoder, schema=schema)
     return replace(model, details=replace(details, schema=schema, encoder=encoder))

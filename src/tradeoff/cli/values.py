@@ -61,6 +61,10 @@ def starts(text: str) -> dict[str, float]:
     return _by_name("--start", text, "a=1,b=0.5", float)
 
 
+def costs(text: str) -> dict[str, float]:
+    return _by_name("--costs", text, "bad=5,fair=2", float)
+
+
 def bounds(text: str) -> dict[str, tuple[float | None, float | None]]:
     """An end that is left out is open, and a single number fixes the parameter."""
 

@@ -25,6 +25,18 @@ from tradeoff.data.encoding.level_effects import CrossFitParts
 from tradeoff.data.target import Target
 
 
+@dataclass(frozen=True)
+class Roles:
+    """The names of the caller's columns for these, or empty. They are part of a model's file."""
+
+    groups: str = ""
+    time: str = ""
+    weights: str = ""
+
+
+NO_ROLES = Roles()
+
+
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Rows that have a target and a positive weight. Groups, time and weights travel with them."""
@@ -45,6 +57,7 @@ class Dataset:
     exposure: Floats | None = None  # if given, `y` holds rates and `weights` allow for it
     calendar: bool = False  # whether dates give weekday, season and hour, where `y` shows them
     copies: Ints | None = None  # (rows,), a code that copies of one row share; see `copies.py`
+    roles: Roles = NO_ROLES
 
     def __len__(self) -> int:
         return len(self.y)

@@ -1,14 +1,18 @@
 """Reading the caller's y as numbers, classes, counts or amounts."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import Bools, Floats
-from tradeoff.base.errors import TradeoffError, listing
+from tradeoff.base.arrays import Bools, Floats, Ints
+from tradeoff.base.errors import TradeoffError, counted, listing, real_number, suggestion
 from tradeoff.base.message import Message, message_of
+from tradeoff.base.names import matching
 from tradeoff.data.columns import cells as cell
+from tradeoff.data.columns.column import UNSEEN, Column
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.target import Label, Target
 from tradeoff.losses.catalogue import as_loss
@@ -35,11 +39,44 @@ def read_target(
         target = replace(target, classes=classes)
     else:
         read = np.column_stack([_numbers(own, target) for _, own in cells.items()])
+        for name, own in zip(target.names, read.T, strict=True):
+            _refuse_zeros(name, own, target.loss)
+    return target, _placed(read, counting)
+
+
+def read_like(target: Target, columns: pd.DataFrame, counting: Bools) -> Floats:
+    """Later rows' y, as `read_target` gave that of the training rows."""
+    names = [matching(name, list(columns)) for name in target.names]
+    if all(names):
+        columns = columns[names]
+    elif columns.shape[1] != len(names):
+        raise TradeoffError(
+            f"y has {counted(columns.shape[1], 'column')}, but the model predicts "
+            f"{listing(target.names)}."
+        )
+    cells = columns[counting]
+    if not target.classes:
+        read = np.column_stack([_numbers(own, target) for _, own in cells.items()])
+        return _placed(read, counting)
+    labels = cells.iloc[:, 0]
+    codes, empty = class_codes(target, labels), cell.is_blank(labels)
+    if len(unknown := np.flatnonzero((codes == UNSEEN) & ~empty)):
+        raise TradeoffError(
+            Message(
+                f"The model knows the classes {listing(target.classes)}, but '{labels.name}' has ",
+                cell.cite(labels, unknown),
+                ". Correct those cells or, if that is a new class, select again.",
+            )
+        )
+    return _placed(np.where(empty[:, None], np.nan, np.eye(target.outputs)[codes]), counting)
+
+
+def _placed(read: Floats, counting: Bools) -> Floats:
     if counting.all():
-        return target, read
-    values = np.full((len(columns), read.shape[1]), np.nan)
+        return read
+    values = np.full((len(counting), read.shape[1]), np.nan)
     values[counting] = read
-    return target, values
+    return values
 
 
 def _holds_words(cells: pd.Series) -> bool:
@@ -77,9 +114,12 @@ def _refuse_impossible(cells: pd.Series, values: Floats, loss: Loss) -> None:
                 f". Correct those cells, or use loss='{other}'.",
             )
         )
-    if (values == 0).any() and not (values > 0).any():
+
+
+def _refuse_zeros(name: str, values: Floats, loss: Loss) -> None:
+    if loss.linked and (values == 0).any() and not (values > 0).any():
         raise TradeoffError(
-            f"'{cells.name}' is 0 in every row, so there is no rate to fit under "
+            f"'{name}' is 0 in every row, so there is no rate to fit under "
             f"loss='{loss.name}'. Give rows in which it happened."
         )
 
@@ -117,6 +157,39 @@ def _as_given(cells: pd.Series, label: str) -> Label:
     value = cells.value_counts().index[0]  # its commonest spelling
     value = value.item() if isinstance(value, np.generic) else value
     return value if isinstance(value, bool | int | float | str) else label
+
+
+def class_codes(target: Target, cells: pd.Series) -> Ints:
+    """Each cell's place among the classes, however it is spelled, or UNSEEN."""
+    labels = tuple(cell.label(each) for each in target.classes)
+    return Column(target.names[0], "category", labels, pooled_apart=True).read(cells).astype(int)
+
+
+def with_costs(target: Target, costs: Mapping[Any, float]) -> Target:
+    """The target with the cost of missing each class, which is 1 for any that is left out."""
+    if not target.classes:
+        raise TradeoffError(
+            f"Costs are for classes, and {listing(target.names)} was taken as a number. If its "
+            "values are classes, select with loss='log' (--loss log). If too little costs more "
+            "than too much, predict a quantile."
+        )
+    if not isinstance(costs, Mapping | pd.Series):
+        raise TradeoffError(
+            f"costs is a dict by class, such as {{{target.classes[-1]!r}: 5}}, not {costs!r}."
+        )
+    pairs, found = list(costs.items()), dict[int, float]()
+    codes = class_codes(target, pd.Series([name for name, _ in pairs], dtype=object))
+    for (name, cost), code in zip(pairs, codes.tolist(), strict=True):
+        if code == UNSEEN:
+            hint = suggestion(name, map(str, target.classes))
+            raise TradeoffError(f"'{target.names[0]}' has no class '{name}' to give a cost. {hint}")
+        if code in found:
+            raise TradeoffError(f"The class '{target.classes[code]}' has two costs. Give one.")
+        found[code] = real_number(f"The cost of missing '{name}'", cost)
+        if not cell.SMALLEST <= found[code] <= cell.LARGEST:
+            bound = "above 0" if found[code] <= 0 else f"from {cell.SMALLEST:g} to {cell.LARGEST:g}"
+            raise TradeoffError(f"The cost of missing '{name}' must be {bound}, not {cost:g}.")
+    return replace(target, costs=tuple(found.get(k, 1.0) for k in range(len(target.classes))))
 
 
 def with_exposure(data: Dataset, cells: pd.Series) -> Dataset:

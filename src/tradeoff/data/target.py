@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats
+from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.precision import Precision
 from tradeoff.losses.loss import Loss
@@ -54,10 +54,19 @@ class Target:
     loss: Loss = SQUARED
     classes: tuple[Label, ...] = ()  # in sorted order
     scale: Scale = AS_GIVEN
+    costs: tuple[float, ...] = ()  # of missing each class, if the caller gave any
 
     @property
     def outputs(self) -> int:
         return len(self.classes or self.names)
+
+    @property
+    def class_costs(self) -> Floats:
+        return np.array(self.costs or [1.0] * len(self.classes))
+
+    def decide(self, probabilities: Floats) -> Ints:
+        """Each row's class of least expected cost: the one that it would cost most to miss."""
+        return np.asarray((probabilities * self.class_costs).argmax(axis=1))
 
     def rescaled(self, **changes: Any) -> "Target":
         return replace(self, scale=replace(self.scale, **changes))
@@ -78,6 +87,10 @@ class Target:
                 f"{what} is derived for squared error, and does not hold for "
                 f"loss='{self.loss.name}'."
             )
+
+    def need_exposure(self) -> None:
+        if not self.scale.exposed:
+            raise TradeoffError("This model was fitted without an exposure, so it takes none.")
 
     def shaped(self, values: Floats) -> Floats:
         """From (rows, outputs) to the shape and units of the caller's y. Probabilities stay."""

@@ -13,7 +13,7 @@ from tradeoff.base.inputs import Table
 from tradeoff.base.message import Message, Row
 from tradeoff.data.columns.column import UNSEEN
 from tradeoff.data.columns.schema import Schema
-from tradeoff.data.dataset import Dataset
+from tradeoff.data.dataset import NO_ROLES, Dataset, Roles
 from tradeoff.data.encoding.encoder import EMPTY, Encoder
 from tradeoff.data.logs import take_logs
 from tradeoff.data.target import Target
@@ -23,6 +23,7 @@ from tradeoff.model.extent import Extent
 from tradeoff.model.predictive.distribution import Predictive
 from tradeoff.model.predictive.scale import PredictedRows
 from tradeoff.model.review import Review
+from tradeoff.scoring.promise import Promise
 
 Distributions = tuple[Predictive, ...]  # one for each target
 
@@ -45,6 +46,8 @@ class ModelDetails:
     predictive: Distributions | Deferred[Distributions] | None = None  # `fit` seldom has them
     review: Review | None = None  # of a smooth curve in one feature; its rows are not saved
     saved_checks: dict[str, Any] | None = None  # what a file says of the review
+    roles: Roles = NO_ROLES
+    promise: Promise | None = None  # only from `select`, with outer folds
 
     @cached_property
     def expansion(self) -> Expansion | None:
@@ -61,7 +64,7 @@ class ModelDetails:
         if self.encoder:
             predictions = self.predict_values(self.schema.read(table))
         else:
-            predictions = self._predict_as_given(table)
+            predictions = self.predict_as_given(table)
         finite = np.isfinite(self.target.scale.from_fit(predictions))
         if not finite.all():
             row = Row(np.argwhere(~finite)[0, 0] + 1)
@@ -71,7 +74,7 @@ class ModelDetails:
             )
         return predictions
 
-    def _predict_as_given(self, table: Any) -> Floats:
+    def predict_as_given(self, table: Any) -> Floats:
         if not len(table):
             return np.empty((0, self.target.outputs))
         if self.schema.logged:

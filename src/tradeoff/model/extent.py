@@ -7,6 +7,7 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
+from tradeoff.model.marginals import Marginals
 
 _SAMPLED_ROWS = 2_000  # enough for a typical value, which only positions plots and trial rows
 
@@ -22,6 +23,7 @@ class Extent:
     # The columns with no empty cell. Only for the user's own estimator: an encoder shows them.
     complete: tuple[int, ...] = ()
     horizon: Floats | None = None  # under `time`, how far past its high each column was tested
+    marginals: Marginals | None = None  # None in a file of format 1 or 2
 
     @classmethod
     def of(cls, data: Dataset, encoded: bool) -> "Extent":
@@ -37,7 +39,8 @@ class Extent:
             else:
                 typical[index] = filled[len(filled) // 2]
         complete = [] if encoded else np.flatnonzero(~np.isnan(data.values).any(axis=0)).tolist()
-        return cls(lows, highs, typical, data.spread(data.y), tuple(complete))
+        spread, marginals = data.spread(data.y), Marginals.of(data)
+        return cls(lows, highs, typical, spread, tuple(complete), marginals=marginals)
 
     def with_horizon(self, data: Dataset, folds: Folds) -> "Extent":
         """A column has one if, in every split in time, the tested rows lie beyond the others."""

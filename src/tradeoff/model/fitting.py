@@ -80,6 +80,7 @@ def fit_model(
         exact=_covariance(path, predictor, candidate),
         predictive=intervals,
         review=reviewed,
+        roles=data.roles,
     )
     return Model(family.name, params, tuple(findings), details)
 

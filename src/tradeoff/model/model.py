@@ -17,14 +17,19 @@ from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.base.words import blend_name, model_name
-from tradeoff.data.intake import new_exposure
+from tradeoff.data.roles import new_exposure
+from tradeoff.data.target import Label
 from tradeoff.families.blend import BlendPredictor
 from tradeoff.model import parameters
+from tradeoff.model.checking.procedure import run_check
+from tradeoff.model.checking.result import ModelCheck
+from tradeoff.model.checking.rows import later_rows
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.file import saving, storage
 from tradeoff.model.formula.formula import STYLES
 from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.inverse import invert
+from tradeoff.model.reasons import reason_frame, row_reasons
 from tradeoff.model.recovery import check_facts
 from tradeoff.model.summary import summarised
 from tradeoff.present.summaries.model import (
@@ -84,15 +89,15 @@ class Model(Shown):
         Returns
         -------
         ndarray
-            The mean of the target, or the likeliest class. Fitted to the target's logarithm, it is
-            the median, in the target's units. (rows,) if the training y was a vector or classes,
-            and otherwise (rows, targets).
+            The mean of the target, or the likeliest class; with costs, the class of least expected
+            cost. Fitted to the target's logarithm, it is the median, in the target's units. (rows,)
+            if the training y was a vector or classes, and otherwise (rows, targets).
         """
         means = self._means(X)
-        if exposure is not None:
-            means = means * self._exposure(X, exposure, len(means))
+        if (exposures := self._exposure(X, exposure)) is not None:
+            means = means * exposures
         return (
-            self.classes[means.argmax(axis=1)]
+            self.classes[self.details.target.decide(means)]
             if self.details.target.classes
             else self._shaped(means)
         )
@@ -124,10 +129,12 @@ class Model(Shown):
         self.classes  # noqa: B018 (refuses a model of numbers)
         return self._means(X)
 
-    def _exposure(self, X: Table, exposure: PerRow | float, rows: int) -> Floats:
-        if not self.details.target.scale.exposed:
-            raise TradeoffError("This model was fitted without an exposure, so it takes none.")
-        return new_exposure(X, exposure, rows)[:, None]
+    def _exposure(self, X: Table, exposure: PerRow | float | None) -> Floats | None:
+        """(rows, 1)."""
+        if exposure is None:
+            return None
+        rows = len(self.details.schema.new_table(X))
+        return new_exposure(self.details.target, X, exposure, rows)[:, None]
 
     def _means(self, X: Table) -> Floats:
         """(rows, outputs), in the target's units."""
@@ -222,8 +229,75 @@ class Model(Shown):
                 "predict_proba for the probability of each."
             )
         rates = self.details.predict_table(X)
-        exposures = None if exposure is None else self._exposure(X, exposure, len(rates))[:, 0]
-        return self._values(X), rates, exposures
+        exposures = self._exposure(X, exposure)
+        return self._values(X), rates, None if exposures is None else exposures[:, 0]
+
+    def explain(
+        self, X: Table, *, of: Label | None = None, exposure: PerRow | float | None = None
+    ) -> pd.DataFrame:
+        """Why each row got its prediction: what each of your columns adds to a baseline.
+
+        These are Shapley values, against each column's distribution in training. They are exact
+        for an additive model, and sampled where columns act together. They say what the model
+        does, and not what causes the target.
+
+        Parameters
+        ----------
+        X : frame or array
+            Rows, as for `predict`.
+        of : a class, or the name of a target, optional
+            What to explain. For classes it is a probability: by default that of the second of two
+            `classes`, or of each row's predicted class if there are more.
+        exposure : array or float, optional
+            As for `predict`.
+
+        Returns
+        -------
+        DataFrame
+            `baseline`, then a column for each of the training table's. A row adds up to its
+            prediction, and `columns.name` says of what. Several targets each have such columns.
+
+        Examples
+        --------
+        >>> import tradeoff
+        >>> rows = {"a": [0, 1, 0, 1], "b": [0, 0, 1, 1]}
+        >>> model = tradeoff.fit(rows, [10, 12, 20, 22], tradeoff.Polynomial(1))
+        >>> model.explain({"a": 1, "b": 0}).round(6)
+        y  baseline    a    b
+        0      16.0  1.0 -5.0
+        """
+        return reason_frame(self.details, X, of, self._exposure(X, exposure))
+
+    def check(
+        self,
+        X: Table,
+        y: Table | None = None,
+        *,
+        groups: PerRow | None = None,
+        time: PerRow | None = None,
+        weights: PerRow | float | None = None,
+        exposure: PerRow | float | None = None,
+    ) -> ModelCheck:
+        """Whether the model has kept its promise on later rows, and whether their inputs shifted.
+
+        Parameters
+        ----------
+        X : frame or array
+            At least 10 rows that the model was not fitted to, as for `predict`.
+        y : array or frame, optional
+            Their targets. Without them, the inputs alone are checked.
+        groups, time, weights, exposure : array, optional
+            As in `select`. Each is also found in a column of X that is named as it was then. A
+            model that had weights or an exposure needs them, and 1 says that all rows are alike.
+
+        Returns
+        -------
+        ModelCheck
+            Its `verdict` is "keep", "refit" or "unclear".
+        """
+        given = {"groups": groups, "time": time, "weights": weights, "exposure": exposure}
+        later = later_rows(self.details, X, y, given)
+        return run_check(self.details, model_summary(self).name, later)
 
     def invert(self, y: PerRow | float, level: float = 0.9) -> pd.DataFrame:
         """The x at which a model of one feature predicts each reading, as in a calibration.
@@ -340,7 +414,15 @@ class Model(Shown):
         summary = {name: value for name, value in self.to_dict().items() if name not in in_parts}
         storage.write(path, summary | more, parts | {"findings": self.findings})
 
-    def plot(self, kind: str = "all", ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
+    def plot(
+        self,
+        kind: str = "all",
+        ax: "Axes | Sequence[Axes] | None" = None,
+        *,
+        row: Table | None = None,
+        of: Label | None = None,
+        exposure: PerRow | float | None = None,
+    ) -> "Figure":
         """Draw the prediction along each feature, with the others at their typical values.
 
         It shows the first target. Classes are drawn as probabilities, and a model with an exposure
@@ -355,6 +437,10 @@ class Model(Shown):
             recovery, and all of those beside the curve over the data.
         ax : matplotlib.axes.Axes, or a list of them, optional
             Where to draw, with an axes for each panel.
+        row : frame, series or dict, optional
+            Draw this one row's reasons instead, as steps from the baseline to its prediction.
+        of, exposure : optional
+            For that row, as in `explain`.
 
         Returns
         -------
@@ -362,7 +448,13 @@ class Model(Shown):
             That of `ax`, or else a new one; pyplot is not involved.
         """
         from tradeoff.present.plots.checks import model_figure
+        from tradeoff.present.plots.reasons import reasons_figure
 
+        if row is not None:
+            one_of("plot of a row", kind, ["all", "explain"])
+            return reasons_figure(
+                row_reasons(self.details, row, of, self._exposure(row, exposure)), ax
+            )
         return model_figure(model_summary(self), kind, ax)
 
     @cached_property
@@ -373,7 +465,8 @@ class Model(Shown):
         """The `family`, `params`, `rows`, `targets` and `findings`, in plain JSON types.
 
         A model of classes, counts or amounts also has its `loss`, `classes` and `exposure`.
-        `log_x` (the columns), `log_y` and `weights` (the rule) are there if they were used.
+        `costs` (one for each class), `log_x` (the columns), `log_y` and `weights` (the rule) are
+        there if they were used.
         A smooth curve in one feature has `checks`: lack of fit, outliers and recovery.
         """
         facts = {"family": self.family, "params": self.params, "rows": self.details.rows}
@@ -386,6 +479,7 @@ class Model(Shown):
             }
         optional = {
             "log_x": [schema.names[index] for index in schema.logged],
+            "costs": target.costs,
             "log_y": target.scale.log,
             "weights": target.scale.rule,
             "checks": self._checks,

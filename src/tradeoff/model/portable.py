@@ -53,6 +53,7 @@ def portable(model: ModelDetails) -> Plain:
             "predictor": predictor,
             "targets": target.names,
             "classes": [str(label) for label in target.classes],
+            "costs": target.costs,
             "exposure": (target.scale.exposure_name or "exposure")
             if target.scale.exposed
             else None,

@@ -8,6 +8,8 @@ import pandas as pd
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
+from tradeoff.data.columns.schema import Schema
+from tradeoff.data.target import Target
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.model.coefficients import linear_part
@@ -30,11 +32,26 @@ from tradeoff.present.summaries.model import (
 _MOST_TERMS = 8  # nobody reads the coefficients of a longer polynomial
 
 
+def problem_of(target: Target, schema: Schema, rows: int) -> Problem:
+    return Problem(
+        targets=list(target.names),
+        classes=plain(target.classes),
+        costs=list(target.costs),
+        features=list(schema.names),
+        rows=rows,
+        loss=target.loss,
+        exposure=target.scale.exposed,
+        log_x=[schema.names[index] for index in schema.logged],
+        log_y=target.scale.log,
+        weight_rule=target.scale.rule,
+    )
+
+
 def summarised(
     model: ModelDetails, name: str, findings: tuple[Finding, ...], entry: dict[str, Any] | None
 ) -> ModelSummary:
     """`entry` is the `checks` of its `to_dict()`."""
-    schema, target, checks = model.schema, model.target, Checks.read(entry) if entry else None
+    checks = Checks.read(entry) if entry else None
 
     def residuals() -> Residuals:
         review, fit = check_exhibits(model)
@@ -44,17 +61,7 @@ def summarised(
 
     return ModelSummary(
         name=name,
-        problem=Problem(
-            targets=list(target.names),
-            classes=plain(target.classes),
-            features=list(schema.names),
-            rows=model.rows,
-            loss=target.loss,
-            exposure=target.scale.exposed,
-            log_x=[schema.names[index] for index in schema.logged],
-            log_y=target.scale.log,
-            weight_rule=target.scale.rule,
-        ),
+        problem=problem_of(model.target, model.schema, model.rows),
         formula=_short_formula(model, name),
         checks=checks,
         findings=findings,

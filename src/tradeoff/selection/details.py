@@ -10,6 +10,7 @@ import pandas as pd
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import Estimate
 from tradeoff.data.dataset import Dataset
+from tradeoff.data.target import Target
 from tradeoff.diagnosis.alternatives import Compared
 from tradeoff.diagnosis.noise.references import Reference
 from tradeoff.diagnosis.refits import LARGER_FOLD_ROWS
@@ -19,11 +20,12 @@ from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.error import WildCell
 from tradeoff.runtime.run import Run
+from tradeoff.scoring.class_metrics import confusion
+from tradeoff.scoring.metrics import metrics_of
 from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.choosing.plan import Plan
 from tradeoff.selection.finalists import Finalists
 from tradeoff.selection.outer.importance import measured_importance
-from tradeoff.selection.outer.metrics import outer_metrics
 from tradeoff.selection.outer.nested import Nested, has_five_folds, skipped_folds
 from tradeoff.selection.outer.wild import wild_cell
 from tradeoff.validation.enough import copies_dominate
@@ -58,7 +60,23 @@ class SelectionDetails:
 
     @cached_property
     def metrics(self) -> dict[str, Estimate] | None:
-        return outer_metrics(self.data, self.nested) if self.nested else None
+        return metrics_of(self.nested.tested) if self.nested else None
+
+    @property
+    def confusion(self) -> pd.DataFrame | None:
+        return confusion(self.nested.tested) if self.nested and self.data.target.classes else None
+
+    def with_target(self, target: Target) -> "SelectionDetails":
+        """The same fits and probabilities, for a target that differs only in its costs."""
+        data, nested = replace(self.data, target=target), self.nested
+        return replace(
+            self,
+            data=data,
+            nested=nested and replace(nested, tested=replace(nested.tested, data=data)),
+            resampling=replace(
+                self.resampling, whole=replace(self.resampling.whole, target=target)
+            ),
+        )
 
     @cached_property
     def importance(self) -> pd.DataFrame | None:

@@ -10,6 +10,7 @@ import numpy as np
 from tradeoff.base.arrays import Params
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.dataset import Dataset
+from tradeoff.data.splits.folds import all_rows
 from tradeoff.families.blend import Blend
 from tradeoff.families.curve.curve import Curve
 from tradeoff.families.family import Family
@@ -25,6 +26,7 @@ from tradeoff.model.portable import NotPortableError, portable
 from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.report import Member, ReportExhibits
 from tradeoff.present.summaries.selection import Agreement, FitExhibit, Forecasts, Outcomes
+from tradeoff.scoring.tested import Tested
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.misses import misses, worst_rows
 
@@ -42,17 +44,12 @@ def fit_exhibit(details: SelectionDetails, model: Model) -> FitExhibit:
 
 
 def outcomes_of(details: SelectionDetails, model: Model) -> Outcomes:
-    data = details.data
-    target = data.target.names[0]
-    names = (
-        f"log({target})" if data.target.scale.log else target,
-        tuple(map(str, data.target.classes)),
-    )
     if details.nested:
-        tested = details.nested.tested
-        return Outcomes(*names, tested.predictions, tested.y, tested.weights, held_out=True)
-    predicted, observed = data.exposed(model.details.predict_rows(data)), data.exposed(data.y)
-    return Outcomes(*names, predicted, observed, data.given_weights(), held_out=False)
+        return details.nested.tested.outcomes("held-out rows")
+    data = details.data
+    return Tested.of(data, all_rows(data), model.details.predict_rows(data)).outcomes(
+        "training rows"
+    )
 
 
 def report_exhibits(

@@ -32,14 +32,14 @@ def worst_rows(details: SelectionDetails) -> WorstRows | None:
     if nested is None or held_out is None or nested.error.estimate.value <= data.rounding_floor():
         return None
     tested = nested.tested
-    losses = details.loss.of(tested.y, tested.predictions)
+    losses = tested.losses
     weighted = tested.weights * losses
     tests = np.bincount(tested.rows, minlength=len(data))
     means = np.bincount(
         tested.rows, weighted if data.target.scale.rule else losses, len(data)
     ) / np.maximum(tests, 1)
     if data.target.classes:  # a row that got its own class is not wrong, however unsure
-        means[held_out[data.positions].argmax(axis=1) == data.y.argmax(axis=1)] = 0
+        means[data.target.decide(held_out[data.positions]) == data.y.argmax(axis=1)] = 0
     worst = np.argsort(-means, kind="stable")[:WORST_ROWS]
     worst = worst[means[worst] > 0]
     if not len(worst):
@@ -51,5 +51,6 @@ def worst_rows(details: SelectionDetails) -> WorstRows | None:
         indexed=isinstance(data.source, pd.DataFrame),
         observed=rows.exposed(in_own_units(rows).y),
         predicted=data.target.scale.from_fit(held_out[rows.positions]),
+        decided=data.target.decide(held_out[rows.positions]) if data.target.classes else None,
         share=float(weighted[np.isin(tested.rows, worst)].sum() / weighted.sum()),
     )

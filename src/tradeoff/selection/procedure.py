@@ -10,6 +10,7 @@ from tradeoff.families.abilities import SharesFolds
 from tradeoff.families.logs import on_log_axes
 from tradeoff.model.fitting import fit_model
 from tradeoff.runtime.run import Run
+from tradeoff.scoring.promise import Promise
 from tradeoff.selection.checks import about_search, about_signal, strays_in_gaps
 from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.choosing.costs import announce_costs
@@ -48,7 +49,8 @@ def run_selection(data: Dataset, plan: Plan, run: Run, findings: list[Finding]) 
         fitted = with_intervals_later(
             model.details, resamplings[0], choice.family, choice.candidate
         )
-    model = replace(model, details=fitted)
+    promise = Promise.of(nested.tested, fitted.schema) if nested else None
+    model = replace(model, details=replace(fitted, promise=promise))
     findings = [
         *about_signal(data, choice, nested, plan),
         *strays_in_gaps(data, model),

@@ -15,6 +15,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import NoiseSD, PerRow, Table
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
+from tradeoff.data.outcomes import with_costs
 from tradeoff.diagnosis.procedure import run_diagnosis
 from tradeoff.diagnosis.result import Diagnosis
 from tradeoff.families.family import Family
@@ -23,6 +24,7 @@ from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.text.selection import selection_text
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.run import Run
+from tradeoff.scoring.promise import Promise
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.exhibits import report_exhibits
 from tradeoff.selection.finalists import Models
@@ -102,7 +104,7 @@ class Selection(Shown):
         None for classes, and if there were no outer folds.
         """
         nested = self.details.nested
-        return nested.squared.estimate if nested and nested.squared else None
+        return nested.tested.squared.estimate if nested and nested.tested.squared else None
 
     @property
     def rmse(self) -> Estimate | None:
@@ -138,10 +140,54 @@ class Selection(Shown):
         targets of 0. All use the weights, and their ranges count groups or blocks of time.
         Counts and amounts also have `deviance` and `deviance_explained`. Classes have `log_loss`,
         `brier`, `accuracy` and `auc` instead; of more than two classes, `auc` is the mean of
-        each one's against the rest, weighted by their shares.
+        each one's against the rest, weighted by their shares. After `with_costs` there is also
+        `cost`, the mean cost of a row.
         """
         metrics = self.details.metrics
         return None if metrics is None else dict(metrics)
+
+    @property
+    def confusion(self) -> pd.DataFrame | None:
+        """How many held-out rows of each true class (down) were predicted as each class (across).
+
+        It counts rows, whatever their weights. None for numbers, and without outer folds.
+        """
+        return self.details.confusion
+
+    def with_costs(self, costs: Mapping[Any, float]) -> "Selection":
+        """The same selection, deciding by the least expected cost. Nothing is fitted again.
+
+        Parameters
+        ----------
+        costs : dict
+            By class, what it costs to miss a row of that class, whatever is predicted instead. A
+            class that is left out costs 1, and a right prediction nothing.
+
+        Returns
+        -------
+        Selection
+            Its model predicts the class with the highest cost × probability, also once it is saved.
+            `metrics` gains `cost`. The accuracy, recall and `confusion` are those of the new
+            decisions, and the probabilities stay as they were.
+
+        Examples
+        --------
+        >>> import numpy as np, tradeoff
+        >>> rng = np.random.default_rng(0)
+        >>> x = rng.normal(size=300)
+        >>> y = np.where(x + rng.normal(size=300) > 1, "bad", "good")
+        >>> chosen = tradeoff.select(x, y, tradeoff.Polynomial(1))
+        >>> chosen.predict([0.5]), chosen.with_costs({"bad": 5}).predict([0.5])
+        (array(['good'], dtype=object), array(['bad'], dtype=object))
+        """
+        details = self.details.with_target(with_costs(self.details.data.target, costs))
+        fitted = self.model.details
+        fitted = replace(
+            fitted,
+            target=details.data.target,
+            promise=Promise.of(details.nested.tested, fitted.schema) if details.nested else None,
+        )
+        return replace(self, model=replace(self.model, details=fitted), details=details)
 
     @cached_property
     def importance(self) -> pd.DataFrame:
@@ -195,7 +241,7 @@ class Selection(Shown):
         Returns
         -------
         ndarray
-            The mean, or the likeliest class. (rows,) if the training y was a vector or classes,
+            The mean, or the class. (rows,) if the training y was a vector or classes,
             and otherwise (rows, targets).
         """
         return self.model.predict(X, exposure=exposure)

@@ -1,6 +1,7 @@
 """A selection's summary, and the same as the entries of its `to_dict`."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,8 @@ from tradeoff.families.blend import Blend
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.model.model import Model, model_summary
+from tradeoff.model.summary import problem_of
 from tradeoff.present.summaries.error import (
-    ClassErrors,
     ErrorSummary,
     SquaredErrors,
 )
@@ -29,11 +30,11 @@ from tradeoff.present.summaries.selection import (
 )
 from tradeoff.present.summaries.validation import ScoreTable
 from tradeoff.present.text.common import finite
+from tradeoff.scoring.class_metrics import class_errors
+from tradeoff.scoring.metrics import metrics_by_target
 from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.exhibits import fit_exhibit, outcomes_of
-from tradeoff.selection.outer.class_metrics import hits, mistakes_avoided, recalls
-from tradeoff.selection.outer.metrics import metrics_by_target
 from tradeoff.selection.outer.nested import Nested, within_standards
 
 _FEWEST_RUNNERS_UP = 3  # at least this many are listed if they exist, and the summary prints them
@@ -69,6 +70,7 @@ def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str
     """The entries of `Selection.to_dict` that say how the chosen model stands."""
     problem, choice, error = summary.problem, summary.choice, summary.error
     squared, classes = (error.squared, error.classes) if error else (None, None)
+    with_costs = classes if problem.costs else None
     finalists, formula = details.finalists, summary.model.formula
 
     def entry(rival: Rival) -> dict[str, Any]:
@@ -86,7 +88,11 @@ def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str
         "baseline_rmse": squared and squared.baseline_rmse,
         "baseline_error": error and error.baseline,
         "baseline_accuracy": classes and classes.baseline_accuracy,
-        "mistakes_avoided": classes and classes.mistakes_avoided,
+        "mistakes_avoided": None if problem.costs else classes and classes.avoided,
+        "costs": problem.costs or None,
+        "baseline_cost": with_costs and with_costs.baseline_cost,
+        "cost_avoided": with_costs and with_costs.avoided,
+        "confusion": None if details.confusion is None else details.confusion.to_numpy(),
         "by_class": classes and classes.by_class,
         "classes": problem.classes or None,
         "log_x": problem.log_x or None,
@@ -120,17 +126,12 @@ def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str
 
 
 def _problem(details: SelectionDetails) -> Problem:
-    data, schema = details.data, details.data.schema
-    return Problem(
-        targets=list(data.target.names),
-        classes=plain(data.target.classes),
-        features=list(schema.names if details.choice.family.encoded else schema.given),
-        rows=len(data),
-        loss=details.loss,
-        exposure=data.exposure is not None,
-        log_x=[schema.names[index] for index in schema.logged],
-        log_y=data.target.scale.log,
-        weight_rule=data.target.scale.rule,
+    data = details.data
+    problem = problem_of(data.target, data.schema, len(data))
+    return (
+        problem
+        if details.choice.family.encoded
+        else replace(problem, features=list(data.schema.given))
     )
 
 
@@ -147,15 +148,9 @@ def _weighted(details: SelectionDetails) -> bool:
 
 
 def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str) -> ErrorSummary:
-    tested, classes, squared = nested.tested, None, None
-    if problem.classes:
-        classes = ClassErrors(
-            baseline_accuracy=tested.mean(hits(tested.y, tested.constants)),
-            mistakes_avoided=mistakes_avoided(tested),
-            by_class=recalls(tested, problem.classes),
-        )
-    if nested.squared:
-        mse, baseline = nested.squared.estimate, nested.squared.baseline
+    tested, squared = nested.tested, None
+    if tested.squared:
+        mse, baseline = tested.squared.estimate, tested.squared.baseline
         r2 = finite(1 - mse.value / baseline) if baseline else None
         squared = SquaredErrors(root(mse), math.sqrt(baseline), r2)
     return ErrorSummary(
@@ -165,8 +160,8 @@ def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str
         mean_loss=nested.error.estimate,
         baseline=nested.error.baseline,
         metrics=details.metrics or {},
-        by_target=metrics_by_target(details.data, nested) or {},
-        classes=classes,
+        by_target=metrics_by_target(tested) or {},
+        classes=class_errors(tested) if problem.classes else None,
         squared=squared,
         wild_cell=details.wild_cell,
         choices_differ=len(details.wins()) > 1,

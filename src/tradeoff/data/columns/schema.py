@@ -24,7 +24,7 @@ class Schema:
     given: tuple[str, ...]  # the names of all, with those that were left out
     named: bool  # whether it was a frame; if so, new frames are matched by name, not position
     polars: bool = False  # whether the training table was a Polars frame
-    others: tuple[Column, ...] = ()  # the targets and the exposure, if they came from a file
+    others: tuple[Column, ...] = ()  # the targets, exposure, time and weights of a file
 
     @classmethod
     def of_numbers(cls, names: list[str], named: bool) -> "Schema":
@@ -45,7 +45,7 @@ class Schema:
         return tuple(self.given.index(column.name) for column in self.columns if column.log)
 
     def spelled(self, spellings: dict[str, Spelling], others: list[str]) -> "Schema":
-        """With the spellings of a file's columns. `others` are its targets and exposure."""
+        """With the spellings of a file's columns. `others` are those that are no features."""
         columns = tuple(replace(each, spelling=spellings[each.name]) for each in self.columns)
         rest = tuple(Column(name, "number", spelling=spellings[name]) for name in others)
         return replace(self, columns=columns, others=rest)

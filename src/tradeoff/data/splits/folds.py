@@ -16,7 +16,7 @@ from tradeoff.runtime.seeds import stream
 # losses, and moves a standard error by about 1% of itself.
 MOST_UNITS = 10_000
 _MOST_FOLDS_POOLED_APART = 100  # with more, as in leave-one-out, a pool may span folds
-_MIN_TIME_BLOCKS = 5  # a standard error needs several units, even from a single split
+MIN_TIME_BLOCKS = 5  # a standard error needs several units, even from a single split
 
 # Scores that hold no rows out, and correct the training error instead.
 Criterion = Literal["gcv", "aic", "bic", "cp"]
@@ -85,6 +85,12 @@ class Folds:
         return np.array([weights[rows].sum() for rows in self.tests])
 
 
+def all_rows(data: Dataset) -> Folds:
+    """One split that trains on and tests every row."""
+    rows = np.arange(len(data))
+    return Folds(len(data), [rows], [rows], "all rows")
+
+
 def constant_in_training(data: Dataset, folds: Folds) -> dict[int, Ints]:
     """By split, any quantities that vary in the table, but not in that split's training rows."""
     varying = np.array([each.kind != "category" for each in data.schema.columns]) & ~data.constant
@@ -134,7 +140,7 @@ def make_units(data: Dataset, folds: Folds) -> Units:
 def _time_blocks(time: Floats, tested: Ints, splits: int) -> Ints:
     """Each row's block. The T distinct times that are tested form about √T runs of equal length."""
     times = np.unique(time[tested])
-    count = min(len(times), max(splits, _MIN_TIME_BLOCKS, math.isqrt(len(times))))
+    count = min(len(times), max(splits, MIN_TIME_BLOCKS, math.isqrt(len(times))))
     return np.asarray(np.minimum(np.searchsorted(times, time) * count // len(times), count - 1))
 
 

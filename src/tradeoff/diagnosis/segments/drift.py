@@ -1,95 +1,25 @@
-"""Under time: a stretch in which the forecasts keep missing on one side, as noise would not."""
-
-import math
-from typing import NamedTuple
+"""The finding that a selection's forecasts kept missing on one side, and when."""
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats, Ints
+from tradeoff.base.arrays import Ints
 from tradeoff.base.findings import Finding
 from tradeoff.base.words import number
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.segments.names import describe
 from tradeoff.diagnosis.segments.search import SegmentRule
-
-_MOST_STEPS = 200  # more times are pooled into this many, as every stretch of them is tried
-_SCAN_MARGIN = 1.5  # the best stretch of T steps of noise seldom passes √(2 ln T) by this
-_ROUNDING = 1e-12  # this share of the squared misses keeps the score of a constant miss finite
-# The least ratio of a stretch's total miss to its root sum of squares. Reaching it takes seven
-# steps.
-_LEAST_EVEN = 2.5
-
-
-class Drift(NamedTuple):
-    rows: Ints  # the tested rows of the stretch
-    output: int  # the target or class whose forecasts miss
-
-
-def find_drift(held_out: OutOfFold, rows: Ints) -> Drift | None:
-    """The stretch of time in which these tested rows' errors lean most clearly to one side.
-
-    One that lasts to the end goes first, since the next forecasts will share it.
-    """
-    data, loss = held_out.data, held_out.data.target.loss
-    if data.time is None or data.mean_loss(held_out.losses[rows], rows) <= data.rounding_floor():
-        return None
-    times, steps = np.unique(data.time[rows], return_inverse=True)
-    steps = steps * min(len(times), _MOST_STEPS) // len(times)
-    weights, predictions = data.weights[rows, None], held_out.predictions[rows]
-    misses = weights * (data.y[rows] - predictions)
-    # A run without a rare event looks steady. But counts and classes have a known least variance.
-    least = weights * data.given_weights()[rows, None] * loss.variance(predictions)
-    least *= loss.fixed_dispersion
-    # Of two classes, the first one's misses only mirror the second's.
-    outputs = range(len(data.target.classes) == 2, misses.shape[1])
-    scans = (_scan(*(np.bincount(steps, each[:, k]) for each in (misses, least))) for k in outputs)
-    scores = np.array(list(scans))
-    needed = math.sqrt(2 * math.log(scores.shape[1] * len(outputs))) + _SCAN_MARGIN
-    lasting = np.argwhere(np.abs(scores[..., -1].T) > needed)
-    if len(lasting):  # the shortest of these says which way the latest forecasts lean
-        start, output = lasting[-1]
-        side = np.sign(scores[output, start, -1])
-        start, stop = (side * scores[output, :, -1]).argmax(), scores.shape[2] - 1
-    elif np.abs(scores).max() > needed:
-        output, start, stop = np.unravel_index(np.abs(scores).argmax(), scores.shape)
-    else:
-        return None
-    return Drift(rows[(steps >= start) & (steps < stop)], outputs[output])
-
-
-def _scan(misses: Floats, least: Floats) -> Floats:
-    """The total of every stretch of `misses` in standard errors, by its start and its stop.
-
-    Their variance is measured by successive differences, which a shift of level leaves alone. It
-    is that of the stretch, that of all steps, or the `least` that each has, whichever is largest.
-    A total that a few steps make up scores 0.
-    """
-
-    def totals(values: Floats) -> Floats:
-        running = np.append(0, values.cumsum())
-        return np.triu(running - running[:, None])
-
-    jumps = np.diff(misses, prepend=misses[0]) ** 2 / 2
-    usual = np.full(len(misses), jumps.mean())
-    sums, squares = totals(misses), totals(misses**2)
-    within = totals(jumps) - np.append(jumps, 0)[:, None]  # without the jump into the stretch
-    variances = np.max([within, totals(usual), totals(least), _ROUNDING * squares], axis=0)
-    even = (squares > 0) & (sums**2 > _LEAST_EVEN**2 * squares)
-    return np.divide(sums, np.sqrt(variances), out=np.zeros_like(sums), where=even)
+from tradeoff.scoring.drift import find_drift, missed_quantity
 
 
 def drift_findings(held_out: OutOfFold) -> list[Finding]:
-    data, drift = held_out.data, find_drift(held_out, held_out.rows)
+    data, drift = held_out.data, find_drift(held_out.data, held_out.rows, held_out.predictions)
     if drift is None:
         return []
     rows, target = drift.rows, data.target
     residuals = data.exposed(data.y[rows] - held_out.predictions[rows], rows)[:, drift.output]
     miss = float(np.average(residuals, weights=data.given_weights()[rows]))
-    if target.classes:
-        what = f"the probability of '{target.classes[drift.output]}'"
-    else:
-        what = f"{'the logarithm of ' if target.scale.log else ''}'{target.names[drift.output]}'"
+    what = missed_quantity(target, drift.output)
     message = (
         f"The forecasts of {what} ran too {'low' if miss > 0 else 'high'}, by "
         f"{number(abs(miss))} on average, {_when(data, rows, held_out.rows)}. That is not noise: "

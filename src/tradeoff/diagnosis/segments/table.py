@@ -14,11 +14,11 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.noise.references import Reference
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.refits import Refits
-from tradeoff.diagnosis.segments.drift import find_drift
 from tradeoff.diagnosis.segments.names import describe
 from tradeoff.diagnosis.segments.search import SegmentRule, propose
 from tradeoff.diagnosis.segments.sizes import loss_by_size
 from tradeoff.runtime.seeds import stream
+from tradeoff.scoring.drift import find_drift
 
 Cause = Literal["bias", "variance", "noise", "drift", "unclear"]
 
@@ -232,7 +232,8 @@ def _cause(
     if shown >= enough and shown > from_variance:
         return "bias"
     tested = held_out.rows
-    if find_drift(held_out, tested[segment.holds(data.values[tested, segment.column])]):
+    inside = tested[segment.holds(data.values[tested, segment.column])]
+    if find_drift(data, inside, held_out.predictions):
         return "drift"
     if from_variance >= enough:
         return "variance"

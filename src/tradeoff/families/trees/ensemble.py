@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -96,26 +97,40 @@ class TreesPredictor:
         coded = self.categories.coded if self.categories else ()
         for block in blocks(len(X), 4 * len(self.roots), least=16):
             leaves = self._leaves(tree_cells(X[block], self.scaling, self.ranked, coded))
-            out[block] = self.values[leaves].sum(axis=1)
+            out[block] = self.values.take(leaves, axis=0).sum(axis=1)
         return out + self.offset
 
+    @cached_property
+    def _next(self) -> Ints:
+        """The children side by side, where a leaf leads to itself."""
+        nodes, leaves = np.arange(len(self.features))[:, None], self.features[:, None] < 0
+        if ((self.children <= nodes) & ~leaves).any():
+            raise ValueError("a tree's branches must lead to later nodes")
+        return np.where(leaves, nodes, self.children).ravel()
+
     def _leaves(self, cells: Floats) -> Ints:
-        """(rows, trees). Every row goes down every tree at once, a level at a time."""
+        """(rows, trees). Every row goes down every tree at once, a level at a time.
+
+        Those at a leaf tread on the spot until they are half of all, since sorting them out takes
+        as long as a step.
+        """
         row_starts = np.repeat(np.arange(len(cells)) * cells.shape[1], len(self.roots))
-        nodes, children = np.tile(self.roots, len(cells)), self.children.ravel()
-        moving = np.flatnonzero(self.features[nodes] >= 0)
-        while len(moving):
-            at = nodes[moving]
-            seen = cells.ravel()[row_starts[moving] + self.features[at]]
-            right = seen > self.thresholds[at]
+        nodes = at = np.tile(self.roots.astype(np.intp), len(cells))
+        places: Ints | slice = slice(None)
+        flat = cells.ravel()
+        while len(at):
+            features = self.features.take(at)
+            if 2 * np.count_nonzero(inner := features >= 0) < len(at):
+                nodes[places], kept = at, np.flatnonzero(inner)
+                places = kept if isinstance(places, slice) else places.take(kept)
+                at, features, row_starts = at.take(kept), features.take(kept), row_starts.take(kept)
+            seen = flat.take(row_starts + features)
+            right = seen > self.thresholds.take(at)
             if self.categories:
-                starts = self.categories.starts[at]
+                starts = self.categories.starts.take(at)
                 by_code = np.flatnonzero(starts >= 0)
                 right[by_code] = self.categories.right[starts[by_code] + seen[by_code].astype(int)]
-            nodes[moving] = reached = children[2 * at + right]
-            if (reached <= at).any():
-                raise ValueError("a tree's branches must lead to later nodes")
-            moving = moving[self.features[reached] >= 0]
+            at = self._next.take(2 * at + right)
         return nodes.reshape(len(cells), len(self.roots))
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tradeoff.data.dataset import NO_ROLES
 from tradeoff.data.target import Scale, Target
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.model.details import ModelDetails
@@ -18,6 +19,8 @@ def entries(model: ModelDetails) -> tuple[dict[str, Any], dict[str, Any]]:
         "extent": model.extent,
         "expansion": model.expansion,
         "predictive": model.predictive,
+        "roles": model.roles,
+        "promise": model.promise,
     }
     return {"flat": model.target.flat, "exposure_name": model.target.scale.exposure_name}, parts
 
@@ -41,11 +44,14 @@ def rebuilt(summary: dict[str, Any], parts: dict[str, Any]) -> ModelDetails:
             as_loss(summary["loss"]),
             tuple(summary["classes"] or ()),
             scale,
+            tuple(map(float, summary["costs"] or ())),
         ),
         rows=int(summary["rows"]),
         exact=parts["expansion"],
         predictive=parts["predictive"],
         saved_checks=summary["checks"],
+        roles=parts["roles"] or NO_ROLES,
+        promise=parts["promise"],
     )
     _try_out(model)
     return model
@@ -58,6 +64,12 @@ def _try_out(model: ModelDetails) -> None:
     model.schema.read(model.schema.table(rows))
     model.extrapolated(rows)
     trial = model.predict_values(rows) if model.encoder else np.zeros(shape)
+    if model.target.costs:
+        model.target.decide(trial)
+    if model.extent.marginals:
+        model.extent.marginals.need_columns(len(model.schema.columns))
+    if model.promise and not (model.promise.metrics and len(model.promise.sizes) == 2):
+        raise ValueError("its promise is incomplete")
     if model.predictive:
         for values in (rows, np.tile(model.unknown_row(), (len(rows), 1))):
             if not np.isfinite(model.bounds(values, trial)).all():

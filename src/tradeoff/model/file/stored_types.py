@@ -4,10 +4,12 @@ These names and the classes' fields are the file format. A new field needs a def
 what files without it meant. Any other change needs a new FORMAT, and a step in `migration.py`.
 """
 
+from tradeoff.base.estimate import Estimate
 from tradeoff.base.findings import Finding
 from tradeoff.data.columns.column import Column
 from tradeoff.data.columns.schema import Schema
 from tradeoff.data.columns.spelling import Spelling
+from tradeoff.data.dataset import Roles
 from tradeoff.data.encoding.calendar import CalendarTerm
 from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.data.encoding.level_effects import LevelEffects
@@ -29,12 +31,14 @@ from tradeoff.families.trees.cells import Coded, Ranked
 from tradeoff.families.trees.ensemble import CategorySplits, TreesPredictor
 from tradeoff.model.coefficients import Expansion
 from tradeoff.model.extent import Extent
+from tradeoff.model.marginals import Marginals
 from tradeoff.model.predictive.blanks import Blanks
 from tradeoff.model.predictive.distribution import Predictive
 from tradeoff.model.predictive.factors import Factor
 from tradeoff.model.predictive.scale import Dispersion, FitError, LocalScale
 from tradeoff.model.predictive.shapes import Skewed, StudentT, Symmetric
 from tradeoff.model.predictive.support import Support
+from tradeoff.scoring.promise import ErrorSize, Promise
 from tradeoff.solvers.networks.perceptron import Perceptron
 
 FORMAT = 3
@@ -50,6 +54,7 @@ TYPES: dict[str, type] = {
     "calendar-term": CalendarTerm,
     "level-effects": LevelEffects,
     "extent": Extent,
+    "marginals": Marginals,
     # Predictors, and their parts
     "linear": LinearPredictor,
     "newton-basis": NewtonBasis,
@@ -86,12 +91,17 @@ TYPES: dict[str, type] = {
     "skewed": Skewed,
     "support": Support,
     "blanks": Blanks,
+    # For a later check
+    "roles": Roles,
+    "promise": Promise,
+    "estimate": Estimate,
+    "error-size": ErrorSize,
 }
 
 # The entries of the document beside "parts", and those under it. Any may be null or left out.
 SUMMARY = (
     *("format", "tradeoff", "family", "params", "rows", "targets", "flat", "loss", "classes"),
-    *("exposure", "exposure_name", "log_y", "weights", "checks"),
+    *("exposure", "exposure_name", "log_y", "weights", "checks", "costs"),
 )
 PARTS: tuple[str, ...] = (
     "findings",
@@ -101,4 +111,6 @@ PARTS: tuple[str, ...] = (
     "extent",
     "expansion",
     "predictive",
+    "roles",
+    "promise",
 )

@@ -26,7 +26,7 @@ def dots(axes: Any, x: Floats, y: Floats, label: str) -> None:
     axes.plot(x, y, "o", color=style.GREY, label=label, **look)
 
 
-def _label_dates(axes: Any) -> None:
+def label_dates(axes: Any) -> None:
     """Label an axis of days since 1970. NumPy writes far dates, such as 9999-12-31."""
     if all(_FIRST_DAY < end < _LAST_DAY for end in axes.get_xlim()):
         locator = dates.AutoDateLocator(maxticks=7, minticks=3)
@@ -132,7 +132,7 @@ def draw_effect(axes: Any, effect: Effect) -> None:
     scale_like(axes, effect)
     _log_axes(axes, False, effect.log_y)
     if effect.dates:
-        _label_dates(axes)
+        label_dates(axes)
     title = "The fit over the data" if effect.alone else f"Effect of {effect.feature}"
     style.dress(axes, title, effect.feature, "probability" if effect.classes else effect.target)
 

@@ -17,10 +17,6 @@ _CONFUSED_CLASSES = 8  # more cells have no room for their numbers
 _REFERENCE = {"color": style.GREY, "linestyle": ":", "linewidth": 1.2}
 
 
-def _rows(outcomes: Outcomes) -> str:
-    return "held-out rows" if outcomes.held_out else "training rows"
-
-
 def _commonest(outcomes: Outcomes, most: int) -> Ints:
     totals = outcomes.weights @ outcomes.observed
     return np.sort(np.argsort(-totals, kind="stable")[:most])
@@ -71,7 +67,7 @@ def draw_calibration(axes: Any, outcomes: Outcomes) -> None:
     labels = f"mean predicted {outcomes.target}", f"mean observed {outcomes.target}"
     if outcomes.classes:
         labels = "predicted probability", "observed share"
-    style.dress(axes, f"Calibration on {_rows(outcomes)}", *labels)
+    style.dress(axes, f"Calibration on {outcomes.rows}", *labels)
 
 
 def draw_roc(axes: Any, outcomes: Outcomes) -> None:
@@ -83,12 +79,12 @@ def draw_roc(axes: Any, outcomes: Outcomes) -> None:
             label = f"{name}, AUC {auc(false, true):.3f}"
             axes.plot(false, true, label=label, linewidth=1.8, **(look | {"marker": "none"}))
     axes.plot([0, 1], [0, 1], label="chance", **_REFERENCE)
-    title = f"ROC on {_rows(outcomes)}"
+    title = f"ROC on {outcomes.rows}"
     style.dress(axes, title, "share of the other rows flagged", "share of the class found")
 
 
 def draw_confusion(axes: Any, outcomes: Outcomes) -> None:
-    """Each true class's shares by the likeliest class. Beyond the commonest, classes are merged.
+    """Each true class's shares by the predicted class. Beyond the commonest, classes are merged.
 
     Where there is room, the cells count rows.
     """
@@ -99,7 +95,7 @@ def draw_confusion(axes: Any, outcomes: Outcomes) -> None:
         names.append(f"({count - len(kept)} others)")
     places = np.full(count, len(kept))
     places[kept] = np.arange(len(kept))
-    cells = tuple(places[each.argmax(axis=1)] for each in (outcomes.observed, outcomes.predicted))
+    cells = places[outcomes.observed.argmax(axis=1)], places[outcomes.decide(outcomes.predicted)]
     totals, rows = np.zeros((2, len(names), len(names)))
     np.add.at(totals, cells, outcomes.weights)
     np.add.at(rows, cells, 1)
@@ -118,6 +114,6 @@ def draw_confusion(axes: Any, outcomes: Outcomes) -> None:
         ticks, names, rotation=35 if slanted else 0, ha="right" if slanted else "center"
     )
     axes.set_yticks(ticks, names)
-    title = f"Confusion on {_rows(outcomes)}"
+    title = f"Confusion on {outcomes.rows}"
     style.dress(axes, title, f"predicted {outcomes.target}", f"observed {outcomes.target}")
     axes.grid(visible=False)

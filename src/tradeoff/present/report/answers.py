@@ -1,34 +1,31 @@
 """The short answers of a report, in words for a reader who is no statistician."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from tradeoff.base.errors import counted
 from tradeoff.base.words import number
-from tradeoff.losses.squared import SQUARED
-from tradeoff.present.report.tables import Grid
 from tradeoff.present.summaries.checks import Checks
-from tradeoff.present.summaries.error import ErrorSummary
+from tradeoff.present.summaries.error import ClassErrors, ErrorSummary
 from tradeoff.present.summaries.model import Problem
 from tradeoff.present.summaries.report import Member, Misses
 from tradeoff.present.summaries.selection import SelectionSummary
-from tradeoff.present.text.common import capital, mean_loss_name
+from tradeoff.present.text.classes import (
+    against_guess,
+    decision_lines,
+    found_sentence,
+    mostly_missed,
+)
+from tradeoff.present.text.common import capital, near_whole, span
 from tradeoff.present.text.diagnosis import advice_paragraph, forecast_sentence
 from tradeoff.present.text.error import (
-    CLASS_GUESS,
     MEND_WILD_CELL,
-    found_sentence,
     headline,
     miss_measure,
-    mistakes_against_guess,
-    mostly_missed,
-    near_whole,
     no_better_than_guess,
     of_hundred,
     quoted,
     relative_error,
-    span,
 )
 from tradeoff.present.text.model import logarithms_of
 
@@ -65,13 +62,6 @@ class Headline(NamedTuple):
     bars: list[Bar]
 
 
-class Measure(NamedTuple):
-    name: str
-    value: str
-    span: str  # the 90% range
-    meaning: str
-
-
 def _bars(own: float, guess: float | None, name: str, written: Callable[[float], str]) -> list[Bar]:
     if not guess:
         return []
@@ -89,20 +79,31 @@ def error_headline(summary: SelectionSummary, misses: Misses | None) -> Headline
     if error.wild_cell:
         detail = f"{headline(error)}. {MEND_WILD_CELL}"
         return Headline("The error is ruled by", "one suspect cell", "", detail, "", [])
-    if classes := error.classes:
-        accuracy, guess = error.metrics["accuracy"], "Always guessing the commonest"
-        return Headline(
-            f"For {', '.join(error.problem.targets)}, the model makes",
-            mistakes_against_guess(error, classes),
-            f" than {CLASS_GUESS}",
-            f"{found_sentence(error, classes)} Its accuracy on {error.new} is "
-            f"{near_whole(accuracy.value)}, with a 90% range of {span(accuracy, near_whole)}.",
-            "Share predicted correctly: longer is better",
-            _bars(accuracy.value, classes.baseline_accuracy, guess, near_whole),
-        )
+    if error.classes:
+        return _class_headline(error, error.classes)
     if miss_measure(error) in ("ratio", "percent"):
         return _relative_headline(error)
     return _headline_in_units(error, misses)
+
+
+def _class_headline(error: ErrorSummary, classes: ClassErrors) -> Headline:
+    verb, figure, guess = against_guess(error, classes)
+    if own := error.metrics.get("cost"):
+        name, scale = "mean cost", "Cost of a row: shorter is better"
+        bars = _bars(own.value, classes.baseline_cost, f"Always '{classes.guess}'", number)
+        written: Callable[[float], str] = number
+    else:
+        own, written = error.metrics["accuracy"], near_whole
+        name, scale = "accuracy", "Share predicted correctly: longer is better"
+        bars = _bars(own.value, classes.baseline_accuracy, "Always guessing the commonest", written)
+    detail = [
+        *decision_lines(error.problem),
+        found_sentence(error, classes),
+        f"Its {name} on {error.new} is {written(own.value)},",
+        f"with a 90% range of {span(own, written)}.",
+    ]
+    opening = f"For {', '.join(error.problem.targets)}, the model {verb}"
+    return Headline(opening, figure, f" {guess}", " ".join(detail), scale, bars)
 
 
 def _relative_headline(error: ErrorSummary) -> Headline:
@@ -314,88 +315,3 @@ def curve_answer(checks: Checks) -> Answer:
     if outliers is None:
         return Answer("These rows cannot tell", "Judge it by eye.")
     return Answer("No row stands out", "The curve's shape could not be tested: judge it by eye.")
-
-
-def _explained(share: float) -> str:
-    return near_whole(share) if share > 0.99 else f"{share:z.0%}"
-
-
-_MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
-    "accuracy": (
-        "Accuracy",
-        near_whole,
-        "The share of rows whose likeliest class is the true one.",
-    ),
-    "log_loss": (
-        "Log loss",
-        number,
-        "A penalty for being sure and wrong: 0 is perfect. Models are compared by this.",
-    ),
-    "auc": (
-        "AUC",
-        "{:.3f}".format,
-        "How often a row of a class gets a higher probability than a row outside it. Chance "
-        "gives 0.5.",
-    ),
-    "brier": ("Brier score", number, "The mean squared miss of the probabilities: 0 is perfect."),
-    "rmse": (
-        "RMSE",
-        number,
-        "Root mean squared error: the typical miss, in {units}. Big ones count extra.",
-    ),
-    "mae": ("Mean absolute error", number, "The average miss, in {units}."),
-    "median_percent_error": (
-        "Median percent error",
-        of_hundred,
-        "Half the predictions come closer than this to the true value.",
-    ),
-    "r2": (
-        "R²",
-        _explained,
-        "How much of {target}'s variation the model explains: 0% is no better than {guess}.",
-    ),
-    "deviance": (
-        "Deviance",
-        number,
-        "The misfit, allowing for larger values to vary more. Models are compared by this.",
-    ),
-    "deviance_explained": (
-        "Deviance explained",
-        _explained,
-        "How much of a plain guess's deviance the model removes.",
-    ),
-}
-
-
-def by_target(error: ErrorSummary) -> Grid:
-    """A row for each of several targets, with a column for each measure that all of them have."""
-    keys = [key for key in _MEASURES if all(key in own for own in error.by_target.values())]
-    rows = [
-        [name, *(_MEASURES[key][1](own[key].value) for key in keys)]
-        for name, own in error.by_target.items()
-    ]
-    return Grid(
-        ["Target", *(_MEASURES[key][0] for key in keys)], rows, [False] + [True] * len(keys)
-    )
-
-
-def measures(error: ErrorSummary) -> list[Measure]:
-    """Every measure of the error on new rows, with what it means."""
-    metrics, problem = error.metrics, error.problem
-    scale = {"units": "the target's units", "target": "the target"}
-    if problem.log_y:
-        scale = dict.fromkeys(scale, "the logarithm")
-    scale["guess"] = "one rate" if problem.exposure else "the average"
-    found = [
-        Measure(
-            name, written(metrics[key].value), span(metrics[key], written), meaning.format(**scale)
-        )
-        for key, (name, written, meaning) in _MEASURES.items()
-        if key in metrics and math.isfinite(metrics[key].value)
-    ]
-    if not problem.loss.linked:
-        name, meaning = capital(mean_loss_name(problem.loss)), "Models are compared by this."
-        if problem.loss == SQUARED:
-            name, meaning = "MSE", "Mean squared error: the RMSE squared, so in squared units."
-        found.append(Measure(name, number(error.mean_loss.value), span(error.mean_loss), meaning))
-    return found

@@ -16,6 +16,7 @@ from tradeoff.present.report.templating import render
 from tradeoff.present.summaries.criteria import CriteriaSummary
 from tradeoff.present.summaries.diagnosis import DiagnosisSummary
 from tradeoff.present.summaries.model import ModelSummary
+from tradeoff.present.summaries.model_check import CheckSummary
 from tradeoff.present.summaries.preset import PresetSummary
 from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.summaries.simulation import SimulationSummary
@@ -24,8 +25,10 @@ from tradeoff.present.text import criteria
 from tradeoff.present.text import diagnosis as diagnosis_text
 from tradeoff.present.text import error as error_text
 from tradeoff.present.text import model as model_text
+from tradeoff.present.text import model_check as check_text
 from tradeoff.present.text import selection as selection_text
 from tradeoff.present.text import simulation as simulation_text
+from tradeoff.present.text.classes import decision_lines
 from tradeoff.present.text.common import (
     MOST_ROWS,
     Section,
@@ -91,6 +94,7 @@ def selection_html(summary: SelectionSummary) -> str:
     sections = [
         ("Check", error_text.wild_cell_lines(summary.error)),
         ("Model", [selection_text.chosen_words(summary), selection_text.why(summary)]),
+        ("Decision", decision_lines(summary.problem)),
         ("Error", error_text.error_lines(summary.error)),
         model_text.residuals_section(summary.model.checks),
         selection_text.runners_up_section(summary),
@@ -115,6 +119,13 @@ def diagnosis_html(summary: DiagnosisSummary) -> str:
         lead=verdict,
         shares=shares(summary.parts) if summary.has_shares else [],
     )
+
+
+def check_html(summary: CheckSummary) -> str:
+    lead, reason = check_text.advice(summary)
+    sections = [("Why", [reason]), *check_text.check_sections(summary)]
+    findings = check_text.other_findings(summary)
+    return _fragment(check_text.check_title(summary), findings, sections, lead=lead)
 
 
 def validation_html(summary: ValidationSummary) -> str:
@@ -155,7 +166,10 @@ def model_html(summary: ModelSummary) -> str:
     return _fragment(
         f"Predicts {model_text.fitted_words(summary.problem)}.",
         summary.findings,
-        [model_text.residuals_section(summary.checks)],
+        [
+            ("Decision", decision_lines(summary.problem)),
+            model_text.residuals_section(summary.checks),
+        ],
         lead=summary.name,
         table=_NO_TABLE if coefficients is None else _coefficient_table(coefficients),
         grids=_curve_grids(summary),

@@ -3,22 +3,20 @@
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from tradeoff.base.arrays import Floats
-from tradeoff.base.words import number, percent, printable
+from tradeoff.base.words import number, percent
 from tradeoff.present.summaries.model import Problem
 from tradeoff.present.summaries.report import WorstRows
 from tradeoff.present.summaries.selection import SelectionSummary
-from tradeoff.present.text.common import capital, finite, mean_loss_name
+from tradeoff.present.text.common import capital, cell_words, finite, mean_loss_name
 from tradeoff.present.text.selection import standing
 
 MOST_RANKED = 30  # columns in the table of importance, which then fits a screen
 _MOST_CELLS = 8  # of a worst row, which then fits the page
-_MOST_CHARACTERS = 40  # of one cell
 _LONGEST_BAR = 3  # times the chosen model's error, so that one wild model flattens no others
 
 
@@ -120,7 +118,7 @@ def worst_grid(
     columns = [("Row", [f"{each:,}" for each in numbers], True)]
     if worst.indexed and not by_file:
         index = worst.cells.index
-        columns.append(("Index", [_cell(label) for label in index], index.dtype.kind in "iuf"))
+        columns.append(("Index", [cell_words(label) for label in index], index.dtype.kind in "iuf"))
     if problem.classes:
         columns += _class_columns(worst, [str(label) for label in problem.classes])
     else:
@@ -129,7 +127,7 @@ def worst_grid(
     labels = [name for name in worst.cells if name not in problem.features][:1]  # such as an id
     for name in list(dict.fromkeys([*labels, *ranked]))[:_MOST_CELLS]:
         cells = worst.cells[name]
-        columns.append((name, [_cell(each) for each in cells], cells.dtype.kind in "iuf"))
+        columns.append((name, [cell_words(each) for each in cells], cells.dtype.kind in "iuf"))
     headers, texts, numeric = zip(*columns, strict=True)
     return Grid(list(headers), [list(row) for row in zip(*texts, strict=True)], list(numeric))
 
@@ -138,12 +136,13 @@ _Column = tuple[str, list[str], bool]  # its header, its cells, and whether they
 
 
 def _class_columns(worst: WorstRows, classes: list[str]) -> list[_Column]:
-    true, likeliest = worst.observed.argmax(axis=1), worst.predicted.argmax(axis=1)
+    assert worst.decided is not None
+    true = worst.observed.argmax(axis=1)
     chances = worst.predicted[np.arange(len(true)), true]
     return [
         ("Observed", [classes[k] for k in true], False),
         ("Chance", [percent(each) for each in chances.tolist()], True),
-        ("Predicted", [classes[k] for k in likeliest], False),
+        ("Predicted", [classes[k] for k in worst.decided], False),
     ]
 
 
@@ -173,14 +172,3 @@ def _number_columns(worst: WorstRows, targets: list[str], by_ratio: bool) -> lis
 
 def _signed(figure: str) -> str:
     return figure if figure.startswith("-") else f"+{figure}"
-
-
-def _cell(value: Any) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return "(empty)"
-    if isinstance(value, float | np.floating):
-        return f"{value:.7g}" if abs(float(value)) < 1e6 else f"{value:.15g}"
-    text = printable(str(value))
-    if isinstance(value, pd.Timestamp):
-        text = text.removesuffix(" 00:00:00")
-    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"

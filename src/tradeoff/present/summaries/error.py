@@ -23,22 +23,25 @@ class WildCell:
 
 
 @dataclass(frozen=True)
-class Recall:
-    """How many tested rows of one class were predicted as that class."""
+class ClassResult:
+    """How the tested rows of one class fared. The two shares are by weight."""
 
     label: Any
     rows: int
-    found: int  # a row that was tested several times counts by the share of them that found it
-    share: float  # by weight
+    found: int  # those that were predicted as this class
+    recall: float
+    precision: float | None  # of the rows predicted as this class; None if there are none
 
 
 @dataclass(frozen=True)
 class ClassErrors:
-    """The predicted classes, against always guessing the commonest."""
+    """The predicted classes, against one `guess` for all rows. Without costs, a mistake costs 1."""
 
+    guess: Any  # the class that costs least
     baseline_accuracy: float
-    mistakes_avoided: Estimate | None  # as a share of the guess's; None if it makes none
-    by_class: list[Recall]
+    baseline_cost: float
+    avoided: Estimate | None  # as a share of the guess's cost; None if that is 0
+    by_class: list[ClassResult]
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class Problem:
 
     targets: list[str]
     classes: list[Any]  # empty for numbers
+    costs: list[float]  # of missing each class; empty if none were given
     features: list[str]
     rows: int
     loss: Loss
@@ -73,6 +74,16 @@ class Effect(NamedTuple):
     log_x: bool = False
     log_y: bool = False
     lowest_dose: float = 0.0  # if x is a dilution series with blanks: where its log axis starts
+
+
+class RowReasons(NamedTuple):
+    """The baseline and the parts add up to one row's prediction of the quantity."""
+
+    quantity: str
+    baseline: float
+    columns: list[str]
+    cells: list[str]
+    parts: Floats
 
 
 class Scatter(NamedTuple):

@@ -27,6 +27,7 @@ class WorstRows:
     indexed: bool  # whether that index is the caller's
     observed: Floats  # (rows, outputs)
     predicted: Floats
+    decided: Ints | None  # the place of each predicted class
     share: float  # of the total loss
 
 

@@ -90,7 +90,8 @@ class Outcomes:
     predicted: Floats
     observed: Floats
     weights: Floats
-    held_out: bool  # as in `Agreement`
+    decide: Callable[[Floats], Ints]  # from probabilities to the place of the predicted class
+    rows: str  # what they are, such as "held-out rows"
 
 
 @dataclass(frozen=True, eq=False)

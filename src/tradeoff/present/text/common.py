@@ -2,14 +2,16 @@
 
 import math
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from tradeoff.base.estimate import Estimate
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
-from tradeoff.base.words import printable, setting
+from tradeoff.base.words import number, printable, setting
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 
@@ -18,6 +20,9 @@ Section = tuple[str, list[str]]  # a label and its paragraphs
 WIDTH = 96  # characters in a line of a summary
 MARGIN = 12  # characters for the label of a section
 MOST_ROWS = 20  # of a printed table, so that a summary fits one screen
+_MOST_CHARACTERS = 40  # of one cell
+MOST_NAMED = 5  # columns, classes or targets in a summary
+MEASURED = "measured on rows that took no part in the choice"
 
 
 def finite(value: float) -> float | None:
@@ -75,6 +80,17 @@ def findings_section(findings: Sequence[Finding]) -> Section:
     return "Findings", [str(finding) for finding in findings]
 
 
+def near_whole(share: float) -> str:
+    """With enough decimals that only a perfect score reads as 100%."""
+    places = 1 if share >= 1 else max(1, -2 - math.floor(math.log10(1 - share)))
+    return f"{share:z.{places}%}"
+
+
+def span(estimate: Estimate, written: Callable[[float], str] = number) -> str:
+    ends = estimate.low, estimate.high
+    return " to ".join(written(end) if math.isfinite(end) else "no limit" for end in ends)
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
@@ -96,3 +112,15 @@ def bias_name(loss: Loss) -> str:
 def part_names(loss: Loss) -> dict[str, str]:
     """What the three parts of the risk are called, by their columns in a table."""
     return {"bias2": bias_name(loss), "variance": "variance", "noise": "noise"}
+
+
+def cell_words(value: Any) -> str:
+    """A cell of the caller's table."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "(empty)"
+    if isinstance(value, float | np.floating):
+        return f"{value:.7g}" if abs(float(value)) < 1e6 else f"{value:.15g}"
+    text = printable(str(value))
+    if isinstance(value, pd.Timestamp):
+        text = text.removesuffix(" 00:00:00")
+    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"

@@ -1,28 +1,22 @@
 """The error on new rows in words."""
 
 import math
-from collections.abc import Callable
 from typing import Literal
 
-from tradeoff.base.estimate import Estimate
+from tradeoff.base.estimate import Estimate, mapped
 from tradeoff.base.words import number, percent
 from tradeoff.losses.squared import SQUARED
 from tradeoff.present.summaries.error import (
-    ClassErrors,
     ErrorSummary,
-    Recall,
     SquaredErrors,
     WildCell,
 )
-from tradeoff.present.text.common import capital, loss_name
+from tradeoff.present.text.classes import against_guess, class_lines
+from tradeoff.present.text.common import MEASURED, MOST_NAMED, capital, loss_name, near_whole, span
 
 _MOST_LOG_AS_PERCENT = 0.4  # there the error is 49% upwards but only 33% downwards
 _MOST_LOG = 700  # whose exponential is still a float
-_POOR_RECALL = 0.5  # a class of which less is found is mostly missed
-MOST_NAMED = 5  # columns, classes or targets in a summary
 
-_MEASURED = "measured on rows that took no part in the choice"
-CLASS_GUESS = "always guessing the commonest class"
 MEND_WILD_CELL = "Correct or empty that cell, and run this again."
 
 
@@ -31,12 +25,6 @@ def relative_error(log_error: float) -> str:
     if log_error < _MOST_LOG_AS_PERCENT:
         return percent(math.expm1(log_error))
     return f"a factor of {number(math.exp(min(log_error, _MOST_LOG)), 2)}"
-
-
-def near_whole(share: float) -> str:
-    """With enough decimals that only a perfect score reads as 100%."""
-    places = 1 if share >= 1 else max(1, -2 - math.floor(math.log10(1 - share)))
-    return f"{share:z.{places}%}"
 
 
 def _r2(r2: float) -> str:
@@ -49,15 +37,9 @@ def of_hundred(hundredths: float) -> str:
     return percent(hundredths / 100)
 
 
-def span(estimate: Estimate, written: Callable[[float], str] = number) -> str:
-    ends = estimate.low, estimate.high
-    return " to ".join(written(end) if math.isfinite(end) else "no limit" for end in ends)
-
-
 def quoted(error: ErrorSummary) -> Estimate:
     """The mean loss in the form that people quote, such as the RMSE."""
-    mean = error.mean_loss
-    return Estimate(*map(error.problem.loss.reported, (mean.value, mean.low, mean.high)))
+    return mapped(error.mean_loss, error.problem.loss.reported)
 
 
 def wild_rows(cell: WildCell) -> str:
@@ -101,7 +83,7 @@ def headline(error: ErrorSummary) -> str:
     if cell := error.wild_cell:
         return f"{capital(error.problem.loss.label)} {', '.join(_with_and_without(error, cell))}"
     if error.classes:
-        return f"Makes {mistakes_against_guess(error, error.classes)} than {CLASS_GUESS}"
+        return capital(" ".join(against_guess(error, error.classes)))
     return _typical_miss(error) + no_better_than_guess(error)
 
 
@@ -127,78 +109,21 @@ def no_better_than_guess(error: ErrorSummary) -> str:
     return f", {how} than {guess}"
 
 
-def mistakes_against_guess(error: ErrorSummary, classes: ClassErrors) -> str:
-    """Such as "40% fewer mistakes". An accuracy alone flatters wherever one class is common."""
-    avoided = classes.mistakes_avoided
-    if avoided is None or avoided.value <= 0:
-        more = avoided.high < 0 if avoided else error.metrics["accuracy"].value < 1
-        return "more mistakes" if more else "no fewer mistakes"
-    if avoided.low <= 0:
-        return "not clearly fewer mistakes"
-    share = avoided.value
-    return f"{near_whole(share) if 0.99 < share < 1 else percent(share)} fewer mistakes"
-
-
-def mostly_missed(classes: ClassErrors) -> Recall | None:
-    """The class with the most rows among those of which the model finds few, if there is one."""
-    missed = [each for each in classes.by_class if each.found < _POOR_RECALL * each.rows]
-    return max(missed, key=lambda each: each.rows, default=None)
-
-
-def found_sentence(error: ErrorSummary, classes: ClassErrors) -> str:
-    """How many rows of each class the model finds, the worst class first."""
-    ranked = sorted(classes.by_class, key=lambda each: each.found / each.rows)
-    *some, last = (
-        f"{each.found:,} of {each.rows:,} '{each.label}'" for each in ranked[:MOST_NAMED]
-    )
-    if rest := ranked[MOST_NAMED:]:
-        found, rows = sum(each.found for each in rest), sum(each.rows for each in rest)
-        some, last = [*some, last], f"{found:,} of {rows:,} others"
-    sentence = f"It finds {', '.join(some)}{' and ' if some else ''}{last}."
-    auc = error.metrics.get("auc")
-    if mostly_missed(classes) and auc and auc.low > 0.5:
-        sentence += (
-            " Its probabilities still tell the classes apart, so a lower threshold on them finds "
-            "more of a rare class."
-        )
-    return sentence
-
-
 def error_lines(error: ErrorSummary | None) -> list[str]:
     if error is None:
         return ["Not estimated: the winner's own score flatters it, and no outer folds were run."]
     if error.classes:
-        return _class_lines(error, error.classes)
+        return class_lines(error, error.classes)
     assert error.squared
     linked = error.problem.loss.linked
     lines = _deviance_lines(error) if linked else _squared_lines(error, error.squared)
     return [*lines, _absolute_line(error), *_target_lines(error)]
 
 
-def _class_lines(error: ErrorSummary, classes: ClassErrors) -> list[str]:
-    accuracy, log_loss = error.metrics["accuracy"], error.mean_loss
-    lines = [
-        f"It makes {mistakes_against_guess(error, classes)} than {CLASS_GUESS}. "
-        + found_sentence(error, classes),
-        f"Accuracy {near_whole(accuracy.value)} on {error.new} (90% range "
-        f"{span(accuracy, near_whole)}), against {near_whole(classes.baseline_accuracy)} for "
-        f"that guess, {_MEASURED}.",
-        f"Log loss {number(log_loss.value)} ({span(log_loss)}), against "
-        f"{number(error.baseline)} for the base rates. Models are compared by this.",
-    ]
-    if auc := error.metrics.get("auc"):
-        several = len(error.problem.classes) > 2
-        which = ", of each class against the rest, weighted by its share" if several else ""
-        lines.append(
-            f"AUC {auc.value:.3f} ({span(auc, '{:.3f}'.format)}){which}; chance gives 0.5."
-        )
-    return lines
-
-
 def _on_new_rows(error: ErrorSummary) -> str:
     """Words to follow the quoted error."""
     pooled = ", for the targets together" if len(error.problem.targets) > 1 else ""
-    return f"on {error.new}{pooled} (90% range {span(quoted(error))}), {_MEASURED}."
+    return f"on {error.new}{pooled} (90% range {span(quoted(error))}), {MEASURED}."
 
 
 def _deviance_lines(error: ErrorSummary) -> list[str]:

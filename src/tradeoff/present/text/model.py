@@ -7,6 +7,7 @@ from tradeoff.base.words import number, setting
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import ModelSummary, Problem, ShortFormula
+from tradeoff.present.text.classes import decision_lines
 from tradeoff.present.text.common import Section, aligned, findings_section, page
 
 _LEAST_P = 1e-4  # a smaller one is only said to be below this
@@ -139,5 +140,9 @@ def model_text(summary: ModelSummary) -> str:
     title = f"{summary.name} for {fitted_words(summary.problem)}."
     if summary.problem.log_y:
         title += " It predicts the median."
-    sections = [formula_section(summary), *check_sections(summary.checks)]
+    sections = [
+        ("Decision", decision_lines(summary.problem)),
+        formula_section(summary),
+        *check_sections(summary.checks),
+    ]
     return page(title, [*sections, findings_section(summary.findings)])

@@ -5,11 +5,18 @@ from tradeoff.base.words import number, percent, printable
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.error import WildCell
 from tradeoff.present.summaries.selection import ChoiceSummary, Rival, SelectionSummary
-from tradeoff.present.text.common import Section, capital, findings_section, mean_loss_name, page
+from tradeoff.present.text.classes import decision_lines
+from tradeoff.present.text.common import (
+    MOST_NAMED,
+    Section,
+    capital,
+    findings_section,
+    mean_loss_name,
+    page,
+)
 from tradeoff.present.text.diagnosis import diagnosis_sections
 from tradeoff.present.text.error import (
     MEND_WILD_CELL,
-    MOST_NAMED,
     error_lines,
     quoted,
     wild_cell_lines,
@@ -141,6 +148,7 @@ def selection_text(summary: SelectionSummary) -> str:
         ("Model", [chosen_words(summary)]),
         formula_section(summary.model),
         ("Why", [why(summary)]),
+        ("Decision", decision_lines(summary.problem)),
         ("Error", error_lines(summary.error)),
         *check_sections(summary.model.checks),
         ("Matters", _importance_lines(summary)),

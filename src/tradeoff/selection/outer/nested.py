@@ -10,7 +10,6 @@ import numpy as np
 from tradeoff.base import tuned
 from tradeoff.base.arrays import Arrays, Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError
-from tradeoff.base.estimate import Estimate, Tails, loss_shares
 from tradeoff.base.message import Message, message_of
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits import standards
@@ -28,15 +27,13 @@ from tradeoff.families.abilities import SharesFolds
 from tradeoff.families.family import Family
 from tradeoff.families.path import FitOptions
 from tradeoff.families.reweighting import own_path
-from tradeoff.losses.loss import Loss
-from tradeoff.losses.squared import SQUARED
 from tradeoff.runtime.jobs import Job, together
 from tradeoff.runtime.run import Run
+from tradeoff.scoring.tested import MeanLoss, Tested
 from tradeoff.search.space import grid_points
 from tradeoff.selection.choosing.choice import Choice, choose
 from tradeoff.selection.choosing.plan import Plan, unblended
 from tradeoff.selection.outer.shuffling import Swaps, is_cheap, loss_rises, plan_swaps
-from tradeoff.selection.outer.tested import Tested
 from tradeoff.validation.checks import AllFailedError
 from tradeoff.validation.enough import copies_dominate, copies_once, first_folds, folds_needed
 from tradeoff.validation.resampling import Resampling
@@ -60,34 +57,20 @@ class OuterFold(NamedTuple):
     shuffled: tuple[Swaps, Floats] | None = None  # with what `loss_rises` gives for them
 
 
-class OuterError(NamedTuple):
-    """The mean of one loss over the outer folds."""
-
-    estimate: Estimate
-    baseline: float  # the same for each training set's best constant
-    worst: int  # the row with the largest loss
-    worst_share: float  # of the total
-    tails: Tails
-
-
 @dataclass(frozen=True, eq=False)
 class Nested:
     folds: Folds
     outcomes: list[OuterFold]
     predictions: Floats  # of the tested `rows`; with an exposure, as rates
     tested: Tested
-    error: OuterError  # under the target's own loss
-    squared: OuterError | None  # in the target's own units; None for classes
 
     @property
     def rows(self) -> Ints:
         return self.tested.rows
 
-    def of_target(self, data: Dataset, target: int) -> "Nested":
-        """The same folds, with the errors of just one of several targets."""
-        tested = self.tested.of_target(target)
-        errors = _outer_errors(data, tested)
-        return Nested(self.folds, self.outcomes, self.predictions[:, [target]], tested, *errors)
+    @property
+    def error(self) -> MeanLoss:
+        return self.tested.error
 
     def out_of_fold(self, data: Dataset) -> OutOfFold:
         """As a diagnosis reads it."""
@@ -306,21 +289,4 @@ def skipped_folds(data: Dataset, plan: Plan, nested: Nested, run: Run) -> list[t
 
 def nested_error(data: Dataset, folds: Folds, outcomes: list[OuterFold]) -> Nested:
     predictions = np.vstack([outcome.predictions for outcome in outcomes])
-    tested = Tested.of(data, folds, predictions)
-    return Nested(folds, outcomes, predictions, tested, *_outer_errors(data, tested))
-
-
-def _outer_errors(data: Dataset, tested: Tested) -> tuple[OuterError, OuterError | None]:
-    """Under the target's own loss, and under squared error."""
-    error = _outer_error(tested, data.target.loss)
-    if data.target.squared:
-        return error, error
-    return error, None if data.target.classes else _outer_error(tested, SQUARED)
-
-
-def _outer_error(tested: Tested, loss: Loss) -> OuterError:
-    rows, losses = tested.rows, loss.of(tested.y, tested.predictions)
-    baseline = tested.mean(loss.of(tested.y, tested.baseline(loss)))
-    estimate, tail = tested.mean_loss(losses)
-    shares = loss_shares(np.bincount(rows, losses), np.bincount(rows, tested.weights * losses))
-    return OuterError(estimate, baseline, int(shares.argmax()), float(shares.max()), tail)
+    return Nested(folds, outcomes, predictions, Tested.of(data, folds, predictions))

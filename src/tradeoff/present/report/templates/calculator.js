@@ -66,7 +66,9 @@ function classAnswer(chances) {
     bar.style.width = `${100 * chances[k]}%`;
     return element("span", "chance", element("span", "", model.classes[k]), element("span", "meter", bar), figure("probability", chances[k], chance(chances[k])));
   });
-  return [element("span", "quiet", `Likeliest ${model.targets[0]}`), element("strong", "big", model.classes[order[0]]), ...lines];
+  const stakes = chances.map((each, k) => each * (model.costs[k] ?? 1)); // Target.decide
+  const decided = model.classes[stakes.indexOf(Math.max(...stakes))];
+  return [element("span", "quiet", `${model.costs.length ? "Least costly" : "Likeliest"} ${model.targets[0]}`), element("strong", "big", decided), ...lines];
 }
 
 function numberAnswer(name, mean, bounds, level, whole) {

@@ -1,0 +1,1 @@
+"""A fitted model on later rows: its error against the promise, and its inputs against training."""

@@ -1,0 +1,145 @@
+"""Whether the error on later rows grew past the promise, or leans to one side.
+
+Each test compares two estimates, and so counts the uncertainty of both.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tradeoff.base.arrays import Floats
+from tradeoff.base.estimate import (
+    ERRORS_FOR_90,
+    NORMAL_95,
+    Estimate,
+    design_effect,
+    mapped,
+    standard_error_of_mean,
+    welch_freedom,
+)
+from tradeoff.data.logs import take_logs
+from tradeoff.data.splits.folds import all_rows
+from tradeoff.model.checking.rows import LaterRows
+from tradeoff.model.details import ModelDetails
+from tradeoff.present.summaries.model_check import Growth, Lean
+from tradeoff.scoring.drift import find_drift, missed_quantity
+from tradeoff.scoring.promise import ErrorSize, Promise, error_sizes
+from tradeoff.scoring.tested import Tested
+
+# With the shifts' 2%, these keep false alarms of any kind under one in ten.
+_GROWTH_LEVEL = 0.03  # one-sided, for each of two measures that mostly agree
+_LEAN_LEVEL = 0.005
+# Very many rows prove changes that are not worth an alarm.
+_LEAST_GROWTH = 1.05  # of the error as it is quoted
+_LEAST_LEAN = 0.1  # of the root mean square miss, which then makes 1% of the squared error
+
+
+def tested_rows(model: ModelDetails, later: LaterRows) -> Tested:
+    """A weighting rule keeps the scale that it had in training, wherever these rows lie."""
+    data, predictions, promise = later.data, later.predictions, model.promise
+    assert predictions is not None
+    if not (promise and promise.precision):
+        return Tested.of(data, all_rows(data), predictions)
+    weights = 1 / promise.precision.variances(data.values, predictions[:, 0])
+    data = replace(data, weights=weights, target=data.target.rescaled(rule="its own"))
+    tested = Tested.of(data, all_rows(data), predictions)
+    totals = tested.units.weights * promise.mean_weight / weights.mean()
+    return replace(tested, units=replace(tested.units, weights=totals))
+
+
+def growth(promise: Promise, later: LaterRows, tested: Tested) -> Growth:
+    """Welch's test of the logarithm of each ratio, new over promised."""
+    from scipy.special import stdtr, stdtrit
+
+    loss, floor = tested.data.target.loss, max(tested.data.rounding_floor(), np.finfo(float).tiny)
+
+    def compared(old: ErrorSize, new: ErrorSize, least: float) -> tuple[Estimate, float]:
+        effect = later.effect(new.design_effect, old.design_effect) / new.design_effect
+        shared_training = ERRORS_FOR_90 / NORMAL_95
+        variances = (shared_training * old.relative_error) ** 2, effect * new.relative_error**2
+        freedom, error = welch_freedom(variances, (old.units, new.units)), math.sqrt(sum(variances))
+        change = math.log(max(new.value, least)) - math.log(max(old.value, least))
+        reach = float(stdtrit(freedom, 0.95)) * error
+        p = float(stdtr(freedom, -change / error)) if error else float(change <= 0)
+        with np.errstate(over="ignore"):
+            return Estimate(*np.exp([change, change - reach, change + reach]).tolist()), p
+
+    pairs = zip(
+        promise.sizes, error_sizes(tested, later.in_order), (floor, math.sqrt(floor)), strict=True
+    )
+    (mean, p_mean), (typical, p_typical) = (compared(*each) for each in pairs)
+    quoted = mapped(mean, loss.reported)
+    by_mean = p_mean < _GROWTH_LEVEL and quoted.value > _LEAST_GROWTH
+    by_typical = p_typical < _GROWTH_LEVEL and typical.value > _LEAST_GROWTH
+    return Growth(quoted, typical, by_mean, by_typical)
+
+
+def lean(model: ModelDetails, later: LaterRows, tested: Tested) -> Lean | None:
+    """The clearest mean miss, over all rows or, under time, over a stretch of them.
+
+    A model's level is itself an estimate, as uncertain as the mean miss of as many rows as it had.
+    """
+    from scipy.special import stdtrit
+
+    data, predictions = tested.data, later.predictions
+    assert predictions is not None
+    if model.target.scale.log and not data.target.scale.log and (data.y > 0).all():
+        data, predictions = take_logs(data, [], True), np.log(predictions)  # they are medians
+    if data.mean_loss(data.target.loss.of(data.y, predictions)) <= data.rounding_floor():
+        return None
+    misses, weights = data.exposed(data.y - predictions), data.given_weights()
+    # A run without a rare event looks steady. But counts and classes have a known least variance.
+    least = data.target.loss.fixed_dispersion * data.target.loss.variance(data.exposed(predictions))
+    sums = np.column_stack([tested.units.sums(tested.rows, weights * own) for own in misses.T])
+    totals = tested.units.sums(tested.rows, weights)
+    variances = np.maximum(
+        np.square(standard_error_of_mean(sums, totals)), np.square(weights / weights.sum()) @ least
+    )
+    effect = design_effect(misses, weights, tested.unit_of_row)
+    variances *= later.effect(effect, _miss_design_effect(model)) / effect
+    of_training = variances * len(data) / model.rows
+    outputs = np.arange(len(data.target.classes) == 2, misses.shape[1])  # two mirror each other
+    freedom = max(np.count_nonzero(totals) - 1, 1)
+    needed = float(stdtrit(freedom, 1 - _LEAN_LEVEL / 2 / len(outputs)))
+    smallest = _LEAST_LEAN * np.sqrt(np.average(np.square(misses), axis=0, weights=weights))
+
+    def found(rows: Floats, output: int, variance: Floats) -> Lean | None:
+        miss = float(np.average(misses[rows, output], weights=weights[rows]))
+        if abs(miss) <= max(needed * math.sqrt(variance[output]), smallest[output]):
+            return None
+        times = later.timeline.values[rows] if later.timeline and len(rows) < len(data) else None
+        stretch = None if times is None else (float(times.min()), float(times.max()))
+        lasts = data.time is None or data.time[rows].max() == data.time.max()
+        return Lean(missed_quantity(data.target, output), miss, stretch, bool(lasts))
+
+    drift = find_drift(data, tested.rows, predictions)  # whose scan has tested the new rows' side
+    if drift and (stretch := found(drift.rows, drift.output, of_training)):
+        return stretch
+    scores = np.abs(sums.sum(axis=0)) / np.sqrt(np.maximum(variances, np.finfo(float).tiny))
+    return found(tested.rows, int(outputs[scores[outputs].argmax()]), variances + of_training)
+
+
+def _miss_design_effect(model: ModelDetails) -> float:
+    """In training. Where no rows were held out, the worst case: a unit's rows all miss alike."""
+    if model.promise:
+        return model.promise.miss_design_effect
+    marginals = model.extent.marginals
+    return marginals.rows / marginals.units if marginals else 1.0
+
+
+def coverage(
+    model: ModelDetails, later: LaterRows, tested: Tested, level: float
+) -> Estimate | None:
+    """The share of the targets within their intervals; None if the model has none."""
+    if not model.predictive:
+        return None
+    data, own = later.data, model.target.scale
+    assert later.predictions is not None
+    rates = later.predictions if own.log == data.target.scale.log else np.log(later.predictions)
+    low, high = own.from_fit(model.bounds(data.values, rates, level, data.exposure))
+    y = data.target.scale.from_fit(tested.y)
+    inside = ((low <= y) | np.isclose(low, y, 1e-12, 0)) & (
+        (y <= high) | np.isclose(high, y, 1e-12, 0)
+    )
+    return tested.share(inside.mean(axis=1))

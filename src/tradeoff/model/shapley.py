@@ -1,0 +1,168 @@
+"""Why a row got its prediction: Shapley values, against the marginals of the training columns.
+
+A walk starts at a made-up row, whose cells are drawn from the marginals, and takes on the real
+row's cells one column at a time. Each column is credited with the change at its step, so every walk
+adds up. The mean over walks in random orders is the Shapley value. Each order is also walked
+backwards, which splits what two columns do together evenly between them.
+
+A few starts cannot stand for a whole marginal. So each column's reasons are then moved by one
+amount for all rows, which makes them exact for an additive model.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tradeoff.base.arrays import Floats, Ints, blocks
+from tradeoff.base.errors import TradeoffError
+from tradeoff.data.columns.column import Column
+from tradeoff.data.columns.frames import as_frame
+from tradeoff.data.columns.schema import Schema
+from tradeoff.model.details import ModelDetails
+from tradeoff.model.marginals import Marginals
+from tradeoff.runtime.seeds import stream
+from tradeoff.runtime.threads import fan_out
+
+MOST_COLUMNS = 2_000  # the work grows as their square, and here takes a tenth of a second a row
+_PREDICTIONS = 160  # for each row
+_FEWEST_STARTS, _MOST_STARTS = 4, 32
+_CELLS_AT_ONCE = 2**18
+
+# From the row of the pool that gives each cell, (rows, columns), to predictions, (rows, outputs).
+Mixer = Callable[[Ints], Floats]
+
+
+def shapley_values(model: ModelDetails, table: Any, predictions: Floats) -> tuple[Floats, Floats]:
+    """The baseline (outputs,), and the reasons (rows, the caller's columns, outputs).
+
+    They add up to the `predictions`, which are in the target's units and for an exposure of 1.
+    The pool's first rows hold the marginals' points, and the caller's rows follow.
+    """
+    schema = model.schema
+    names = schema.names if model.encoder else list(schema.given)
+    if len(names) > MOST_COLUMNS:
+        raise TradeoffError(
+            f"Explaining {len(names):,} columns is past the limit of {MOST_COLUMNS:,}. Select on "
+            "fewer, or read a linear model's coefficients."
+        )
+    points, shares = _side_by_side(model.extent.marginals or Marginals.at(model.extent.typical))
+    if model.encoder:
+        mix = partial(_mix_values, model, np.vstack([points, schema.read(table)]))
+    else:
+        mix = partial(_mix_cells, model, _pool_of_cells(schema, points, table))
+        # A column that was not described, such as free text, is compared with an empty cell.
+        known, shares = shares, np.eye(len(points), 1).repeat(len(names), axis=1)
+        shares[:, [names.index(name) for name in schema.names]] = known
+
+    starts, orders = _walks(shares)
+    at_starts = mix(starts)
+    moves = _moves(mix, starts, at_starts, shares)
+
+    def walked(block: slice) -> Floats:
+        rows = len(points) + np.arange(len(predictions))[block]
+        return _walk(mix, rows, predictions[block], starts, at_starts, orders) - moves
+
+    step = max(_CELLS_AT_ONCE // (orders.size * len(names)), 1)
+    spans = [slice(start, start + step) for start in range(0, len(predictions), step)]
+    found = fan_out(walked, spans) if model.encoder else [walked(span) for span in spans]
+    parts = np.zeros((len(predictions), len(schema.given), model.target.outputs))
+    if found:
+        parts[:, [schema.given.index(name) for name in names]] = np.concatenate(found)
+    if not (np.isfinite(parts).all() and np.isfinite(moves).all()):
+        raise TradeoffError(
+            "Reasons compare a row with others that have some of its cells, and the model has no "
+            "finite prediction for some of those. Its columns may be valid only together."
+        )
+    return at_starts.mean(axis=0) + moves.sum(axis=0), parts
+
+
+def _side_by_side(marginals: Marginals) -> tuple[Floats, Floats]:
+    """The points and their shares, both (points, columns). Any padding has a share of 0."""
+    each = [marginals[column] for column in range(len(marginals.starts) - 1)]
+    shares = np.zeros((max(np.count_nonzero(own.shares) for own in each), len(each)))
+    points = np.empty_like(shares)
+    for column, own in enumerate(each):
+        kept = np.flatnonzero(own.shares)
+        points[:, column] = np.resize(own.points[kept], len(points))
+        shares[: len(kept), column] = own.shares[kept]
+    return points, shares
+
+
+def _walks(shares: Floats) -> tuple[Ints, Ints]:
+    """The starts, a Latin hypercube (starts, columns), and the steps (2, starts, columns)."""
+    columns, rng = shares.shape[1], stream(0, "reasons")
+    count = int(np.clip(_PREDICTIONS // (2 * columns), _FEWEST_STARTS, _MOST_STARTS))
+    levels = (np.arange(count) + 0.5) / count
+    starts = np.column_stack([np.searchsorted(own.cumsum(), levels) for own in shares.T])
+    steps = rng.permuted(np.tile(np.arange(columns), (count, 1)), axis=1)
+    return rng.permuted(starts, axis=0), np.array([steps, columns - 1 - steps])
+
+
+def _walk(
+    mix: Mixer, rows: Ints, at_rows: Floats, starts: Ints, at_starts: Floats, steps: Ints
+) -> Floats:
+    """Each column's mean change on the walks to these `rows`, (rows, columns, outputs)."""
+    columns, outputs = starts.shape[1], at_rows.shape[1]
+    along = np.empty((len(rows), *steps.shape[:2], columns + 1, outputs))
+    along[..., 0, :], along[..., -1, :] = at_starts, at_rows[:, None, None]
+    if columns > 1:
+        taken = steps[..., None, :] < np.arange(1, columns)[:, None]
+        origins = np.where(taken, rows[:, None, None, None, None], starts[:, None])
+        between = mix(origins.reshape(-1, columns))
+        along[..., 1:-1, :] = between.reshape(*origins.shape[:-1], outputs)
+    changes = np.take_along_axis(np.diff(along, axis=-2), steps[None, ..., None], axis=-2)
+    return np.asarray(changes.mean(axis=(1, 2)))
+
+
+def _moves(mix: Mixer, starts: Ints, at_starts: Floats, shares: Floats) -> Floats:
+    """What each column's whole marginal adds to the starts' mean prediction, (columns, outputs)."""
+    points, columns = np.nonzero(shares)
+    moves = np.zeros((starts.shape[1], at_starts.shape[1]))
+    for block in blocks(len(points), starts.size, least=1):
+        point, column = points[block], columns[block]
+        origins = np.tile(starts, (len(point), 1, 1))
+        origins[np.arange(len(point)), :, column] = point[:, None]
+        changes = mix(np.concatenate(origins)).reshape(len(point), *at_starts.shape) - at_starts
+        np.add.at(moves, column, shares[point, column, None] * changes.mean(axis=1))
+    return moves
+
+
+def _mix_values(model: ModelDetails, pool: Floats, origins: Ints) -> Floats:
+    values = np.take_along_axis(pool, origins, axis=0)
+    return model.target.scale.from_fit(model.predict_values(values))
+
+
+def _mix_cells(model: ModelDetails, pool: dict[str, pd.Series], origins: Ints) -> Floats:
+    pairs = zip(pool.items(), origins.T, strict=True)
+    table = pd.DataFrame({name: cells.array.take(own) for (name, cells), own in pairs})
+    return model.target.scale.from_fit(model.predict_as_given(table))
+
+
+def _pool_of_cells(schema: Schema, points: Floats, table: Any) -> dict[str, pd.Series]:
+    """For the user's own estimator, which needs the types of the caller's columns."""
+    rows = as_frame(schema.arranged(table), "X").set_axis(list(schema.given), axis=1)
+    made = as_frame(schema.table(points), "X").set_axis(list(schema.given), axis=1)
+    for column, values in zip(schema.columns, points.T, strict=True):
+        made[column.name] = _as_trained(column, made[column.name].mask(np.isnan(values)))
+    return {name: _joined(made[name], rows[name]) for name in schema.given}
+
+
+def _as_trained(column: Column, cells: pd.Series) -> pd.Series:
+    if column.kind == "category":
+        return column.respelled(cells, foreign=False)
+    return cells.astype(str) if column.as_text else cells
+
+
+def _joined(made: pd.Series, given: pd.Series) -> pd.Series:
+    """In the type of the `given` cells, if that can hold the others."""
+    if isinstance(given.dtype, pd.CategoricalDtype):
+        given = given.cat.add_categories(pd.Index(made.dropna()).difference(given.cat.categories))
+        made = made.astype(given.dtype)
+    elif given.dtype.kind in "iuf":
+        made = pd.to_numeric(
+            made, errors="coerce", downcast="integer" if given.dtype.kind != "f" else None
+        )
+    return pd.concat([made, given], ignore_index=True).infer_objects()

@@ -1,0 +1,186 @@
+"""A model's check on later rows in words."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from tradeoff.base.errors import counted, listing
+from tradeoff.base.estimate import mapped
+from tradeoff.base.findings import Finding
+from tradeoff.base.words import number, percent
+from tradeoff.losses.squared import SQUARED
+from tradeoff.present.summaries.model_check import CheckedError, CheckSummary, Growth, Lean
+from tradeoff.present.text.classes import recall_sentence
+from tradeoff.present.text.common import (
+    MOST_NAMED,
+    Section,
+    capital,
+    findings_section,
+    near_whole,
+    page,
+    span,
+)
+
+_ALARMS = "error-grew", "drift", "inputs-shifted"  # the sections say these already
+_WIDE = 1.25  # a ratio's range that reaches higher leaves room for a rise that matters
+_MANY_TIMES = 3  # from here a ratio reads better than a percentage
+_SECONDS_A_DAY = 86_400
+# Beside the quoted error.
+_OTHER_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "cost": ("Cost of a row", number),
+    "accuracy": ("Accuracy", near_whole),
+    "auc": ("AUC", "{:.3f}".format),
+    "mae": ("Mean absolute error", number),
+}
+
+
+def check_title(summary: CheckSummary) -> str:
+    problem = summary.problem
+    rows = counted(problem.rows, "row") + ("" if summary.error else " without the target")
+    return f"Checking {summary.name} for {', '.join(problem.targets)} on {rows}."
+
+
+def advice(summary: CheckSummary) -> tuple[str, str]:
+    """A few words, and the reason."""
+    error = summary.error
+    if not error:
+        if summary.shifted:
+            return "Get the targets.", "The inputs shifted, and only they show if the error grew."
+        if not summary.compared:
+            return "These rows cannot tell.", "No column can be compared with training."
+        return "Keep the model for now.", "The inputs are as before. Only targets show its error."
+    if error.growth and error.growth.grew:
+        cause = "The inputs are as before, so their relation to the target has changed."
+        if summary.shifted:
+            cause = "Rule out a fault in the columns that shifted, then add rows like these."
+        return "Refit the model.", f"Its error grew. {cause if summary.compared else ''}".strip()
+    if summary.verdict == "refit":
+        return "Refit the model.", "Its predictions keep missing on one side."
+    if not error.growth:
+        return "There is no promise to compare with.", (
+            "A model has one only from select with outer folds, in release 0.3.0 or later."
+        )
+    reason = "Its error is not clearly above the promised one"
+    if error.growth.quoted.high > _WIDE:
+        reason += f", though these rows cannot rule out {_change(error.growth.quoted.high)}"
+    return "Keep the model.", reason + (
+        ". Watch the columns that shifted." if summary.shifted else "."
+    )
+
+
+def _change(ratio: float) -> str:
+    if ratio >= _MANY_TIMES:
+        return f"{number(ratio, 2)} times as much"
+    return f"{percent(abs(ratio - 1))} {'more' if ratio >= 1 else 'less'}"
+
+
+def error_name(summary: CheckSummary) -> str:
+    name = f"{'weighted ' * summary.weighted}{summary.problem.loss.label}"
+    return f"{name} of the logarithm" if summary.problem.log_y else name
+
+
+def growth_sentence(summary: CheckSummary, growth: Growth) -> str:
+    """By the measure that grew, if only one did."""
+    name, ratio = error_name(summary), growth.quoted
+    if growth.by_typical and not growth.by_quoted:
+        plain = summary.problem.loss == SQUARED
+        name, ratio = "mean size of a miss" if plain else f"typical row's {name}", growth.typical
+        ratio = ratio if plain else mapped(ratio, lambda root: root * root)
+    return f"The {name} is {number(ratio.value)} times the promised one (90% range {span(ratio)})."
+
+
+def time_words(summary: CheckSummary, value: float) -> str:
+    if not (summary.time and summary.time[1]):
+        return f"{value:.10g}"
+    moment = np.datetime64(round(value * _SECONDS_A_DAY), "s")
+    return str(moment).removesuffix("T00:00:00")
+
+
+def lean_sentence(summary: CheckSummary, lean: Lean) -> str:
+    when = ""
+    if lean.stretch:
+        first, last = (time_words(summary, end) for end in lean.stretch)
+        when = f", from {first} on" if lean.lasts else f", from {first} to {last}, but no longer"
+    return (
+        f"The predictions of {lean.quantity} ran too {'low' if lean.miss > 0 else 'high'}, by "
+        f"{number(abs(lean.miss))} on average{when}."
+    )
+
+
+def shift_sentences(summary: CheckSummary) -> list[str]:
+    shifted = summary.shifted
+    lines = [
+        f"'{each.column}' is {each.cells} in {each.now:.0%} of the rows, against "
+        f"{each.training:.0%} in training."
+        for each in shifted[:MOST_NAMED]
+    ]
+    if rest := shifted[MOST_NAMED:]:
+        lines.append(f"Also shifted: {listing(each.column for each in rest)}.")
+    return lines
+
+
+def _error_lines(summary: CheckSummary, error: CheckedError) -> list[str]:
+    loss = summary.problem.loss
+    now = mapped(error.mean_loss, loss.reported)
+    line = f"{capital(error_name(summary))} {number(now.value)} (90% range {span(now)})"
+    if summary.promised and error.growth:
+        promised = mapped(summary.promised, loss.reported)
+        line += f", against the promised {number(promised.value)} ({span(promised)})"
+        lines = [f"{line}. {growth_sentence(summary, error.growth)}"]
+    else:
+        lines = [f"{line}."]
+    for key, (name, written) in _OTHER_MEASURES.items():
+        if own := error.metrics.get(key):
+            before = summary.promised_metrics.get(key)
+            against = (
+                f", against {written(before.value)} ({span(before, written)})" if before else ""
+            )
+            lines.append(f"{name} {written(own.value)} ({span(own, written)}){against}.")
+    return [*lines, recall_sentence(error.classes)] if error.classes else lines
+
+
+def _coverage_lines(error: CheckedError) -> list[str]:
+    if not (share := error.coverage):
+        return []
+    verdict = ": they are too narrow" if share.high < error.level else ""
+    return [
+        f"The {error.level:.0%} intervals hold {share.value:.0%} of the targets "
+        f"({span(share, '{:.0%}'.format)}){verdict}."
+    ]
+
+
+def _input_lines(summary: CheckSummary) -> list[str]:
+    lines = shift_sentences(summary)
+    if summary.compared and not lines:
+        lines = [f"No clear shift in the {counted(len(summary.compared), 'column')} compared."]
+    if summary.extrapolated:
+        unlike = sorted((each for each in summary.shifts if each.outside), key=lambda s: -s.outside)
+        lines.append(
+            f"In {percent(summary.extrapolated)} of the rows, a cell lies outside the training "
+            f"data: in {listing(each.column for each in unlike)}."
+        )
+    return lines or ["All cells lie within the training data."]
+
+
+def check_sections(summary: CheckSummary) -> list[Section]:
+    """All but the verdict."""
+    sections = []
+    if error := summary.error:
+        drift = lean_sentence(summary, error.lean) if error.lean else "No lasting one-sided error."
+        sections = [
+            ("Error", _error_lines(summary, error)),
+            ("Intervals", _coverage_lines(error)),
+            ("Drift", [drift]),
+        ]
+    return [*sections, ("Inputs", _input_lines(summary))]
+
+
+def other_findings(summary: CheckSummary) -> list[Finding]:
+    return [each for each in summary.findings if each.code not in _ALARMS]
+
+
+def check_text(summary: CheckSummary) -> str:
+    codes = "".join(f" [{each.code}]" for each in summary.findings if each.code in _ALARMS)
+    verdict = "Verdict", [" ".join(advice(summary)) + codes]
+    sections = [verdict, *check_sections(summary), findings_section(other_findings(summary))]
+    return page(check_title(summary), sections)
