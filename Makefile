@@ -31,6 +31,7 @@ figures: .venv/.installed-dev
 	$(BIN)/python docs/figures/two_minima.py
 	$(BIN)/python docs/figures/concrete.py
 	$(BIN)/python docs/figures/assay.py
+	$(BIN)/python docs/figures/decisions.py
 	$(BIN)/python docs/figures/report.py
 
 .venv/.installed: pyproject.toml constraints.txt

@@ -1,6 +1,7 @@
 """What follows from a model: its check on later rows, its costs, its quantiles and its reasons."""
 
 import time
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from benchmarks import peers
 from benchmarks.measure import SPEED, goal, table, within
 from benchmarks.practice_tables import LARGE, tables
 from tradeoff import select
+from tradeoff.model import shapley
 
-ROWS, TRAININGS, CHECKS = 300, 3, 10
+ROWS, TRAININGS, CHECKS = 300, 6, 8
 HALVES = {"tuning half": True, "other half": False}
 QUANTILE, COST = 0.9, 5
 
@@ -144,9 +146,29 @@ def reasons():
     table(SPEED, rows)
 
 
+def sampling_error(chosen, listed):
+    """How far 20 rows' reasons are from those of far more walks, as a share of their size."""
+    split = listed.splits()[0]
+    model = chosen(split.X, split.y, "log" if listed in tables("class") else None)
+    usual = model.explain(split.X_test[:20]).iloc[:, 1:]
+    with mock.patch.multiple(shapley, _FEWEST_STARTS=100, _MOST_STARTS=100):
+        precise = model.explain(split.X_test[:20]).iloc[:, 1:]
+    return np.linalg.norm(usual - precise) / np.linalg.norm(precise)
+
+
+def sampling_errors(chosen):
+    rows = []
+    for kind in "number", "class":
+        listed = [each for each in tables(kind) if not each.tuned_on][:8]
+        errors = Parallel(-1)(delayed(sampling_error)(chosen, each) for each in listed)
+        rows.append([kind, len(errors), f"{np.median(errors):.1%}", f"{max(errors):.0%}"])
+    table(["reasons' sampling error", "tables", "median", "largest"], rows)
+
+
 def run(options):
     chosen = Memory(options.cache, verbose=0).cache(default_model)
     checks(chosen)
     costs()
     quantiles(chosen)
+    sampling_errors(chosen)
     reasons()

@@ -60,6 +60,7 @@ FAMILIES = {
 }
 OF_ONE_FEATURE = "gaussian-basis", "curve", "on-logs"
 LOSSES = "squared", "log", "poisson", "gamma", "tweedie"
+POWERS = {"squared": 0, "poisson": 1, "tweedie": 1.5, "gamma": 2}
 SINGLE_ROLES = "groups", "time", "weights", "exposure"
 ROLES = [roles for count in range(3) for roles in itertools.combinations(SINGLE_ROLES, count)]
 
@@ -142,8 +143,7 @@ def test_the_reported_errors_are_those_of_out_of_fold(case):
             "auc": metrics.roc_auc_score(y == "yes", predicted[:, 1], **weighted),
         }
     else:
-        power = {"squared": 0, "poisson": 1, "tweedie": 1.5, "gamma": 2}[how["loss"]]
-        error = metrics.mean_tweedie_deviance(y, predicted, power=power, **weighted)
+        error = metrics.mean_tweedie_deviance(y, predicted, power=POWERS[how["loss"]], **weighted)
         expected = {
             "rmse": metrics.root_mean_squared_error(y, predicted, **weighted),
             "mae": metrics.mean_absolute_error(y, predicted, **weighted),
@@ -166,6 +166,29 @@ def test_a_saved_model_predicts_the_same(case, tmp_path):
     model.save(tmp_path / "model.tradeoff")
     loaded = load(tmp_path / "model.tradeoff", trusted=True)
     assert_allclose(means(loaded, X, how), means(model, X, how), rtol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:.*holds training rows")
+@cases(working=True)
+def test_a_saved_model_is_explained_and_checked(case, tmp_path):
+    (X, y, _, how), chosen = problem(*case), selection(case)
+    classes = how["loss"] == "log"
+    (chosen.with_costs({"yes": 3}) if classes else chosen).model.save(tmp_path / "model.tradeoff")
+    model, exposure = load(tmp_path / "model.tradeoff", trusted=True), how.get("exposure")
+    predicted = means(model, X, how)
+    reasons = model.explain(X[:4], exposure=None if exposure is None else exposure[:4])
+    assert_allclose(reasons.sum(axis=1), predicted[:4, 1] if classes else predicted[:4])
+
+    check = model.check(X, y, **{role: how[role] for role in case[2]})
+    weighted = {"sample_weight": how.get("weights")}
+    if classes:
+        error = metrics.log_loss(y, predicted, **weighted)
+        assert (model.predict(X) == np.where(predicted[:, 1] > 1 / 4, "yes", "no")).all()
+    else:
+        error = metrics.mean_tweedie_deviance(y, predicted, power=POWERS[how["loss"]], **weighted)
+    assert check.error.value == pytest.approx(error)
+    assert check.promised == chosen.error
+    assert not check.shift.shifted.any()
 
 
 @cases(working=True)

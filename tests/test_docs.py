@@ -35,7 +35,7 @@ def test_the_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch):
         elif language == "sh":
             for line in re.findall("^tradeoff (.*)", code, re.MULTILINE):
                 outcome = run(*shlex.split(line, comments=True))
-                assert outcome.status == 0, outcome.err
+                assert outcome.status == line.endswith("# status 1"), outcome.err
                 printed = outcome.out
         elif not code.startswith("$"):  # the README's demo is slow, and its digits follow LightGBM
             assert code in printed
@@ -71,7 +71,9 @@ def test_every_finding_is_documented():
 
 def test_every_public_name_and_option_is_in_the_reference():
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
-    helps = "".join(run(command, "--help").out for command in ("select", "predict", "simulate"))
+    helps = "".join(
+        run(command, "--help").out for command in ("select", "predict", "check", "simulate")
+    )
     options = set(re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE))
     assert len(options) > 30
     assert [name for name in [*tradeoff.__all__, *options] if name not in reference] == []

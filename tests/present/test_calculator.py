@@ -241,6 +241,20 @@ def test_it_gives_the_models_own_predictions_and_intervals(browser, tmp_path, ca
     page.close()
 
 
+def test_it_decides_by_the_costs(browser, tmp_path):
+    x = pd.DataFrame({"dose": np.linspace(0, 1, 200)})
+    y = np.where(np.random.default_rng(0).random(200) < x.dose / 2, "bad", "good")
+    priced = tradeoff.select(x, y, Polynomial(1), cv=2, outer=2).with_costs({"bad": 4})
+    priced.report(tmp_path / "r.html", diagnose=False)
+    page, shown = opened(browser, tmp_path / "r.html"), []
+    for dose in "0.05", "0.75":
+        page.evaluate(TYPE, [[{"dose": dose}], ""])
+        shown.append(page.locator("form .big").text_content())
+    assert shown == priced.predict([0.05, 0.75]).tolist() == ["good", "bad"]
+    assert priced.model.predict_proba([0.75])[0, 0] < 0.5
+    page.close()
+
+
 @pytest.fixture(scope="module")
 def line():
     x = pd.DataFrame({"dose": np.arange(30.0)})

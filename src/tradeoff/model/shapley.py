@@ -5,11 +5,12 @@ row's cells one column at a time. Each column is credited with the change at its
 adds up. The mean over walks in random orders is the Shapley value. Each order is also walked
 backwards, which splits what two columns do together evenly between them.
 
-A few starts cannot stand for a whole marginal. So each column's reasons are then moved by one
-amount for all rows, which makes them exact for an additive model.
+Over rows that are drawn from the marginals, a column's true reasons average 0. Those from a few
+starts do not, so their average is measured and taken off. That makes an additive model's exact.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -29,7 +30,7 @@ from tradeoff.runtime.threads import fan_out
 MOST_COLUMNS = 2_000  # the work grows as their square, and here takes a tenth of a second a row
 _PREDICTIONS = 160  # for each row
 _FEWEST_STARTS, _MOST_STARTS = 4, 32
-_CELLS_AT_ONCE = 2**18
+_CENTRING_ROWS = 100
 
 # From the row of the pool that gives each cell, (rows, columns), to predictions, (rows, outputs).
 Mixer = Callable[[Ints], Floats]
@@ -57,26 +58,17 @@ def shapley_values(model: ModelDetails, table: Any, predictions: Floats) -> tupl
         known, shares = shares, np.eye(len(points), 1).repeat(len(names), axis=1)
         shares[:, [names.index(name) for name in schema.names]] = known
 
-    starts, orders = _walks(shares)
-    at_starts = mix(starts)
-    moves = _moves(mix, starts, at_starts, shares)
-
-    def walked(block: slice) -> Floats:
-        rows = len(points) + np.arange(len(predictions))[block]
-        return _walk(mix, rows, predictions[block], starts, at_starts, orders) - moves
-
-    step = max(_CELLS_AT_ONCE // (orders.size * len(names)), 1)
-    spans = [slice(start, start + step) for start in range(0, len(predictions), step)]
-    found = fan_out(walked, spans) if model.encoder else [walked(span) for span in spans]
-    parts = np.zeros((len(predictions), len(schema.given), model.target.outputs))
-    if found:
-        parts[:, [schema.given.index(name) for name in names]] = np.concatenate(found)
-    if not (np.isfinite(parts).all() and np.isfinite(moves).all()):
+    walks = _Walks.of(mix, shares, threaded=model.encoder is not None)
+    centres = walks.centres(shares)
+    rows = np.broadcast_to(len(points) + np.arange(len(table))[:, None], (len(table), len(names)))
+    parts = np.zeros((len(table), len(schema.given), model.target.outputs))
+    parts[:, [schema.given.index(name) for name in names]] = walks.to(rows, predictions) - centres
+    if not np.isfinite(parts).all():
         raise TradeoffError(
             "Reasons compare a row with others that have some of its cells, and the model has no "
             "finite prediction for some of those. Its columns may be valid only together."
         )
-    return at_starts.mean(axis=0) + moves.sum(axis=0), parts
+    return walks.at_starts.mean(axis=0) + centres.sum(axis=0), parts
 
 
 def _side_by_side(marginals: Marginals) -> tuple[Floats, Floats]:
@@ -91,43 +83,72 @@ def _side_by_side(marginals: Marginals) -> tuple[Floats, Floats]:
     return points, shares
 
 
-def _walks(shares: Floats) -> tuple[Ints, Ints]:
-    """The starts, a Latin hypercube (starts, columns), and the steps (2, starts, columns)."""
-    columns, rng = shares.shape[1], stream(0, "reasons")
-    count = int(np.clip(_PREDICTIONS // (2 * columns), _FEWEST_STARTS, _MOST_STARTS))
+def _drawn(shares: Floats, count: int, rng: np.random.Generator) -> Ints:
+    """Made-up rows, (count, columns): a Latin hypercube of the points."""
     levels = (np.arange(count) + 0.5) / count
-    starts = np.column_stack([np.searchsorted(own.cumsum(), levels) for own in shares.T])
-    steps = rng.permuted(np.tile(np.arange(columns), (count, 1)), axis=1)
-    return rng.permuted(starts, axis=0), np.array([steps, columns - 1 - steps])
+    evenly = np.column_stack([np.searchsorted(own.cumsum(), levels) for own in shares.T])
+    return rng.permuted(evenly, axis=0)
 
 
-def _walk(
-    mix: Mixer, rows: Ints, at_rows: Floats, starts: Ints, at_starts: Floats, steps: Ints
-) -> Floats:
-    """Each column's mean change on the walks to these `rows`, (rows, columns, outputs)."""
-    columns, outputs = starts.shape[1], at_rows.shape[1]
-    along = np.empty((len(rows), *steps.shape[:2], columns + 1, outputs))
-    along[..., 0, :], along[..., -1, :] = at_starts, at_rows[:, None, None]
-    if columns > 1:
-        taken = steps[..., None, :] < np.arange(1, columns)[:, None]
-        origins = np.where(taken, rows[:, None, None, None, None], starts[:, None])
-        between = mix(origins.reshape(-1, columns))
-        along[..., 1:-1, :] = between.reshape(*origins.shape[:-1], outputs)
-    changes = np.take_along_axis(np.diff(along, axis=-2), steps[None, ..., None], axis=-2)
-    return np.asarray(changes.mean(axis=(1, 2)))
+@dataclass(frozen=True, eq=False)
+class _Walks:
+    """The same for every row, so that a row's reasons do not depend on the others."""
 
+    mix: Mixer
+    starts: Ints  # (starts, columns)
+    at_starts: Floats  # their predictions
+    steps: Ints  # (2, starts, columns): when each column is taken on, forwards and backwards
+    threaded: bool
 
-def _moves(mix: Mixer, starts: Ints, at_starts: Floats, shares: Floats) -> Floats:
-    """What each column's whole marginal adds to the starts' mean prediction, (columns, outputs)."""
-    points, columns = np.nonzero(shares)
-    moves = np.zeros((starts.shape[1], at_starts.shape[1]))
-    for block in blocks(len(points), starts.size, least=1):
-        point, column = points[block], columns[block]
-        origins = np.tile(starts, (len(point), 1, 1))
-        origins[np.arange(len(point)), :, column] = point[:, None]
-        changes = mix(np.concatenate(origins)).reshape(len(point), *at_starts.shape) - at_starts
-        np.add.at(moves, column, shares[point, column, None] * changes.mean(axis=1))
-    return moves
+    @classmethod
+    def of(cls, mix: Mixer, shares: Floats, threaded: bool) -> "_Walks":
+        columns, rng = shares.shape[1], stream(0, "walks")
+        count = int(np.clip(_PREDICTIONS // (2 * columns), _FEWEST_STARTS, _MOST_STARTS))
+        starts = _drawn(shares, count, rng)
+        steps = rng.permuted(np.tile(np.arange(columns), (count, 1)), axis=1)
+        return cls(mix, starts, mix(starts), np.array([steps, columns - 1 - steps]), threaded)
+
+    def to(self, rows: Ints, at_rows: Floats) -> Floats:
+        """Each column's mean change on the way to these rows, (rows, columns, outputs)."""
+        count, columns = rows.shape
+
+        def walk(block: slice) -> Floats:
+            along = np.empty(
+                (len(rows[block]), *self.steps.shape[:2], columns + 1, at_rows.shape[1])
+            )
+            along[..., 0, :], along[..., -1, :] = self.at_starts, at_rows[block, None, None]
+            if columns > 1:
+                taken = self.steps[..., None, :] < np.arange(1, columns)[:, None]
+                origins = np.where(taken, rows[block, None, None, None], self.starts[:, None])
+                between = self.mix(origins.reshape(-1, columns))
+                along[..., 1:-1, :] = between.reshape(*origins.shape[:-1], -1)
+            changes = np.take_along_axis(np.diff(along, axis=-2), self.steps[None, ..., None], -2)
+            return np.asarray(changes.mean(axis=(1, 2)))
+
+        spans = list(blocks(count, self.steps.size * columns, least=1))
+        found = fan_out(walk, spans) if self.threaded else map(walk, spans)
+        return np.concatenate([np.empty((0, columns, at_rows.shape[1])), *found])
+
+    def centres(self, shares: Floats) -> Floats:
+        """Each column's mean reason over the marginals, (columns, outputs).
+
+        What a cell does alone is averaged over all points, and only the rest over a sample of rows.
+        """
+        rows, alone = _drawn(shares, _CENTRING_ROWS, stream(0, "centres")), self._alone(shares)
+        rest = self.to(rows, self.mix(rows)) - alone[rows, np.arange(shares.shape[1])]
+        return np.asarray(np.einsum("pc,pco->co", shares, alone) + rest.mean(axis=0))
+
+    def _alone(self, shares: Floats) -> Floats:
+        """How each point alone changes the starts' predictions, (points, columns, outputs)."""
+        points, columns = np.nonzero(shares)
+        changes = np.zeros((*shares.shape, self.at_starts.shape[1]))
+        for block in blocks(len(points), self.starts.size, least=1):
+            point, column = points[block], columns[block]
+            origins = np.tile(self.starts, (len(point), 1, 1))
+            origins[np.arange(len(point)), :, column] = point[:, None]
+            moved = self.mix(np.concatenate(origins)).reshape(len(point), *self.at_starts.shape)
+            changes[point, column] = (moved - self.at_starts).mean(axis=1)
+        return changes
 
 
 def _mix_values(model: ModelDetails, pool: Floats, origins: Ints) -> Floats:

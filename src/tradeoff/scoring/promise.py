@@ -32,13 +32,15 @@ class ErrorSize:
 
 
 def error_sizes(tested: Tested, in_order: bool = False) -> tuple[ErrorSize, ...]:
-    """The mean loss, and the mean of its root, which a few large misses sway far less."""
+    """The mean loss, and the mean of its cube root, which a few large misses hardly sway.
+
+    The cube root makes squared normal errors nearly normal (Wilson and Hilferty).
+    """
     losses, scales = np.maximum(tested.losses, 0), np.ones(len(tested.rows))
     if tested.data.target.scale.rule:  # the weights are inverse variances, and go under the root
         scales = tested.weights * len(losses) / tested.units.weights.sum()
-    return tuple(
-        ErrorSize.of(tested, each, in_order) for each in (losses, np.sqrt(losses / scales))
-    )
+    roots = np.cbrt(losses * scales) / scales
+    return tuple(ErrorSize.of(tested, each, in_order) for each in (losses, roots))
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
+from tradeoff.base.arrays import BLOCK_CELLS, Bools, Floats, Ints, Params, blocks
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.family import Family
 from tradeoff.families.hyperparameter import Hyperparameter
@@ -23,6 +23,8 @@ _LEAST_ROWS = 50  # fewer cannot fill enough leaves to beat a smooth fit
 # If a lone feature has fewer distinct values, trees only step where a spline is smooth.
 _LEAST_VALUES = 15
 _MOST_COLUMNS = 2_000
+_SMALL_TREE = 64  # nodes; up to here, visiting them all is quicker than following each row
+_LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _THREADED_ROWS = 50_000  # with fewer, threads wait on each other more than they work
 
 
@@ -95,10 +97,51 @@ class TreesPredictor:
     def predict(self, X: Floats) -> Floats:
         out = np.empty((len(X), len(self.offset)))
         coded = self.categories.coded if self.categories else ()
-        for block in blocks(len(X), 4 * len(self.roots), least=16):
-            leaves = self._leaves(tree_cells(X[block], self.scaling, self.ranked, coded))
-            out[block] = self.values.take(leaves, axis=0).sum(axis=1)
+        small = len(self.features) <= _SMALL_TREE * len(self.roots)
+        least = int(np.clip(16 * BLOCK_CELLS // (len(self.features) + 1), 16, 256)) if small else 16
+        for block in blocks(len(X), 4 * len(self.roots), least):
+            cells = tree_cells(X[block], self.scaling, self.ranked, coded)
+            out[block] = self._by_nodes(cells) if small else self._by_rows(cells)
         return out + self.offset
+
+    def _right(self, nodes: Ints, seen: Floats) -> Bools:
+        """Whether these cells go right at these nodes, which lie along the first axis."""
+        along = (-1,) + (1,) * (seen.ndim - 1)
+        right = seen > self._single_thresholds.take(nodes).reshape(along)
+        if self.categories:
+            starts = self.categories.starts.take(nodes)
+            by_code = np.flatnonzero(starts >= 0)
+            places = starts[by_code].reshape(along) + seen[by_code].astype(int)
+            right[by_code] = self.categories.right[places]
+        return np.asarray(right)
+
+    @cached_property
+    def _single_thresholds(self) -> Floats:
+        """Rounded down, so that a cell in single precision falls on the same side."""
+        single = self.thresholds.clip(-_LARGEST_SINGLE, _LARGEST_SINGLE).astype(np.float32)
+        return np.where(single > self.thresholds, np.nextafter(single, np.float32(-np.inf)), single)
+
+    @cached_property
+    def _levels(self) -> list[Ints]:
+        """The nodes at each depth: the left children of those above, then the right ones."""
+        levels = [self.roots]
+        while len(inner := levels[-1][self.features[levels[-1]] >= 0]):
+            levels.append(self._next.reshape(-1, 2)[inner].T.ravel())
+            if len(levels[-1]) > len(self.features):
+                raise ValueError("a tree's branches must not meet")
+        return levels
+
+    def _by_nodes(self, cells: Floats) -> Floats:
+        """The sum of the leaves. Every node asks all rows, which suits small trees."""
+        columns, total = np.ascontiguousarray(cells.T), np.zeros((len(cells), len(self.offset)))
+        reached = np.ones((len(self.roots), len(cells)), dtype=bool)
+        for nodes in self._levels:
+            inner = self.features[nodes] >= 0
+            total += (self.values[nodes[~inner]].T @ reached[~inner].astype(float)).T
+            nodes, reached = nodes[inner], reached[inner]
+            right = reached & self._right(nodes, columns[self.features[nodes]])
+            reached = np.vstack([reached ^ right, right])
+        return total
 
     @cached_property
     def _next(self) -> Ints:
@@ -108,8 +151,8 @@ class TreesPredictor:
             raise ValueError("a tree's branches must lead to later nodes")
         return np.where(leaves, nodes, self.children).ravel()
 
-    def _leaves(self, cells: Floats) -> Ints:
-        """(rows, trees). Every row goes down every tree at once, a level at a time.
+    def _by_rows(self, cells: Floats) -> Floats:
+        """The sum of the leaves. Every row goes down every tree at once, a level at a time.
 
         Those at a leaf tread on the spot until they are half of all, since sorting them out takes
         as long as a step.
@@ -124,14 +167,8 @@ class TreesPredictor:
                 nodes[places], kept = at, np.flatnonzero(inner)
                 places = kept if isinstance(places, slice) else places.take(kept)
                 at, features, row_starts = at.take(kept), features.take(kept), row_starts.take(kept)
-            seen = flat.take(row_starts + features)
-            right = seen > self.thresholds.take(at)
-            if self.categories:
-                starts = self.categories.starts.take(at)
-                by_code = np.flatnonzero(starts >= 0)
-                right[by_code] = self.categories.right[starts[by_code] + seen[by_code].astype(int)]
-            at = self._next.take(2 * at + right)
-        return nodes.reshape(len(cells), len(self.roots))
+            at = self._next.take(2 * at + self._right(at, flat.take(row_starts + features)))
+        return np.asarray(self.values.take(nodes.reshape(len(cells), -1), axis=0).sum(axis=1))
 
 
 class TreesPath(Path):

@@ -8,14 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats
+from tradeoff.base.arrays import Ints
 from tradeoff.base.estimate import (
     ERRORS_FOR_90,
     NORMAL_95,
     Estimate,
     design_effect,
     mapped,
-    standard_error_of_mean,
     welch_freedom,
 )
 from tradeoff.data.logs import take_logs
@@ -28,8 +27,10 @@ from tradeoff.scoring.promise import ErrorSize, Promise, error_sizes
 from tradeoff.scoring.tested import Tested
 
 # With the shifts' 2%, these keep false alarms of any kind under one in ten.
-_GROWTH_LEVEL = 0.03  # one-sided, for each of two measures that mostly agree
+# The two for growth are one-sided. The mean loss gets less, as heavy tails mislead its test.
+_TYPICAL_LEVEL, _MEAN_LEVEL = 0.04, 0.005
 _LEAN_LEVEL = 0.005
+_STRETCHES = 5  # the clearest stretch of time counts as the best of so many separate tries
 # Very many rows prove changes that are not worth an alarm.
 _LEAST_GROWTH = 1.05  # of the error as it is quoted
 _LEAST_LEAN = 0.1  # of the root mean square miss, which then makes 1% of the squared error
@@ -65,13 +66,13 @@ def growth(promise: Promise, later: LaterRows, tested: Tested) -> Growth:
         with np.errstate(over="ignore"):
             return Estimate(*np.exp([change, change - reach, change + reach]).tolist()), p
 
-    pairs = zip(
-        promise.sizes, error_sizes(tested, later.in_order), (floor, math.sqrt(floor)), strict=True
-    )
+    sizes = error_sizes(tested.part(tested.rows, later.units), later.in_order)
+    pairs = zip(promise.sizes, sizes, (floor, math.cbrt(floor)), strict=True)
     (mean, p_mean), (typical, p_typical) = (compared(*each) for each in pairs)
     quoted = mapped(mean, loss.reported)
-    by_mean = p_mean < _GROWTH_LEVEL and quoted.value > _LEAST_GROWTH
-    by_typical = p_typical < _GROWTH_LEVEL and typical.value > _LEAST_GROWTH
+    typical = mapped(typical, lambda root: loss.reported(root * root * root))
+    by_mean = p_mean < _MEAN_LEVEL and quoted.value > _LEAST_GROWTH
+    by_typical = p_typical < _TYPICAL_LEVEL and typical.value > _LEAST_GROWTH
     return Growth(quoted, typical, by_mean, by_typical)
 
 
@@ -91,33 +92,31 @@ def lean(model: ModelDetails, later: LaterRows, tested: Tested) -> Lean | None:
     misses, weights = data.exposed(data.y - predictions), data.given_weights()
     # A run without a rare event looks steady. But counts and classes have a known least variance.
     least = data.target.loss.fixed_dispersion * data.target.loss.variance(data.exposed(predictions))
-    sums = np.column_stack([tested.units.sums(tested.rows, weights * own) for own in misses.T])
-    totals = tested.units.sums(tested.rows, weights)
-    variances = np.maximum(
-        np.square(standard_error_of_mean(sums, totals)), np.square(weights / weights.sum()) @ least
-    )
-    effect = design_effect(misses, weights, tested.unit_of_row)
-    variances *= later.effect(effect, _miss_design_effect(model)) / effect
-    of_training = variances * len(data) / model.rows
+    shares, units = weights / weights.sum(), later.units
+    variances = np.square(shares) @ np.square(misses - shares @ misses)
+    variances = np.maximum(variances, np.square(shares) @ least)
+    effect = design_effect(misses, weights, units, later.in_order)
+    variances *= later.effect(effect, _miss_design_effect(model))
     outputs = np.arange(len(data.target.classes) == 2, misses.shape[1])  # two mirror each other
-    freedom = max(np.count_nonzero(totals) - 1, 1)
-    needed = float(stdtrit(freedom, 1 - _LEAN_LEVEL / 2 / len(outputs)))
+    freedom = max(len(np.unique(units)) - 1, 1)
     smallest = _LEAST_LEAN * np.sqrt(np.average(np.square(misses), axis=0, weights=weights))
 
-    def found(rows: Floats, output: int, variance: Floats) -> Lean | None:
+    def found(rows: Ints, output: int, tries: int) -> Lean | None:
         miss = float(np.average(misses[rows, output], weights=weights[rows]))
-        if abs(miss) <= max(needed * math.sqrt(variance[output]), smallest[output]):
+        variance = variances[output] * len(data) * (1 / len(rows) + 1 / model.rows)
+        needed = stdtrit(freedom, 1 - _LEAN_LEVEL / 2 / len(outputs) / tries)
+        if abs(miss) <= max(needed * math.sqrt(variance), smallest[output]):
             return None
         times = later.timeline.values[rows] if later.timeline and len(rows) < len(data) else None
         stretch = None if times is None else (float(times.min()), float(times.max()))
         lasts = data.time is None or data.time[rows].max() == data.time.max()
         return Lean(missed_quantity(data.target, output), miss, stretch, bool(lasts))
 
-    drift = find_drift(data, tested.rows, predictions)  # whose scan has tested the new rows' side
-    if drift and (stretch := found(drift.rows, drift.output, of_training)):
+    drift = find_drift(data, tested.rows, predictions)
+    if drift and (stretch := found(drift.rows, drift.output, _STRETCHES)):
         return stretch
-    scores = np.abs(sums.sum(axis=0)) / np.sqrt(np.maximum(variances, np.finfo(float).tiny))
-    return found(tested.rows, int(outputs[scores[outputs].argmax()]), variances + of_training)
+    scores = np.abs(shares @ misses) / np.sqrt(np.maximum(variances, np.finfo(float).tiny))
+    return found(tested.rows, int(outputs[scores[outputs].argmax()]), 1)
 
 
 def _miss_design_effect(model: ModelDetails) -> float:

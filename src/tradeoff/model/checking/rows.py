@@ -22,9 +22,11 @@ from tradeoff.data.outcomes import read_like, with_exposure
 from tradeoff.data.splits.folds import MIN_TIME_BLOCKS
 from tradeoff.data.target import AS_GIVEN
 from tradeoff.model.details import ModelDetails
+from tradeoff.model.marginals import units_of_rows
 
 FEWEST_ROWS = 10  # fewer give an error only to within a factor of two
 FEWEST_GROUPS = 3
+_MOST_STEPS = 30  # enough to measure their spread
 
 
 class Timeline(NamedTuple):
@@ -41,8 +43,16 @@ class LaterRows(NamedTuple):
 
     @property
     def in_order(self) -> bool:
-        """Whether their units are blocks of time."""
-        return self.data.time is not None and self.data.clusters is None
+        """Whether their `units` are steps of time."""
+        return self.data.time is not None and self.data.groups is None
+
+    @property
+    def units(self) -> Ints:
+        """Each row's, for the tests. A few long blocks of time would take any change for noise."""
+        if self.data.time is None or not self.in_order:
+            return units_of_rows(self.data)
+        times = int(self.data.time.max()) + 1
+        return self.data.time.astype(int) * min(times, _MOST_STEPS) // times
 
     def effect(self, own: float, in_training: float) -> float:
         """The design effect to use. Only groups show theirs in full, so training's is a floor."""

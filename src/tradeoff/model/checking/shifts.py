@@ -17,7 +17,7 @@ from tradeoff.data.checks.screening import sampled
 from tradeoff.data.columns.column import Column
 from tradeoff.model.checking.rows import LaterRows
 from tradeoff.model.details import ModelDetails
-from tradeoff.model.marginals import Marginal, units_of_rows
+from tradeoff.model.marginals import Marginal
 from tradeoff.present.summaries.model_check import Shift
 
 _LEVEL = 0.02
@@ -28,8 +28,9 @@ _MOST_ROWS = 50_000  # they give any share to within half a point
 
 def shifts(model: ModelDetails, later: LaterRows) -> list[Shift]:
     """One for each column, the clearest first."""
-    data, marginals = later.data.take(sampled(len(later.data), _MOST_ROWS)), model.extent.marginals
-    weights, units = data.importance() / data.importance().sum(), units_of_rows(data)
+    some, marginals = sampled(len(later.data), _MOST_ROWS), model.extent.marginals
+    data = later.data.take(some)
+    weights, units = data.importance() / data.importance().sum(), later.units[some]
     outside = weights @ (model.outside(data.values) | model.new_blanks(data.values))
     columns, found = model.schema.columns, []
     # Later rows have later dates, and that is no change in the rows.

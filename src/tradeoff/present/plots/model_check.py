@@ -84,7 +84,7 @@ def _draw_drift(axes: Any, summary: CheckSummary, periods: OverTime) -> None:
     axes.plot(periods.times, periods.misses, "o-", color=style.INK, markersize=5)
     if summary.error and summary.error.lean and (stretch := summary.error.lean.stretch):
         axes.axvspan(*stretch, color=style.ORANGE, alpha=0.15, linewidth=0, label="one-sided")
-    _along_time(axes, summary, "The mean miss: above 0 is too low", periods.quantity)
+    _along_time(axes, summary, "Observed less predicted, over time", periods.quantity)
 
 
 def _draw_shifts(axes: Any, summary: CheckSummary) -> None:

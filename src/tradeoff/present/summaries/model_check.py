@@ -18,7 +18,7 @@ class Growth(NamedTuple):
     """Two ratios of the new error to the promised one, and whether each is clearly above 1."""
 
     quoted: Estimate  # as the error is quoted, such as the RMSE
-    typical: Estimate  # of the mean root of the loss, such as the mean absolute error
+    typical: Estimate  # the same for a typical row, which a few large misses hardly sway
     by_quoted: bool
     by_typical: bool
 

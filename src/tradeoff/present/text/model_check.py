@@ -8,7 +8,6 @@ from tradeoff.base.errors import counted, listing
 from tradeoff.base.estimate import mapped
 from tradeoff.base.findings import Finding
 from tradeoff.base.words import number, percent
-from tradeoff.losses.squared import SQUARED
 from tradeoff.present.summaries.model_check import CheckedError, CheckSummary, Growth, Lean
 from tradeoff.present.text.classes import recall_sentence
 from tradeoff.present.text.common import (
@@ -48,9 +47,9 @@ def advice(summary: CheckSummary) -> tuple[str, str]:
             return "Get the targets.", "The inputs shifted, and only they show if the error grew."
         if not summary.compared:
             return "These rows cannot tell.", "No column can be compared with training."
-        return "Keep the model for now.", "The inputs are as before. Only targets show its error."
+        return "Keep the model for now.", "No column clearly shifted. Only targets show its error."
     if error.growth and error.growth.grew:
-        cause = "The inputs are as before, so their relation to the target has changed."
+        cause = "No column clearly shifted, so look for a change in the target."
         if summary.shifted:
             cause = "Rule out a fault in the columns that shifted, then add rows like these."
         return "Refit the model.", f"Its error grew. {cause if summary.compared else ''}".strip()
@@ -60,9 +59,9 @@ def advice(summary: CheckSummary) -> tuple[str, str]:
         return "There is no promise to compare with.", (
             "A model has one only from select with outer folds, in release 0.3.0 or later."
         )
-    reason = "Its error is not clearly above the promised one"
+    reason = "Its error has held, as far as these rows show"
     if error.growth.quoted.high > _WIDE:
-        reason += f", though these rows cannot rule out {_change(error.growth.quoted.high)}"
+        reason += f". They leave room for {_change(error.growth.quoted.high)}"
     return "Keep the model.", reason + (
         ". Watch the columns that shifted." if summary.shifted else "."
     )
@@ -80,13 +79,13 @@ def error_name(summary: CheckSummary) -> str:
 
 
 def growth_sentence(summary: CheckSummary, growth: Growth) -> str:
-    """By the measure that grew, if only one did."""
-    name, ratio = error_name(summary), growth.quoted
+    """With a typical row's too, if only that is clearly higher."""
+    quoted, typical = growth.quoted, growth.typical
+    sentence = f"The {error_name(summary)} is {number(quoted.value)} times the promised one"
+    sentence += f" (90% range {span(quoted)})."
     if growth.by_typical and not growth.by_quoted:
-        plain = summary.problem.loss == SQUARED
-        name, ratio = "mean size of a miss" if plain else f"typical row's {name}", growth.typical
-        ratio = ratio if plain else mapped(ratio, lambda root: root * root)
-    return f"The {name} is {number(ratio.value)} times the promised one (90% range {span(ratio)})."
+        sentence += f" For a typical row, the factor is {number(typical.value)} ({span(typical)})."
+    return sentence
 
 
 def time_words(summary: CheckSummary, value: float) -> str:
