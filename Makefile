@@ -8,6 +8,7 @@ demo: .venv/.installed
 	$(BIN)/tradeoff select examples/concrete.csv --target compressive_strength
 
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q src  # many tests start a process, which may not write bytecode
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-oldest:

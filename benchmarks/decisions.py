@@ -12,6 +12,7 @@ from sklearn.metrics import mean_pinball_loss
 
 from benchmarks import peers
 from benchmarks.measure import SPEED, goal, table, within
+from benchmarks.practice import DECLARED
 from benchmarks.practice_tables import LARGE, tables
 from tradeoff import select
 from tradeoff.model import shapley
@@ -22,7 +23,14 @@ QUANTILE, COST = 0.9, 5
 
 
 def default_model(X, y, loss=None):
-    return select(X, y, loss=loss, n_jobs=1, progress=False).model
+    """A column of numbers mixed with words is declared a category, as `select` asks."""
+    declared = {
+        name: kind
+        for own in DECLARED.values()
+        for name, kind in own.items()
+        if name in X and X[name].dtype.kind not in "iuf"
+    }
+    return select(X.astype(declared), y, loss=loss, n_jobs=1, progress=False).model
 
 
 def codes(check):

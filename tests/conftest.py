@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from threadpoolctl import threadpool_limits
@@ -18,5 +20,6 @@ settings.load_profile("seeded")
 def _tests_share_the_cores():
     import scipy.linalg  # noqa: F401 (loads the second BLAS)
 
+    gc.freeze()  # or every full collection would walk all the imports and the collected tests
     with threadpool_limits(1):
         yield

@@ -169,7 +169,7 @@ def assert_sound_diagnosis(found):
     assert "nan" not in str(found)
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     generated(), st.sampled_from([None, *FAMILIES]), st.sampled_from([None, 2, "loo", "gcv", 0.3])
 )

@@ -71,7 +71,8 @@ def test_classes_are_decided_by_cost_and_their_reasons_name_the_class(folder, tm
 @pytest.mark.parametrize(("model", "target"), [("counts", "claims"), ("classes", "state")])
 def test_a_check_finds_its_columns_however_the_file_is_saved(folder, model, target, tmp_path):
     X = rows(1)
-    expected = load(folder / model).check(X, X[target])
+    given = {"weights": X.share, "exposure": X.years} if model == "counts" else {}
+    expected = load(folder / model).check(X, X[target], **given)
     X.rename(columns=str.upper).to_csv(
         tmp_path / "new.csv", index=False, sep=";", decimal=",", date_format="%d.%m.%Y"
     )
@@ -102,7 +103,8 @@ def test_columns_may_have_other_names(folder, tmp_path):
     rows(1).rename(columns=names).to_csv(tmp_path / "new.csv", index=False)
     options = "--target", "n", "--exposure", "t", "--group", "g", "--weight", "w"
     renamed = run("check", folder / "counts", tmp_path / "new.csv", *options)
-    assert renamed == run("check", folder / "counts", folder / "new.csv")
+    assert renamed.out == (usual := run("check", folder / "counts", folder / "new.csv")).out
+    assert "Took 'share' as the weights" in usual.err
     assert "from 'share'" in run("check", folder / "counts", tmp_path / "new.csv").err
 
 

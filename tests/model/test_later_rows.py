@@ -51,7 +51,7 @@ def test_the_figures_are_those_of_the_predictions_also_from_a_file(chosen, tmp_p
 def test_a_larger_error_is_found_and_a_smaller_one_is_no_alarm(chosen):
     worse = chosen.model.check(*sample(1, noise=1.4))
     assert (worse.verdict, codes(worse)) == ("refit", ["error-grew"])
-    assert "they are too narrow" in " ".join(str(worse).split())
+    assert "which is too few" in " ".join(str(worse).split())
     assert codes(chosen.model.check(*sample(1, noise=0.5))) == []
 
 
@@ -130,8 +130,9 @@ def test_rows_that_go_together_raise_no_more_alarms(role):
         (X, y), (new, truth) = clustered(seed), clustered(seed + 1)
         model = select(X.drop(columns="site"), y, LINE, **{role: X.site}).model
         given += bool(codes(model.check(new, truth)))  # which finds the column by its name
-        withheld += bool(codes(model.check(new.drop(columns="site"), truth)))
+        withheld += bool(set(codes(model.check(new.drop(columns="site"), truth))) - {"no-groups"})
         unaware += bool(codes(select(X.drop(columns="site"), y, LINE).model.check(new, truth)))
+    assert "no-groups" in codes(model.check(new.drop(columns="site"))) or role == "time"
     assert max(given, withheld) <= 2
     assert unaware >= 9
 
@@ -196,10 +197,45 @@ def test_classes_are_checked_with_their_costs():
         priced.model.check(new, np.where(np.arange(300) == 2, "maybe", labels))
 
 
+def test_a_rare_class_that_is_ranked_backwards_is_found():
+    x, noise = np.random.default_rng(0).normal(size=(2, 4_000))
+    y = x + 2 * noise > 4.3
+    model = select(x[:2_000], y[:2_000], LINE, loss="log").model
+    assert codes(model.check(x[2_000:], y[2_000:])) == []
+    assert "The AUC is clearly lower" in model.check(-x[2_000:], y[2_000:]).findings[0].message
+
+
+def test_a_column_that_moves_on_is_still_tested_for_faults():
+    X, y = sample(0)
+    model = select(X.assign(day=DAYS, b=np.arange(300.0)), y, LINE, time=DAYS).model
+    later = X.assign(day=DAYS + pd.Timedelta(days=100), b=np.arange(300.0, 600))
+    later["at"] = later.day
+    for change, cells in [
+        ({"b": later.b}, {}),
+        ({"b": 100 * later.b}, {"b": "far above its range"}),
+        ({"b": np.nan}, {"b": "empty"}),
+        ({"day": pd.Timestamp(0)}, {"day": "below 2026-01-01"}),
+    ]:
+        shift = model.check(later.assign(**change), time=later["at"]).shift
+        assert shift.query("shifted").cells.to_dict() == cells
+
+
+def test_a_stretch_is_named_in_the_rows_own_terms(chosen):
+    (X, y), late = sample(1), DAYS >= "2026-03-12"
+    named = pd.cut(DAYS, 50, labels=[f"w{k}" for k in range(50)])
+    for time, first in (DAYS.dt.tz_localize("Asia/Tokyo"), "2026-03-12"), (named, "w35"):
+        check = chosen.model.check(X, y + 2.0 * late, time=time)
+        assert check.plot("drift").axes[0].get_xlabel() == "day"
+        assert check.to_dict()["drift"]["stretch"][0] == first
+
+
 def test_several_targets_are_matched_by_name():
     (X, y), (new, truth) = sample(0), sample(1)
     model = select(X, pd.DataFrame({"u": y, "v": -y}), LINE).model
     assert model.check(new, pd.DataFrame({"v": -truth, "u": truth})).verdict == "keep"
+    large = select(X, pd.DataFrame({"u": 100 * y, "v": y}), LINE).model
+    failed = large.check(new, pd.DataFrame({"u": 100 * truth, "v": -truth}))
+    assert "Its error grew for a typical row's 'v'" in str(failed)
     with pytest.raises(TradeoffError, match="1 column, but the model predicts 'u', 'v'"):
         model.check(new, truth)
 
@@ -239,7 +275,7 @@ def test_names_stay_text_in_the_page(tmp_path):
 
 def test_what_cannot_be_judged_says_why(chosen):
     X, y = sample(1)
-    weighted = select(X, y, LINE, weights=X.b.rename("size")).model
+    weighted = select(X, y, LINE, weights=1 / X.b).model
     counts = select(X, y.abs().round(), LINE, loss="poisson", exposure=X.b.rename("years")).model
     for cause, call in {
         "Only 9 rows of 9 can be used, which is too few": lambda: chosen.model.check(X[:9], y[:9]),
@@ -247,7 +283,7 @@ def test_what_cannot_be_judged_says_why(chosen):
         "only 2 groups": lambda: chosen.model.check(X, y, groups=X.a > 0),
         "300 rows but y has 20": lambda: chosen.model.check(X, y[:20]),
         "without an exposure": lambda: chosen.model.check(X, y, exposure=2),
-        "with weights, from 'size'": lambda: weighted.check(X, y),
+        "with weights, from 'b'": lambda: weighted.check(X, y),
         "with exposure, from 'years'": lambda: counts.check(X, y.abs()),
         "needs the target": lambda: chosen.model.check(X).plot("error"),
     }.items():

@@ -151,6 +151,14 @@ def test_the_plot_steps_from_the_baseline_to_the_prediction():
         model.plot(row=X.head(2))
 
 
+def test_columns_that_run_wild_when_taken_apart_give_a_warning():
+    a, noise = RNG.normal(size=(2, ROWS))
+    X = np.column_stack([a, a + noise / 1e3])
+    model = fit(X, a + noise, LINE)
+    with pytest.warns(UserWarning, match="huge and cancel"):
+        assert len(model.plot(row=X[0]).axes[0].patches) == 2
+
+
 def test_what_cannot_be_explained_says_why():
     with pytest.raises(TradeoffError, match="needs column 'b'"):
         fit(TABLE, Y, LINE).explain(TABLE.drop(columns="b"))

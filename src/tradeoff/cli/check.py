@@ -72,6 +72,8 @@ def check(
         ):
             given[role] = new.cells(found)
             taken.append(found)
+            if not name:
+                note(f"Took '{found}' as the {role}, as in training.")
     with new.numbering.in_errors():
         result = new.model.check(new.table(without=[*targets, *taken]), _y(new, targets), **given)
     with shown_afterwards(result, as_json):

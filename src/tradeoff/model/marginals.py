@@ -14,7 +14,8 @@ from tradeoff.data.checks.screening import sampled
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import all_rows, make_units
 
-_MOST_ROWS = 5_000  # they give any share to within a point or so
+# These rows give any share to within a point or so. A wide table makes do with fewer.
+_FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 1_000, 5_000, 500_000
 _MOST_POINTS = 33  # of a quantity, and the levels of a category that are told apart in a comparison
 _ROWS_A_POINT = 5  # so that a small table's cells are not all kept
 
@@ -81,7 +82,8 @@ class Marginals:
 
     @classmethod
     def of(cls, data: Dataset) -> "Marginals":
-        data = data if len(data) <= _MOST_ROWS else data.take(sampled(len(data), _MOST_ROWS))
+        most = int(np.clip(_MOST_CELLS // max(data.values.shape[1], 1), _FEWEST_ROWS, _MOST_ROWS))
+        data = data if len(data) <= most else data.take(sampled(len(data), most))
         weights, units = data.importance() / data.importance().sum(), units_of_rows(data)
         count, found, effects = len(np.unique(units)), [], np.ones(len(data.schema.columns))
         for place, column in enumerate(data.schema.columns):

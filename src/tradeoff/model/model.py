@@ -225,8 +225,8 @@ class Model(Shown):
         """The rows' values, their predictions on the scale of the fit, and any exposures."""
         if self.details.target.classes:
             raise TradeoffError(
-                "This model predicts classes, which have no interval or quantile. Use "
-                "predict_proba for the probability of each."
+                "This model predicts classes, which have no interval or quantile. Use the "
+                "probability of each (predict_proba), or select with their costs."
             )
         rates = self.details.predict_table(X)
         exposures = self._exposure(X, exposure)
@@ -287,7 +287,7 @@ class Model(Shown):
         y : array or frame, optional
             Their targets. Without them, the inputs alone are checked.
         groups, time, weights, exposure : array, optional
-            As in `select`. Each is also found in a column of X that is named as it was then. A
+            As in `select`. Groups and time are also found in X, under the names that they had. A
             model that had weights or an exposure needs them, and 1 says that all rows are alike.
 
         Returns
@@ -450,7 +450,20 @@ class Model(Shown):
         from tradeoff.present.plots.checks import model_figure
         from tradeoff.present.plots.reasons import reasons_figure
 
+        if (
+            row is None
+            and (kind == "explain" or of is not None or exposure is not None)
+            and kind not in self.details.schema.names
+        ):
+            raise TradeoffError("A plot of reasons needs its row, as in plot(row=X.iloc[0]).")
         if row is not None:
+            row = (
+                [row]
+                if isinstance(row, np.ndarray | list)
+                and np.ndim(row) == 1
+                and not isinstance(row[0], dict)
+                else row
+            )
             one_of("plot of a row", kind, ["all", "explain"])
             return reasons_figure(
                 row_reasons(self.details, row, of, self._exposure(row, exposure)), ax

@@ -9,6 +9,7 @@ Over rows that are drawn from the marginals, a column's true reasons average 0. 
 starts do not, so their average is measured and taken off. That makes an additive model's exact.
 """
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -31,6 +32,7 @@ MOST_COLUMNS = 2_000  # the work grows as their square, and here takes a tenth o
 _PREDICTIONS = 160  # for each row
 _FEWEST_STARTS, _MOST_STARTS = 4, 32
 _CENTRING_ROWS = 100
+_WILD = 5  # times the target's spread; no model of real rows has predictions that vary so much
 
 # From the row of the pool that gives each cell, (rows, columns), to predictions, (rows, outputs).
 Mixer = Callable[[Ints], Floats]
@@ -67,6 +69,14 @@ def shapley_values(model: ModelDetails, table: Any, predictions: Floats) -> tupl
         raise TradeoffError(
             "Reasons compare a row with others that have some of its cells, and the model has no "
             "finite prediction for some of those. Its columns may be valid only together."
+        )
+    spread = model.target.scale.to_fit(walks.at_starts).std(axis=0)
+    if ((spread > _WILD * model.extent.target_spread) & (model.extent.target_spread > 0)).any():
+        warnings.warn(
+            "These reasons are huge and cancel, so do not read them singly. The model relies on "
+            "columns that go together, and its predictions run wild once they are taken apart. "
+            "Leave out columns that others determine, or use a penalty.",
+            stacklevel=4,
         )
     return walks.at_starts.mean(axis=0) + centres.sum(axis=0), parts
 

@@ -32,15 +32,16 @@ class ErrorSize:
 
 
 def error_sizes(tested: Tested, in_order: bool = False) -> tuple[ErrorSize, ...]:
-    """The mean loss, and the mean of its cube root, which a few large misses hardly sway.
+    """The mean loss, then each target's mean cube root of it, which large misses hardly sway.
 
     The cube root makes squared normal errors nearly normal (Wilson and Hilferty).
     """
-    losses, scales = np.maximum(tested.losses, 0), np.ones(len(tested.rows))
+    names, scales = tested.data.target.names, np.ones(len(tested.rows))
+    each = [tested] if len(names) == 1 else map(tested.of_target, range(len(names)))
     if tested.data.target.scale.rule:  # the weights are inverse variances, and go under the root
-        scales = tested.weights * len(losses) / tested.units.weights.sum()
-    roots = np.cbrt(losses * scales) / scales
-    return tuple(ErrorSize.of(tested, each, in_order) for each in (losses, roots))
+        scales = tested.weights * len(scales) / tested.units.weights.sum()
+    roots = [np.cbrt(np.maximum(own.losses, 0) * scales) / scales for own in each]
+    return tuple(ErrorSize.of(tested, own, in_order) for own in (tested.losses, *roots))
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,17 +18,19 @@ from tradeoff.base.estimate import (
     welch_freedom,
 )
 from tradeoff.data.logs import take_logs
-from tradeoff.data.splits.folds import all_rows
+from tradeoff.data.splits.folds import Units, all_rows
 from tradeoff.model.checking.rows import LaterRows
 from tradeoff.model.details import ModelDetails
+from tradeoff.present.summaries.error import Metrics
 from tradeoff.present.summaries.model_check import Growth, Lean
 from tradeoff.scoring.drift import find_drift, missed_quantity
 from tradeoff.scoring.promise import ErrorSize, Promise, error_sizes
 from tradeoff.scoring.tested import Tested
 
 # With the shifts' 2%, these keep false alarms of any kind under one in ten.
-# The two for growth are one-sided. The mean loss gets less, as heavy tails mislead its test.
-_TYPICAL_LEVEL, _MEAN_LEVEL = 0.04, 0.005
+# The two for growth are one-sided. The stronger test gets more: the cube root's for numbers, whose
+# tails may be heavy, and the mean's for classes, where the few large losses are the rare class.
+_STRONGER_LEVEL, _WEAKER_LEVEL = 0.04, 0.005
 _LEAN_LEVEL = 0.005
 _STRETCHES = 5  # the clearest stretch of time counts as the best of so many separate tries
 # Very many rows prove changes that are not worth an alarm.
@@ -41,15 +43,15 @@ def tested_rows(model: ModelDetails, later: LaterRows) -> Tested:
     data, predictions, promise = later.data, later.predictions, model.promise
     assert predictions is not None
     if not (promise and promise.precision):
-        return Tested.of(data, all_rows(data), predictions)
+        tested = Tested.of(data, all_rows(data), predictions)
+        return tested.part(tested.rows, later.units)
     weights = 1 / promise.precision.variances(data.values, predictions[:, 0])
     data = replace(data, weights=weights, target=data.target.rescaled(rule="its own"))
-    tested = Tested.of(data, all_rows(data), predictions)
-    totals = tested.units.weights * promise.mean_weight / weights.mean()
-    return replace(tested, units=replace(tested.units, weights=totals))
+    units = Units(later.units, promise.mean_weight * np.bincount(later.units))
+    return replace(Tested.of(data, all_rows(data), predictions), units=units)
 
 
-def growth(promise: Promise, later: LaterRows, tested: Tested) -> Growth:
+def growth(promise: Promise, later: LaterRows, tested: Tested, metrics: Metrics) -> Growth:
     """Welch's test of the logarithm of each ratio, new over promised."""
     from scipy.special import stdtr, stdtrit
 
@@ -66,14 +68,34 @@ def growth(promise: Promise, later: LaterRows, tested: Tested) -> Growth:
         with np.errstate(over="ignore"):
             return Estimate(*np.exp([change, change - reach, change + reach]).tolist()), p
 
-    sizes = error_sizes(tested.part(tested.rows, later.units), later.in_order)
-    pairs = zip(promise.sizes, sizes, (floor, math.cbrt(floor)), strict=True)
-    (mean, p_mean), (typical, p_typical) = (compared(*each) for each in pairs)
+    target, (mean_before, *roots_before) = tested.data.target, promise.sizes
+    mean_now, *roots_now = error_sizes(tested, later.in_order)
+    mean, p_mean = compared(mean_before, mean_now, floor)
+    roots = [
+        compared(*pair, math.cbrt(floor)) for pair in zip(roots_before, roots_now, strict=True)
+    ]
+    worst = int(np.argmin([p for _, p in roots]))
     quoted = mapped(mean, loss.reported)
-    typical = mapped(typical, lambda root: loss.reported(root * root * root))
-    by_mean = p_mean < _MEAN_LEVEL and quoted.value > _LEAST_GROWTH
-    by_typical = p_typical < _TYPICAL_LEVEL and typical.value > _LEAST_GROWTH
-    return Growth(quoted, typical, by_mean, by_typical)
+    typical = mapped(roots[worst][0], lambda root: loss.reported(root * root * root))
+    levels = _WEAKER_LEVEL, _STRONGER_LEVEL
+    for_mean, for_roots = levels[::-1] if target.classes else levels
+    fell = quoted.high < 1 and len(roots) == 1  # of several targets, the largest makes the mean
+    auc, auc_before = metrics.get("auc"), promise.metrics.get("auc")
+    return Growth(
+        quoted,
+        typical,
+        by_quoted=p_mean < for_mean and quoted.value > _LEAST_GROWTH,
+        by_typical=roots[worst][1] * len(roots) < for_roots
+        and typical.value > _LEAST_GROWTH
+        and not fell,
+        by_ranking=bool(
+            auc
+            and auc_before
+            and auc.high < auc_before.low
+            and 1 - auc.value > _LEAST_GROWTH * (1 - auc_before.value)
+        ),
+        target=target.names[worst] if len(roots) > 1 else "",
+    )
 
 
 def lean(model: ModelDetails, later: LaterRows, tested: Tested) -> Lean | None:

@@ -8,12 +8,12 @@ from tradeoff.base.bins import bins_of
 from tradeoff.base.findings import Finding
 from tradeoff.model.checking.errors import coverage, growth, lean, tested_rows
 from tradeoff.model.checking.result import ModelCheck
-from tradeoff.model.checking.rows import LaterRows, Timeline
+from tradeoff.model.checking.rows import LaterRows
 from tradeoff.model.checking.shifts import shifts
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.marginals import units_of_rows
 from tradeoff.model.summary import problem_of
-from tradeoff.present.summaries.model_check import CheckedError, CheckSummary, OverTime
+from tradeoff.present.summaries.model_check import CheckedError, CheckSummary, OverTime, Timeline
 from tradeoff.present.text import model_check as words
 from tradeoff.scoring.class_metrics import class_errors
 from tradeoff.scoring.drift import missed_quantity
@@ -34,7 +34,7 @@ def run_check(model: ModelDetails, name: str, later: LaterRows) -> ModelCheck:
         promised_metrics=promise.metrics if promise else {},
         shifts=shifts(model, later),
         extrapolated=float(np.average(model.extrapolated(data.values), weights=data.importance())),
-        time=later.timeline and (later.timeline.name, later.timeline.dates),
+        timeline=later.timeline,
     )
     findings, error = [], summary.error
     if error and error.growth and error.growth.grew:
@@ -48,11 +48,12 @@ def run_check(model: ModelDetails, name: str, later: LaterRows) -> ModelCheck:
 
 def _error(model: ModelDetails, later: LaterRows) -> CheckedError:
     tested = tested_rows(model, later)
+    metrics = metrics_of(tested)
     return CheckedError(
         mean_loss=tested.error.estimate,
-        metrics=metrics_of(tested),
+        metrics=metrics,
         classes=class_errors(tested) if model.target.classes else None,
-        growth=growth(model.promise, later, tested) if model.promise else None,
+        growth=growth(model.promise, later, tested, metrics) if model.promise else None,
         lean=lean(model, later, tested),
         level=_LEVEL,
         coverage=coverage(model, later, tested, _LEVEL),

@@ -74,7 +74,7 @@ class ModelCheck(Shown):
 
         `cells` names what changed most, such as "above 36", and `training` and `now` are its shares
         of the rows. `p` allows for all columns together, and `shifted` is the verdict. These are
-        empty for a date, and for a model from an older file. `outside` is the share of the cells
+        empty for a model from an older file. `outside` is the share of the cells
         that are unlike any in training.
         """
         order = ["cells", "training", "now", "p", "shifted", "outside"]

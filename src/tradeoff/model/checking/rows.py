@@ -23,16 +23,11 @@ from tradeoff.data.splits.folds import MIN_TIME_BLOCKS
 from tradeoff.data.target import AS_GIVEN
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.marginals import units_of_rows
+from tradeoff.present.summaries.model_check import Timeline
 
 FEWEST_ROWS = 10  # fewer give an error only to within a factor of two
 FEWEST_GROUPS = 3
 _MOST_STEPS = 30  # enough to measure their spread
-
-
-class Timeline(NamedTuple):
-    name: str
-    values: Floats  # (rows,); dates are days from 1970, and NaN is an empty one
-    dates: bool
 
 
 class LaterRows(NamedTuple):
@@ -88,6 +83,12 @@ def later_rows(
         weighted="weights" in cells,
         complete=False,
     )
+    if model.roles.groups and data.groups is None:
+        message = (
+            "The model was chosen with groups, and these rows have none. If they come in groups, "
+            "the ranges are too narrow and an alarm may be false: give groups= (--group)."
+        )
+        findings.append(Finding("no-groups", message))
     timeline = _timeline(data, cells.get("time"))
     if data.time is not None and data.time.max() + 1 < MIN_TIME_BLOCKS:
         data = replace(data, time=None)
@@ -104,7 +105,10 @@ def later_rows(
 def _role_cells(
     model: ModelDetails, table: Any, given: dict[str, PerRow | float | None], labelled: bool
 ) -> dict[str, pd.Series]:
-    """Each role's column: as given, or else the column of X that is named as it was in training."""
+    """Each role's column. Groups and time are also found in X, by their names in training.
+
+    Weights and exposure are not: `1 / table.size` keeps the name of the column that it came from.
+    """
     scale, frame = model.target.scale, as_frame(table, "X").reset_index(drop=True)
     if given["exposure"] is not None:
         model.target.need_exposure()
@@ -114,15 +118,21 @@ def _role_cells(
     for role, value in given.items():
         if isinstance(value, int | float | np.number):
             value = np.full(len(table), value)
-        elif value is None and names[role] and (name := matching(names[role], list(frame))):
+        elif (
+            value is None
+            and role in ("groups", "time")
+            and names[role]
+            and (name := matching(names[role], list(frame)))
+        ):
             value = frame[name]
         if value is not None:
             found[role] = roles.as_column(value, role, len(table))
     needs = {"weights": bool(model.roles.weights), "exposure": scale.exposed and labelled}
     for role, option in ("weights", "--weight"), ("exposure", "--exposure"):
         if needs[role] and role not in found:
+            source = f", from '{names[role]}'" if names[role] != role else ""
             raise TradeoffError(
-                f"The model was fitted with {role}, from '{names[role]}', which these rows lack. "
+                f"The model was fitted with {role}{source}, so its check needs the same. "
                 f"Give {role}= ({option}), or {role}=1 ({option} none) if all rows are alike."
             )
     return found
@@ -156,8 +166,10 @@ def _timeline(data: Dataset, time: pd.Series | None) -> Timeline | None:
         )
     assert data.time is not None
     name, time = str(time.name), time.iloc[data.positions]
-    kind = cell.kind_of(time)
     if isinstance(time.dtype, pd.CategoricalDtype) and time.dtype.ordered:
-        return Timeline(f"{name}, in order", data.time, False)
-    kind = "date" if kind == "category" else kind
-    return Timeline(name, cell.as_floats(time, kind), kind == "date")
+        labels = tuple(map(str, time.cat.remove_unused_categories().cat.categories))
+        return Timeline(name, data.time, False, labels)
+    if (kind := cell.kind_of(time)) not in ("category", "date"):
+        return Timeline(name, cell.as_floats(time, kind), False)
+    on_their_clock = cell.converted(time, "date").dt.tz_localize(None)
+    return Timeline(name, cell.days_since_1970(on_their_clock), True)

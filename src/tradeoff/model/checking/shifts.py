@@ -19,10 +19,12 @@ from tradeoff.model.checking.rows import LaterRows
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.marginals import Marginal
 from tradeoff.present.summaries.model_check import Shift
+from tradeoff.present.text.common import cell_words
 
 _LEVEL = 0.02
 _LEAST_GAP = 0.05  # very many rows prove smaller ones, which are not worth an alarm
 _FEWEST_CASES = 5  # a level with fewer in training, such as one subject, is not tested alone
+_FAR = 10  # times its range in training; a column that rose with time does not get so far
 _MOST_ROWS = 50_000  # they give any share to within half a point
 
 
@@ -33,23 +35,27 @@ def shifts(model: ModelDetails, later: LaterRows) -> list[Shift]:
     weights, units = data.importance() / data.importance().sum(), later.units[some]
     outside = weights @ (model.outside(data.values) | model.new_blanks(data.values))
     columns, found = model.schema.columns, []
-    # Later rows have later dates, and that is no change in the rows.
-    moves_on = (model.extent.ahead > 0) | [
-        column.kind == "date" or column.name == model.roles.time for column in columns
-    ]
     for place, column in enumerate(columns):
-        if marginals is None or moves_on[place]:
+        if marginals is None:
             found.append(Shift(column.name, float(outside[place])))
             continue
         effect = marginals.design_effects[place]
         trained = marginals.rows / effect
         names, before, events = _events(column, marginals[place], data.values[:, place], trained)
+        is_time = column.kind == "date" or column.name == model.roles.time
+        if column.kind != "category" and (is_time or model.extent.ahead[place]):
+            names, before, events = names[:2], before[:2], events[:, :2]  # later rows lie above
+            if not is_time:
+                low, high = model.extent.lows[place], model.extent.highs[place]
+                far = data.values[:, place] > high + _FAR * (high - low)
+                names, before = [*names, "far above its range"], np.append(before, 0)
+                events = np.column_stack([events, far])
         effect = later.effect(design_effect(events, weights, units, later.in_order), effect)
         rows, now = effective_sample_size(weights) / effect, weights @ events
         counts = marginals.units, len(np.unique(units))
         freedom = welch_freedom((1 / trained, 1 / rows), counts)
         statistics, gaps = _likelihood_ratio(before, trained, now, rows), np.abs(now - before)
-        p = np.minimum(fdtrc(1, freedom, statistics) * len(names) * np.count_nonzero(~moves_on), 1)
+        p = np.minimum(fdtrc(1, freedom, statistics) * len(names) * len(columns), 1)
         clear = (p < _LEVEL) & (gaps >= _LEAST_GAP)
         k = int(np.argmax(gaps * clear if clear.any() else gaps))
         figures = float(before[k]), float(now[k]), float(p[k])
@@ -83,7 +89,7 @@ def _events(
 
 def _written(column: Column, value: float) -> str:
     [cell] = column.cells(np.array([value]))
-    return str(pd.Timedelta(cell)) if column.kind == "duration" else f"{cell:.7g}"
+    return cell_words(pd.Series([cell]).iloc[0])
 
 
 def _likelihood_ratio(one: Floats, ones: float, other: Floats, others: float) -> Floats:

@@ -68,7 +68,9 @@ def _try_out(model: ModelDetails) -> None:
         model.target.decide(trial)
     if model.extent.marginals:
         model.extent.marginals.need_columns(len(model.schema.columns))
-    if model.promise and not (model.promise.metrics and len(model.promise.sizes) == 2):
+    if model.promise and not (
+        model.promise.metrics and len(model.promise.sizes) == 1 + len(model.target.names)
+    ):
         raise ValueError("its promise is incomplete")
     if model.predictive:
         for values in (rows, np.tile(model.unknown_row(), (len(rows), 1))):

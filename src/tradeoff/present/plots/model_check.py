@@ -17,7 +17,7 @@ from tradeoff.present.summaries.model_check import CheckSummary, OverTime
 from tradeoff.present.text.model_check import error_name
 
 KINDS = ("all", "error", "drift", "calibration", "shift")
-_SHOWN_COLUMNS = 7
+_SHOWN_COLUMNS, _SHOWN_TIMES = 7, 6
 
 
 def check_figure(summary: CheckSummary, kind: str, ax: Any) -> Figure:
@@ -67,11 +67,13 @@ def _draw_error(axes: Any, summary: CheckSummary, now: Estimate) -> None:
 
 
 def _along_time(axes: Any, summary: CheckSummary, title: str, y: str) -> None:
-    assert summary.time
-    name, dates = summary.time
-    if dates:
+    assert summary.timeline
+    if summary.timeline.dates:
         label_dates(axes)
-    style.dress(axes, title, name, y)
+    if labels := summary.timeline.labels:
+        places = range(0, len(labels), -(-len(labels) // _SHOWN_TIMES))
+        axes.set_xticks(places, [style.literal(labels[place], 10) for place in places])
+    style.dress(axes, title, summary.timeline.name, y)
 
 
 def _draw_over_time(axes: Any, summary: CheckSummary, periods: OverTime) -> None:
@@ -84,7 +86,7 @@ def _draw_drift(axes: Any, summary: CheckSummary, periods: OverTime) -> None:
     axes.plot(periods.times, periods.misses, "o-", color=style.INK, markersize=5)
     if summary.error and summary.error.lean and (stretch := summary.error.lean.stretch):
         axes.axvspan(*stretch, color=style.ORANGE, alpha=0.15, linewidth=0, label="one-sided")
-    _along_time(axes, summary, "Observed less predicted, over time", periods.quantity)
+    _along_time(axes, summary, "Observed less predicted, over time", f"miss in {periods.quantity}")
 
 
 def _draw_shifts(axes: Any, summary: CheckSummary) -> None:

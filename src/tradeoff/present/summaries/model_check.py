@@ -14,6 +14,13 @@ from tradeoff.present.summaries.selection import Outcomes
 Verdict = Literal["keep", "refit", "unclear"]
 
 
+class Timeline(NamedTuple):
+    name: str
+    values: Floats  # (rows,); dates are days from 1970, and NaN is an empty one
+    dates: bool
+    labels: tuple[str, ...] = ()  # of an ordered category, whose places the values are
+
+
 class Growth(NamedTuple):
     """Two ratios of the new error to the promised one, and whether each is clearly above 1."""
 
@@ -21,10 +28,12 @@ class Growth(NamedTuple):
     typical: Estimate  # the same for a typical row, which a few large misses hardly sway
     by_quoted: bool
     by_typical: bool
+    by_ranking: bool  # whether the AUC clearly fell, which a rare class's log loss may not show
+    target: str  # the one whose typical row fared worst, if there are several
 
     @property
     def grew(self) -> bool:
-        return self.by_quoted or self.by_typical
+        return self.by_quoted or self.by_typical or self.by_ranking
 
 
 class Lean(NamedTuple):
@@ -82,7 +91,7 @@ class CheckSummary:
     promised_metrics: Metrics
     shifts: list[Shift]  # the clearest first
     extrapolated: float  # the share of the rows with a cell unlike any in training
-    time: tuple[str, bool] | None  # its column's name, and whether it holds dates
+    timeline: Timeline | None
     findings: tuple[Finding, ...] = ()
 
     @property

@@ -22,6 +22,7 @@ from tradeoff.present.text.common import (
 
 _ALARMS = "error-grew", "drift", "inputs-shifted"  # the sections say these already
 _WIDE = 1.25  # a ratio's range that reaches higher leaves room for a rise that matters
+_SLIGHT = 0.03  # intervals from a few hundred rows may miss their level by this much
 _MANY_TIMES = 3  # from here a ratio reads better than a percentage
 _SECONDS_A_DAY = 86_400
 # Beside the quoted error.
@@ -52,25 +53,42 @@ def advice(summary: CheckSummary) -> tuple[str, str]:
         cause = "No column clearly shifted, so look for a change in the target."
         if summary.shifted:
             cause = "Rule out a fault in the columns that shifted, then add rows like these."
-        return "Refit the model.", f"Its error grew. {cause if summary.compared else ''}".strip()
+        return (
+            "Refit the model.",
+            f"{_what_grew(error.growth)} {cause if summary.compared else ''}".strip(),
+        )
     if summary.verdict == "refit":
         return "Refit the model.", "Its predictions keep missing on one side."
     if not error.growth:
         return "There is no promise to compare with.", (
-            "A model has one only from select with outer folds, in release 0.3.0 or later."
+            "Only the model that select chose, with outer folds, has one; from release 0.3.0."
         )
     reason = "Its error has held, as far as these rows show"
-    if error.growth.quoted.high > _WIDE:
+    if error.growth.quoted.low > 1:
+        reason = "Its error looks higher, but not enough for an alarm. Check again with more rows"
+    elif error.growth.quoted.high > _WIDE:
         reason += f". They leave room for {_change(error.growth.quoted.high)}"
     return "Keep the model.", reason + (
         ". Watch the columns that shifted." if summary.shifted else "."
     )
 
 
+def _what_grew(growth: Growth) -> str:
+    if growth.by_quoted:
+        return "Its error grew."
+    if not growth.by_typical:
+        return "It tells the classes apart less well."
+    return f"Its error grew for {_typical(growth)}."
+
+
+def _typical(growth: Growth) -> str:
+    return f"a typical row's '{growth.target}'" if growth.target else "a typical row"
+
+
 def _change(ratio: float) -> str:
     if ratio >= _MANY_TIMES:
-        return f"{number(ratio, 2)} times as much"
-    return f"{percent(abs(ratio - 1))} {'more' if ratio >= 1 else 'less'}"
+        return f"{number(ratio, 2)} times the error"
+    return f"{percent(ratio - 1)} more error"
 
 
 def error_name(summary: CheckSummary) -> str:
@@ -84,12 +102,19 @@ def growth_sentence(summary: CheckSummary, growth: Growth) -> str:
     sentence = f"The {error_name(summary)} is {number(quoted.value)} times the promised one"
     sentence += f" (90% range {span(quoted)})."
     if growth.by_typical and not growth.by_quoted:
-        sentence += f" For a typical row, the factor is {number(typical.value)} ({span(typical)})."
+        sentence += (
+            f" For {_typical(growth)}, the factor is {number(typical.value)} ({span(typical)})."
+        )
+    if growth.by_ranking:
+        sentence += " The AUC is clearly lower."
     return sentence
 
 
 def time_words(summary: CheckSummary, value: float) -> str:
-    if not (summary.time and summary.time[1]):
+    assert summary.timeline
+    if labels := summary.timeline.labels:
+        return labels[int(value)]
+    if not summary.timeline.dates:
         return f"{value:.10g}"
     moment = np.datetime64(round(value * _SECONDS_A_DAY), "s")
     return str(moment).removesuffix("T00:00:00")
@@ -141,7 +166,7 @@ def _error_lines(summary: CheckSummary, error: CheckedError) -> list[str]:
 def _coverage_lines(error: CheckedError) -> list[str]:
     if not (share := error.coverage):
         return []
-    verdict = ": they are too narrow" if share.high < error.level else ""
+    verdict = ", which is too few" if share.high < error.level - _SLIGHT else ""
     return [
         f"The {error.level:.0%} intervals hold {share.value:.0%} of the targets "
         f"({span(share, '{:.0%}'.format)}){verdict}."
@@ -154,9 +179,10 @@ def _input_lines(summary: CheckSummary) -> list[str]:
         lines = [f"No clear shift in the {counted(len(summary.compared), 'column')} compared."]
     if summary.extrapolated:
         unlike = sorted((each for each in summary.shifts if each.outside), key=lambda s: -s.outside)
+        named = [f"'{each.column}' {percent(each.outside)}" for each in unlike[:MOST_NAMED]]
         lines.append(
             f"In {percent(summary.extrapolated)} of the rows, a cell lies outside the training "
-            f"data: in {listing(each.column for each in unlike)}."
+            f"data: {', '.join(named)}{' and more' if unlike[MOST_NAMED:] else ''}."
         )
     return lines or ["All cells lie within the training data."]
 
