@@ -44,6 +44,7 @@ def alarms(chosen, listed, loss, seed):
     train, rest = np.split(rng.permutation(len(X)), [ROWS])
     model, found = chosen(X.iloc[train], y.iloc[train], loss), []
     numbers = [name for name in X.select_dtypes("number") if name in model.details.schema.names]
+    numbers = [name for name in numbers if X[name].nunique() > 1]
     if loss is None:
         rmse = np.sqrt(np.mean(np.square(y.iloc[rest] - model.predict(X.iloc[rest]))))
     for _ in range(CHECKS):
@@ -105,7 +106,8 @@ def costs_on(listed):
 def costs():
     stated, paid, without = np.transpose(Parallel(-1)(map(delayed(costs_on), tables("class"))))
     gaps = np.abs(stated / paid - 1)
-    figures = f"{np.median(gaps):.1%}", f"{gaps.max():.0%}", f"{np.median(paid / without):.2f}"
+    saving = np.median(paid / np.maximum(without, 1e-9))  # one table has no mistakes
+    figures = f"{np.median(gaps):.1%}", f"{gaps.max():.0%}", f"{saving:.2f}"
     header = ["tables", "median gap", "largest", "cost over that without costs", "goal"]
     table(header, [[len(gaps), *figures, goal(np.median(gaps), high=0.15, form="{:.0%}")]])
 

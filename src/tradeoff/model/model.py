@@ -266,7 +266,7 @@ class Model(Shown):
         y  baseline    a    b
         0      16.0  1.0 -5.0
         """
-        return reason_frame(self.details, X, of, self._exposure(X, exposure))
+        return reason_frame(self.details, X, of, exposure)
 
     def check(
         self,
@@ -450,24 +450,11 @@ class Model(Shown):
         from tradeoff.present.plots.checks import model_figure
         from tradeoff.present.plots.reasons import reasons_figure
 
-        if (
-            row is None
-            and (kind == "explain" or of is not None or exposure is not None)
-            and kind not in self.details.schema.names
-        ):
-            raise TradeoffError("A plot of reasons needs its row, as in plot(row=X.iloc[0]).")
         if row is not None:
-            row = (
-                [row]
-                if isinstance(row, np.ndarray | list)
-                and np.ndim(row) == 1
-                and not isinstance(row[0], dict)
-                else row
-            )
             one_of("plot of a row", kind, ["all", "explain"])
-            return reasons_figure(
-                row_reasons(self.details, row, of, self._exposure(row, exposure)), ax
-            )
+            return reasons_figure(row_reasons(self.details, row, of, exposure), ax)
+        if of is not None or exposure is not None:
+            raise TradeoffError("A plot of reasons needs its row, as in plot(row=X.iloc[0]).")
         return model_figure(model_summary(self), kind, ax)
 
     @cached_property

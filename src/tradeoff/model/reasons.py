@@ -5,11 +5,12 @@ import pandas as pd
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import TradeoffError, counted, one_of, suggestion
-from tradeoff.base.inputs import Table
+from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.names import matching
 from tradeoff.data.columns.column import UNSEEN
 from tradeoff.data.columns.frames import as_frame
 from tradeoff.data.outcomes import class_codes
+from tradeoff.data.roles import new_exposure
 from tradeoff.data.target import Label, Target
 from tradeoff.io.header import numbered
 from tradeoff.model.details import ModelDetails
@@ -47,15 +48,16 @@ def _quantity(target: Target, outputs: Ints, exposed: bool) -> str:
 
 
 def reason_frame(
-    model: ModelDetails, X: Table, of: Label | None, exposure: Floats | None
+    model: ModelDetails, X: Table, of: Label | None, exposure: PerRow | float | None
 ) -> pd.DataFrame:
-    """See `Model.explain`. `exposure` is (rows, 1)."""
+    """See `Model.explain`."""
     target, table = model.target, model.schema.new_table(X)
     predictions = target.scale.from_fit(model.predict_table(table))
     outputs = explained_outputs(target, predictions, of)
     baseline, parts = shapley_values(model, table, predictions)
     values = np.concatenate([np.tile(baseline, (len(parts), 1, 1)), parts], axis=1)
-    values = values if exposure is None else values * exposure[..., None]
+    if exposure is not None:
+        values *= new_exposure(target, X, exposure, len(table))[:, None, None]
     names = numbered(["baseline", *model.schema.given])
     index = table.index if isinstance(table, pd.DataFrame) else None
     if len(target.names) > 1 and of is None:
@@ -68,9 +70,11 @@ def reason_frame(
 
 
 def row_reasons(
-    model: ModelDetails, row: Table, of: Label | None, exposure: Floats | None
+    model: ModelDetails, row: Table, of: Label | None, exposure: PerRow | float | None
 ) -> RowReasons:
     table, given = model.schema.new_table(row), list(model.schema.given)
+    if isinstance(table, np.ndarray) and table.shape == (len(given), 1):  # the cells of one row
+        table = table.T
     if len(table) != 1:
         raise TradeoffError(f"A plot explains one row, and this is {counted(len(table), 'row')}.")
     of = model.target.names[0] if of is None and not model.target.classes else of

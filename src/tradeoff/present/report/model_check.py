@@ -14,13 +14,14 @@ _MOST_COLUMNS = 50
 
 
 def write_check(summary: CheckSummary, path: PathLike) -> None:
-    error = summary.error
+    error, panels = summary.error, panels_of(summary)
     write_page(
         path,
         "model_check.html",
         summary=summary,
         text=text,
-        pictures=[image(panel) for panel in panels_of(summary).values()],
+        shift_picture=image(panels.pop("shift")),
+        pictures=[image(panel) for panel in panels.values()],
         measures=error and measures.beside_promise(error.metrics, summary.promised_metrics),
         classes=error and error.classes and measures.by_class(error.classes),
         shifts=_shift_grid(summary),
