@@ -185,7 +185,9 @@ def test_any_table_gives_a_result_or_a_clear_error(tmp_path, problem, family, cv
         found = chosen.diagnose()
     except TradeoffError as error:
         few = chosen.to_dict()["rows"] < 12 or "groups" in options or "time" in options
-        assert_deserved(error, ["fits quarters of the data|cut in quarters"] if few else [])
+        causes = ["fits quarters of the data|cut in quarters"] if few else []
+        # A curve has no bounds, so half of so few rows may send it anywhere.
+        assert_deserved(error, causes + ["its predictions went wild"] * (family == "curve"))
         return
     assert_sound_diagnosis(found)
 

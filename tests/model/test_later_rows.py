@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import metrics
+from sklearn.model_selection import RepeatedKFold
 
 from tradeoff import Polynomial, TradeoffError, fit, load, on_logs, select
 
@@ -53,6 +54,14 @@ def test_a_larger_error_is_found_and_a_smaller_one_is_no_alarm(chosen):
     assert (worse.verdict, codes(worse)) == ("refit", ["error-grew"])
     assert "which is too few" in " ".join(str(worse).split())
     assert codes(chosen.model.check(*sample(1, noise=0.5))) == []
+
+
+def test_repeated_outer_folds_do_not_blunt_the_check(chosen):
+    repeated = select(
+        *sample(0), LINE, outer=RepeatedKFold(n_splits=5, n_repeats=3, random_state=0)
+    )
+    once, thrice = (each.model.check(*sample(1)).to_dict()["ratio"] for each in (chosen, repeated))
+    assert thrice["high"] / thrice["low"] == pytest.approx(once["high"] / once["low"], rel=0.02)
 
 
 def test_a_promise_from_few_rows_is_not_taken_as_exact():
@@ -289,4 +298,6 @@ def test_what_cannot_be_judged_says_why(chosen):
     }.items():
         with pytest.raises(TradeoffError, match=cause):
             call()
-    assert "drift" in codes(counts.check(X, np.zeros(300), exposure=1))
+    none = counts.check(X, np.zeros(300), exposure=X.b)
+    assert "drift" in codes(none)
+    assert "weighted" not in str(none).lower()

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 
 from tradeoff.base.arrays import Floats
-from tradeoff.base.estimate import Estimate, design_effect, relative_standard_error
+from tradeoff.base.estimate import Estimate, relative_standard_error
 from tradeoff.data.columns.schema import Schema
 from tradeoff.data.precision import Precision
 from tradeoff.scoring.metrics import metrics_of
@@ -24,10 +24,9 @@ class ErrorSize:
 
     @classmethod
     def of(cls, tested: Tested, values: Floats, in_order: bool) -> "ErrorSize":
-        weights, rows = tested.units.weights, (values[:, None], tested.weights, tested.unit_of_row)
-        effect = design_effect(*rows, in_order)
+        weights, effect = tested.units.weights, tested.design_effect(values[:, None], in_order)
         error = relative_standard_error(tested.sums(values), weights)
-        error *= math.sqrt(effect / design_effect(*rows))
+        error *= math.sqrt(effect / tested.design_effect(values[:, None]))
         return cls(tested.mean(values), error, int(np.count_nonzero(weights)), effect)
 
 
@@ -62,7 +61,7 @@ class Promise:
         """`schema` is the model's, whose family may have taken logarithms."""
         metrics, scale, error = metrics_of(tested), tested.data.target.scale, tested.error.estimate
         figures = np.array([astuple(each) for each in metrics.values()])
-        effect = design_effect(tested.y - tested.predictions, tested.weights, tested.unit_of_row)
+        effect = tested.design_effect(tested.y - tested.predictions)
         promise = cls(error, tuple(metrics), figures, error_sizes(tested), effect, scale.log)
         if not (precision := scale.precision):
             return promise

@@ -12,6 +12,7 @@ from tradeoff.base.estimate import (
     Tails,
     around,
     cap_weights,
+    design_effect,
     effective_sample_size,
     loss_shares,
     proportion,
@@ -87,9 +88,10 @@ class Tested:
         classes = tuple(map(str, target.classes))
         return Outcomes(name, classes, self.predictions, self.y, self.weights, target.decide, rows)
 
-    @property
-    def unit_of_row(self) -> Ints:
-        return np.asarray(self.units.of_row[self.rows])
+    def design_effect(self, values: Floats, in_order: bool = False) -> float:
+        """Of the units, for (entries, quantities). Testing a row twice is no part of it."""
+        together = design_effect(values, self.weights, self.units.of_row[self.rows], in_order)
+        return max(together / design_effect(values, self.weights, self.rows), 1.0)
 
     @property
     def losses(self) -> Floats:

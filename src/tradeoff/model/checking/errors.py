@@ -80,22 +80,18 @@ def growth(promise: Promise, later: LaterRows, tested: Tested, metrics: Metrics)
     levels = _WEAKER_LEVEL, _STRONGER_LEVEL
     for_mean, for_roots = levels[::-1] if target.classes else levels
     fell = quoted.high < 1 and len(roots) == 1  # of several targets, the largest makes the mean
-    auc, auc_before = metrics.get("auc"), promise.metrics.get("auc")
-    return Growth(
-        quoted,
-        typical,
-        by_quoted=p_mean < for_mean and quoted.value > _LEAST_GROWTH,
-        by_typical=roots[worst][1] * len(roots) < for_roots
-        and typical.value > _LEAST_GROWTH
-        and not fell,
-        by_ranking=bool(
-            auc
-            and auc_before
-            and auc.high < auc_before.low
-            and 1 - auc.value > _LEAST_GROWTH * (1 - auc_before.value)
-        ),
-        target=target.names[worst] if len(roots) > 1 else "",
-    )
+    by_quoted = p_mean < for_mean and quoted.value > _LEAST_GROWTH
+    by_typical = roots[worst][1] * len(roots) < for_roots and typical.value > _LEAST_GROWTH
+    by_ranking = _ranks_worse(promise.metrics.get("auc"), metrics.get("auc"))
+    name = target.names[worst] if len(roots) > 1 else ""
+    return Growth(quoted, typical, by_quoted, by_typical and not fell, by_ranking, name)
+
+
+def _ranks_worse(before: Estimate | None, now: Estimate | None) -> bool:
+    """Whether the two AUCs' ranges do not meet."""
+    if before is None or now is None:
+        return False
+    return now.high < before.low and 1 - now.value > _LEAST_GROWTH * (1 - before.value)
 
 
 def lean(model: ModelDetails, later: LaterRows, tested: Tested) -> Lean | None:
@@ -160,7 +156,5 @@ def coverage(
     rates = later.predictions if own.log == data.target.scale.log else np.log(later.predictions)
     low, high = own.from_fit(model.bounds(data.values, rates, level, data.exposure))
     y = data.target.scale.from_fit(tested.y)
-    inside = ((low <= y) | np.isclose(low, y, 1e-12, 0)) & (
-        (y <= high) | np.isclose(high, y, 1e-12, 0)
-    )
+    inside = np.isclose(y.clip(low, high), y, rtol=1e-12, atol=0)  # y was divided by any exposure
     return tested.share(inside.mean(axis=1))

@@ -28,7 +28,7 @@ def run_check(model: ModelDetails, name: str, later: LaterRows) -> ModelCheck:
     summary = CheckSummary(
         name=name,
         problem=problem_of(data.target, model.schema, len(data)),
-        weighted=data.weighted or bool(promise and promise.precision),
+        weighted=not np.allclose(data.given_weights(), 1) or bool(promise and promise.precision),
         error=None if later.predictions is None else _error(model, later),
         promised=promise.error if promise else None,
         promised_metrics=promise.metrics if promise else {},
