@@ -39,7 +39,7 @@ _HOMES = {
     "Validation": "validation.result",
     "diagnose": "api.tables",
     "fit": "api.tables",
-    "load": "model.model",
+    "load": "model.loading",
     "on_logs": "families.catalogue",
     "preset": "simulation.presets.catalogue",
     "read_table": "io.table",
@@ -78,8 +78,8 @@ if TYPE_CHECKING:
     from tradeoff.families.trees.forest import Forest as Forest
     from tradeoff.io.table import read_table as read_table
     from tradeoff.model.checking.result import ModelCheck as ModelCheck
+    from tradeoff.model.loading import load as load
     from tradeoff.model.model import Model as Model
-    from tradeoff.model.model import load as load
     from tradeoff.search.space import Range as Range
     from tradeoff.selection.result import Selection as Selection
     from tradeoff.simulation.criteria.result import SelectionSimulation as SelectionSimulation

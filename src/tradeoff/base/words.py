@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+_LEAST_P = 1e-4
+
 
 def number(value: Any, digits: int = 3) -> str:
     """To `digits` significant digits, without an exponent unless it is very large or small."""
@@ -42,6 +44,11 @@ def baseline_name(period: int | None, per: str | None) -> str:
     """What a naive forecast repeats."""
     what = "the last value" if period is None else f"the last season of {period} steps"
     return what if per is None else f"{what} of each {per}"
+
+
+def p_value(p: float, equals: str = "") -> str:
+    """A very small one is only said to be below a bound. Any other follows `equals`."""
+    return f"< {_LEAST_P:g}" if p < _LEAST_P else equals + number(p, 2)
 
 
 def percent(share: float) -> str:

@@ -65,15 +65,9 @@ def check(
     for role, name in asked.items():
         if _is_none(new, name) and role in ("weights", "exposure"):
             given[role] = 1
-        elif (
-            found := find_column(name, new.names, new.source)
-            if name
-            else matching(trained[role], new.names)
-        ):
+        elif found := _role_column(new, role, name, trained[role]):
             given[role] = new.cells(found)
             taken.append(found)
-            if not name:
-                note(f"Took '{found}' as the {role}, as in training.")
     with new.numbering.in_errors():
         result = new.model.check(new.table(without=[*targets, *taken]), _y(new, targets), **given)
     with shown_afterwards(result, as_json):
@@ -89,6 +83,14 @@ def check(
 
 def _is_none(new: "NewRows", name: Text) -> bool:
     return name is not None and name.lower() == "none" and not matching(name, new.names)
+
+
+def _role_column(new: "NewRows", role: str, asked: Text, trained: str) -> str | None:
+    if asked:
+        return find_column(asked, new.names, new.source)
+    if found := matching(trained, new.names) if trained else None:
+        note(f"Took '{found}' as the {role}, as in training.")
+    return found
 
 
 def _targets(new: "NewRows", given: Text) -> list[str]:

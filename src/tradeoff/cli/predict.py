@@ -69,10 +69,15 @@ def predict(
         raise TradeoffError(f"{'--of' if of else '--plot'} is about the reasons. Add --explain.")
     if row is not None and not plot:
         raise TradeoffError("--row says which row to draw. Add --explain --plot FILE.")
-    if invert and (
-        other := "--exposure" if exposure else "--explain" if explain else quantile and "--quantile"
-    ):
-        raise TradeoffError(f"--invert finds x from readings, or from rates. Leave {other} out.")
+    for option, given in {
+        "--exposure": exposure,
+        "--explain": explain,
+        "--quantile": quantile,
+    }.items():
+        if invert and given:
+            raise TradeoffError(
+                f"--invert finds x from readings, or from rates. Leave {option} out."
+            )
     fitted = tradeoff.load(model, trusted=trust)
     target = fitted.details.target
     if exposure and not target.scale.exposed:

@@ -164,6 +164,11 @@ class Dataset:
         assert self.target.loss.degree is not None
         return self.weights / self.exposure**self.target.loss.degree
 
+    @property
+    def has_given_weights(self) -> bool:
+        """Whether any differ from 1. Unlike `weighted`, an exposure does not make it so."""
+        return not np.allclose(self.given_weights(), 1)
+
     def importance(self) -> Floats:
         """How much each row matters. Weights by a rule say only how noisy it is."""
         return np.ones(len(self)) if self.target.scale.rule else self.given_weights()

@@ -14,6 +14,7 @@ from tradeoff.data.roles import new_exposure
 from tradeoff.data.target import Label, Target
 from tradeoff.io.header import numbered
 from tradeoff.model.details import ModelDetails
+from tradeoff.model.effects import shown_output
 from tradeoff.model.shapley import shapley_values
 from tradeoff.present.summaries.model import RowReasons
 from tradeoff.present.text.common import cell_words
@@ -21,13 +22,10 @@ from tradeoff.present.text.common import cell_words
 
 def explained_outputs(target: Target, predictions: Floats, of: Label | None) -> Ints:
     """For each row, the place of the class or target that is explained."""
+    if of is None and len(target.classes) > 2:
+        return target.decide(predictions)
     if of is None:
-        many = len(target.classes) > 2
-        return (
-            target.decide(predictions)
-            if many
-            else np.full(len(predictions), len(target.classes) // 2)
-        )
+        return np.full(len(predictions), shown_output(target.classes))
     if not target.classes:
         return np.full(len(predictions), target.names.index(one_of("target", of, target.names)))
     [code] = class_codes(target, pd.Series([of], dtype=object))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.base.estimate import Estimate, effective_sample_size, proportion, ratio
+from tradeoff.base.estimate import Estimate, effective_sample_size, proportion
 from tradeoff.present.summaries.error import ClassErrors, ClassResult
 from tradeoff.scoring.tested import Tested
 
@@ -37,16 +37,12 @@ def mean_cost(tested: Tested) -> Estimate | None:
 def class_errors(tested: Tested) -> ClassErrors:
     """The decisions, against the best that is the same for every row."""
     target = tested.data.target
-    own, guess = (tested.sums(_costs(tested, p)) for p in (tested.predictions, tested.constants))
-    avoided = None
-    if guess.any():
-        left = ratio(own, guess, tested.units.weights)
-        avoided = Estimate(1 - left.value, 1 - left.high, 1 - left.low)
+    own, guess = _costs(tested, tested.predictions), _costs(tested, tested.constants)
     return ClassErrors(
         guess=target.classes[np.bincount(target.decide(tested.constants)).argmax()],
         baseline_accuracy=1 - tested.mean(_mistakes(tested, tested.constants)),
-        baseline_cost=tested.mean(_costs(tested, tested.constants)),
-        avoided=avoided,
+        baseline_cost=tested.mean(guess),
+        avoided=tested.avoided(own, guess) if guess.any() else None,
         by_class=_by_class(tested),
     )
 

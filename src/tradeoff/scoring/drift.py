@@ -22,6 +22,12 @@ class Drift(NamedTuple):
     output: int  # the target or class whose forecasts miss
 
 
+def time_steps(time: Floats, most: int) -> Ints:
+    """Each row's step, from 0. More than `most` distinct times are pooled into even runs."""
+    times, steps = np.unique(time, return_inverse=True)
+    return np.asarray(steps * min(len(times), most) // len(times))
+
+
 def find_drift(data: Dataset, rows: Ints, predictions: Floats) -> Drift | None:
     """The stretch of time in which these tested rows' errors lean most clearly to one side.
 
@@ -32,8 +38,7 @@ def find_drift(data: Dataset, rows: Ints, predictions: Floats) -> Drift | None:
     error = data.mean_loss(loss.of(data.y[rows], predictions), rows)
     if data.time is None or error <= data.rounding_floor():
         return None
-    times, steps = np.unique(data.time[rows], return_inverse=True)
-    steps = steps * min(len(times), _MOST_STEPS) // len(times)
+    steps = time_steps(data.time[rows], _MOST_STEPS)
     weights = data.weights[rows, None]
     misses = weights * (data.y[rows] - predictions)
     # A run without a rare event looks steady. But counts and classes have a known least variance.

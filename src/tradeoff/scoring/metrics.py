@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tradeoff.base.estimate import Estimate, median, ratio, root
+from tradeoff.base.estimate import Estimate, median, root
 from tradeoff.losses.loss import Loss, LossKind
 from tradeoff.losses.squared import SQUARED
 from tradeoff.scoring.class_metrics import accuracy, auc, brier, mean_cost
@@ -32,11 +32,8 @@ def _explained(tested: Tested, loss: Loss, error: MeanLoss | None) -> Estimate |
     """Against each training set's best constant, which for a constant target makes no error."""
     if not (error and error.baseline):
         return None
-    own, constant = (
-        tested.sums(loss.of(tested.y, each)) for each in (tested.predictions, tested.baseline(loss))
-    )
-    left = ratio(own, constant, tested.units.weights, error.tails.skew)
-    return Estimate(1 - left.value, 1 - left.high, 1 - left.low)
+    own, constant = (loss.of(tested.y, p) for p in (tested.predictions, tested.baseline(loss)))
+    return tested.avoided(own, constant, error.tails.skew)
 
 
 def _r2(tested: Tested) -> Estimate | None:

@@ -26,7 +26,8 @@ class ErrorSize:
     def of(cls, tested: Tested, values: Floats, in_order: bool) -> "ErrorSize":
         weights, effect = tested.units.weights, tested.design_effect(values[:, None], in_order)
         error = relative_standard_error(tested.sums(values), weights)
-        error *= math.sqrt(effect / tested.design_effect(values[:, None]))
+        if in_order:
+            error *= math.sqrt(effect / tested.design_effect(values[:, None]))
         return cls(tested.mean(values), error, int(np.count_nonzero(weights)), effect)
 
 

@@ -16,6 +16,7 @@ from tradeoff.base.estimate import (
     effective_sample_size,
     loss_shares,
     proportion,
+    ratio,
     relative_standard_error,
     standard_error_of_mean,
     tails,
@@ -134,6 +135,11 @@ class Tested:
         value = float(sums.sum() / totals.sum())
         tail = tails(losses, self.weights, sums, totals)
         return around(value, value * relative_standard_error(sums, totals), tail.skew), tail
+
+    def avoided(self, own: Floats, baseline: Floats, skew: float = 0.0) -> Estimate:
+        """By what share the rows' `own` losses add up to less than the `baseline`'s."""
+        left = ratio(self.sums(own), self.sums(baseline), self.units.weights, skew)
+        return Estimate(1 - left.value, 1 - left.high, 1 - left.low)
 
     def share(self, hits: Floats) -> Estimate:
         """The weighted share of the rows for which `hits` is 1."""

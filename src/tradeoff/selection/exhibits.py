@@ -182,7 +182,7 @@ def _settings(details: SelectionDetails) -> dict[str, Any]:
     roles = {
         "groups": data.groups is not None,
         "time": data.time is not None,
-        "weights": not np.allclose(data.given_weights(), 1),
+        "weights": data.has_given_weights,
         "exposure": data.exposure is not None,
     }
     families = ", ".join(map(repr, plan.families))

@@ -98,7 +98,7 @@ def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str
         "log_x": problem.log_x or None,
         "log_y": problem.log_y,
         "weights": problem.weight_rule or None,
-        "weighted": _weighted(details),
+        "weighted": details.data.has_given_weights,
         "exposure": problem.exposure,
         "new": summary.new,
         "validation": choice.validation,
@@ -143,10 +143,6 @@ def _new_rows(details: SelectionDetails) -> str:
     return new if data.time is None else f"{new} at later times"
 
 
-def _weighted(details: SelectionDetails) -> bool:
-    return not np.allclose(details.data.given_weights(), 1)
-
-
 def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str) -> ErrorSummary:
     tested, squared = nested.tested, None
     if tested.squared:
@@ -156,7 +152,7 @@ def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str
     return ErrorSummary(
         problem=problem,
         new=new,
-        weighted=_weighted(details),
+        weighted=details.data.has_given_weights,
         mean_loss=nested.error.estimate,
         baseline=nested.error.baseline,
         metrics=details.metrics or {},

@@ -11,6 +11,7 @@ from tradeoff.model.checking.result import ModelCheck
 from tradeoff.model.checking.rows import LaterRows
 from tradeoff.model.checking.shifts import shifts
 from tradeoff.model.details import ModelDetails
+from tradeoff.model.effects import shown_output
 from tradeoff.model.marginals import units_of_rows
 from tradeoff.model.summary import problem_of
 from tradeoff.present.summaries.model_check import CheckedError, CheckSummary, OverTime, Timeline
@@ -28,7 +29,7 @@ def run_check(model: ModelDetails, name: str, later: LaterRows) -> ModelCheck:
     summary = CheckSummary(
         name=name,
         problem=problem_of(data.target, model.schema, len(data)),
-        weighted=not np.allclose(data.given_weights(), 1) or bool(promise and promise.precision),
+        weighted=data.has_given_weights or bool(promise and promise.precision),
         error=None if later.predictions is None else _error(model, later),
         promised=promise.error if promise else None,
         promised_metrics=promise.metrics if promise else {},
@@ -70,7 +71,7 @@ def _over_time(tested: Tested, timeline: Timeline) -> OverTime | None:
     periods = bins_of(times)
     units = units_of_rows(replace(tested.data, time=None))  # a period is too short for blocks
     parts = [tested.part(dated[periods == period], units) for period in range(periods.max() + 1)]
-    output = int(len(tested.data.target.classes) == 2)
+    output = shown_output(tested.data.target.classes)
     return OverTime(
         np.array([np.median(timeline.values[part.rows]) for part in parts]),
         [part.mean_loss(part.losses)[0] for part in parts],

@@ -24,6 +24,7 @@ from tradeoff.data.target import AS_GIVEN
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.marginals import units_of_rows
 from tradeoff.present.summaries.model_check import Timeline
+from tradeoff.scoring.drift import time_steps
 
 FEWEST_ROWS = 10  # fewer give an error only to within a factor of two
 FEWEST_GROUPS = 3
@@ -46,8 +47,7 @@ class LaterRows(NamedTuple):
         """Each row's, for the tests. A few long blocks of time would take any change for noise."""
         if self.data.time is None or not self.in_order:
             return units_of_rows(self.data)
-        times = int(self.data.time.max()) + 1
-        return self.data.time.astype(int) * min(times, _MOST_STEPS) // times
+        return time_steps(self.data.time, _MOST_STEPS)
 
     def effect(self, own: float, in_training: float) -> float:
         """The design effect to use. Only groups show theirs in full, so training's is a floor."""

@@ -1,7 +1,7 @@
 """The report of a model's check on later rows."""
 
 from tradeoff.base.files import PathLike
-from tradeoff.base.words import number, percent
+from tradeoff.base.words import p_value, percent
 from tradeoff.present.plots.model_check import panels_of
 from tradeoff.present.report import measures
 from tradeoff.present.report.page import image, write_page
@@ -9,7 +9,6 @@ from tradeoff.present.report.tables import Grid
 from tradeoff.present.summaries.model_check import CheckSummary
 from tradeoff.present.text import model_check as text
 
-_LEAST_P = 1e-4  # a smaller one is only said to be below this
 _MOST_COLUMNS = 50
 
 
@@ -33,9 +32,8 @@ def _shift_grid(summary: CheckSummary) -> Grid:
     for each in summary.shifts[:_MOST_COLUMNS]:
         compared = ["not compared", "", "", "", ""]
         if each.cells:
-            p = f"< {_LEAST_P:g}" if each.p < _LEAST_P else number(each.p, 2)
             shares = percent(each.training), percent(each.now)
-            compared = ["yes" if each.shifted else "no", each.cells, *shares, p]
+            compared = ["yes" if each.shifted else "no", each.cells, *shares, p_value(each.p)]
         rows.append([each.column, *compared, percent(each.outside)])
     headers = ["Column", "Shifted", "Most changed", "In training", "Now", "p", "Outside"]
     return Grid(headers, rows, [False] * 3 + [True] * 4)

@@ -3,14 +3,13 @@
 import math
 
 from tradeoff.base.errors import counted, listing
-from tradeoff.base.words import number, setting
+from tradeoff.base.words import number, p_value, setting
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import ModelSummary, Problem, ShortFormula
 from tradeoff.present.text.classes import decision_lines
 from tradeoff.present.text.common import Section, aligned, findings_section, page
 
-_LEAST_P = 1e-4  # a smaller one is only said to be below this
 _DIGITS = 6  # of a parameter, or more where its standard error is smaller still
 _FLOAT_DIGITS = 15
 
@@ -81,7 +80,7 @@ def formula_section(summary: ModelSummary) -> Section:
 def lack_of_fit_sentence(checks: Checks) -> str:
     if not (test := checks.lack_of_fit):
         return "Lack of fit is not tested: that takes independent replicates, and a level to spare."
-    p = f"p < {_LEAST_P:g}" if test.p < _LEAST_P else f"p = {number(test.p, 2)}"
+    p = "p " + p_value(test.p, "= ")
     figures = f"F = {number(test.f)} on {setting(test.df)} and {test.pure_df:,} df, {p}"
     if not test.significant:
         return f"No lack of fit is shown against the scatter of the replicates ({figures})."
