@@ -191,7 +191,7 @@ def test_a_saved_model_keeps_its_checks_and_not_its_rows(tmp_path):
 
 def test_the_summary_has_the_formula_with_standard_errors():
     rows = [each.split() for each in str(fit(*assay(), Curve("4pl"))).splitlines()]
-    assert ["ec50", "4.51499", "0.4609"] in rows  # as from R's nls
+    assert ["ec50", "4.51499", "0.4609"] in [row[:3] for row in rows]  # as from R's nls
     assert "density = top/(1 + exp(-rate*(log(conc) - midpoint)))" in str(
         fit(assay()[0], 100 * assay()[1], Curve("logistic"), log_x=True, log_y=True)
     )

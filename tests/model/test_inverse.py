@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression
 
 import tradeoff
 from tradeoff import Curve, Polynomial, Spline, TradeoffError, fit, select
-from tradeoff.model.inverse import NotMonotoneWarning
+from tradeoff.model.curves.inverse import NotMonotoneWarning
 
 X = np.repeat([1.0, 2, 5, 10, 20, 50, 100], 2)
 NOISE = np.random.default_rng(0).normal(size=len(X))

@@ -4,13 +4,12 @@ from tradeoff.base.errors import one_of, whole_number
 from tradeoff.base.files import PathLike
 from tradeoff.base.inputs import NoiseSD, PerRow, Table
 from tradeoff.data.checks.audit import audit
-from tradeoff.data.intake import intake
 from tradeoff.data.logs import LogColumns
 from tradeoff.data.splits.splitting import Splitting, make_folds, reusable
 from tradeoff.diagnosis.procedure import noise_variance, run_diagnosis
 from tradeoff.diagnosis.result import Diagnosis, Subject
 from tradeoff.families.catalogue import Families, FamilyLike, as_families, as_family
-from tradeoff.families.family import columns_wanted
+from tradeoff.families.needs import dataset_for
 from tradeoff.families.reweighting import with_shared_weights
 from tradeoff.model.fitting import fit_model, only_candidate
 from tradeoff.model.model import Model
@@ -84,7 +83,8 @@ def fit(
     array([17.])
     """
     family, seed = as_family(family), whole_number("seed", seed, 0)
-    data, findings = intake(
+    data, findings = dataset_for(
+        [family],
         X,
         y,
         weights=weights,
@@ -92,9 +92,6 @@ def fit(
         exposure=exposure,
         log_x=log_x,
         log_y=log_y,
-        encoded=family.encoded,
-        calendar=family.calendar,
-        wanted=columns_wanted([family]),
     )
     if is_open_blend(family, data):
         family = settle(with_shared_weights(data), family, Run(seed))[0].family
@@ -171,7 +168,8 @@ def validate(
     [54.38, 12.07, 0.0]
     """
     family, run = as_family(family), Run(seed, n_jobs)
-    data, findings = intake(
+    data, findings = dataset_for(
+        [family],
         X,
         y,
         groups=groups,
@@ -181,9 +179,6 @@ def validate(
         exposure=exposure,
         log_x=log_x,
         log_y=log_y,
-        encoded=family.encoded,
-        calendar=family.calendar,
-        wanted=columns_wanted([family]),
     )
     data = with_shared_weights(data)
     if is_open_blend(family, data):
@@ -300,8 +295,8 @@ def select(
     search, rule = one_of("search", search, SEARCHES), one_of("rule", rule, RULES)
     budget = None if budget is None else whole_number("budget", budget, 1)
     named = None if families is None else as_families(families)
-    encoded = named is None or any(family.encoded for family in named)
-    data, findings = intake(
+    data, findings = dataset_for(
+        named,
         X,
         y,
         groups=groups,
@@ -311,9 +306,6 @@ def select(
         exposure=exposure,
         log_x=log_x,
         log_y=log_y,
-        encoded=encoded,
-        calendar=named is None or any(family.calendar for family in named),
-        wanted=columns_wanted(named or []),
         keep=True,
     )
     data = with_shared_weights(data)
@@ -401,7 +393,8 @@ def diagnose(
     'bias'
     """
     family, run = as_family(family), Run(seed, n_jobs, Progress("Diagnosing", progress))
-    data, findings = intake(
+    data, findings = dataset_for(
+        [family],
         X,
         y,
         groups=groups,
@@ -411,9 +404,6 @@ def diagnose(
         exposure=exposure,
         log_x=log_x,
         log_y=log_y,
-        encoded=family.encoded,
-        calendar=family.calendar,
-        wanted=columns_wanted([family]),
         keep=True,
     )
     data = with_shared_weights(data)

@@ -28,10 +28,12 @@ def setting(value: Any, digits: int = 3) -> str:
 
 
 def model_name(family: str, params: Mapping[str, Any], digits: int = 3) -> str:
-    parts = [
-        f"{name} by feature" if isinstance(value, Mapping) else f"{name} {setting(value, digits)}"
-        for name, value in params.items()
-    ]
+    def written(value: Any) -> str:
+        if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
+            return " + ".join(value) or "nothing"
+        return "by feature" if isinstance(value, Mapping) else setting(value, digits)
+
+    parts = [f"{name} {written(value)}" for name, value in params.items()]
     return f"{family} ({', '.join(parts)})" if parts else family
 
 

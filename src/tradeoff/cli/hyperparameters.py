@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from typer import Option
 
 from tradeoff.base.errors import TradeoffError
-from tradeoff.cli.values import bounds, directions, starts, values
+from tradeoff.cli.values import bounds, directions, formulas_in, shared, starts, values
 
 if TYPE_CHECKING:
     from tradeoff.families.family import Family
 
 Typed = dict[str, str]  # the text of each option that was given, by the hyperparameter's name
+_FIELDS = {"curve": "formula", "share": "shared"}  # the options that are not named as their fields
 _MOST_CURVES = 20  # in one --curve; each is fitted in every fold
 
 
@@ -59,6 +60,20 @@ SETTINGS = {
         word=True,
         metavar="LIST",
         read=bounds,
+    ),
+    "by": Setting(
+        "The column of conditions, for a curve for each.",
+        "curve",
+        word=True,
+        metavar="COLUMN",
+        read=str.strip,
+    ),
+    "share": Setting(
+        "The parameters that all conditions have in common, or none. By default the data choose.",
+        "curve",
+        word=True,
+        metavar="A,B",
+        read=shared,
     ),
     "n_centers": Setting("For gaussian-basis.", "gaussian-basis"),
     "steps": Setting("For network.", "network"),
@@ -139,7 +154,7 @@ def families_from(text: str, typed: Typed) -> "list[Family]":
         own = {key: typed[key] for key in _options_of(type(bare)) if key in typed}
         if getattr(bare, "formula", None):  # a curve by its name, which --curve does not replace
             own.pop("curve", None)
-        settings = {key: _read(key, value) for key, value in own.items() if key != "curve"}
+        settings = {_FIELDS.get(k, k): _read(k, text) for k, text in own.items() if k != "curve"}
         variants = _curves(own["curve"]) if "curve" in own else [{}]
         for variant in variants:
             made = dataclasses.replace(bare, **settings, **variant)
@@ -156,23 +171,15 @@ def families_from(text: str, typed: Typed) -> "list[Family]":
 
 
 def _options_of(family: "type[Family]") -> list[str]:
-    names = [field.name for field in family.settings()]
-    return ["curve" if name == "formula" else name for name in names]
+    options = {field: option for option, field in _FIELDS.items()}
+    return [options.get(field.name, field.name) for field in family.settings()]
 
 
 def _curves(text: str) -> list[dict[str, Any]]:
-    """The fields for each curve. Outside brackets and backticks, a comma stands between two."""
+    """The fields for each curve."""
     if text.strip().lower() == "all":
         return [{}]
-    formulas, depth, quoted = [""], 0, False
-    for character in text:
-        quoted ^= character == "`"
-        if not quoted:
-            depth += (character == "(") - (character == ")")
-        if character == "," and not depth and not quoted:
-            formulas.append("")
-        else:
-            formulas[-1] += character
+    formulas = formulas_in(text)
     if len(formulas) > _MOST_CURVES:
         raise TradeoffError(f"--curve lists more than {_MOST_CURVES} curves. Give fewer.")
     return [{"formula": formula} for formula in formulas]

@@ -90,9 +90,9 @@ def predict(
     new = read_for(fitted, data, reading.reading_options(*settings), others, features=not invert)
     fitted = new.model
     if invert:
-        readings = _readings(fitted, new.file, new.options, new.source)
+        readings = _readings(fitted, new.file, new.options, new.source).reset_index(drop=True)
         with new.numbering.in_errors():
-            results = _inverted(fitted, readings, interval, new.numbering)
+            results = _inverted(fitted, readings, _conditions(new), interval, new.numbering)
     else:
         column = _exposure_column(fitted, exposure, new.names, new.source)
         exposures = None if column is None else new.cells(column)
@@ -214,13 +214,26 @@ def _readings(model: "tradeoff.Model", file: "Reading", options: "Options", sour
     return typed(renamed, options)[0][target]
 
 
+def _conditions(new: "NewRows") -> dict[str, Any]:
+    """Their column by its name, if the model has conditions and the file has that column."""
+    return {
+        column.name: new.cells(name, column.levels)
+        for column in new.model.details.schema.columns
+        if column.conditions and (name := matching(column.name, new.names))
+    }
+
+
 def _inverted(
-    model: "tradeoff.Model", readings: Any, level: float | None, rows: "Rows"
+    model: "tradeoff.Model",
+    readings: Any,
+    conditions: dict[str, Any],
+    level: float | None,
+    rows: "Rows",
 ) -> dict[str, Any]:
     """The columns of `Model.invert`."""
-    readings = readings.reset_index(drop=True)
+    given = readings.to_frame().assign(**conditions)
     with warnings.catch_warnings(record=True, action="always") as cautions:
-        found = model.invert(readings) if level is None else model.invert(readings, level)
+        found = model.invert(given) if level is None else model.invert(given, level)
     notes = [rows.message(cast(Warning, caution.message)) for caution in cautions]
     if empty := int(readings.isna().sum()):
         notes.append(f"{counted(empty, 'row')} with no reading, and so with no x.")

@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
@@ -44,6 +46,15 @@ def select(
         Text, Option(metavar="A,B", help=f"From {_FAMILIES}. NAME=A renames one.")
     ] = None,
     hyperparameters: Typed,
+    estimate: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FORMULA", help='Of a curve\'s parameters, such as "km[a]/km[b]". Repeatable.'
+        ),
+    ] = None,
+    level: Annotated[
+        float | None, Option(metavar="SHARE", help="Of the intervals of --estimate, if not 0.9.")
+    ] = None,
     log: Annotated[
         Text, Option(metavar="A,B", help="Fit on logarithms: of x, y, or the columns named.")
     ] = None,
@@ -128,9 +139,15 @@ def select(
     from tradeoff.data.outcomes import read_target, with_costs
     from tradeoff.io.table import source_name
     from tradeoff.model.formula.excel import address
+    from tradeoff.model.inference import LEVEL
     from tradeoff.present.text.selection import choice_note
     from tradeoff.selection.exhibits import report_exhibits
-    from tradeoff.selection.result import selection_summary, with_diagnosis, with_importance
+    from tradeoff.selection.result import (
+        selection_summary,
+        with_diagnosis,
+        with_estimates,
+        with_importance,
+    )
 
     outputs = {"--report": report, "--plot": plot, "--save": save, "--checkpoint": checkpoint}
     check_outputs(outputs, [data])
@@ -139,6 +156,13 @@ def select(
     compared = families_compared(families, hyperparameters)
     if no_rows and not report:
         raise TradeoffError("--no-rows leaves rows out of a report. Add --report FILE.")
+    asked = [each.strip() for text in estimate or () for each in values.formulas_in(text)]
+    _check_estimates(asked, level)
+    if by := hyperparameters.get("by", "").strip():  # its cells are labels, and it is a feature
+        categories, features = (
+            ",".join(filter(None, [categories, by])),
+            features and f"{features},{by}",
+        )
     priced = None if costs is None else values.costs(costs)
     if noise_sd is not None:
         real_number("--noise-sd", noise_sd, 0)
@@ -199,7 +223,11 @@ def select(
         chosen = chosen.with_costs(priced) if priced else chosen
         chosen = replace(chosen, model=with_spellings(chosen.model, spellings))
         if save:  # first, so that stopping the diagnosis does not cost the model
-            _save(Summary(chosen, rows), save, as_json)
+            with _shown_if_it_fails(Summary(chosen, rows), as_json):
+                rows.model(chosen.model).save(save)
+        if asked:
+            with _shown_if_it_fails(Summary(chosen, rows), as_json):
+                chosen = with_estimates(chosen, asked, level or LEVEL)
         if not no_diagnosis:
             print(choice_note(selection_summary(chosen)), file=sys.stderr)
         if importance or report:
@@ -229,13 +257,20 @@ def _command(paths: list[Text]) -> str:
     return shlex.join(["tradeoff", *map(shown, sys.argv[1:])])
 
 
-def _save(summary: "Summary", path: str, as_json: bool) -> None:
-    """If that fails, the result is still shown."""
+@contextmanager
+def _shown_if_it_fails(summary: "Summary", as_json: bool) -> Iterator[None]:
     try:
-        summary.rows.model(summary.selection.model).save(path)
+        yield
     except (TradeoffError, OSError):
         with shown_afterwards(summary, as_json):
             raise
+
+
+def _check_estimates(asked: list[str], level: float | None) -> None:
+    if level is not None and not asked:
+        raise TradeoffError("--level is that of the intervals of --estimate. Add --estimate.")
+    if level is not None and not 0 < level < 1:
+        raise TradeoffError(f"--level is a share such as 0.95, not {level:g}.")
 
 
 def _check_kind(kind: str, plot: Text) -> None:
@@ -250,7 +285,10 @@ def _draw(chosen: "Selection", path: str, kind: Text) -> None:
     """By default the overview or, for a smooth curve in one feature, the fit with its checks."""
     from tradeoff.present.plots.style import save_figure
 
-    kind = kind or ("checks" if chosen.model.details.review else "all")
+    model = chosen.model.details
+    kind = kind or (
+        "checks" if model.review else "all" if model.schema.conditions is None else "fit"
+    )
     save_figure(chosen.plot(cast("PlotKind", kind)), path)
 
 

@@ -81,3 +81,23 @@ def directions(text: str) -> str | dict[str, str]:
     if "=" not in text:
         return text.strip().lower()
     return _by_name("--monotone", text, "dose=increasing,age=decreasing", str.lower)
+
+
+def formulas_in(text: str) -> list[str]:
+    """Outside brackets and backticks, a comma stands between two."""
+    formulas, depth, quoted = [""], 0, False
+    for character in text:
+        quoted ^= character == "`"
+        if not quoted:
+            depth += (character in "([") - (character in ")]")
+        if character == "," and not depth and not quoted:
+            formulas.append("")
+        else:
+            formulas[-1] += character
+    return formulas
+
+
+def shared(text: str) -> list[str]:
+    """The names in --share."""
+    names = [name.strip() for name in text.split(",") if name.strip()]
+    return [] if text.strip().lower() in ("none", "nothing") else names

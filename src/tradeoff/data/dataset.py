@@ -77,6 +77,12 @@ class Dataset:
         )
 
     @property
+    def conditions(self) -> Ints:
+        """Each row's place among the levels of the column of conditions; 0 if there is none."""
+        column = self.schema.conditions
+        return np.zeros(len(self), int) if column is None else self.values[:, column].astype(int)
+
+    @property
     def clusters(self) -> Ints | None:
         """A code for the rows that a shuffled split keeps together: a group's, or else copies."""
         return self.copies if self.groups is None and self.time is None else self.groups

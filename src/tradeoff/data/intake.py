@@ -49,13 +49,14 @@ def intake(
     keep: bool = False,
     calendar: bool = False,
     wanted: Collection[object] | None = (),
+    by: str | None = None,
 ) -> tuple[Dataset, list[Finding]]:
     """The dataset, and findings that say which rows, columns and cells were dropped or filled.
 
     `encoded` says that a built-in family will read the features, and `keep` that the dataset
     outlives the call, and so must not share the caller's memory. `wanted` holds the names or places
     of columns that stay even if they look like row numbers; None stands for all. `calendar` lets
-    dates give weekday, season and hour.
+    dates give weekday, season and hour. `by` names the column of conditions.
     """
     if isinstance(X, ChosenColumns):
         X, wanted = X.table, None
@@ -78,7 +79,7 @@ def intake(
     positions = np.flatnonzero(used)
 
     table = copy_table(table) if keep else table
-    schema, values, empty_counts, column_findings = describe(table, positions, encoded)
+    schema, values, empty_counts, column_findings = describe(table, positions, encoded, by)
     schema = replace(schema, polars=is_polars(table))
 
     codes, labels = (None, []) if groups is None else read_groups(cells["groups"], used)

@@ -210,13 +210,6 @@ class Family(ABC):
         return f"{constructor}({', '.join(given)})"
 
 
-def columns_wanted(families: list[Family]) -> set[object] | None:
-    """The columns that the families name. None if a family reads all the caller's columns."""
-    if not all(family.encoded for family in families):
-        return None
-    return {column for family in families for column in family.columns_named()}
-
-
 def sweeps_of(family: Family, candidates: list[Params]) -> list[list[int]]:
     """The positions of the candidates, in groups that can each share a path."""
     if not family.swept:

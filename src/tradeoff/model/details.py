@@ -17,9 +17,11 @@ from tradeoff.data.dataset import NO_ROLES, Dataset, Roles
 from tradeoff.data.encoding.encoder import EMPTY, Encoder
 from tradeoff.data.logs import take_logs
 from tradeoff.data.target import Target
+from tradeoff.families.curve.conditions.predictor import ConditionCurves
 from tradeoff.families.path import Predictor
 from tradeoff.model.coefficients import CoefficientCovariance, Expansion, expand, linear_part
 from tradeoff.model.extent import Extent
+from tradeoff.model.inference import Inference
 from tradeoff.model.predictive.distribution import Predictive
 from tradeoff.model.predictive.scale import PredictedRows
 from tradeoff.model.review import Review
@@ -48,6 +50,7 @@ class ModelDetails:
     saved_checks: dict[str, Any] | None = None  # what a file says of the review
     roles: Roles = NO_ROLES
     promise: Promise | None = None  # only from `select`, with outer folds
+    inference: Inference | None = None  # of a curve; not in a file of format 1 or 2
 
     @cached_property
     def expansion(self) -> Expansion | None:
@@ -61,6 +64,7 @@ class ModelDetails:
     def predict_table(self, X: Table) -> Floats:
         """For the caller's new rows."""
         table = self.schema.new_table(X)
+        self.schema.refuse_new_conditions(table)
         if self.encoder:
             predictions = self.predict_values(self.schema.read(table))
         else:
@@ -117,13 +121,25 @@ class ModelDetails:
 
     def unseen(self, values: Floats) -> Bools:
         """Which cells hold a category, weekday, month or hour that no training row had."""
-        categories = np.array([column.kind == "category" for column in self.schema.columns])
-        unseen = categories & (values == UNSEEN)
+        unseen = self.schema.categories & (values == UNSEEN)
         return np.asarray(unseen | self.encoder.unseen_times(values) if self.encoder else unseen)
 
+    @cached_property
+    def ranges(self) -> Floats:
+        """The lows and highs of each condition's rows, (2, conditions, columns)."""
+        place, curves = self.schema.conditions, self.predictor
+        count = 1 if place is None else len(self.schema.columns[place].levels)
+        ranges = np.array([[self.extent.lows], [self.extent.highs]]).repeat(count, axis=1)
+        if isinstance(curves, ConditionCurves) and self.encoder:
+            ranges[:, :, self.encoder.sources[curves.columns]] = curves.lows, curves.highs
+        return ranges
+
     def outside(self, values: Floats) -> Bools:
-        """Which cells are unseen, or beyond their column's range."""
-        return self.extent.outside(values) | self.unseen(values)
+        """Which cells are unseen, or beyond their column's range in their own condition."""
+        place = self.schema.conditions
+        lows, highs = self.ranges[:, 0 if place is None else values[:, place].astype(int)]
+        beyond = (values < lows) | (values > highs + self.extent.ahead)
+        return np.asarray(beyond | self.unseen(values))
 
     def extrapolated(self, values: Floats) -> Bools:
         """Which rows have a cell unlike any in training."""

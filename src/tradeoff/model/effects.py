@@ -73,7 +73,7 @@ def shown_output(classes: Sequence[object]) -> int:
     return 1 if len(classes) == 2 else 0
 
 
-def _quantity(model: ModelDetails) -> str:
+def quantity_name(model: ModelDetails) -> str:
     target = model.target.names[0]
     if model.target.classes:
         return (
@@ -112,7 +112,7 @@ def _effect(
         ]
     return Effect(
         column.name,
-        _quantity(model),
+        quantity_name(model),
         alone,
         grid,
         curves[:, shown],
@@ -166,24 +166,28 @@ def effect_over(model: ModelDetails, review: Review) -> Effect:
 
 
 def _over_rows(model: ModelDetails, x: Floats, y: Floats) -> Effect:
-    """The rows are in the caller's units. A dilution series gets a log axis."""
-    levels, logged = np.unique(x), model.schema.columns[0].log
-    doses, dilutions = levels[levels > 0], _are_dilutions(levels)
-    grid = np.linspace(levels[0], levels[-1], _FINE_GRID)
-    if dilutions or logged:
-        below = np.linspace(0, doses[0], _COARSE_GRID if levels[0] == 0 else 0, endpoint=False)
-        grid = np.concatenate([below, np.geomspace(doses[0], doses[-1], _FINE_GRID)])
+    """The rows are in the caller's units."""
+    logged = model.schema.columns[0].log
+    grid, log_x, lowest_dose = dose_axis(np.unique(x), logged)
     values = np.log(grid[:, None]) if logged else grid[:, None]
     curves = model.predict_values(values)
     band = model.bounds(values, curves)[..., 0] if model.predictive else None
     bare = _effect(model, 0, True, values[:, 0], curves, np.empty(0), np.empty((0, 1)), band)
     shown = _some_places(len(x), _SHOWN_ROWS)
-    return bare._replace(
-        x=x[shown],
-        y=y[shown],
-        log_x=dilutions or logged,
-        lowest_dose=float(doses[0]) if dilutions and levels[0] == 0 else 0.0,
-    )
+    return bare._replace(x=x[shown], y=y[shown], log_x=log_x, lowest_dose=lowest_dose)
+
+
+def dose_axis(levels: Floats, logged: bool) -> tuple[Floats, bool, float]:
+    """A grid over these sorted levels, then `Effect.log_x` and `lowest_dose`.
+
+    A dilution series gets a log axis.
+    """
+    doses, dilutions = levels[levels > 0], _are_dilutions(levels)
+    if not (dilutions or logged):
+        return np.linspace(levels[0], levels[-1], _FINE_GRID), False, 0.0
+    below = np.linspace(0, doses[0], _COARSE_GRID if levels[0] == 0 else 0, endpoint=False)
+    grid = np.concatenate([below, np.geomspace(doses[0], doses[-1], _FINE_GRID)])
+    return grid, True, float(doses[0]) if levels[0] == 0 else 0.0
 
 
 def _are_dilutions(levels: Floats) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tradeoff.base.arrays import Bools, Floats
+from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
 from tradeoff.model.marginals import Marginals
@@ -58,7 +58,3 @@ class Extent:
     @property
     def ahead(self) -> Floats:
         return np.zeros(len(self.highs)) if self.horizon is None else self.horizon
-
-    def outside(self, values: Floats) -> Bools:
-        """Which cells lie beyond their column's range and horizon. An empty one does not."""
-        return (values < self.lows) | (values > self.highs + self.ahead)

@@ -9,6 +9,7 @@ from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.curve.path import CurvePath
+from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.family import Family
 from tradeoff.families.hyperparameter import gathered
 from tradeoff.families.linear.basis import LinearPredictor
@@ -22,6 +23,7 @@ from tradeoff.losses.loss import Deviance
 from tradeoff.model.coefficients import CoefficientCovariance
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.extent import Extent
+from tradeoff.model.inference import Inference
 from tradeoff.model.model import Model
 from tradeoff.model.predictive.classical import classical, linearised
 from tradeoff.model.review import SmoothFit, review
@@ -33,7 +35,8 @@ _TRIAL_ROWS = 100  # predicting this many rows shows a failed fit, at little cos
 def only_candidate(family: Family, data: Dataset) -> Params:
     """The one candidate of a family whose hyperparameters are all fixed."""
     space = family.dimensions(data)
-    if open_ := list(gathered({name: None for name in space if space[name].varies})):
+    open_ = gathered({k: None for k, each in space.items() if each.varies and not each.optional})
+    if open_:
         raise TradeoffError(
             f"fit needs one value for every hyperparameter, but {family.name} leaves "
             f"{listing(open_)} open. Give a value, or let select choose."
@@ -62,7 +65,9 @@ def fit_model(
     doubts = path.doubts() if isinstance(path, CurvePath) else family.cautions(data)
     findings = [*findings, *doubts]
     predictor = fits.predictor(0)
-    intervals = reviewed = None
+    intervals = reviewed = inference = None
+    if isinstance(path, CurvePath) and isinstance(predictor, CurvePredictor):
+        inference = Inference.of(path, predictor)
     if linear := linearised(path, predictor):
         intervals = classical(data, predictor, linear)
         refit = partial(_smooth_fit, family=family, candidate=candidate, seed=seed)
@@ -81,6 +86,7 @@ def fit_model(
         predictive=intervals,
         review=reviewed,
         roles=data.roles,
+        inference=inference,
     )
     return Model(family.name, params, tuple(findings), details)
 

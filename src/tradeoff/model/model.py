@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Bools, Floats, Params
 from tradeoff.base.errors import TradeoffError, one_of, real_number
+from tradeoff.base.estimate import Estimate
 from tradeoff.base.files import PathLike
 from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import PerRow, Table
@@ -24,13 +25,14 @@ from tradeoff.model import parameters
 from tradeoff.model.checking.procedure import run_check
 from tradeoff.model.checking.result import ModelCheck
 from tradeoff.model.checking.rows import later_rows
+from tradeoff.model.curves.estimates import differences_frame, estimate
+from tradeoff.model.curves.inverse import invert
+from tradeoff.model.curves.recovery import check_facts
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.file import saving, storage
 from tradeoff.model.formula.formula import STYLES
 from tradeoff.model.formula.of_model import formula_of
-from tradeoff.model.inverse import invert
 from tradeoff.model.reasons import reason_frame, row_reasons
-from tradeoff.model.recovery import check_facts
 from tradeoff.model.summary import summarised
 from tradeoff.present.summaries.model import (
     ModelSummary,
@@ -299,7 +301,7 @@ class Model(Shown):
         later = later_rows(self.details, X, y, given)
         return run_check(self.details, model_summary(self).name, later)
 
-    def invert(self, y: PerRow | float, level: float = 0.9) -> pd.DataFrame:
+    def invert(self, y: Table | PerRow | float, level: float = 0.9) -> pd.DataFrame:
         """The x at which a model of one feature predicts each reading, as in a calibration.
 
         The interval is the set of x whose `interval` holds the reading (Fieller's, for a line). It
@@ -308,8 +310,9 @@ class Model(Shown):
 
         Parameters
         ----------
-        y : float or array
-            The readings, in the target's units. A model with an exposure takes rates.
+        y : float, array or frame
+            The readings, in the target's units. A model with an exposure takes rates. One with
+            conditions takes a frame or a dict, with their column beside that of the readings.
         level : float
             The share of intervals that should hold the true x, between 0 and 1.
 
@@ -360,8 +363,8 @@ class Model(Shown):
 
         A series indexed by term (the intercept, then rising powers), or a frame with a column for
         each of several targets. Dates count days from 1970, and a category's first level is its
-        zero. A curve's are indexed by the names of its parameters. Other families have no such
-        attribute.
+        zero. A curve's are indexed by the names of its parameters, as `km[treated]` for a
+        condition's own. Other families have no such attribute.
 
         For counts and amounts they add up to the logarithm of the mean. For classes they add up to
         the log odds against the first, with a column for each other class if there are several.
@@ -378,6 +381,47 @@ class Model(Shown):
         A curve's parameter has NaN if it is on a bound or the data leave it free, and 0 if fixed.
         """
         return parameters.standard_errors(self.details, self.family)
+
+    def estimate(self, expression: str, level: float = 0.9, *, of: str | None = None) -> Estimate:
+        """A curve's parameter, or a formula of its parameters, with its profile interval.
+
+        The interval holds every value at which the best fit is not clearly worse. It takes the
+        curve's shape to be right, and the parameters that you shared to be the same. It does not
+        rely on what `select` chose to share, so "km[a]/km[b]" can be asked even if that was `km`.
+
+        Parameters
+        ----------
+        expression : str
+            Such as "ec50", "log(2)/rate" or, with conditions, "km[treated]/km[untreated]".
+        level : float
+            The share of such intervals that should hold the true value, between 0 and 1.
+        of : str, optional
+            Which of several targets is meant.
+
+        Returns
+        -------
+        Estimate
+            An end that the data do not set is infinite, or 0 for what cannot pass 0.
+
+        Examples
+        --------
+        >>> import tradeoff
+        >>> hours, left = [0, 1, 2, 4, 8], [101, 79, 64, 41, 16]
+        >>> decay = tradeoff.fit(hours, left, tradeoff.Curve("a*exp(-rate*x)"))
+        >>> f"{decay.estimate('log(2)/rate'):.2f}"
+        '3.05 (2.93 to 3.18)'
+        """
+        return estimate(self.details, expression, _check_share("An interval's level", level), of)
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """For each of a curve's parameters, the F test of "the same in all conditions".
+
+        A frame by parameter, with `f`, `df`, `residual_df` and `p`. A small `p` says that the
+        conditions differ in it. Each test takes as shared only the other parameters that you listed
+        in `shared`, so what `select` chose to share changes no test.
+        """
+        return differences_frame(self.details)
 
     def formula(self, style: str = "text") -> str:
         """A polynomial, ridge, lasso or curve model, written out.

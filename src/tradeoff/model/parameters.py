@@ -33,7 +33,7 @@ def coefficients(model: ModelDetails, family: str) -> pd.Series | pd.DataFrame:
     need_coefficients(model, family)
     target, columns = model.target, pd.Index(model.target.names)
     if isinstance(curve := model.predictor, CurvePredictor):
-        values, index = curve.values, list(curve.parameters)
+        values, index = curve.values, curve.names
     else:
         assert model.expansion
         assert model.encoder

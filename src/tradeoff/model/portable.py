@@ -16,6 +16,7 @@ from tradeoff.base.deferred import resolved
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.encoding.calendar import CalendarTerm
 from tradeoff.data.encoding.encoder import Encoder
+from tradeoff.families.curve.conditions.predictor import ConditionCurves
 from tradeoff.families.curve.equation import parsed
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.linear.basis import LinearPredictor
@@ -108,6 +109,7 @@ def _columns(model: ModelDetails) -> list[Plain]:
             "timed": column.kind == "date" and _timed(model, index),
             "zoned": bool(column.zone),
             "log": column.log,
+            "conditions": column.conditions,
             "low": extent.lows[index],
             "high": extent.highs[index],
             "ahead": extent.ahead[index],
@@ -160,6 +162,15 @@ def _curve(fitted: CurvePredictor) -> Plain:
     return {"tree": tree(formula.tree), "values": fitted.values.T}
 
 
+def _conditions(fitted: ConditionCurves) -> Plain:
+    values = fitted.values[fitted.slots].swapaxes(1, 2)  # (conditions, targets, parameters)
+    return _curve(fitted) | {
+        "values": values,
+        "roots": fitted.roots[0],
+        "indicators": fitted.indicators,
+    }
+
+
 def _output(fitted: Output) -> Plain:
     return vars(fitted) | {"inner": _predictor(fitted.inner)}
 
@@ -171,10 +182,12 @@ _BASES: Descriptions = {
     SplineBasis: ("spline", asdict),
     BumpBasis: ("bumps", asdict),
     CurvePredictor: ("gradient", _curve),
+    ConditionCurves: ("conditions", _conditions),
 }
 _PREDICTORS: Descriptions = {
     LinearPredictor: ("linear", _linear),
     CurvePredictor: ("curve", _curve),
+    ConditionCurves: ("conditions", _conditions),
     Output: ("output", _output),
 }
 
@@ -218,6 +231,8 @@ def _trials(model: ModelDetails) -> list[Plain]:
     """The typical row, the lowest, the highest and an empty one, with the model's own answers."""
     extent = model.extent
     values = np.array([extent.typical, extent.lows, extent.highs, model.unknown_row()])
+    if (place := model.schema.conditions) is not None:  # the page offers no other
+        values[-1, place] = extent.typical[place]
     with np.errstate(all="ignore"):  # a corner of the ranges may lie far from every row
         means = model.predict_values(values)
         bounds = model.bounds(values, means, USUAL_LEVEL) if model.predictive else None

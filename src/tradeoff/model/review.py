@@ -6,7 +6,7 @@ That model may be far off once a row is gone, so a real fit without the row must
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -17,7 +17,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import counted
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Numbering, Row, joined
-from tradeoff.base.words import setting
+from tradeoff.base.words import number, setting
 from tradeoff.data.columns.cells import from_logarithms
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.path import Predictor
@@ -32,6 +32,7 @@ from tradeoff.model.predictive.factors import fit_factors, relative_sizes
 MOST_ROWS = 10_000  # a larger table gets no review, since the model keeps the rows
 # The level of the test for lack of fit, and the share of clean tables in which an outlier is named.
 _SIGNIFICANT = 0.05
+_CLEARLY_UNEQUAL = 0.01  # the level for the conditions' noise, whose test long tails also set off
 _MOST_OUTLIERS = 10  # more than this are a property of the noise, and not slips
 
 
@@ -44,6 +45,16 @@ class LackOfFitTest(NamedTuple):
     p: float
     significant: bool
     pure_sd: float  # of a replicate of weight 1, on the scale of the fit
+
+
+class ConditionCheck(NamedTuple):
+    """The residuals of one condition."""
+
+    condition: str
+    rows: int
+    noise_sd: float  # NaN if its curve leaves no degree of freedom
+    df: float
+    lack_of_fit: LackOfFitTest | None
 
 
 class OutlyingRow(NamedTuple):
@@ -75,14 +86,16 @@ class Review:
         LackOfFitTest | None
     )  # None without replicates, a level to spare or independent rows
     outliers: tuple[OutlyingRow, ...] | None  # the worst first; None if the rows cannot show any
+    conditions: Ints  # each row's place in `by_condition`
+    by_condition: tuple[ConditionCheck, ...]  # empty without conditions
 
-    def normal_plot(self) -> tuple[Floats, Floats, Ints]:
-        """The Gaussian's quantiles at Blom's positions, the sorted scores, and their rows."""
+    def normal_plot(self) -> tuple[Floats, Floats, Ints, Ints]:
+        """Gaussian quantiles at Blom's positions; the sorted scores, their rows and conditions."""
         from scipy.special import ndtri
 
         order = np.argsort(self.scores)[: np.count_nonzero(~np.isnan(self.scores))]
         positions = (np.arange(1, len(order) + 1) - 3 / 8) / (len(order) + 1 / 4)
-        return ndtri(positions), self.scores[order], self.rows[order]
+        return ndtri(positions), self.scores[order], self.rows[order], self.conditions[order]
 
     def renumbered(self, number_of: Numbering) -> Self:
         """The review with the reader's numbers for the rows."""
@@ -93,14 +106,48 @@ class Review:
         return replace(self, rows=rows, outliers=outliers)
 
     def findings(self) -> list[Finding]:
+        return self._outlier_findings() + self._unequal_noise()
+
+    def _unequal_noise(self) -> list[Finding]:
+        """By Bartlett's test. An outlier has its own finding, and would pass for such noise."""
+        from scipy.special import chdtrc
+
+        slips = self.conditions[np.isin(self.rows, [each.row for each in self.outliers or ()])]
+        lone = np.flatnonzero(np.bincount(slips) == 1)
+        known = [
+            each for k, each in enumerate(self.by_condition) if each.noise_sd > 0 and k not in lone
+        ]
+        if len(known) < 2 or self.outliers is None:
+            return []
+        variances, df = np.transpose([(each.noise_sd**2, each.df) for each in known])
+        statistic = df @ np.log(np.average(variances, weights=df) / variances)
+        statistic /= 1 + ((1 / df).sum() - 1 / df.sum()) / (3 * (len(df) - 1))
+        if chdtrc(len(df) - 1, statistic) >= _CLEARLY_UNEQUAL:
+            return []
+        low, high = known[variances.argmin()], known[variances.argmax()]
+        message = (
+            f"The noise differs between the conditions, from a standard deviation of "
+            f"{number(low.noise_sd)} in '{low.condition}' to {number(high.noise_sd)} in "
+            f"'{high.condition}'. Intervals and tests take it to be equal, so they are too narrow "
+            "for the noisier ones. If it grows with the reading, use weights='1/y^2' or log_y. If "
+            "not, give weights of 1/sd², or fit those conditions apart."
+        )
+        return [Finding("unequal-noise", message)]
+
+    def _condition_words(self, row: int) -> str:
+        [code] = self.conditions[self.rows == row]
+        return f" in '{self.by_condition[code].condition}'" if self.by_condition else ""
+
+    def _outlier_findings(self) -> list[Finding]:
         if not self.outliers:
             return []
         named = [
             Message(
                 "row ",
                 Row(each.row),
-                f" has {setting(each.y, 4)} at {self.feature} = {setting(each.x, 4)}, "
-                f"where the other rows predict {setting(each.fitted, 4)}",
+                f" has {setting(each.y, 4)} at {self.feature} = {setting(each.x, 4)}"
+                f"{self._condition_words(each.row)}, where the other rows predict "
+                f"{setting(each.fitted, 4)}",
                 f" without the worse outlier{'s' * (worse > 1)}" if worse else "",
             )
             for worse, each in enumerate(self.outliers)
@@ -137,14 +184,30 @@ class SmoothFit:
 
     @cached_property
     def hat_root(self) -> Floats:
-        """R such that RRᵀ is the hat matrix, from weighted targets to weighted predictions."""
-        slopes = self.linear.error.basis.rows(self.data.values)
+        """R such that RRᵀ is the hat matrix, from weighted targets to weighted predictions.
+
+        With conditions, that holds only between the rows of one.
+        """
+        slopes = self.linear.error.basis.rows(self.data.matrix)
         return np.asarray(np.sqrt(self.data.weights)[:, None] * (slopes @ self.linear.error.root))
+
+    @cached_property
+    def leverages(self) -> Floats:
+        return np.asarray(np.square(self.hat_root).sum(axis=1))
+
+    def squares_without(self, row: int) -> float:
+        """The other rows' sum of squares, if the linear model were fitted without this one."""
+        residuals = self.residuals
+        if self.data.schema.conditions is not None:  # such a fit has no penalty
+            return float(residuals @ residuals - self.standardised[row] ** 2)
+        hat_column = self.hat_root @ self.hat_root[row]
+        others = np.delete(residuals + hat_column * residuals[row] / (1 - hat_column[row]), row)
+        return float(others @ others)
 
     @cached_property
     def standardised(self) -> Floats:
         """The residuals over √(1 − leverage), so that all have the noise's own variance."""
-        leverages = np.square(self.hat_root).sum(axis=1)
+        leverages = self.leverages
         return self.residuals / np.sqrt(np.where(leverages < MOST_LEVERAGE, 1 - leverages, np.nan))
 
 
@@ -155,8 +218,9 @@ def review(fit: SmoothFit, refit: Refitter) -> Review | None:
     data, linear, predictions = fit.data, fit.linear, fit.predictions
     if len(data) > MOST_ROWS:
         return None
-    column = data.schema.columns[0]
-    rows, x = data.positions + 1, column.cells(data.values[:, 0])
+    place = data.schema.lone_number or 0
+    column = data.schema.columns[place]
+    rows, x = data.positions + 1, column.cells(data.values[:, place])
     y = from_logarithms(data.y[:, 0]) if data.target.scale.log else data.y[:, 0]
     outliers = None
     testable = data.groups is None and data.time is None and fit.residuals.any()
@@ -180,24 +244,43 @@ def review(fit: SmoothFit, refit: Refitter) -> Review | None:
         scores=fit.standardised / (linear.noise or 1),
         noise_sd=linear.noise,
         df=linear.residual_df,
-        lack_of_fit=_lack_of_fit(fit) if testable else None,
+        lack_of_fit=_lack_of_fit(fit, slice(None), linear.residual_df) if testable else None,
         outliers=outliers,
+        conditions=data.conditions,
+        by_condition=tuple(_by_condition(fit, bool(testable))),
     )
 
 
-def _lack_of_fit(fit: SmoothFit) -> LackOfFitTest | None:
+def _by_condition(fit: SmoothFit, testable: bool) -> Iterator[ConditionCheck]:
+    """A shared parameter's degree of freedom is divided among them by their leverages."""
+    schema, codes = fit.data.schema, fit.data.conditions
+    labels = () if schema.conditions is None else schema.columns[schema.conditions].levels
+    for code, label in enumerate(labels):
+        rows = np.flatnonzero(codes == code)
+        df, squares = (
+            round(len(rows) - fit.leverages[rows].sum(), 6),
+            np.square(fit.residuals[rows]).sum(),
+        )
+        noise = math.sqrt(squares / df) if df >= LEAST_RESIDUAL_DF else math.nan
+        yield ConditionCheck(
+            label, len(rows), noise, df, _lack_of_fit(fit, rows, df) if testable else None
+        )
+
+
+def _lack_of_fit(fit: SmoothFit, rows: Ints | slice, residual_df: float) -> LackOfFitTest | None:
     from scipy.special import fdtrc
 
-    data, residuals = fit.data, fit.data.y[:, 0] - fit.predictions
-    levels = np.unique(data.values[:, 0], return_inverse=True)[1]
-    totals = np.bincount(levels, data.weights)
-    misfits = np.bincount(levels, data.weights * residuals) / totals
-    scatter = np.square(residuals - misfits[levels])
-    pure_df = len(data) - len(totals)
-    df = fit.linear.residual_df - pure_df
-    if not pure_df or df < LEAST_RESIDUAL_DF or data.mean(scatter) <= data.rounding_floor():
+    data = fit.data
+    weights, residuals = data.weights[rows], data.y[rows, 0] - fit.predictions[rows]
+    levels = np.unique(data.values[rows], axis=0, return_inverse=True)[1].ravel()
+    totals = np.bincount(levels, weights)
+    misfits = np.bincount(levels, weights * residuals) / totals
+    scatter = float(weights @ np.square(residuals - misfits[levels]))
+    pure_df = len(levels) - len(totals)
+    df = residual_df - pure_df
+    if not pure_df or df < LEAST_RESIDUAL_DF or scatter <= weights.sum() * data.rounding_floor():
         return None
-    pure = float(data.weights @ scatter) / pure_df
+    pure = scatter / pure_df
     f = float(totals @ np.square(misfits)) / df / pure
     p = float(fdtrc(df, pure_df, f))
     return LackOfFitTest(f, df, pure_df, p, p < _SIGNIFICANT, math.sqrt(pure))
@@ -222,29 +305,26 @@ def _worst(fit: SmoothFit, refit: Refitter) -> tuple[_SuspectRow, SmoothFit] | N
     data, residuals, residual_df = fit.data, fit.residuals, fit.linear.residual_df - 1
     floor = data.rounding_floor() * float(data.weights.mean())
 
-    def studentised(size: float, others: Floats) -> float:
-        return size / math.sqrt(max(others @ others / residual_df, floor))
+    def studentised(size: float, squares: float) -> float:
+        return size / math.sqrt(max(squares / residual_df, floor))
 
     if not (sizes := np.nan_to_num(abs(fit.standardised))).any():
         return None
     row, count = int(sizes.argmax()), len(data)
-    kept, hat_column = np.delete(np.arange(count), row), fit.hat_root @ fit.hat_root[row]
-    t = studentised(
-        sizes[row], (residuals + hat_column * residuals[row] / (1 - hat_column[row]))[kept]
-    )
+    kept, t = np.delete(np.arange(count), row), studentised(sizes[row], fit.squares_without(row))
     p = _bonferroni_p(t, residual_df, count)
     if p >= _SIGNIFICANT or not (without := refit(data.take(kept))):
         return None
-    expected = float(without.predictor.predict(data.matrix[[row]])[0, 0])
+    expected = float(
+        without.predictor.predict(without.data.encode(data.take(np.array([row]))))[0, 0]
+    )
     # The row adds the product of its two residuals to the sum of squares: exactly so in a linear
     # model, and by the trapezoid rule in any other.
     added = residuals[row] * math.sqrt(data.weights[row]) * (data.y[row, 0] - expected)
     if not 0 < added < math.inf:
         return None
-    if (
-        _bonferroni_p(studentised(math.sqrt(added), without.residuals), residual_df, count)
-        >= _SIGNIFICANT
-    ):
+    confirmed = studentised(math.sqrt(added), float(without.residuals @ without.residuals))
+    if _bonferroni_p(confirmed, residual_df, count) >= _SIGNIFICANT:
         return None
     return _SuspectRow(row, expected, math.copysign(t, residuals[row]), p), without
 
@@ -280,7 +360,7 @@ def _local_noise(data: Dataset, predictions: Floats, rows: Ints, scores: Floats)
         return np.ones(len(data))
     factors, standardised = fit_factors(
         data.values[rows],
-        np.zeros(1, bool),
+        data.schema.categories,
         predictions[rows],
         scores,
         np.ones(len(rows)),

@@ -3,8 +3,11 @@
 from contextlib import suppress
 from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
+from tradeoff.base.arrays import Floats
+from tradeoff.base.deferred import resolved
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
@@ -13,21 +16,24 @@ from tradeoff.data.target import Target
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.model.coefficients import linear_part
+from tradeoff.model.curves.picture import conditions_effect
+from tradeoff.model.curves.recovery import check_exhibits
+from tradeoff.model.curves.table import conditions_of
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.effects import typical_effects
 from tradeoff.model.formula.curve import CurveFormula
 from tradeoff.model.formula.of_model import formula_of
+from tradeoff.model.inference import LEVEL
 from tradeoff.model.parameters import coefficients, has_coefficients, standard_errors
-from tradeoff.model.recovery import check_exhibits
 from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import (
+    Effect,
     ModelSummary,
-    Parameter,
     Problem,
     Residuals,
     Scatter,
-    ShortFormula,
 )
+from tradeoff.present.summaries.parameters import Parameter, ShortFormula
 
 _MOST_TERMS = 8  # nobody reads the coefficients of a longer polynomial
 
@@ -56,8 +62,14 @@ def summarised(
     def residuals() -> Residuals:
         review, fit = check_exhibits(model)
         assert checks
-        against_x = Scatter(review.x, review.scores, review.rows)
+        against_x = Scatter(review.x, review.scores, review.rows, review.conditions)
         return Residuals(against_x, Scatter(*review.normal_plot()), fit, checks)
+
+    def effects(only: int | None) -> list[Effect]:
+        picture = conditions_effect(model)
+        if picture and (only is None or model.schema.names[only] == picture.feature):
+            return [picture]
+        return typical_effects(model, model.predict_table, only)
 
     return ModelSummary(
         name=name,
@@ -66,7 +78,7 @@ def summarised(
         checks=checks,
         findings=findings,
         coefficients=lambda: coefficients(model, name) if has_coefficients(model) else None,
-        effects=lambda only: typical_effects(model, model.predict_table, only),
+        effects=effects,
         residuals=residuals,
     )
 
@@ -84,12 +96,29 @@ def _short_formula(model: ModelDetails, name: str) -> ShortFormula | None:
     with suppress(TradeoffError):
         errors = pd.DataFrame(standard_errors(model, name)).to_numpy()
     table = pd.DataFrame(coefficients(model, name))
+    ends = _interval_ends(model, table.to_numpy(), errors)
     rows = [
-        (target, term, value, None if errors is None else errors[row, column])
+        Parameter(
+            *plain([target, term, value, None if errors is None else errors[row, column]]),
+            *((None, None) if ends is None else ends[:, row, column].tolist()),
+        )
         for column, (target, own) in enumerate(table.items())
         for row, (term, value) in enumerate(own.items())
     ]
-    return ShortFormula(text, [Parameter(*row) for row in plain(rows)])
+    leads = model.inference is not None and model.inference.named
+    return ShortFormula(text, rows, leads, conditions_of(model))
+
+
+def _interval_ends(model: ModelDetails, values: Floats, errors: Floats | None) -> Floats | None:
+    """(2, terms, targets). For least squares, a polynomial's profile interval is Student's."""
+    from scipy.special import stdtrit
+
+    if isinstance(model.predictor, CurvePredictor):
+        return resolved(model.inference.ends) if model.inference else None
+    if errors is None or not model.target.squared:
+        return None
+    reach = stdtrit(model.rows - len(values), (1 + LEVEL) / 2) * errors
+    return np.array([values - reach, values + reach])
 
 
 def _is_short_polynomial(model: ModelDetails) -> bool:

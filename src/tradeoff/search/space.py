@@ -69,6 +69,7 @@ class Dimension:
     interval: Range | None = None
     limits: tuple[float, float] = (-math.inf, math.inf)
     per_feature_of: str | None = None  # the hyperparameter, if this is one feature's value of it
+    optional: bool = False  # whether `fit` takes the first value, rather than asking for one
 
     @classmethod
     def over(

@@ -19,6 +19,7 @@ from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.error import WildCell
+from tradeoff.present.summaries.parameters import Asked
 from tradeoff.runtime.run import Run
 from tradeoff.scoring.class_metrics import confusion
 from tradeoff.scoring.metrics import metrics_of
@@ -45,6 +46,7 @@ class SelectionDetails:
     diagnosis: Diagnosis | None = None  # shown in the summary
     diagnoses: dict[str, Diagnosis] = field(default_factory=dict)  # those made, by repr(noise_sd)
     refitted_importance: pd.DataFrame | None = None  # shown in the summary
+    asked: tuple[Asked, ...] = ()  # likewise
 
     @property
     def loss(self) -> Loss:

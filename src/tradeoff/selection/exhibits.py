@@ -17,6 +17,7 @@ from tradeoff.families.family import Family
 from tradeoff.families.linear.spline import Spline
 from tradeoff.families.logs import OnLogs
 from tradeoff.losses.squared import SQUARED
+from tradeoff.model.curves.picture import conditions_effect
 from tradeoff.model.effects import MOST_TRIED, effect_of, shown_rows, strongest
 from tradeoff.model.formula.excel import default_addresses
 from tradeoff.model.formula.of_model import formula_of
@@ -36,6 +37,8 @@ _TINY = 1e-300  # added to a spread, so that a constant column's correlation is 
 
 def fit_exhibit(details: SelectionDetails, model: Model) -> FitExhibit:
     """The one best view of the fit: the curve for one feature, or else predictions."""
+    if picture := conditions_effect(model.details, details.data):
+        return picture
     if len(details.data.schema.columns) == 1:
         return effect_of(details.data, model.details, 0)
     if details.data.target.classes:
@@ -65,7 +68,10 @@ def report_exhibits(
     would show a single row is left out.
     """
     data, choice = details.data, details.choice
-    effects = strongest([effect_of(data, model.details, each) for each in _likely_columns(data)])
+    if picture := conditions_effect(model.details, data):
+        effects = [picture]
+    else:
+        effects = strongest([effect_of(data, model.details, k) for k in _likely_columns(data)])
     addresses = addresses or default_addresses(data.schema)
     formulas, no_formula = _formulas(model, addresses, epoch)
     calculator, no_calculator = _calculator(model, rows)
@@ -110,7 +116,8 @@ def _without_points(effect: Effect) -> Effect:
     """Bins go too, since that of a rare category may be one row."""
     none = np.empty(0)
     classes = tuple(each._replace(y=none) for each in effect.classes)
-    return effect._replace(x=none, y=none, classes=classes)
+    conditions = tuple(each._replace(x=none, y=none) for each in effect.conditions)
+    return effect._replace(x=none, y=none, classes=classes, conditions=conditions)
 
 
 def _calculator(model: Model, rows: bool) -> tuple[dict[str, Any] | None, str]:

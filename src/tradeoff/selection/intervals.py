@@ -118,22 +118,23 @@ class _HeldOut:
         own, data = resolved(self.model.predictive), self.data
         if not own or not all(isinstance(each.shape, StudentT) for each in own):
             return None
-        if any(each and each.whole for each in supports) or len(data) > _MOST_ROWS_FOR_T:
+        if any(each and each.whole for each in supports):
             return None
-        return own if len(np.unique(data.values)) <= _MOST_LEVELS_FOR_T else None
+        x = data.values[data.conditions == np.bincount(data.conditions).argmax()]
+        few = len(x) <= _MOST_ROWS_FOR_T and len(np.unique(x, axis=0)) <= _MOST_LEVELS_FOR_T
+        return own if few else None
 
     def _from_errors(self) -> tuple[Predictive, ...]:
         model, target = self.model, self.data.target
         some, predictions = self._some(_MOST_ROWS)
         horizon, weights = model.extent.ahead, effective_weights(some.importance())
-        categories = np.array([column.kind == "category" for column in some.schema.columns])
         centred = isinstance(target.loss, Deviance)
         y, found = some.exposed(some.y), []
         for k, rows in enumerate(
             model.as_rows(some.values, predictions, some.exposure, encoded=False)
         ):
             # New rows lie beyond the end of a column of time, where no factor could be learned.
-            errors = HeldOutErrors(rows, y[:, k], weights, categories, horizon == 0)
+            errors = HeldOutErrors(rows, y[:, k], weights, some.schema.categories, horizon == 0)
             degree = target.loss.degree
             dispersion = (
                 None

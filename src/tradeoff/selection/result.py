@@ -19,7 +19,9 @@ from tradeoff.data.outcomes import with_costs
 from tradeoff.diagnosis.procedure import run_diagnosis
 from tradeoff.diagnosis.result import Diagnosis
 from tradeoff.families.family import Family
+from tradeoff.model.curves.estimates import estimates
 from tradeoff.model.model import Model
+from tradeoff.present.summaries.parameters import Asked
 from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.text.selection import selection_text
 from tradeoff.runtime.progress import Progress
@@ -420,6 +422,18 @@ def with_importance(selection: Selection) -> Selection:
     if details.importance is not None or len(details.data.schema.given) > MOST_COLUMNS:
         return selection
     return replace(selection, details=replace(details, refitted_importance=selection.importance))
+
+
+def with_estimates(selection: Selection, expressions: list[str], level: float) -> Selection:
+    """A copy with these in its summary: for each target, and any condition that one leaves open."""
+    model = selection.model.details
+    asked = [
+        Asked(expression, name, condition, level, found)
+        for expression in expressions
+        for target, name in enumerate(model.target.names)
+        for condition, found in estimates(model, expression, level, target, each=True).items()
+    ]
+    return replace(selection, details=replace(selection.details, asked=tuple(asked)))
 
 
 def with_diagnosis(

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from tradeoff.diagnosis.result import diagnosis_summary
 from tradeoff.families.blend import Blend
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
+from tradeoff.model.curves.table import narrowings
 from tradeoff.model.model import Model, model_summary
 from tradeoff.model.summary import problem_of
 from tradeoff.present.summaries.error import (
@@ -57,6 +59,8 @@ def summary_of(
         ],
         diagnosis=diagnosis_summary(details.diagnosis) if details.diagnosis else None,
         timed=details.data.time is not None,
+        asked=details.asked,
+        narrowings=cache(lambda: narrowings(model.details)),
         findings=findings,
         scores=lambda: _scores(details.choice, details.loss),
         standings=lambda: _standings(details),
@@ -122,6 +126,8 @@ def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str
         },
         "formula": formula and formula.text,
         "parameters": formula and formula.parameters,
+        "differences": (formula and formula.conditions and formula.conditions.differences) or None,
+        "estimates": [each._asdict() for each in summary.asked] or None,
     }
 
 
@@ -139,7 +145,7 @@ def _new_rows(details: SelectionDetails) -> str:
     data = details.data
     new = "new groups" if data.groups is not None else "new rows"
     if within_standards(data, details.plan):
-        new += f" within the measured range of '{data.schema.names[0]}'"
+        new += f" within the measured range of '{data.schema.names[data.schema.lone_number or 0]}'"
     return new if data.time is None else f"{new} at later times"
 
 

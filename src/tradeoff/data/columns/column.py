@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Floats, Ints
-from tradeoff.base.errors import TradeoffError
+from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.message import Message
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns import times
@@ -54,6 +54,7 @@ class Column:
     - `variants`: the training labels that are another Unicode form of a level or pooled label.
     - `log`: whether the values are the natural logarithms of the cells, which must be above 0.
     - `spelling`: how the training rows' text was read.
+    - `conditions`: whether a curve is fitted to each of its levels, so that no other has one.
     """
 
     name: str
@@ -69,6 +70,7 @@ class Column:
     pooled_apart: bool = False
     log: bool = False
     spelling: Spelling = UNKNOWN
+    conditions: bool = False
 
     def read(self, cells: pd.Series) -> Floats:
         """The cells as floats, (rows,): quantities with NaN for empty, or category codes."""
@@ -80,8 +82,22 @@ class Column:
             values = cell.as_floats(cells, self.kind, self.spelling)
             return self._logarithms(cells, values) if self.log else values
         codes, labels = cell.spelled(cells)
-        values = self._label_codes(labels).astype(float)[codes]
+        values = self.label_codes(labels).astype(float)[codes]
         return values if self.pooled_apart else self.pooling(values)
+
+    def read_conditions(self, cells: pd.Series) -> Ints:
+        """As `read`, but a label that has no curve is refused."""
+        codes = self.read(cells).astype(int)
+        if len(new := np.flatnonzero(codes == UNSEEN)):
+            raise TradeoffError(
+                Message(
+                    f"The model has no curve for '{self.name}' = ",
+                    cell.cite(cells.astype(object).fillna(""), new),
+                    f". Its conditions are {listing(self.levels, 12)}: leave those rows out, or "
+                    "fit again with rows of that condition.",
+                )
+            )
+        return codes
 
     def _logarithms(self, cells: pd.Series, values: Floats) -> Floats:
         if len(bad := np.flatnonzero(values <= 0)):
@@ -129,7 +145,7 @@ class Column:
             )
         )
 
-    def _label_codes(self, labels: Sequence[str]) -> Ints:
+    def label_codes(self, labels: Sequence[str]) -> Ints:
         """Each label's index in `levels` followed by `pooled`, or UNSEEN.
 
         A label in another Unicode form, or failing that in another spelling (see `loosely`),
@@ -167,7 +183,7 @@ class Column:
             if (cell.is_plain(each) or (isinstance(each, pd.Timedelta) and not self.opaque))
             and each not in known
         ]
-        codes = self._label_codes([cell.label(each) for each in unfamiliar])
+        codes = self.label_codes([cell.label(each) for each in unfamiliar])
         names = {
             each: labels[code]
             for each, code in zip(unfamiliar, codes, strict=True)

@@ -1,7 +1,9 @@
 """Working out from the training rows what each column is."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,10 @@ from numpy.typing import NDArray
 from pandas.api.types import infer_dtype
 
 from tradeoff.base.arrays import Bools, Floats, Ints
-from tradeoff.base.errors import TradeoffError, listing
+from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.findings import Finding
-from tradeoff.base.message import Message, message_of
+from tradeoff.base.message import Message, Row, message_of
+from tradeoff.base.names import find_column
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns import numerals, times
 from tradeoff.data.columns.column import Column
@@ -23,6 +26,7 @@ from tradeoff.data.columns.spelling import Kind, Spelling, is_filled, kind_spell
 from tradeoff.runtime.threads import CELLS_A_THREAD, fan_out, reserved_threads
 
 MOST_LEVELS = 100  # each becomes a column of the matrix, so rarer categories share one
+MOST_CONDITIONS = 1_000  # none of which share a column
 # Text is taken for a column of numbers if it has over this many distinct ones, in this share of
 # its filled rows.
 _FEW_NUMBERS, _NUMERIC_SHARE = 10, 0.8
@@ -37,28 +41,36 @@ _HEAD_ROWS = 64  # the rows in which a clean table is checked for numbers that a
 
 
 def describe(
-    table: Any, rows: Ints, encoded: bool = True
+    table: Any, rows: Ints, encoded: bool = True, by: str | None = None
 ) -> tuple[Schema, Floats, Ints, list[Finding]]:
     """These rows' schema, their values (rows, columns), and each column's count of empty cells.
 
     A whole table of clean floats is not copied. Unless a built-in family reads it (`encoded`),
-    text such as '5 mg' stays a category, as the user's own estimator will see it.
+    text such as '5 mg' stays a category, as the user's own estimator will see it. The column `by`
+    holds conditions, whatever its cells look like.
     """
     named = not isinstance(table, np.ndarray)
     whole = len(rows) == len(table)
     no_gaps = np.zeros(table.shape[1], dtype=int)
-    if whole and not named and _is_clean(table):
+    if whole and not named and by is None and _is_clean(table):
         names = default_names(table.shape[1], "X")
         return Schema.of_numbers(names, named), table.astype(float, copy=False), no_gaps, []
     frame = as_frame(table, "X").reset_index(drop=True)
     frame = frame if whole else frame.take(rows)
     names = list(frame.columns)
     refuse_repeated_names(names)
-    if all(dtype == np.float64 for dtype in frame.dtypes) and _is_clean(frame.to_numpy()):
+    by = None if by is None else find_column(by, names, "X, so it cannot hold the conditions")
+    floats = by is None and all(dtype == np.float64 for dtype in frame.dtypes)
+    if floats and _is_clean(frame.to_numpy()):
         return Schema.of_numbers(names, named), frame.to_numpy(), no_gaps, []
 
     findings: list[Finding] = []
-    described = (_describe_column(frame[name], findings, encoded) for name in names)
+    described = (
+        _conditions(frame[name], findings)
+        if name == by
+        else _describe_column(frame[name], findings, encoded)
+        for name in names
+    )
     columns = tuple(column for column in described if column)
     schema = Schema(columns, tuple(names), named)
     values = schema.values(frame)
@@ -199,13 +211,45 @@ def _similar_categories(name: str, labels: Sequence[str]) -> list[Finding]:
     return [Finding("similar-categories", message)]
 
 
+def _conditions(cells: pd.Series, findings: list[Finding]) -> Column:
+    """A category with a level for every label, in an order that puts A2 before A10."""
+    name, (codes, labels) = str(cells.name), cell.labelled(cells)
+    if "" in labels:
+        empty = np.flatnonzero(codes == labels.index(""))
+        raise TradeoffError(
+            Message(
+                f"Column '{name}' holds the conditions, but has {counted(len(empty), 'empty cell')}"
+                ", first in row ",
+                Row(cells.index[empty[0]] + 1),
+                ". Write the condition in every row, or leave those rows out.",
+            )
+        )
+    if len(labels) > MOST_CONDITIONS:
+        raise TradeoffError(
+            f"Column '{name}' has {len(labels):,} conditions, past the limit of "
+            f"{MOST_CONDITIONS:,}. Fit them in parts."
+        )
+    findings += _similar_categories(name, labels)
+    column = _category(cells, labels, np.bincount(codes), findings, MOST_CONDITIONS)
+    return replace(column, levels=tuple(sorted(labels, key=_natural_order)), conditions=True)
+
+
+def _natural_order(label: str) -> list[str | float]:
+    parts = re.split(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)", label)
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]
+
+
 def _category(
-    cells: pd.Series, labels: Sequence[str], counts: Ints, findings: list[Finding]
+    cells: pd.Series,
+    labels: Sequence[str],
+    counts: Ints,
+    findings: list[Finding],
+    most: int = MOST_LEVELS,
 ) -> Column:
     """A column whose levels are the commonest `labels`. `counts` holds each label's rows."""
     name = str(cells.name)
     common = np.zeros(len(labels), dtype=bool)
-    common[np.argsort(-counts, kind="stable")[:MOST_LEVELS]] = True
+    common[np.argsort(-counts, kind="stable")[:most]] = True
     if not common.all():
         message = (
             f"Column '{name}' has {len(labels):,} categories. The {MOST_LEVELS} commonest get a "

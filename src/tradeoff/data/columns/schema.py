@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import Floats
+from tradeoff.base.arrays import Bools, Floats
 from tradeoff.base.errors import TradeoffError, counted, listing, suggestion
 from tradeoff.base.inputs import Table
 from tradeoff.base.names import matching
@@ -35,6 +35,22 @@ class Schema:
         return [column.name for column in self.columns]
 
     @property
+    def categories(self) -> Bools:
+        return np.array([column.kind == "category" for column in self.columns])
+
+    @property
+    def conditions(self) -> int | None:
+        """The place of the column whose levels each have a curve."""
+        return next((k for k, column in enumerate(self.columns) if column.conditions), None)
+
+    @property
+    def lone_number(self) -> int | None:
+        """The place of the only column apart from any conditions, if it holds numbers."""
+        others = [k for k, column in enumerate(self.columns) if not column.conditions]
+        lone = len(others) == 1 and self.columns[others[0]].kind == "number"
+        return others[0] if lone else None
+
+    @property
     def logged(self) -> list[int]:
         """The columns whose values are logarithms."""
         return [index for index, column in enumerate(self.columns) if column.log]
@@ -58,17 +74,26 @@ class Schema:
 
     def read(self, table: Any) -> Floats:
         """New rows as (rows, columns)."""
+        return self.values(self.named_as_fitted(table))
+
+    def named_as_fitted(self, table: Any) -> pd.DataFrame:
+        """New rows as a frame that has every column in use under its exact name."""
         frame = as_frame(table, "X").reset_index(drop=True)
         if self.named and not isinstance(table, np.ndarray):
-            return self.values(self._by_name(frame, self.names))
+            return self._by_name(frame, self.names)
         if set(self.given) <= set(frame.columns):  # a frame may use the default names
-            return self.values(frame)
+            return frame
         if frame.shape[1] != len(self.given):
             raise TradeoffError(
                 f"X has {counted(frame.shape[1], 'column')}, but the model was fitted on "
                 f"{len(self.given)}: {listing(self.given)}. Give one row as [[a, b, ...]]."
             )
-        return self.values(frame.set_axis(list(self.given), axis=1))
+        return frame.set_axis(list(self.given), axis=1)
+
+    def refuse_new_conditions(self, table: Any) -> None:
+        if self.conditions is not None:
+            column = self.columns[self.conditions]
+            column.read_conditions(self.named_as_fitted(table)[column.name])
 
     def arranged(self, table: Any) -> Any:
         """New rows in the form of the training table, for the user's own estimator."""

@@ -2,17 +2,20 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.errors import TradeoffError, counted, listing, real_number, suggestion
 from tradeoff.base.findings import Finding
+from tradeoff.base.names import matching
 from tradeoff.data.dataset import Dataset
-from tradeoff.families.curve.equation import parsed, split_names
+from tradeoff.families.curve.conditions.path import ConditionsPath
+from tradeoff.families.curve.conditions.sharing import sharings
+from tradeoff.families.curve.equation import MOST_PARAMETERS, parsed, split_names
 from tradeoff.families.curve.fitting import CurveSetup
 from tradeoff.families.curve.named import NAMED
 from tradeoff.families.curve.path import CurvePath, SoundCurvePath
@@ -20,7 +23,7 @@ from tradeoff.families.family import Family, Problem
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct
 from tradeoff.losses.loss import Deviance
-from tradeoff.search.space import Dimension, Space
+from tradeoff.search.space import Dimension, Space, grid_points
 
 MOST_CELLS = 5_000_000  # rows times parameters: each step holds several such arrays
 _MOST_DEFAULT_ROWS = 5_000  # with more, eight curves take far longer than all other families
@@ -74,6 +77,12 @@ class Curve(Family):
         many local minima, such as a sum of peaks or of waves, needs them.
     bounds : dict, optional
         (low, high) by parameter, with None for an open end. Two equal ends fix the parameter.
+    by : str, optional
+        The column of conditions, each of which gets a curve. Its cells are labels, even if they
+        look like numbers. A named curve on one column of numbers and one of labels needs no `by`.
+    shared : list of str, optional
+        The parameters that are the same in all conditions. The others are named as in
+        `km[treated]`. Left out, `select` chooses and `fit` shares none.
 
     Examples
     --------
@@ -83,20 +92,33 @@ class Curve(Family):
     array([5.])
     >>> fit(dose, rate, Curve("a*x/(b + x)", start={"a": 5, "b": 1})).predict([10]).round(6)
     array([5.])
+    >>> table = {"dose": dose * 2, "enzyme": ["wild"] * 5 + ["mutant"] * 5}
+    >>> both = Curve("michaelis-menten", by="enzyme", shared=["km"])
+    >>> fit(table, rate + [0, 1, 1.5, 2, 2.4], both).coefficients.round(6).to_dict()
+    {'vmax[mutant]': 3.0, 'vmax[wild]': 6.0, 'km': 2.0}
     """
 
     kind: ClassVar[str] = "curve"
     losses: ClassVar[type] = Deviance
     readable: ClassVar[bool] = True
+    swept: ClassVar[tuple[str, ...]] = ("shared",)
 
     formula: str | None = None
     start: Mapping[str, float] | None = None
     bounds: Mapping[str, Bounds] | None = None
+    by: str | None = None
+    shared: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.by, str | None):
+            raise TradeoffError(f"by is the name of the column of conditions, not {self.by!r}.")
+        if self.shared is not None:
+            object.__setattr__(self, "shared", _checked_names(self.shared))
         if self.formula is None:
-            if self.start or self.bounds:
-                raise TradeoffError("start and bounds belong to one curve. Give its formula too.")
+            if self.start or self.bounds or self.shared:
+                raise TradeoffError(
+                    "start, bounds and shared belong to one curve. Give its formula too."
+                )
             return
         formula = _checked_formula(self.formula)
         names = NAMED[formula].parameters if formula in NAMED else parsed(formula).names
@@ -108,28 +130,49 @@ class Curve(Family):
             name: _checked_bounds(name, pair, start.get(name))
             for name, pair in _by_parameter("bounds", self.bounds, list(names)).items()
         }
+        _by_parameter("shared", dict.fromkeys(self.shared or ()), list(names))
         object.__setattr__(self, "formula", formula)
         object.__setattr__(self, "start", start or None)
         object.__setattr__(self, "bounds", bounds or None)
 
+    @property
+    def typed(self) -> bool:
+        return self.formula is not None and self.formula not in NAMED
+
+    def conditions_in(self, data: Dataset) -> int | None:
+        """The place of the column of conditions, if it fits a curve to each."""
+        return data.schema.conditions if self.by is not None or not self.typed else None
+
     def params(self, candidate: Params) -> Params:
-        return {} if candidate["formula"] == self.name else dict(candidate)
+        found = {k: list(each) if k == "shared" else each for k, each in candidate.items()}
+        return {k: each for k, each in found.items() if (k, each) != ("formula", self.name)}
 
     def columns_named(self) -> set[object]:
-        typed = self.formula is not None and self.formula not in NAMED
-        return set(parsed(self.formula).names) if self.formula and typed else set()
+        return set(parsed(self.formula).names) if self.formula and self.typed else set()
 
     def dimensions(self, data: Dataset) -> Space:
         if self.formula:
-            self.setup(self.formula, data)
-            return {"formula": Dimension((self.formula,))}
-        reasons = {name: Curve(name).unsuited_to(data) for name in NAMED}
-        if all(reasons.values()):
-            raise TradeoffError(
-                f"No named curve suits these data: {reasons['logistic']}. Type a formula, or use "
-                "another family."
-            )
-        return {"formula": Dimension(tuple(name for name in NAMED if not reasons[name]))}
+            formulas, setup = [self.formula], self.setup(self.formula, data)
+        else:
+            reasons = {name: Curve(name).unsuited_to(data) for name in NAMED}
+            formulas, setup = [name for name in NAMED if not reasons[name]], None
+            if not formulas:
+                raise TradeoffError(
+                    f"No named curve suits these data: {reasons['logistic']}. Type a formula, or "
+                    "use another family."
+                )
+        space = {"formula": Dimension(tuple(formulas))}
+        if (column := self.conditions_in(data)) is None:
+            if self.by is not None or self.shared:
+                raise TradeoffError(
+                    "A curve for each condition needs their column in the table. Name it with by= "
+                    "(--by), or leave shared out."
+                )
+            return space
+        several = len(data.schema.columns[column].levels) > 1
+        options = sharings(setup, self.shared if several else self.shared or ()) if setup else ((),)
+        by = Dimension((data.schema.names[column],))
+        return space | {"by": by, "shared": Dimension(options, optional=True)}
 
     def unsuited_to(self, data: Dataset) -> str | None:
         """A comparison also needs a level to spare, since a fold may hold one out."""
@@ -146,12 +189,19 @@ class Curve(Family):
         return None
 
     def path_class(self, problem: Problem) -> type[Path]:
-        return CurvePath
+        by_condition = isinstance(problem, Dataset) and self.conditions_in(problem) is not None
+        return ConditionsPath if by_condition else CurvePath
+
+    def first_paths(self, data: Dataset) -> list[CurvePath]:
+        """For each of its formulas, with no more shared than it was told."""
+        space = self.dimensions(data)
+        first = grid_points(space)[0]
+        candidates = [first | {"formula": each} for each in space["formula"].grid]
+        return [cast(CurvePath, self.path(data, [each], FitOptions())) for each in candidates]
 
     def cautions(self, data: Dataset) -> list[Finding]:
         """Of several curves, one finding lists those with parameters left undetermined."""
-        formulas = self.dimensions(data)["formula"].grid
-        paths = [CurvePath(self, data, [{"formula": each}], FitOptions()) for each in formulas]
+        paths = self.first_paths(data)
         skipped = [] if self.formula else doses_skipped(data)
         if len(paths) == 1:
             return skipped + paths[0].doubts()
@@ -172,7 +222,13 @@ class Curve(Family):
                 "the target is classes, and a curve is not held between 0 and 1",
                 "Use Polynomial(1), which is a logistic curve, or a monotone Spline.",
             )
-        names, named = data.schema.names, NAMED.get(formula)
+        sources = [k for k in range(len(data.schema.columns)) if k != self.conditions_in(data)]
+        names, named = [data.schema.names[k] for k in sources], NAMED.get(formula)
+        if self.by and named is None and matching(self.by, parsed(formula).names):
+            raise TradeoffError(
+                f"'{self.by}' holds the conditions, so the formula cannot also compute with it. "
+                "Copy that column under another name."
+            )
         if named is None:
             features, parameters = split_names(
                 formula, names, {*(self.start or ()), *(self.bounds or ())}
@@ -181,10 +237,16 @@ class Curve(Family):
             features, parameters = {"x": 0}, named.parameters
         else:
             reason = f"there are {counted(len(names), 'feature')}, and it takes one"
+            by = "" if self.by else ", name a column of conditions with by= (--by)"
             raise _UnsuitedError(
-                formula, reason, f"Keep one of {listing(names)}, or type a formula."
+                formula, reason, f"Keep one of {listing(names)}{by}, or type a formula."
             )
-        columns = _matrix_columns(formula, data, list(features.values()))
+        columns = _matrix_columns(formula, data, [sources[k] for k in features.values()])
+        if missing := [name for name in self.shared or () if name not in parameters]:
+            raise TradeoffError(
+                f"shared names '{missing[0]}', which is no parameter. Choose from "
+                f"{listing(parameters, MOST_PARAMETERS)}."
+            )
         if len(data) * len(parameters) > MOST_CELLS:
             reason = (
                 f"with {counted(len(parameters), 'parameter')} it takes at most "
@@ -195,9 +257,10 @@ class Curve(Family):
         lows, highs = self._ends(parameters)
         origin, from_logs = 0.0, False
         if named:
-            x, from_logs = data.matrix[:, columns[0]], named.doses and data.schema.columns[0].log
+            column = data.schema.columns[sources[0]]
+            x, from_logs = data.matrix[:, columns[0]], named.doses and column.log
             if named.doses and not from_logs:
-                _check_doses(formula, data, x)
+                _check_doses(formula, data, column.name, x)
             if data.target.linked and not named.shifted:  # these are means, which are not negative
                 lows[: named.linear] = np.minimum(np.maximum(lows, 0), highs)[: named.linear]
             origin = named.origin(x)
@@ -238,8 +301,9 @@ class SoundCurve(Curve):
 
 def doses_skipped(data: Dataset) -> list[Finding]:
     """Of the curves that remain for a negative x, no S-shaped one has a bottom to fit."""
-    [column] = data.schema.columns
-    if column.log or data.values.min() >= 0:
+    place = next(k for k, column in enumerate(data.schema.columns) if not column.conditions)
+    column = data.schema.columns[place]
+    if column.log or data.values[:, place].min() >= 0:
         return []
     names = [name for name, curve in NAMED.items() if curve.doses]
     message = (
@@ -249,8 +313,7 @@ def doses_skipped(data: Dataset) -> list[Finding]:
     return [Finding("family-skipped", message)]
 
 
-def _check_doses(formula: str, data: Dataset, x: Floats) -> None:
-    name = data.schema.names[0]
+def _check_doses(formula: str, data: Dataset, name: str, x: Floats) -> None:
     if x.min() < 0:
         raise _UnsuitedError(
             formula,
@@ -271,7 +334,7 @@ def _matrix_columns(formula: str, data: Dataset, sources: list[int]) -> Ints:
         column = data.schema.columns[source]
         if column.kind == "category":
             reason = f"'{column.name}' is a category"
-            raise _UnsuitedError(formula, reason, "Give it as numbers, or fit each level apart.")
+            raise _UnsuitedError(formula, reason, "Give it as numbers, or as by= (--by).")
         if not data.complete and (empty := int(np.isnan(data.values[:, source]).sum())):
             reason = f"'{column.name}' has {counted(empty, 'empty cell')}"
             raise _UnsuitedError(formula, reason, "Fill them in, or leave those rows out.")
@@ -294,6 +357,13 @@ def _checked_formula(formula: object) -> str:
     if re.match(r"[^`]*[=~]", text):
         raise TradeoffError(f"Give only the right-hand side of {formula[:80]!r}, as in 'a*x^b'.")
     return text
+
+
+def _checked_names(shared: object) -> tuple[str, ...]:
+    names = [shared] if isinstance(shared, str) else shared
+    if not isinstance(names, Collection) or not all(isinstance(each, str) for each in names):
+        raise TradeoffError(f"shared lists parameters by name, as in ['top'], not {shared!r}.")
+    return tuple(sorted(set(names)))
 
 
 def _by_parameter(what: str, given: object, names: list[str]) -> Mapping[str, Any]:

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from tradeoff.base.arithmetic import CONSTANTS, Arithmetic, operands, operation
-from tradeoff.base.arrays import Floats
+from tradeoff.base.arrays import Bools, Floats
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.solvers.curves.dual import KINKED, DualNumber
 
 MOST_PARAMETERS = 30
-_STEP = 6e-6  # the cube root of a float's precision, at which a central difference is best
 _NONLINEAR = 2  # stands for any degree above 1
 
 
@@ -47,7 +46,8 @@ def split_names(
         fault = f"has '{mistaken[0]}', which is no column" if mistaken else "mentions no column"
         raise TradeoffError(
             f"The formula {text!r} {fault}. The columns in use are {listing(columns, 12)}. Write "
-            "them exactly, in backticks if they hold spaces or signs, or x if there is only one. "
+            "them exactly, in backticks if they hold spaces or signs, or x if there is only one "
+            "apart from the conditions in by= (--by). "
             "A name that has a start is always a parameter."
         )
     parameters = tuple(name for name in formula.names if name in others or name in declared)
@@ -85,23 +85,19 @@ class Equation:
         """(rows,). Values of shape (parameters, trials, 1) give (trials, rows)."""
         return self._evaluate(self._known | dict(zip(self.parameters, values, strict=True)))
 
-    def with_gradient(self, values: Floats) -> tuple[Floats, Floats]:
-        """The curve (rows,), and its derivatives by the parameters (rows, parameters)."""
-        dual: Any = self(list(map(DualNumber, values, np.eye(len(values))[:, :, None])))
-        gradient = np.empty((len(dual.value), len(values)))
-        gradient[:] = dual.slopes.T
-        if not (known := np.isfinite(gradient)).all():
-            gradient = np.where(known, gradient, self._differences(values))
-        return dual.value, gradient
+    def with_gradient(self, values: Floats, wanted: Bools | None = None) -> tuple[Floats, Floats]:
+        """The curve, and along one more axis its derivatives by the parameters.
 
-    def _differences(self, values: Floats) -> Floats:
-        """For rows at which the formula passes through infinity, as ec50/x does at x = 0."""
-        steps = _STEP * np.where(values != 0, abs(values), 1)
-        shifts = np.diag(steps)
-        ends = self((values[:, None] + np.hstack([shifts, -shifts]))[:, :, None])
-        with np.errstate(all="ignore"):
-            slopes = (ends[: len(values)] - ends[len(values) :]).T / (2 * steps)
-        return np.where(np.isfinite(slopes), slopes, 0)
+        They are 0 for a parameter that is not `wanted`, and wherever they are not finite.
+        """
+        places = range(len(values)) if wanted is None else np.flatnonzero(wanted).tolist()
+        duals = [DualNumber(own, {k: 1.0}) if k in places else own for k, own in enumerate(values)]
+        dual: Any = self(duals)
+        gradient = np.zeros((len(values), *dual.value.shape))
+        for place, slopes in dual.slopes.items():
+            gradient[place] = slopes
+        gradient[~np.isfinite(gradient)] = 0
+        return dual.value, np.moveaxis(gradient, 0, -1)
 
     @property
     def kinked(self) -> bool:

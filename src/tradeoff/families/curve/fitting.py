@@ -1,17 +1,18 @@
 """Fitting one curve to one target, and judging each of its parameters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import counted, listing
 from tradeoff.families.curve import projection
-from tradeoff.families.curve.equation import Equation
+from tradeoff.families.curve.equation import MOST_PARAMETERS, Equation
 from tradeoff.families.curve.guessing import guesses
 from tradeoff.families.curve.named import NamedCurve
-from tradeoff.families.curve.residuals import DevianceResiduals, WeightedResiduals
+from tradeoff.families.curve.residuals import DevianceResiduals, WeightedResiduals, residuals_of
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.solvers.curves.nonlinear import (
@@ -24,7 +25,8 @@ from tradeoff.solvers.curves.nonlinear import (
 )
 
 # "vague" has a standard error, but one too large to mean much. "undetermined" has none.
-ParameterStatus = Literal["sound", "fixed", "on a bound", "vague", "undetermined"]
+ParameterStatus = Literal["fixed", "on a bound", "undetermined", "vague", "sound"]
+_STATUSES: tuple[ParameterStatus, ...] = get_args(ParameterStatus)  # the first that applies
 
 # How many of a named curve's basins are searched, if projection alone cannot finish the fit.
 _FULL_SEARCHES = 3
@@ -63,10 +65,14 @@ class CurveSetup:
     from_logs: bool = False  # whether a curve of doses finds their logarithms in the matrix
     log_y: bool = False  # whether the formula describes a target that is fitted on logarithms
 
+    @property
+    def on_fit_scale(self) -> str:
+        return f"log({self.formula})" if self.log_y else self.formula
+
     def equation(self, X: Floats) -> Equation:
         """On the scale of the fit. `X` holds the features that the formula reads."""
-        text = f"log({self.formula})" if self.log_y else self.formula
-        return Equation(text, self.parameters, dict(zip(self.features, X.T, strict=True)))
+        features = dict(zip(self.features, X.T, strict=True))
+        return Equation(self.on_fit_scale, self.parameters, features)
 
     def positions(self, column: Floats) -> Floats:
         """The x of a named curve's shape, from the matrix's column."""
@@ -84,14 +90,15 @@ class CurveSetup:
         linear = slice(self.named.linear)
         return bool(np.isinf([self.lows[linear], self.highs[linear]]).all())
 
-    def names(self, which: Bools) -> str:
-        return listing(np.array(self.parameters)[which], most=len(which))
+
+def listed(parameters: Sequence[str], which: Bools) -> str:
+    return listing(np.array(parameters)[which], MOST_PARAMETERS)
 
 
 class CurveFit(NamedTuple):
     values: Floats
     statuses: list[ParameterStatus]
-    root: Floats  # (parameters, parameters), as in `CurvePredictor`
+    root: Floats  # as in `CurvePredictor`
     noise_sd: float
     residual_df: int
     squares: float  # of the weighted residuals, or the deviance
@@ -117,28 +124,30 @@ def fit_curve(
     """
     if len(y) < setup.free:
         raise FailedFitError(f"it has {setup.free} parameters and only {counted(len(y), 'row')}.")
-    equation = setup.equation(X)
-    if loss != SQUARED:
-        problem: WeightedResiduals = DevianceResiduals(equation, y, weights, loss)
-    else:
-        problem = WeightedResiduals(equation, y, weights)
+    problem = residuals_of(setup.equation(X), y, weights, loss)
     with np.errstate(all="ignore"):
         if setup.named:
-            found = _named_minimum(setup, problem, effort, starts or _own_starts(setup, problem))
+            starts = starts or _starts_for_all(setup, X[:, 0], y, weights, loss)
+            found = _named_minimum(setup, problem, effort, starts)
         else:
             found = _typed_minimum(setup, problem, effort)
         if found is None:
-            positive = ", above 0," if loss.linked or setup.log_y else ""
-            raise FailedFitError(
-                f"no starting values were found at which it is a finite number{positive} on every "
-                "row. Give a start, and check for a logarithm or a root of a negative number."
-            )
+            raise FailedFitError(no_start(setup, loss))
         if found.exhausted and found.moving.any() and not setup.named:
+            moving = listed(setup.parameters, found.moving)
             raise FailedFitError(
-                f"it did not converge, and was still moving {setup.names(found.moving)}. Give a "
-                "nearer start or bounds, or use a curve with fewer parameters."
+                f"it did not converge, and was still moving {moving}. Give a nearer start or "
+                "bounds, or use a curve with fewer parameters."
             )
         return _judged(setup, problem, found, known_noise=loss.fixed_dispersion)
+
+
+def no_start(setup: CurveSetup, loss: Loss) -> str:
+    positive = ", above 0," if loss.linked or setup.log_y else ""
+    return (
+        f"no starting values were found at which it is a finite number{positive} on every row. "
+        "Give a start, and check for a logarithm or a root of a negative number."
+    )
 
 
 def lower_minimum(
@@ -186,35 +195,53 @@ def _typed_minimum(setup: CurveSetup, problem: WeightedResiduals, effort: Effort
     return found
 
 
-def _own_starts(setup: CurveSetup, problem: WeightedResiduals) -> list[projection.Start]:
-    """A named curve's starts, by least squares. Weights stand in for a deviance or logarithms."""
-    assert setup.named
-    curve, x = setup.named, setup.positions(problem.equation.features["x"])
-    y, weights, lows = problem.y, problem.weights, setup.lows.copy()
-    least_mean = 0.0  # if above 0, the curve must be too
-    if setup.log_y:
-        level = np.unique(x, return_inverse=True)[1]  # replicates act by their geometric mean
-        y = np.exp(np.bincount(level, weights * y) / np.bincount(level, weights))[level]
-        weights, least_mean = weights * (y.min() / y) ** 2, y.min() * _LEAST_MEAN
-    elif isinstance(problem, DevianceResiduals):
-        weights, least_mean = (
-            problem.root_working_weights(y + y.mean() / 10) ** 2,
-            y.mean() * _LEAST_MEAN,
-        )
-    if least_mean and curve.plateaus:
-        lows[: curve.linear] = np.maximum(lows[: curve.linear], least_mean)
-    levels = projection.Levels.of(curve, x, y, weights, [slice(None)])
-    if not levels.suffice_for(setup.free)[0]:
+def _starts_for_all(
+    setup: CurveSetup, x: Floats, y: Floats, weights: Floats, loss: Loss
+) -> list[projection.Start]:
+    if setup.log_y:  # replicates act by their geometric mean
+        level = np.unique(x, return_inverse=True)[1]
+        y = (np.bincount(level, weights * y) / np.bincount(level, weights))[level]
+    [starts] = own_starts(setup, x, y, weights, loss, [slice(None)])
+    if starts is None:
         raise FailedFitError(
-            f"x has only {counted(len(levels.x), 'distinct value')}, too few for its "
+            f"x has only {counted(len(np.unique(x)), 'distinct value')}, too few for its "
             f"{setup.free} parameters. Measure at more levels, or use a simpler curve."
         )
-    [starts] = projection.starts(levels, np.minimum(lows, setup.highs), setup.highs)
-    if least_mean and curve.base and not curve.plateaus:
-        means = Equation(setup.formula, setup.parameters, problem.equation.features)
-        for start in starts:
-            start.values[0] += max(0, least_mean - means(start.values).min())
     return starts
+
+
+def own_starts(
+    setup: CurveSetup,
+    x: Floats,
+    y: Floats,
+    weights: Floats,
+    loss: Loss,
+    sets: Sequence[Ints | slice],
+) -> list[list[projection.Start] | None]:
+    """A named curve's starts for each set of rows; None for one with too few levels.
+
+    They come from least squares, in which weights stand in for a deviance or logarithms.
+    """
+    assert setup.named
+    curve, lows = setup.named, setup.lows.copy()
+    least_mean = 0.0  # if above 0, the curve must be too
+    if setup.log_y:
+        y = np.exp(y)
+        weights, least_mean = weights * (y.min() / y) ** 2, y.min() * _LEAST_MEAN
+    elif loss != SQUARED:
+        weights, least_mean = weights / loss.variance(y + y.mean() / 10), y.mean() * _LEAST_MEAN
+    if least_mean and curve.plateaus:
+        lows[: curve.linear] = np.maximum(lows[: curve.linear], least_mean)
+    levels = projection.Levels.of(curve, setup.positions(x), y, weights, sets)
+    if not (enough := levels.suffice_for(setup.free)).any():
+        return [None] * len(sets)
+    found = projection.starts(levels, np.minimum(lows, setup.highs), setup.highs)
+    if least_mean and curve.base and not curve.plateaus:
+        for rows, starts in zip(sets, found, strict=True):
+            means = Equation(setup.formula, setup.parameters, {"x": x[rows]})
+            for start in starts:
+                start.values[0] += max(0, least_mean - means(start.values).min())
+    return [starts if sound else None for starts, sound in zip(found, enough, strict=True)]
 
 
 def _named_minimum(
@@ -259,8 +286,7 @@ def _judged(
     setup: CurveSetup, problem: WeightedResiduals, found: Minimum, known_noise: bool
 ) -> CurveFit:
     values, local = found.values, found.near
-    fixed = setup.lows == setup.highs
-    bounded = (values == setup.lows) | (values == setup.highs)
+    bounded = on_bounds(setup, values)
     at_limit = ~local.free & ~bounded  # one that a named curve sets for itself
     if at_limit.any():  # holding it there would make the others look well determined
         local = GaussNewton(local.residuals, local.jacobian, ~bounded)
@@ -271,17 +297,35 @@ def _judged(
     rank = local.root.shape[1]
     residual_df = len(problem.y) - rank
     noise = 1.0 if known_noise else local.length / np.sqrt(residual_df) if residual_df else np.nan
+    statuses = statuses_of(setup, problem, values, local, undetermined, noise)
+    return CurveFit(values, statuses, padded_root(local), noise, residual_df, found.squares)
+
+
+def on_bounds(setup: CurveSetup, values: Floats) -> Bools:
+    """The user's, which includes the parameters that are fixed."""
+    return np.asarray((values == setup.lows) | (values == setup.highs))
+
+
+def padded_root(local: GaussNewton) -> Floats:
+    """Its `root`, filled up with zeros to a square."""
+    root = np.zeros((len(local.root), len(local.root)))
+    root[:, : local.root.shape[1]] = local.root
+    return root
+
+
+def statuses_of(
+    setup: CurveSetup,
+    problem: WeightedResiduals,
+    values: Floats,
+    local: GaussNewton,
+    undetermined: Bools,
+    noise: float,
+) -> list[ParameterStatus]:
     vague = _vague(problem, values, noise * np.hypot.reduce(local.root, axis=1, initial=0), local)
     if setup.named and setup.named.remote and (vague | undetermined).sum() == 1:
         vague[setup.named.linear - 1] = False  # it is the units of x that make it so
-    statuses = np.select(
-        [fixed, bounded, undetermined, vague],
-        ["fixed", "on a bound", "undetermined", "vague"],
-        "sound",
-    )
-    root = np.zeros((len(values), len(values)))
-    root[:, :rank] = local.root
-    return CurveFit(values, statuses.tolist(), root, noise, residual_df, found.squares)
+    kinds = setup.lows == setup.highs, on_bounds(setup, values), undetermined, vague
+    return [_STATUSES[k] for k in np.argmax([*kinds, np.ones(len(values), bool)], axis=0)]
 
 
 def _vague(problem: WeightedResiduals, values: Floats, errors: Floats, local: GaussNewton) -> Bools:

@@ -22,11 +22,12 @@ from tradeoff.families.curve.fitting import (
     CurveSetup,
     FailedFitError,
     fit_curve,
+    listed,
     lower_minimum,
 )
 from tradeoff.families.curve.named import NAMED
 from tradeoff.families.curve.predictor import CurvePredictor
-from tradeoff.families.path import FitOptions, HeldOut, Path
+from tradeoff.families.path import FitOptions, Fits, HeldOut, Path
 from tradeoff.solvers.curves.nonlinear import EXACT, SCORING, Effort
 
 _CELLS_A_LEVEL = 40  # the numbers that a fold holds for each level: several basins and trial steps
@@ -63,12 +64,19 @@ class CurvePath(Path):
     ) -> None:
         super().__init__(family, data, candidates, options)
         self.formula: str = candidates[0]["formula"]
+        self.by: str | None = candidates[0].get("by")
         self.setup: CurveSetup | None = None
         self._starts: dict[int, list[projection.Start]] = {}  # for all rows, by target
         try:
             self.setup = family.setup(self.formula, data)
         except TradeoffError as error:  # some of a table's rows may not suit what all of them do
             self.failures[0] = str(error)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the values in a fit."""
+        assert self.setup
+        return self.setup.parameters
 
     def _solve(self, rows: Ints | slice, effort: Effort) -> list[CurveFit]:
         """A fit for each target, or none if any fails."""
@@ -93,7 +101,7 @@ class CurvePath(Path):
     def whole(self) -> list[CurveFit]:
         return self._solve(slice(None), EXACT)
 
-    def fit(self, rows: Ints | None = None) -> CurveFits:
+    def fit(self, rows: Ints | None = None) -> Fits:
         fits = self.whole if rows is None else self._solve(rows, SCORING)
         return CurveFits(self._predictor(fits) if fits else None, self.data.y.shape[1])
 
@@ -103,7 +111,7 @@ class CurvePath(Path):
         values, statuses, roots, noise, residual_df, _ = map(np.array, zip(*fits, strict=True))
         if data.groups is not None or data.time is not None:
             noise = np.full(len(fits), np.nan)  # rows that depend on each other would understate it
-        errors = np.hypot.reduce(roots, axis=2) * noise[:, None]
+        errors = self._unit_errors(roots) * noise[:, None]
         errors[np.isin(statuses, ["on a bound", "undetermined"])] = np.nan
         return CurvePredictor(
             formula=self._stored_formula(values),
@@ -117,8 +125,15 @@ class CurvePath(Path):
             residual_df=residual_df.astype(float),
         )
 
+    def _unit_errors(self, roots: Floats) -> Floats:
+        """The standard errors for noise of size 1, (targets, values)."""
+        return np.asarray(np.hypot.reduce(roots, axis=-1))
+
     def _stored_formula(self, values: Floats) -> str:
-        """On the scale of the fit. Beyond the rows, a curve may pass below any possible target."""
+        """On the scale of the fit. Beyond the rows, a curve may pass below any possible target.
+
+        The last axis of `values` runs over the formula's parameters.
+        """
         setup, data = self.setup, self.data
         assert setup
         formula, named = setup.formula, setup.named
@@ -126,7 +141,7 @@ class CurvePath(Path):
             return f"max({formula}, 0)"
         if not (named and setup.log_y):
             return formula
-        if (values[:, : named.linear] < 0).any():
+        if (values[..., : named.linear] < 0).any():
             decade = math.floor(data.y.min() / math.log(10))
             formula = f"max({formula}, 1e{decade - _DECADES_BELOW})"
         return f"log({formula})"
@@ -183,7 +198,7 @@ class CurvePath(Path):
     def poorly_determined(self) -> str:
         """The parameters that all the rows leave undetermined for some target, or else ''."""
         which = np.any([fitted.poorly_determined for fitted in self.whole], axis=0)
-        return self.setup.names(which) if self.setup and which.any() else ""
+        return listed(self.names, which) if which.any() else ""
 
     def doubts(self) -> list[Finding]:
         """Each parameter of the fit to all rows that cannot be taken at its value."""
@@ -196,12 +211,12 @@ class CurvePath(Path):
                 f"log({self.formula})."
             )
             findings.append(Finding("log-scale", message))
+        findings += self._pooled_labels()
         for target, y, fitted in zip(targets, self.data.y.T, self.whole, strict=False):
-            assert self.setup
             curve = f"the curve {self.formula}" + (f" for '{target}'" if len(targets) > 1 else "")
-            each = list(zip(self.setup.parameters, fitted.values, fitted.statuses, strict=True))
+            each = list(zip(self.names, fitted.values, fitted.statuses, strict=True))
             if fitted.poorly_determined.any():
-                names = self.setup.names(fitted.poorly_determined)
+                names = listed(self.names, fitted.poorly_determined)
                 message = (
                     f"The data do not determine {names} in {curve}: very "
                     "different values fit about as well. Do not quote them, or predict beyond the "
@@ -216,8 +231,29 @@ class CurvePath(Path):
                     "take it as known. Widen the bound, or check that the curve suits the data."
                 )
                 findings.append(Finding("parameter-on-bound", message))
-            findings += self._stopped_short(curve, fitted, y) or self._equal_fits(curve, fitted)
+            findings += self._other_minima(curve, fitted, y)
         return findings
+
+    def _pooled_labels(self) -> list[Finding]:
+        """Columns of labels that a typed formula passes over."""
+        data = self.data
+        read = data.encoder.sources[self.setup.columns if self.setup else slice(None)]
+        labels = [
+            column.name
+            for place, column in enumerate(data.schema.columns)
+            if column.kind in ("category", "boolean")
+            and not (place in read or data.constant[place] or column.name == self.by)
+        ]
+        if not labels:
+            return []
+        advice = "" if self.by else f" For a curve for each, give by='{labels[0]}' (--by)."
+        message = (
+            f"The curve does not read {listing(labels)}, so it pools all their levels.{advice}"
+        )
+        return [Finding("conditions-pooled", message)]
+
+    def _other_minima(self, curve: str, fitted: CurveFit, y: Floats) -> list[Finding]:
+        return self._stopped_short(curve, fitted, y) or self._equal_fits(curve, fitted)
 
     def _stopped_short(self, curve: str, fitted: CurveFit, y: Floats) -> list[Finding]:
         """The user's start is kept, since it may choose a minimum on purpose."""
@@ -235,10 +271,12 @@ class CurvePath(Path):
         )
         return [Finding("local-minimum", message)]
 
-    def _equal_fits(self, curve: str, fitted: CurveFit) -> list[Finding]:
+    def _equal_fits(
+        self, curve: str, fitted: CurveFit, rows: Ints | slice = slice(None)
+    ) -> list[Finding]:
         setup = self.setup
         assert setup
-        if (other := equal_fit(setup, fitted, self.data.matrix[:, setup.columns])) is None:
+        if (other := equal_fit(setup, fitted, self.data.matrix[rows][:, setup.columns])) is None:
             return []
         values = zip(setup.parameters, other, strict=True)
         written = ", ".join(f"{name}={value:.6g}" for name, value in values)

@@ -1,6 +1,7 @@
 """A fitted curve, with what is known about its parameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +24,16 @@ class CurvePredictor:
     noise_sd: Floats  # (targets,), of a row of weight 1; NaN if the rows cannot tell it
     residual_df: Floats  # (targets,): the rows, less the parameters that they determine
 
+    @property
+    def names(self) -> list[str]:
+        """Of the `values`."""
+        return list(self.parameters)
+
+    @property
+    def slots(self) -> Ints:
+        """Where the `values` hold each parameter, (conditions, parameters)."""
+        return np.arange(len(self.parameters))[None]
+
     def _equation(self, X: Floats) -> Equation:
         features = dict(zip(self.features, X[:, self.columns].T, strict=True))
         return Equation(self.formula, self.parameters, features)
@@ -34,6 +45,10 @@ class CurvePredictor:
         """The derivatives of the predictions by the parameters, (rows, targets, parameters)."""
         equation = self._equation(X)
         return np.stack([equation.with_gradient(own)[1] for own in self.values.T], axis=1)
+
+    def linearised(self, target: int) -> tuple[Self, Floats]:
+        """A basis whose `rows`, times this root, have the length of a prediction's error."""
+        return replace(self, values=self.values[:, [target]]), self.roots[target]
 
     def rows(self, X: Floats) -> Floats:
         """The first target's `gradient`, (rows, parameters): near the fit, the curve's basis."""

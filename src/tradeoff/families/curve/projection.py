@@ -148,7 +148,7 @@ def starts(levels: Levels, lows: Floats, highs: Floats) -> list[list[Start]]:
     """For each set, the bottom of each promising basin within these bounds, best first."""
     linear, coarse = levels.curve.linear, levels.pooled(_ROUGH_LEVELS)
     found: list[list[Start]] = [[] for _ in levels.centres]
-    branches = _within(levels.curve.branches(coarse.x), lows[linear:], highs[linear:])
+    branches = within(levels.curve.branches(coarse.x), lows[linear:], highs[linear:])
     if not branches:
         return found
     with np.errstate(all="ignore"):
@@ -169,7 +169,7 @@ def starts(levels: Levels, lows: Floats, highs: Floats) -> list[list[Start]]:
     return found
 
 
-def _within(branches: list[Branch], lows: Floats, highs: Floats) -> list[Branch]:
+def within(branches: list[Branch], lows: Floats, highs: Floats) -> list[Branch]:
     """The parts of the branches that the user's bounds allow."""
     found = []
     for branch in branches:

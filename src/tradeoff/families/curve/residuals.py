@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats
+from tradeoff.base.arrays import Bools, Floats
 from tradeoff.families.curve.equation import Equation
 from tradeoff.losses.loss import Loss
+from tradeoff.losses.squared import SQUARED
 
 # Within this relative distance of y, a deviance loses its digits and Pearson's residual is used.
 _CLOSE = 1e-5
@@ -23,10 +24,10 @@ class WeightedResiduals:
     def jacobian(self, values: Floats) -> Floats:
         return self.linearised(values)[1]
 
-    def linearised(self, values: Floats) -> tuple[Floats, Floats]:
-        means, gradient = self.equation.with_gradient(values)
+    def linearised(self, values: Floats, wanted: Bools | None = None) -> tuple[Floats, Floats]:
+        means, gradient = self.equation.with_gradient(values, wanted)
         roots = self.root_working_weights(means)
-        return roots * (means - self.y), roots[:, None] * gradient
+        return roots * (means - self.y), roots[..., None] * gradient
 
     def root_working_weights(self, means: Floats) -> Floats:
         """One over each row's standard deviation, up to a factor."""
@@ -47,7 +48,7 @@ class DevianceResiduals(WeightedResiduals):
     def _residuals(self, means: Floats) -> Floats:
         """NaN for a mean that is negative, or is 0 where the target is not."""
         errors = means - self.y
-        deviances = self.weights * self.loss.of(self.y[:, None], means[:, None])
+        deviances = self.weights * self.loss.of(self.y[..., None], means[..., None])
         deviances[(means <= 0) & self.loss.linked] = np.nan
         close = abs(errors) <= _CLOSE * self.y
         exact = np.sign(errors) * np.sqrt(deviances)
@@ -61,3 +62,9 @@ class DevianceResiduals(WeightedResiduals):
 
     def root_working_weights(self, means: Floats) -> Floats:
         return self.roots / np.sqrt(self.loss.variance(means))
+
+
+def residuals_of(equation: Equation, y: Floats, weights: Floats, loss: Loss) -> WeightedResiduals:
+    if loss == SQUARED:
+        return WeightedResiduals(equation, y, weights)
+    return DevianceResiduals(equation, y, weights, loss)

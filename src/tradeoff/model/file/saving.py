@@ -21,6 +21,7 @@ def entries(model: ModelDetails) -> tuple[dict[str, Any], dict[str, Any]]:
         "predictive": model.predictive,
         "roles": model.roles,
         "promise": model.promise,
+        "inference": model.inference and model.inference.to_save(),
     }
     return {"flat": model.target.flat, "exposure_name": model.target.scale.exposure_name}, parts
 
@@ -52,6 +53,7 @@ def rebuilt(summary: dict[str, Any], parts: dict[str, Any]) -> ModelDetails:
         saved_checks=summary["checks"],
         roles=parts["roles"] or NO_ROLES,
         promise=parts["promise"],
+        inference=parts["inference"],
     )
     _try_out(model)
     return model

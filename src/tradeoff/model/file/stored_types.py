@@ -15,7 +15,11 @@ from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.data.encoding.level_effects import LevelEffects
 from tradeoff.data.precision import Precision
 from tradeoff.families.blend import BlendPredictor, Encoding
+from tradeoff.families.curve.conditions.predictor import ConditionCurves
+from tradeoff.families.curve.conditions.sharing import Differences
+from tradeoff.families.curve.likelihood import Likelihood
 from tradeoff.families.curve.predictor import CurvePredictor
+from tradeoff.families.curve.readings import Readings
 from tradeoff.families.foreign.predictors import ClassifierPredictor, PositivePredictor
 from tradeoff.families.kernel.basis import KernelBasis
 from tradeoff.families.kernel.learned import LearnedBasis
@@ -31,6 +35,7 @@ from tradeoff.families.trees.cells import Coded, Ranked
 from tradeoff.families.trees.ensemble import CategorySplits, TreesPredictor
 from tradeoff.model.coefficients import Expansion
 from tradeoff.model.extent import Extent
+from tradeoff.model.inference import Inference
 from tradeoff.model.marginals import Marginals
 from tradeoff.model.predictive.blanks import Blanks
 from tradeoff.model.predictive.distribution import Predictive
@@ -66,6 +71,7 @@ TYPES: dict[str, type] = {
     "scaling": Scaling,
     "expansion": Expansion,
     "curve": CurvePredictor,
+    "condition-curves": ConditionCurves,
     "neighbors": NeighborsPredictor,
     "network": NetworkPredictor,
     "perceptron": Perceptron,
@@ -91,6 +97,11 @@ TYPES: dict[str, type] = {
     "skewed": Skewed,
     "support": Support,
     "blanks": Blanks,
+    # A curve's parameters
+    "inference": Inference,
+    "differences": Differences,
+    "likelihood": Likelihood,
+    "readings": Readings,
     # For a later check
     "roles": Roles,
     "promise": Promise,
@@ -113,4 +124,5 @@ PARTS: tuple[str, ...] = (
     "predictive",
     "roles",
     "promise",
+    "inference",
 )

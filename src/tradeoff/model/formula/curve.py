@@ -2,13 +2,14 @@
 
 import ast
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tradeoff.base.arithmetic import CONSTANTS, operands, operation
 from tradeoff.base.arrays import Floats
 from tradeoff.data.encoding.encoder import Encoder
+from tradeoff.families.curve.conditions.predictor import ConditionCurves
 from tradeoff.families.curve.equation import parsed
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.model.formula.formula import Formula
@@ -16,9 +17,11 @@ from tradeoff.model.formula.link_scale import RATE_NOTE
 from tradeoff.model.formula.text import TextPrinter
 from tradeoff.model.formula.tree import (
     AtZero,
+    Cases,
     CellValue,
     Equations,
     Estimates,
+    Level,
     Node,
     Number,
     call,
@@ -41,7 +44,7 @@ class CurveFormula(Formula):
     def equations(self) -> Equations:
         curve, several = self.curve, len(self.targets) > 1
         estimates = [
-            Estimates((name if several else "parameter", "value"), curve.parameters, values, errors)
+            Estimates((name if several else "parameter", "value"), curve.names, values, errors)
             for name, values, errors in zip(
                 self.targets, curve.values.T, curve.errors.T, strict=True
             )
@@ -49,10 +52,12 @@ class CurveFormula(Formula):
         no_errors = np.isnan(curve.noise_sd).all()
         return Equations(
             self.encoder.schema,
-            self._cells,
+            [*self._cells, *self._levels],
             self.targets,
             [self._output(target) for target in range(len(self.targets))],
-            symbolic=self._tree(list(map(Number, curve.values[:, 0], curve.parameters))),
+            symbolic=self._tree(
+                list(map(Number, curve.values[curve.slots[0], 0], curve.parameters))
+            ),
             scale_note=RATE_NOTE if self.exposed else "",
             estimates=estimates,
             estimates_note=f"There are no standard errors: {NO_NOISE}." if no_errors else "",
@@ -68,12 +73,25 @@ class CurveFormula(Formula):
         """One for each feature of the curve."""
         return [CellValue(source) for source in self.encoder.sources[self.curve.columns].tolist()]
 
+    @property
+    def _levels(self) -> list[Level]:
+        if not isinstance(curve := self.curve, ConditionCurves):
+            return []
+        column = int(self.encoder.sources[curve.indicators[0]])
+        return [Level(column, label) for label in curve.conditions]
+
     def _feature(self, cell: CellValue) -> Node:
         """In its own units."""
         is_boolean = self.encoder.schema.columns[cell.column].kind == "boolean"
         return call("as_number", cell) if is_boolean else cell
 
     def _output(self, target: int) -> Node:
+        if isinstance(curves := self.curve, ConditionCurves):
+            each = (replace(self, curve=curves.of_condition(k)) for k in range(len(curves.slots)))
+            outputs = [own._output(target) for own in each]  # noqa: SLF001 (its own class)
+            return Cases(
+                self._levels[0].column, tuple(zip(curves.conditions, outputs, strict=True))
+            )
         tree = self._tree([Number(value) for value in self.curve.values[:, target].tolist()])
         limits = self._limits_at_zero(target)
         return AtZero(limits, tree) if limits else tree

@@ -14,6 +14,7 @@ from tradeoff.model.formula.tree import (
     AtZero,
     Calendar,
     Call,
+    Cases,
     CellValue,
     Equations,
     Level,
@@ -45,6 +46,7 @@ class Printer(ABC):
     """
 
     power: ClassVar[str] = "^"
+    only_if: ClassVar[str] = "IF({test},{value},0)"
     templates: ClassVar[dict[str, str]]  # with {} for each operand; the rest go to `function`
 
     def __init__(self, equations: Equations, names: list[str]) -> None:
@@ -74,6 +76,11 @@ class Printer(ABC):
 
     @abstractmethod
     def at_zero(self, cell: str, limit: float, otherwise: str) -> str: ...
+
+    def cases(self, pairs: list[tuple[str, str]]) -> str:
+        """The value whose test holds. It is a sum, since a language may limit nesting."""
+        terms = [self.only_if.format(test=test, value=value) for test, value in pairs]
+        return self.sum([terms[0], *(f"+ {term}" for term in terms[1:])])
 
     def cell(self, column: int) -> str:
         return self.names[column]
@@ -109,6 +116,9 @@ class Printer(ABC):
                 text, binding = self.write(otherwise), _SUM
                 for cell, limit in limits:
                     text = self.at_zero(self.write(cell), limit, text)
+            case Cases(column, by_level):
+                pairs = [(self.is_level(column, level), self.write(own)) for level, own in by_level]
+                text, binding = self.cases(pairs), _SUM
         return text if binding >= least else f"({text})"
 
     def _call(self, node: Call) -> tuple[str, int]:

@@ -11,12 +11,13 @@ from tradeoff.model.formula.tree import Calendar, Call, Equations, MonomialSum, 
 _MOST_CHAINED_TERMS = 300  # thousands of + in a chain overflow Python's parser; sum([...]) does not
 # Names that the function uses while it reads its arguments, so that no argument may have them.
 _USED_BY_POLYNOMIALS = ("sum", "float", "ValueError")
-_USED_BY_CURVES = ("math", "abs", "min", "max", "float")
+_USED_BY_CURVES = ("math", "abs", "min", "max", "float", "sum", "ValueError")
 _USED_BY_CALENDARS = ("round",)
 
 
 class PythonPrinter(Printer):
     power = "**"
+    only_if = "(({value}) if {test} else 0)"
     templates: ClassVar = {
         "absolute": "abs({})",
         "minimum": "min({}, {})",

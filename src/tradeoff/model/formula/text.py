@@ -1,12 +1,13 @@
 """A formula for people to read, with notes and standard errors."""
 
 import math
+from itertools import cycle
 from typing import ClassVar
 
 from tradeoff.base.words import printable
 from tradeoff.data.encoding.calendar import YEAR
 from tradeoff.model.formula.printer import Printer, numeral
-from tradeoff.model.formula.tree import AtZero, Calendar, Equations, Estimates, Number
+from tradeoff.model.formula.tree import AtZero, Calendar, Cases, Equations, Estimates, Node, Number
 
 _CALENDAR_NOTE = (
     "A weekday, month or hour is 1 when it holds, in local time, and otherwise 0. Yearly sine k is "
@@ -46,12 +47,23 @@ class TextPrinter(Printer):
 
     def _equations(self) -> list[str]:
         targets, classes = list(map(_quoted, self.equations.targets)), self.equations.classes
-        lefts, rights = targets, [self.write(output) for output in self.equations.outputs]
+        lines = self._by_condition()
+        lefts, rights = [left for left, _ in lines], [self.write(output) for _, output in lines]
         if classes:
             log_odds = [f"log_odds[{label!r}]" for label in classes[1:]]
             lefts = log_odds + [f"P({targets[0]} is {label!r})" for label in classes]
             rights += self.probabilities(log_odds)
         return [f"{left} = {right}" for left, right in zip(lefts, rights, strict=True)]
+
+    def _by_condition(self) -> list[tuple[str, Node]]:
+        """Each output under its target's name, with a line of its own for each of its cases."""
+        lines: list[tuple[str, Node]] = []
+        for target, output in zip(cycle(self.equations.targets), self.equations.outputs):
+            if isinstance(output, Cases):
+                lines += [(f"{_quoted(target)}[{level}]", own) for level, own in output.by_level]
+            else:
+                lines.append((_quoted(target), output))
+        return lines
 
     def _all_notes(self) -> list[str]:
         equations, notes = self.equations, self.notes()
@@ -62,10 +74,10 @@ class TextPrinter(Printer):
             notes.append(f"{self.names[column]} must be one of {known}.")
         if equations.calendar:
             notes.append(_CALENDAR_NOTE)
-        for target, output in zip(equations.targets, equations.outputs, strict=False):
+        for target, output in self._by_condition():
             if isinstance(output, AtZero):
                 notes += [
-                    f"Where {self.write(cell)} is 0, {_quoted(target)} is {numeral(limit)}."
+                    f"Where {self.write(cell)} is 0, {target} is {numeral(limit)}."
                     for cell, limit in output.limits
                 ]
         return notes

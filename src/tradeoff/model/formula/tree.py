@@ -71,8 +71,16 @@ class AtZero:
     otherwise: "Node"
 
 
+@dataclass(frozen=True)
+class Cases:
+    """A formula for each level of a column."""
+
+    column: int
+    by_level: tuple[tuple[str, "Node"], ...]
+
+
 Input = CellValue | Level | Calendar
-Node = Number | Input | Call | MonomialSum | AtZero
+Node = Number | Input | Call | MonomialSum | AtZero | Cases
 
 
 def call(function: str, *operands: Node) -> Call:

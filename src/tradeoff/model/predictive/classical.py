@@ -13,6 +13,7 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.precision import Precision, smooth_variance
+from tradeoff.families.curve.conditions.predictor import ConditionCurves
 from tradeoff.families.curve.predictor import CurvePredictor
 from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.spline import Spline
@@ -45,8 +46,10 @@ class Linearised(NamedTuple):
 def linearised(path: Path, fitted: Predictor) -> list[Linearised]:
     """One for each target, or none if the model is no smooth fit to one feature."""
     data = path.data
-    lone = [column.kind for column in data.schema.columns] == ["number"] and data.complete
-    if not (lone and data.target.squared):
+    curves = data.schema.conditions is None or isinstance(fitted, ConditionCurves)
+    if not (
+        data.schema.lone_number is not None and curves and data.complete and data.target.squared
+    ):
         return []
     found = _linearised(path, fitted)
     if not found or min(each.residual_df for each in found) < LEAST_RESIDUAL_DF:
@@ -66,7 +69,9 @@ def classical(
     if data.groups is not None or data.time is not None:
         return None
     residuals = data.y - fitted.predict(data.matrix)
-    at_median = fitted.predict(np.median(data.matrix, axis=0, keepdims=True))
+    middle, column = data.matrix.copy(), int(data.encoder.continuous.argmax())
+    middle[:, column] = np.median(middle[:, column])
+    at_median = fitted.predict(middle if data.schema.conditions is not None else middle[:1])
     blanks = np.sqrt(np.square(data.y - at_median).mean(axis=0)).tolist()
     precision = data.target.scale.precision or _implied_precision(data)
     return tuple(
@@ -82,10 +87,8 @@ def _linearised(path: Path, fitted: Predictor) -> list[Linearised]:
     """One for each target, or none for a fit that is neither least squares nor a curve."""
     targets = path.data.y.shape[1]
     if isinstance(fitted, CurvePredictor):
-        return [
-            Linearised(FitError(replace(fitted, values=fitted.values[:, [k]]), fitted.roots[k]), df)
-            for k, df in enumerate(fitted.residual_df.tolist())
-        ]
+        left = enumerate(fitted.residual_df.tolist())
+        return [Linearised(FitError(*fitted.linearised(target)), df) for target, df in left]
     if isinstance(path, MonotonePath):  # the band of the free spline, which is no narrower
         free = replace(cast(Spline, path.family), monotone=None)
         free_path = free.path(path.data, path.candidates, path.options)
@@ -105,10 +108,11 @@ def _implied_precision(data: Dataset) -> Precision | None:
     """For weights given as numbers: a new row is taken to weigh as much as the rows near it."""
     if not data.weighted:
         return None
-    log = data.schema.columns[0].log
-    x = np.exp(data.values[:, 0]) if log else data.values[:, 0]
+    place = data.schema.lone_number or 0
+    log = data.schema.columns[place].log
+    x = np.exp(data.values[:, place]) if log else data.values[:, place]
     counts = _KNOWN_EXACTLY * data.weights / data.weights.mean()  # a light row has little say
-    smooth = smooth_variance(0, x, 1 / data.weights, counts)
+    smooth = smooth_variance(place, x, 1 / data.weights, counts)
     return replace(smooth, logged=log)
 
 
@@ -117,19 +121,21 @@ def _left_out(
 ) -> Predictive | None:
     """From the leave-one-out residuals, if those speak against Student's t."""
     rows = np.arange(0, len(data), 1 + len(data) // _MOST_ROWS)
-    leverages = data.weights[rows] * fit.error.of(data.values[rows])
+    leverages = data.weights[rows] * fit.error.of(data.matrix[rows])
     rows, leverages = rows[leverages < MOST_LEVERAGE], leverages[leverages < MOST_LEVERAGE]
     if data.mean(np.square(residuals)) <= data.rounding_floor() or not len(rows):
         return None
     values, y, residuals = data.values[rows], y[rows], residuals[rows]
-    no, ones = np.zeros(1, bool), np.ones(len(rows))
+    labels, ones = data.schema.categories, np.ones(len(rows))
     scores = residuals * np.sqrt(data.weights[rows] / (1 - leverages))
-    factors, _ = fit_factors(values, no, y - residuals, scores, ones, least_gain=CLEAR_GAIN)
+    factors, _ = fit_factors(values, labels, y - residuals, scores, ones, least_gain=CLEAR_GAIN)
     if not factors and not clearly_skewed(scores, ones):
         return None
     held_out = PredictedRows(
-        values, values, np.isnan(values), y - residuals / (1 - leverages), ones
+        values, data.matrix[rows], np.isnan(values), y - residuals / (1 - leverages), ones
     )
-    predictive = from_errors(HeldOutErrors(held_out, y, ones, no, ~no), precision)
+    predictive = from_errors(
+        HeldOutErrors(held_out, y, ones, labels, np.ones_like(labels)), precision
+    )
     beyond = replace(fit.error, covered=float(leverages.max()))
     return replace(predictive, scale=replace(predictive.scale, fit=beyond))

@@ -94,7 +94,7 @@ class LocalScale:
         sizes = relative_sizes(self.factors, rows.values, rows.rates)
         scales = self.size * sizes * np.sqrt(variances)
         if self.blank is not None:
-            scales[np.isnan(rows.values[:, 0])] = self.blank
+            scales[np.isnan(rows.values).any(axis=1)] = self.blank
         # On logarithms, a curve through the origin starts at −∞.
         return np.where(np.isfinite(rows.rates), scales, 0)
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from tradeoff.base.errors import TradeoffError, one_of
 from tradeoff.present.plots import style
+from tradeoff.present.plots.conditions import condition_looks
 from tradeoff.present.plots.fit import dots, effect_panel, scale_like
 from tradeoff.present.plots.layout import Panel, figure_of
 from tradeoff.present.summaries.checks import Checks
@@ -32,7 +33,7 @@ def model_figure(summary: ModelSummary, kind: str, ax: Any) -> Figure:
 
 def _checks_figure(residuals: Residuals, kind: str, ax: Any) -> Figure:
     """One panel, or for "checks" the fit and all that there are."""
-    panels = check_panels(residuals)
+    panels = check_panels(residuals, recovery=kind == "recovery")
     if kind == "checks":
         shown = [effect_panel(residuals.fit), *panels.values()]
         return figure_of(shown, columns=2 if len(shown) == 4 else 3, ax=ax)
@@ -44,16 +45,16 @@ def _checks_figure(residuals: Residuals, kind: str, ax: Any) -> Figure:
     return figure_of([panels[kind]], ax=ax)
 
 
-def check_panels(residuals: Residuals) -> dict[str, Panel]:
-    """By kind. "recovery" is left out where there is none."""
+def check_panels(residuals: Residuals, recovery: bool = False) -> dict[str, Panel]:
+    """By kind. Unless any `recovery` is wanted, only that of a calibration is among them."""
     draws = {"residuals": _draw_residuals, "normal": _draw_normal}
-    if residuals.checks.recovery:
+    if residuals.checks.shows_recovery or (recovery and residuals.checks.recovery):
         draws["recovery"] = _draw_recovery
     return {kind: partial(draw, residuals=residuals) for kind, draw in draws.items()}
 
 
 def _name_outliers(axes: Any, points: Scatter, checks: Checks) -> None:
-    x, y, rows = points
+    x, y, rows, _ = points
     marked = np.flatnonzero(np.isin(rows, [each.row for each in checks.outliers or ()]))
     if not len(marked):
         return
@@ -64,9 +65,18 @@ def _name_outliers(axes: Any, points: Scatter, checks: Checks) -> None:
         axes.annotate(f"row {rows[k]:,}", (x[k], y[k]), fontsize=8.5, **place)
 
 
+def _draw_scores(axes: Any, points: Scatter, conditions: int) -> None:
+    """Each condition has the look of its curve."""
+    if not conditions:
+        dots(axes, points.x, points.y, "")
+    for code, look in enumerate(condition_looks(conditions)):
+        own, marks = points.conditions == code, {"linestyle": "none", "markeredgewidth": 0}
+        axes.plot(points.x[own], points.y[own], markersize=4, alpha=0.8, **look | marks)
+
+
 def _draw_residuals(axes: Any, residuals: Residuals) -> None:
     points, feature = residuals.against_x, residuals.checks.feature
-    dots(axes, points.x, points.y, "")
+    _draw_scores(axes, points, len(residuals.fit.conditions))
     axes.axhline(0, color=style.BLUE, linewidth=1.8)
     _name_outliers(axes, points, residuals.checks)
     scale_like(axes, residuals.fit)
@@ -75,7 +85,7 @@ def _draw_residuals(axes: Any, residuals: Residuals) -> None:
 
 def _draw_normal(axes: Any, residuals: Residuals) -> None:
     points = residuals.against_quantiles
-    dots(axes, points.x, points.y, "")
+    _draw_scores(axes, points, len(residuals.fit.conditions))
     ends = [points.x.min(initial=-1), points.x.max(initial=1)]
     axes.plot(ends, ends, color=style.BLUE, linewidth=1.8, label="Gaussian noise")
     _name_outliers(axes, points, residuals.checks)

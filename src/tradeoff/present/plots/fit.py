@@ -8,6 +8,7 @@ from matplotlib import dates, ticker
 
 from tradeoff.base.arrays import Floats
 from tradeoff.present.plots import style
+from tradeoff.present.plots.conditions import conditions_title, draw_conditions
 from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.selection import Agreement, Forecasts
 
@@ -112,7 +113,11 @@ def scale_like(axes: Any, effect: Effect) -> None:
 
 
 def draw_effect(axes: Any, effect: Effect) -> None:
-    if effect.classes:
+    title = "The fit over the data" if effect.alone else f"Effect of {effect.feature}"
+    if effect.conditions:
+        draw_conditions(axes, effect)
+        title = conditions_title(effect)
+    elif effect.classes:
         _draw_classes(axes, effect)
     else:
         _draw_points(axes, effect)
@@ -133,7 +138,6 @@ def draw_effect(axes: Any, effect: Effect) -> None:
     _log_axes(axes, False, effect.log_y)
     if effect.dates:
         label_dates(axes)
-    title = "The fit over the data" if effect.alone else f"Effect of {effect.feature}"
     style.dress(axes, title, effect.feature, "probability" if effect.classes else effect.target)
 
 

@@ -8,6 +8,7 @@ from tradeoff.base.words import number
 from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.error import ClassErrors, ErrorSummary
 from tradeoff.present.summaries.model import Problem
+from tradeoff.present.summaries.parameters import is_open
 from tradeoff.present.summaries.report import Member, Misses
 from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.text.classes import (
@@ -28,6 +29,7 @@ from tradeoff.present.text.error import (
     relative_error,
 )
 from tradeoff.present.text.model import logarithms_of
+from tradeoff.present.text.parameters import more_rows_sentences
 
 # Forecast falls in the error from four times the rows.
 _WORTH_COLLECTING = 0.1
@@ -183,6 +185,16 @@ def data_answer(summary: SelectionSummary) -> Answer:
     diagnosis = summary.diagnosis
     if summary.wild_cell:
         return Answer("Check one cell first", MEND_WILD_CELL)
+    if summary.parameters_lead and (narrowings := summary.narrowings()):
+        still = [is_open(each.later) for each in narrowings]
+        lead = (
+            "Not at these levels"
+            if all(still)
+            else "In part"
+            if any(still)
+            else "Yes: narrower intervals"
+        )
+        return Answer(lead, " ".join(more_rows_sentences(narrowings)))
     if diagnosis is None:
         causes = [each.message for each in summary.findings if each.code == "no-diagnosis"]
         return Answer(

@@ -26,6 +26,7 @@ from tradeoff.present.text import diagnosis as diagnosis_text
 from tradeoff.present.text import error as error_text
 from tradeoff.present.text import model as model_text
 from tradeoff.present.text import model_check as check_text
+from tradeoff.present.text import parameters as parameter_text
 from tradeoff.present.text import selection as selection_text
 from tradeoff.present.text import simulation as simulation_text
 from tradeoff.present.text.classes import decision_lines
@@ -65,6 +66,7 @@ def _fragment(
     bars: Sequence[tables.Ranked] = (),
     bars_title: str = "",
     grids: Sequence[tuple[str, tables.Grid]] = (),
+    grids_lead: bool = False,
 ) -> str:
     return render(
         "notebook.html",
@@ -77,6 +79,7 @@ def _fragment(
         bars=bars,
         bars_title=bars_title,
         grids=grids,
+        grids_lead=grids_lead,
     )
 
 
@@ -91,9 +94,11 @@ def _around(
 
 
 def selection_html(summary: SelectionSummary) -> str:
+    leads = summary.parameters_lead
     sections = [
         ("Check", error_text.wild_cell_lines(summary.error)),
         ("Model", [selection_text.chosen_words(summary), selection_text.why(summary)]),
+        selection_text.more_rows_section(summary),
         ("Decision", decision_lines(summary.problem)),
         ("Error", error_text.error_lines(summary.error)),
         model_text.residuals_section(summary.model.checks),
@@ -103,10 +108,11 @@ def selection_html(summary: SelectionSummary) -> str:
         selection_text.selection_title(summary),
         summary.findings,
         sections,
-        lead=error_text.headline(summary.error) if summary.error else "",
+        lead=error_text.headline(summary.error) if summary.error and not leads else "",
         bars=tables.importance(summary)[:_MOST_BARS],
         bars_title=f"Rise in the {tables.importance_unit(summary)} when a column is shuffled",
         grids=_curve_grids(summary.model),
+        grids_lead=leads,
     )
 
 
@@ -143,8 +149,11 @@ def _curve_grids(model: ModelSummary) -> list[tuple[str, tables.Grid]]:
     """A curve's formula over a table of its parameters, and its recoveries."""
     grids = []
     if formula := model.formula:
-        grids.append((formula.text, tables.grid_of(model_text.parameter_columns(formula))))
-    if model.checks and model.checks.recovery:
+        grids.append((formula.text, tables.grid_of(parameter_text.parameter_columns(formula))))
+        if (conditions := formula.conditions) and conditions.differences:
+            tests = tables.grid_of(parameter_text.difference_columns(conditions))
+            grids.append((parameter_text.differences_sentence(conditions), tests))
+    if model.checks and model.checks.shows_recovery and not model.checks.conditions:
         recovery = tables.grid_of(model_text.recovery_columns(model.checks))
         grids.append(("Each standard read back through the curve", recovery))
     return grids

@@ -23,6 +23,8 @@ _ROUTINE = {
 # These speak only of columns, models and totals. A page without rows rewords any other.
 _CITE_NO_CELL = (_ROUTINE - {"failed-candidates", "no-diagnosis", "precision-weights"}) | {
     "baseline-as-good",
+    "condition-dropped",
+    "conditions-pooled",
     "drift",
     "duplicate-rows",
     "edge-of-range",
@@ -42,6 +44,7 @@ _CITE_NO_CELL = (_ROUTINE - {"failed-candidates", "no-diagnosis", "precision-wei
     "separation",
     "target-in-weights",
     "undetermined-parameter",
+    "unequal-noise",
     "unlike-targets",
     "unweighted-search",
 }

@@ -20,6 +20,7 @@ from tradeoff.present.summaries.validation import ScoreTable
 from tradeoff.present.text import diagnosis as diagnosis_text
 from tradeoff.present.text import error as error_text
 from tradeoff.present.text import model as model_text
+from tradeoff.present.text import parameters as parameter_text
 from tradeoff.present.text import selection as selection_text
 from tradeoff.present.text.common import loss_name
 from tradeoff.present.text.shares import shares
@@ -79,6 +80,7 @@ def write_report(
         diagnosis_text=diagnosis_text,
         error_text=error_text,
         model_text=model_text,
+        parameter_text=parameter_text,
         selection_text=selection_text,
     )
 
@@ -95,7 +97,8 @@ def _pictures(summary: SelectionSummary, exhibits: ReportExhibits) -> dict[str, 
         checks += outcome_panels(outcomes)[::-1]  # the confusion first, as it is the plainest
     elif summary.problem.loss.linked or not exhibits.rows:
         checks += outcome_panels(outcomes)
-    top = effects.pop() if len(exhibits.columns) == 1 and effects else checks.pop(0)
+    alone = len(exhibits.columns) == 1 or any(effect.conditions for effect in ranked)
+    top = effects.pop() if alone and effects else checks.pop(0)
     curve = (
         check_panels(summary.model.residuals()) if exhibits.rows and summary.model.checks else {}
     )

@@ -106,7 +106,7 @@ def _alike(size: float) -> Callable[[float], str]:
 def grid_of(columns: dict[str, list[str]], labels: int = 0) -> Grid:
     """From text by heading. All but the first `labels` columns hold numbers."""
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    headers = [capital(name) for name in columns]
+    headers = [name if name.split()[0] in ("p", "df") else capital(name) for name in columns]
     return Grid(headers, rows, [place >= labels for place in range(len(columns))])
 
 

@@ -30,6 +30,14 @@ class Recovery(NamedTuple):
     cv: float | None  # the standard deviation of its rows' own x, in percent of their mean
 
 
+class ConditionChecks(NamedTuple):
+    condition: str
+    rows: int
+    noise_sd: float | None
+    lack_of_fit: LackOfFit | None
+    recovery: list[Recovery]
+
+
 @dataclass(frozen=True)
 class Checks:
     feature: str
@@ -39,7 +47,13 @@ class Checks:
     df: float  # that the fit leaves
     lack_of_fit: LackOfFit | None  # None if it is not tested
     outliers: list[Outlier] | None  # the worst first; None if they are not tested
-    recovery: list[Recovery]  # from the lowest standard up
+    recovery: list[Recovery]  # from the lowest standard up; of one condition after another
+    calibration: bool  # whether the rows look like one
+    conditions: list[ConditionChecks]
+
+    @property
+    def shows_recovery(self) -> bool:
+        return self.calibration and bool(self.recovery)
 
     @property
     def misfit(self) -> bool:
@@ -52,14 +66,27 @@ class Checks:
         def read_as(kind: Any, fields: Mapping[str, Any]) -> Any:
             return kind(*(fields[name] for name in kind._fields))
 
-        misfit, outliers = entry["lack_of_fit"], entry["outliers"]
+        def misfit(own: Mapping[str, Any]) -> Any:
+            return own["lack_of_fit"] and read_as(LackOfFit, own["lack_of_fit"])
+
+        def recovery(own: Mapping[str, Any]) -> list[Recovery]:
+            return [read_as(Recovery, each) for each in own["recovery"] or []]
+
+        outliers, conditions = entry["outliers"], entry.get("conditions", [])
         return cls(
             feature=entry["feature"],
             log_y=entry["log_y"],
             weighted=entry["weighted"],
             noise_sd=entry["noise_sd"],
             df=entry["df"],
-            lack_of_fit=misfit and read_as(LackOfFit, misfit),
+            lack_of_fit=misfit(entry),
             outliers=outliers and [read_as(Outlier, each) for each in outliers],
-            recovery=[read_as(Recovery, each) for each in entry["recovery"] or []],
+            recovery=[each for own in [entry, *conditions] for each in recovery(own)],
+            calibration=entry.get("calibration", True),
+            conditions=[
+                ConditionChecks(
+                    own["condition"], own["rows"], own["noise_sd"], misfit(own), recovery(own)
+                )
+                for own in conditions
+            ],
         )

@@ -10,6 +10,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.findings import Finding
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.checks import Checks
+from tradeoff.present.summaries.parameters import ShortFormula
 
 SHOWN_CLASSES = 6  # as many as have a colour and a line of their own
 
@@ -30,17 +31,15 @@ class Problem:
     weight_rule: str  # such as "1/x", or ""
 
 
-@dataclass(frozen=True)
-class Parameter:
-    target: str
+class ConditionCurve(NamedTuple):
+    """One condition's curve over its own range, with its confidence band and its rows."""
+
     name: str
-    value: float
-    standard_error: float | None
-
-
-class ShortFormula(NamedTuple):
-    text: str
-    parameters: list[Parameter]
+    grid: Floats
+    curve: Floats
+    band: Floats | None  # (2, grid)
+    x: Floats
+    y: Floats
 
 
 class ClassCurve(NamedTuple):
@@ -74,6 +73,7 @@ class Effect(NamedTuple):
     log_x: bool = False
     log_y: bool = False
     lowest_dose: float = 0.0  # if x is a dilution series with blanks: where its log axis starts
+    conditions: tuple[ConditionCurve, ...] = ()  # if there are any, they stand for the `curve`
 
 
 class RowReasons(NamedTuple):
@@ -90,6 +90,7 @@ class Scatter(NamedTuple):
     x: Floats
     y: Floats
     rows: Ints  # of the caller's table, from 1
+    conditions: Ints  # each one's place among the fit's
 
 
 class Residuals(NamedTuple):

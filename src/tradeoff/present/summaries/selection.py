@@ -11,6 +11,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.present.summaries.diagnosis import DiagnosisSummary
 from tradeoff.present.summaries.error import ErrorSummary, WildCell
 from tradeoff.present.summaries.model import Effect, ModelSummary, Problem
+from tradeoff.present.summaries.parameters import Asked, Narrowing
 from tradeoff.present.summaries.validation import ScoreTable
 
 
@@ -118,12 +119,18 @@ class SelectionSummary:
     importance: list[Importance]  # the most important first; empty if it is not known
     diagnosis: DiagnosisSummary | None
     timed: bool
+    asked: tuple[Asked, ...]
+    narrowings: Callable[[], list[Narrowing]]  # of a curve's parameters
     findings: tuple[Finding, ...]
     scores: Callable[[], ScoreTable]  # of the chosen family
     standings: Callable[[], list[Standing]]  # the lowest error first
     searches: Callable[[], list[SearchTrace]]
     fit: Callable[[], FitExhibit]  # the one best view of it
     outcomes: Callable[[], Outcomes]
+
+    @property
+    def parameters_lead(self) -> bool:
+        return self.model.formula is not None and self.model.formula.leads
 
     @property
     def wild_cell(self) -> WildCell | None:

@@ -1,17 +1,14 @@
 """A fitted model in words: what it predicts, its formula and its checks."""
 
-import math
-
 from tradeoff.base.errors import counted, listing
 from tradeoff.base.words import number, p_value, setting
-from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.checks import Checks
-from tradeoff.present.summaries.model import ModelSummary, Problem, ShortFormula
+from tradeoff.present.summaries.model import ModelSummary, Problem
 from tradeoff.present.text.classes import decision_lines
-from tradeoff.present.text.common import Section, aligned, findings_section, page
+from tradeoff.present.text.common import MOST_ROWS, Section, aligned, findings_section, page
+from tradeoff.present.text.parameters import differences_section, formula_section
 
-_DIGITS = 6  # of a parameter, or more where its standard error is smaller still
-_FLOAT_DIGITS = 15
+_SIGNIFICANT = 0.05
 
 
 def target_words(problem: Problem) -> str:
@@ -38,55 +35,20 @@ def fitted_words(problem: Problem) -> str:
     )
 
 
-def _value(value: float, error: float | None) -> str:
-    """To the first digit of its standard error at least."""
-    known = math.ceil(math.log10(abs(value) / error)) + 1 if value and error else 0
-    return f"{value:.{min(max(_DIGITS, known), _FLOAT_DIGITS)}g}"
-
-
-def parameter_columns(formula: ShortFormula) -> dict[str, list[str]]:
-    """The table of the parameters as text, by heading."""
-    rows = formula.parameters
-    columns = {
-        "parameter": [row.name for row in rows],
-        "value": [_value(row.value, row.standard_error) for row in rows],
-    }
-    if len({row.target for row in rows}) > 1:
-        columns = {"target": [row.target for row in rows]} | columns
-    errors = [row.standard_error for row in rows]
-    if any(error is not None for error in errors):
-        columns["standard error"] = ["none" if e is None else f"{e:.4g}" for e in errors]
-    return columns
-
-
-def parameter_caveats(formula: ShortFormula, loss: Loss) -> list[str]:
-    """What the table of the parameters takes on trust."""
-    if loss.name != "poisson" or "standard error" not in parameter_columns(formula):
-        return []
-    return [
-        "The standard errors assume that a count's variance is its mean. If the counts scatter "
-        "more, as a deviance well above 1 shows, they are too small."
-    ]
-
-
-def formula_section(summary: ModelSummary) -> Section:
-    if not (formula := summary.formula):
-        return "Formula", []
-    columns = parameter_columns(formula)
-    table = aligned(columns, labels=1 + ("target" in columns))
-    return "Formula", [formula.text, *table, *parameter_caveats(formula, summary.problem.loss)]
-
-
 def lack_of_fit_sentence(checks: Checks) -> str:
     if not (test := checks.lack_of_fit):
         return "Lack of fit is not tested: that takes independent replicates, and a level to spare."
     p = "p " + p_value(test.p, "= ")
     figures = f"F = {number(test.f)} on {setting(test.df)} and {test.pure_df:,} df, {p}"
+    tests = {own.condition: own.lack_of_fit.p for own in checks.conditions if own.lack_of_fit}
+    clear = [name for name, p in tests.items() if p < _SIGNIFICANT / len(tests)]
+    where = f", most clearly in {listing(clear)}" if clear else ""
     if not test.significant:
-        return f"No lack of fit is shown against the scatter of the replicates ({figures})."
+        but = f", but for {listing(clear)}" if clear else ""
+        return f"No lack of fit is shown against the scatter of the replicates ({figures}){but}."
     return (
         f"Lack of fit: the curve misses the levels by more than their replicates scatter "
-        f"({figures}). Either its shape is wrong, or replicates share an error, as from one "
+        f"({figures}){where}. Either its shape is wrong, or replicates share an error, as from one "
         "dilution."
     )
 
@@ -118,6 +80,25 @@ def recovery_columns(checks: Checks) -> dict[str, list[str]]:
     return columns
 
 
+def condition_columns(checks: Checks) -> dict[str, list[str]]:
+    """The table of each condition's own checks as text, by heading."""
+    rows = checks.conditions
+    columns = {
+        "condition": [row.condition for row in rows],
+        "rows": [f"{row.rows:,}" for row in rows],
+        "residual sd": [number(row.noise_sd) for row in rows],
+    }
+    if any(row.lack_of_fit for row in rows):
+        tests = [row.lack_of_fit for row in rows]
+        columns["p for lack of fit"] = [p_value(test.p) if test else "-" for test in tests]
+    if checks.shows_recovery:
+        percents = [[each.percent for each in row.recovery if each.percent] for row in rows]
+        columns["recovery"] = [
+            f"{min(own):,.1f} to {max(own):,.1f}%" if own else "-" for own in percents
+        ]
+    return columns
+
+
 def noise_sd_words(checks: Checks) -> str:
     scale = " in the logarithm" if checks.log_y else ""
     return f"{number(checks.noise_sd)}{scale}{' at a weight of 1' if checks.weighted else ''}"
@@ -131,8 +112,12 @@ def residuals_section(checks: Checks | None) -> Section:
 
 
 def check_sections(checks: Checks | None) -> list[Section]:
-    recovery = aligned(recovery_columns(checks)) if checks and checks.recovery else []
-    return [residuals_section(checks), ("Recovery", recovery)]
+    label, lines = residuals_section(checks)
+    if checks and checks.conditions:
+        few = len(checks.conditions) <= MOST_ROWS
+        return [(label, lines + aligned(condition_columns(checks), labels=1) * few)]
+    recovery = aligned(recovery_columns(checks)) if checks and checks.shows_recovery else []
+    return [(label, lines), ("Recovery", recovery)]
 
 
 def model_text(summary: ModelSummary) -> str:
@@ -141,7 +126,8 @@ def model_text(summary: ModelSummary) -> str:
         title += " It predicts the median."
     sections = [
         ("Decision", decision_lines(summary.problem)),
-        formula_section(summary),
+        formula_section(summary.formula, summary.problem.loss),
+        differences_section(summary.formula),
         *check_sections(summary.checks),
     ]
     return page(title, [*sections, findings_section(summary.findings)])

@@ -22,7 +22,13 @@ from tradeoff.present.text.error import (
     wild_cell_lines,
     wild_rows,
 )
-from tradeoff.present.text.model import check_sections, formula_section, scale_words, target_words
+from tradeoff.present.text.model import check_sections, scale_words, target_words
+from tradeoff.present.text.parameters import (
+    asked_section,
+    differences_section,
+    formula_section,
+    more_rows_sentences,
+)
 
 # Relative differences in error.
 _TIED_WITH_BEST = 5e-5  # a chosen model that is closer to the best is said to have the lowest error
@@ -46,7 +52,11 @@ _REASONS = {
 
 
 def selection_title(summary: SelectionSummary) -> str:
-    problem = summary.problem
+    problem, formula = summary.problem, summary.model.formula
+    if formula and formula.leads:
+        own, rows = formula.conditions, counted(problem.rows, "row")
+        each = f" for each {own.column} ({counted(len(own.labels), 'condition')})" if own else ""
+        return f"A curve of {target_words(problem)}{each}, fitted to {rows}."
     return (
         f"Predicting {target_words(problem)} from "
         f"{counted(len(problem.features), 'feature')} and {counted(problem.rows, 'row')}."
@@ -142,16 +152,27 @@ def choice_note(summary: SelectionSummary) -> str:
     return printable(f"{note}. Diagnosing it.")
 
 
+def more_rows_section(summary: SelectionSummary) -> Section:
+    return "More rows", more_rows_sentences(summary.narrowings()) if summary.parameters_lead else []
+
+
 def selection_text(summary: SelectionSummary) -> str:
-    sections = [
-        ("Check", wild_cell_lines(summary.error)),
-        ("Model", [chosen_words(summary)]),
-        formula_section(summary.model),
+    """A curve that the user named has all that concerns its parameters before its error."""
+    formula, checks = summary.model.formula, check_sections(summary.model.checks)
+    errors = [
         ("Why", [why(summary)]),
         ("Decision", decision_lines(summary.problem)),
         ("Error", error_lines(summary.error)),
-        *check_sections(summary.model.checks),
-        ("Matters", _importance_lines(summary)),
+    ]
+    sections = [
+        ("Check", wild_cell_lines(summary.error)),
+        ("Model", [chosen_words(summary)]),
+        formula_section(formula, summary.problem.loss),
+        asked_section(summary.asked),
+        differences_section(formula),
+        more_rows_section(summary),
+        *(checks + errors if summary.parameters_lead else errors + checks),
+        ("Matters", [] if formula and formula.conditions else _importance_lines(summary)),
         *_diagnosis_sections(summary),
         runners_up_section(summary),
         findings_section(summary.findings),

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from tradeoff.base.arrays import Floats
-
 # The derivative by each argument, as a function of the result and the arguments.
 _PARTIALS: dict[np.ufunc, tuple[Callable[..., Any], ...]] = {
     np.add: (lambda f, a, b: 1.0, lambda f, a, b: 1.0),
@@ -42,20 +40,23 @@ KINKED = (np.mod, np.minimum, np.maximum, np.absolute, np.sign, np.floor, np.cei
 
 
 class DualNumber:
-    """A `value` with its `slopes`, which have one more axis in front: one for each parameter.
+    """A `value` with its `slopes`, by the place of each parameter that it depends on.
 
-    A slope is NaN where the chain rule meets 0 × ∞, as it can at a dose of zero.
+    Where the chain rule meets 0 × ∞, a step of the formula is infinite, as ec50/x is at a dose of
+    0. No small change of a parameter gets through such a step, so the product counts as 0.
     """
 
-    def __init__(self, value: Any, slopes: Floats) -> None:
+    def __init__(self, value: Any, slopes: dict[int, Any]) -> None:
         self.value, self.slopes = value, slopes
 
     def __array_ufunc__(self, function: np.ufunc, method: str, *inputs: Any) -> "DualNumber":
         values = [each.value if isinstance(each, DualNumber) else each for each in inputs]
-        result = function(*values)
-        first, *others = (
-            partial(result, *values) * each.slopes
-            for partial, each in zip(_PARTIALS[function], inputs, strict=True)
-            if isinstance(each, DualNumber)
-        )
-        return DualNumber(result, sum(others, first))
+        result, slopes = function(*values), dict[int, Any]()
+        for partial, each in zip(_PARTIALS[function], inputs, strict=True):
+            if isinstance(each, DualNumber):
+                factor = partial(result, *values)
+                for place, slope in each.slopes.items():
+                    term = np.asarray(factor * slope)
+                    term[np.isnan(term)] = 0
+                    slopes[place] = slopes[place] + term if place in slopes else term
+        return DualNumber(result, slopes)

@@ -11,7 +11,7 @@ from tradeoff.base.arrays import Bools, Floats
 _MOST_OFFSET = 1e-4
 _POLISHING_STEPS = 60  # each gains a fixed share of a digit, which is small if the noise is large
 # With the Jacobian's columns scaled to length 1, a smaller singular value is rounding error.
-_LEAST_SINGULAR = 1e-10
+LEAST_SINGULAR = 1e-10
 _IN_NULL_SPACE = 1e-3  # a parameter with a larger component in the null space is unidentified
 _ROUNDINGS = 8 * np.finfo(float).eps
 # A parameter is on a bound if moving it there changes the residuals by less than this share of
@@ -58,7 +58,7 @@ class GaussNewton:
         self.lengths = np.hypot.reduce(jacobian, axis=0)
         scales = np.where(self.lengths > 1e-150, self.lengths, np.inf)[free]
         left, singular, right = np.linalg.svd(jacobian[:, free] / scales, full_matrices=False)
-        kept = singular > _LEAST_SINGULAR
+        kept = singular > LEAST_SINGULAR
         self._projection = residuals @ left[:, kept]
         # Times its transpose, an inverse of JᵀJ that is right for all that the rows determine.
         self.root = np.zeros((len(free), int(kept.sum())))

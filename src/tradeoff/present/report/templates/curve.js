@@ -39,7 +39,7 @@ function remainder(a, b) {
   return rest !== 0 && rest < 0 !== b < 0 ? rest + b : rest;
 }
 
-// The value of a node, with its slopes by the parameters if it depends on any.
+// DualNumber: the value of a node, with its slopes by the parameters if it depends on any.
 function dual(node, x, parameters) {
   if ("number" in node) return { value: node.number };
   if ("column" in node) return { value: x[node.column] };
@@ -49,18 +49,9 @@ function dual(node, x, parameters) {
   const [operation, ...partials] = OPERATIONS[node.call];
   const parts = node.on.map((each) => dual(each, x, parameters)), values = parts.map((part) => part.value);
   const value = operation(...values);
-  const chained = parts.flatMap(({ slopes }, k) => (slopes ? [slopes.map((slope) => slope * partials[k](value, ...values))] : []));
+  const chained = parts.flatMap(({ slopes }, k) => (slopes ? [slopes.map((slope) => slope * partials[k](value, ...values) || 0)] : []));
   return { value, slopes: chained[0]?.map((slope, k) => slope + (chained[1]?.[k] ?? 0)) };
 }
 
-// Equation.with_gradient: differences stand in where the formula passes through infinity.
-function curveGradient(tree, x, parameters) {
-  const STEP = 6e-6;
-  return dual(tree, x, parameters).slopes.map((slope, k) => {
-    if (Number.isFinite(slope)) return slope;
-    const step = STEP * (Math.abs(parameters[k]) || 1);
-    const [above, below] = [step, -step].map((by) => dual(tree, x, parameters.with(k, parameters[k] + by)).value);
-    const difference = (above - below) / (2 * step);
-    return Number.isFinite(difference) ? difference : 0;
-  });
-}
+// Equation.with_gradient
+const curveGradient = (tree, x, parameters) => dual(tree, x, parameters).slopes.map((slope) => (Number.isFinite(slope) ? slope : 0));

@@ -75,6 +75,12 @@ function cubicValues(t, knots) {
   return Array.from({ length: knots.length + 2 }, (_, k) => values[k - first] ?? 0);
 }
 
+// read_conditions, for one of the model's own.
+function conditionOf(indicators, count, x) {
+  const place = indicators.findIndex((column) => x[column] === 1);
+  return place < 0 ? 0 : place + count - indicators.length;
+}
+
 // Each basis's `rows`.
 const BASES = {
   newton: ({ terms, nodes, steps }, x) =>
@@ -91,6 +97,10 @@ const BASES = {
   },
   bumps: ({ centres, scale }, x) => [1, ...centres.map((centre) => Math.exp(-0.5 * ((x[0] - centre) / scale) ** 2)), ...x.slice(1)],
   gradient: ({ tree, values }, x) => curveGradient(tree, x, values[0]),
+  conditions: ({ tree, values, roots, indicators }, x) => {
+    const own = conditionOf(indicators, values.length, x), slopes = curveGradient(tree, x, values[own][0]);
+    return slopes.map((_, j) => sum(slopes.map((slope, k) => slope * roots[own][k][j])));
+  },
 };
 
 // Each link's `inverse`.
@@ -110,6 +120,7 @@ const PREDICTORS = {
     return offset.map((start, output) => start + sum(row.map((value, k) => value * coefficients[k][output])));
   },
   curve: ({ tree, values }, x) => values.map((own) => dual(tree, x, own).value),
+  conditions: ({ tree, values, indicators }, x) => PREDICTORS.curve({ tree, values: values[conditionOf(indicators, values.length, x)] }, x),
   output: ({ inner, link, floor, ceiling, trends, ends, factor, shift }, x) => {
     const held = [...x];
     trends?.forEach((column, k) => (held[column] = clip(x[column], ends[0][k], ends[1][k])));
@@ -180,7 +191,7 @@ function noiseVariance(variance, row) {
 // LocalScale.at
 function localScale({ size, factors, variance, fit, blank }, row) {
   if (!Number.isFinite(row.rate)) return 0;
-  if (blank !== null && Number.isNaN(row.values[0])) return blank;
+  if (blank !== null && row.values.some(Number.isNaN)) return blank;
   let total = noiseVariance(variance, row);
   if (fit) {
     const terms = BASES[fit.basis.type](fit.basis, row.matrix);

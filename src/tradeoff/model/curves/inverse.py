@@ -15,8 +15,10 @@ import pandas as pd
 from tradeoff.base.arrays import Bools, Floats, Ints, blocks
 from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.message import Message, Row
+from tradeoff.base.names import matching
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns.frames import as_frame, as_table
+from tradeoff.model.curves.along import Along
 from tradeoff.model.details import ModelDetails
 
 MOST_READINGS = 100_000  # each is predicted about 200 times
@@ -34,14 +36,16 @@ class NotMonotoneWarning(UserWarning):
 
 def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
     """The frame that `Model.invert` describes."""
-    _refuse_unsuited(model)
-    readings = _readings(y)
-    trace = _Trace.of(model, level if model.predictive else None)
-    trace.refuse_turns()
+    place = _feature_of(model)
+    readings, conditions = _readings(model, y)
     wanted = model.target.scale.to_fit(readings)
     found = np.empty((4, len(wanted)))
-    for block in blocks(len(wanted), len(trace.grid)):
-        found[:, block] = [*trace.solve(wanted[block]), *trace.interval(wanted[block])]
+    for condition in np.unique(conditions).tolist() or [0]:
+        trace = _Trace.of(Along(model, place, condition), level if model.predictive else None)
+        trace.refuse_turns()
+        own = np.flatnonzero(conditions == condition)
+        for rows in (own[block] for block in blocks(len(own), len(trace.grid))):
+            found[:, rows] = [*trace.solve(wanted[rows]), *trace.interval(wanted[rows])]
     x, crossings, low, high = found
     if not model.predictive:
         low = high = np.full(len(x), np.nan)
@@ -50,7 +54,7 @@ def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
             "smooth curve under squared error, with more rows than coefficients.",
             stacklevel=3,
         )
-    name = model.schema.names[0]
+    name = model.schema.names[place]
     if several := int(np.count_nonzero(crossings > 1)):
         warnings.warn(
             Message(
@@ -68,18 +72,19 @@ def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
     return pd.DataFrame({"x": x, "low": low, "high": high, "extrapolated": extrapolated}, index)
 
 
-def read_back(model: ModelDetails, y: Floats) -> Floats:
+def read_back(along: Along, y: Floats) -> Floats:
     """The x of readings that are on the scale of the fit; NaN unless there is exactly one."""
-    trace, x = _Trace.of(model, None), np.full(len(y), np.nan)
+    trace, x = _Trace.of(along, None), np.full(len(y), np.nan)
     if trace.flat:
         return x
     for block in blocks(len(y), len(trace.grid)):
         found, crossings = trace.solve(y[block])
         x[block] = np.where(crossings > 1, np.nan, found)
-    return np.exp(x) if model.schema.logged else x
+    return np.exp(x) if along.column.log else x
 
 
-def _refuse_unsuited(model: ModelDetails) -> None:
+def _feature_of(model: ModelDetails) -> int:
+    """The place of x. A model that has none is refused."""
     if model.target.classes:
         raise TradeoffError("This model predicts classes, which are no readings to invert.")
     if len(model.target.names) > 1:
@@ -87,22 +92,36 @@ def _refuse_unsuited(model: ModelDetails) -> None:
             f"invert needs one target, and this model has {listing(model.target.names)}. Fit a "
             "model to each."
         )
-    if [column.kind for column in model.schema.columns] != ["number"]:
+    if model.schema.lone_number is None:
         raise TradeoffError(
             "invert needs a model of one feature that is a number, and this one reads "
             f"{listing(model.schema.names)}. Fit it on the standards' values alone."
         )
+    return model.schema.lone_number
 
 
-def _readings(y: Any) -> Floats:
+def _readings(model: ModelDetails, y: Any) -> tuple[Floats, Ints]:
+    """With each one's condition."""
     frame = as_frame(as_table([y] if np.isscalar(y) else y, "y"), "y").reset_index(drop=True)
+    conditions, [target] = np.zeros(len(frame), int), model.target.names
+    if model.schema.conditions is not None:
+        column = model.schema.columns[model.schema.conditions]
+        if name := matching(column.name, list(frame)):
+            conditions, frame = column.read_conditions(frame[name]), frame.drop(columns=name)
+        elif len(column.levels) > 1:
+            raise TradeoffError(
+                f"Each condition has its own curve, so the readings need the column "
+                f"'{column.name}' beside them, as in {{'{column.name}': '{column.levels[0]}', "
+                f"'{target}': [...]}}."
+            )
+        frame = frame[[name]] if (name := matching(target, list(frame))) else frame
     if frame.shape[1] != 1:
         raise TradeoffError(f"y has {frame.shape[1]} columns. Give one reading a row.")
     if len(frame) > MOST_READINGS:
         raise TradeoffError(
             f"{len(frame):,} readings pass the limit of {MOST_READINGS:,}. Invert them in parts."
         )
-    return cell.as_floats(frame.iloc[:, 0], "number")
+    return cell.as_floats(frame.iloc[:, 0], "number"), conditions
 
 
 def _grid(low: float, high: float, logged: bool) -> Floats:
@@ -115,18 +134,13 @@ def _grid(low: float, high: float, logged: bool) -> Floats:
     return grid[abs(grid) <= max(abs(low), abs(high), _MOST_LOG)] if logged else grid
 
 
-def _curve_at(model: ModelDetails, x: Floats) -> Floats:
-    with np.errstate(all="ignore"):  # the grid reaches past where a curve is defined
-        return model.predict_values(x[:, None])[:, 0] if len(x) else x
-
-
-def _band_at(model: ModelDetails, x: Floats, level: float | None) -> Floats:
+def _band_at(along: Along, x: Floats, level: float | None) -> Floats:
     """(2, points). Without a level it is the curve itself."""
     if level is None:
-        return np.tile(_curve_at(model, x), (2, 1))
+        return np.tile(along.curve(x), (2, 1))
     with np.errstate(all="ignore"):
-        [rows] = model.as_rows(x[:, None], _curve_at(model, x)[:, None])
-        return model.distributions()[0].interval(rows, level)
+        [rows] = along.model.as_rows(along.values(x), along.curve(x)[:, None])
+        return along.model.distributions()[0].interval(rows, level)
 
 
 def _bisect(still: Callable[[Floats], Bools], start: Floats, stop: Floats) -> Floats:
@@ -150,7 +164,7 @@ def _last(marks: Bools) -> Ints:
 class _Trace:
     """A curve and its band along a grid, on the model's own scales. A step joins two points."""
 
-    model: ModelDetails
+    along: Along
     level: float | None
     grid: Floats
     curve: Floats
@@ -159,22 +173,22 @@ class _Trace:
     last: int  # the point at the highest standard
 
     @classmethod
-    def of(cls, model: ModelDetails, level: float | None) -> "_Trace":
+    def of(cls, along: Along, level: float | None) -> "_Trace":
         """The grid ends where the curve is no longer defined."""
-        [low], [high] = model.extent.lows, model.extent.highs
-        grid = _grid(low, high, bool(model.schema.logged))
-        curve, band = _curve_at(model, grid), _band_at(model, grid, level)
+        low, high = along.span
+        grid = _grid(low, high, along.column.log)
+        curve, band = along.curve(grid), _band_at(along, grid, level)
         undefined = ~np.isfinite([curve, *band]).all(axis=0)
         if len(gaps := grid[undefined & (low <= grid) & (grid <= high)]):
-            [at] = model.schema.columns[0].cells(gaps[:1])
+            [at] = along.column.cells(gaps[:1])
             raise TradeoffError(
-                f"The curve has no value at {at:.4g}, among the standards. Fit another curve."
+                f"{along.curve_name} has no value at {at:.4g}, among the standards. Fit another."
             )
         start = grid[undefined & (grid < low)].max(initial=-np.inf)
         stop = grid[undefined & (grid > high)].min(initial=np.inf)
         kept = (start < grid) & (grid < stop)
         first, last = np.searchsorted(grid[kept], [low, high]).tolist()
-        return cls(model, level, grid[kept], curve[kept], band[:, kept], first, last)
+        return cls(along, level, grid[kept], curve[kept], band[:, kept], first, last)
 
     @property
     def _standards(self) -> slice:
@@ -195,10 +209,11 @@ class _Trace:
 
     def refuse_turns(self) -> None:
         """Refuse a flat curve, and one that turns back by more than half of its band's width."""
-        name, rising = self.model.schema.names[0], self._direction * self.curve[self._standards]
+        name, rising = self.along.column.name, self._direction * self.curve[self._standards]
         if self.flat:
             raise TradeoffError(
-                f"The model does not change with '{name}', so a reading says nothing about it."
+                f"{self.along.curve_name} does not change with '{name}', so a reading says nothing "
+                "about it."
             )
         drops = np.maximum.accumulate(rising) - rising
         low, high = self.band[:, self._standards]
@@ -206,11 +221,11 @@ class _Trace:
         if clear.any():
             trough = int(np.where(clear, drops, 0).argmax())
             turn = int(rising[:trough].argmax()) or trough
-            [at] = self.model.schema.columns[0].cells(self.grid[[self.first + turn]])
+            [at] = self.along.column.cells(self.grid[[self.first + turn]])
             raise TradeoffError(
-                f"The curve is not monotone: it turns near {at:.3g} in '{name}', so a reading may "
-                "have several x. Fit only the standards on one side of that, or use a monotone "
-                "Spline or a Curve."
+                f"{self.along.curve_name} is not monotone: it turns near {at:.3g} in '{name}', so "
+                "a reading may have several x. Fit only the standards on one side of that, or use "
+                "a monotone Spline or a Curve."
             )
 
     def _stretch(self) -> tuple[int, int]:
@@ -250,7 +265,7 @@ class _Trace:
         steps, y = _first(2 * counts >= counts[:, -1:])[found], y[found]
         sign = np.sign(self.curve[steps + 1] - self.curve[steps])
         x[found] = _bisect(
-            lambda at: sign * (_curve_at(self.model, at) - y) < 0,
+            lambda at: sign * (self.along.curve(at) - y) < 0,
             self.grid[steps],
             self.grid[steps + 1],
         )
@@ -275,7 +290,7 @@ class _Trace:
         before = missed & (points <= _first(near)[:, None])
         after = missed & (points > _last(near)[:, None])
         low, high = np.full((2, len(found)), np.nan)
-        never_negative = self.grid[0] >= 0 and not self.model.schema.logged
+        never_negative = self.grid[0] >= 0 and not self.along.column.log
         floor = 0.0 if never_negative else -np.inf
         low[found] = self._edge(y, sides, before.any(axis=1), _last(before), 1, floor)
         high[found] = self._edge(y, sides, after.any(axis=1), _first(after), -1, np.inf)
@@ -294,7 +309,7 @@ class _Trace:
         y, outer, ends = y[closed], outer[closed], np.full(len(y), open_end)
         side = sides[closed, outer]
         ends[closed] = _bisect(
-            lambda at: _sides(y, _band_at(self.model, at, self.level)) == side,
+            lambda at: _sides(y, _band_at(self.along, at, self.level)) == side,
             self.grid[outer],
             self.grid[outer + inward],
         )

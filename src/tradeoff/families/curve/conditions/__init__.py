@@ -1,0 +1,1 @@
+"""A curve for each condition, with some parameters shared among them."""

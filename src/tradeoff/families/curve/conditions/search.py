@@ -1,0 +1,227 @@
+"""The best curves of all the conditions, for several sets of rows and ways of sharing at once."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tradeoff.base.arrays import Bools, Floats, Ints
+from tradeoff.families.curve import projection
+from tradeoff.families.curve.fitting import CurveSetup, own_starts
+from tradeoff.families.curve.guessing import guesses
+from tradeoff.families.curve.readings import Readings
+from tradeoff.losses.catalogue import as_loss
+from tradeoff.losses.squared import SQUARED
+from tradeoff.solvers.curves.joint import Descent, Problems, minimise_jointly
+
+_MOST_STARTS = 3  # of a block's own
+_SAME_COST = 1e-7  # relative; of starts that end as low, the earliest is kept
+_RIDGE = (
+    1e-10  # gives a parameter that the rows leave free a large variance, and not an infinite one
+)
+
+
+class Effort(NamedTuple):
+    tolerance: float
+    steps: int
+
+
+EXACT = Effort(1e-14, 200)  # for parameters that are reported, and so for one set of rows
+SCORING = Effort(1e-6, 20)  # for predictions that are only scored
+SETTLING = Effort(1e-5, 200)  # to see whether the curves come to rest, even if the parameters drift
+
+
+class JointSearch:
+    """Values are (blocks, parameters), with the blocks of the `readings`."""
+
+    def __init__(self, setup: CurveSetup, readings: Readings, effort: Effort) -> None:
+        self.setup, self.readings, self.effort = setup, readings, effort
+        self.blocks, self.conditions = np.arange(len(readings.y)), readings.conditions
+        self.size = len(setup.parameters)
+
+    def sharing(self, shared: Bools) -> list[Descent]:
+        """The best fits under each row of `shared`, (ways, parameters)."""
+        if not len(some := np.flatnonzero(shared.any(axis=1))):
+            return [self.separate] * len(shared)
+        own, ways = self.separate.values, shared[some]
+        starts = [np.where(ways[:, None], each, own) for each in self._proposals()]
+        starts.append(np.broadcast_to(self.pooled, starts[0].shape))
+        fits = self._best(np.stack(starts, axis=1), ways)
+        if self.effort == EXACT:
+            again = [
+                [fit.values, self._given(way, fit.values)]
+                for way, fit in zip(ways, fits, strict=True)
+            ]
+            fits = self._best(np.array(again), ways)
+        found = dict(zip(some.tolist(), fits, strict=True))
+        return [found.get(way) or self.separate for way in range(len(shared))]
+
+    def _proposals(self) -> list[Floats]:
+        """Values for the shared parameters. An exact search also tries some conditions' own."""
+        own = self.separate.values
+        some = own[:: -(-len(own) // _MOST_STARTS)] if self.effort == EXACT else own[:0]
+        return [self._consensus, *some]
+
+    def _given(self, shared: Bools, values: Floats) -> Floats:
+        """Each condition searched afresh, with the shared parameters held at these values."""
+        setup = self.setup
+        if (shared | (setup.lows == setup.highs)).all() or not np.isfinite(values).all():
+            return values
+        lows, highs = (np.where(shared, values[0], each) for each in (setup.lows, setup.highs))
+        held = replace(setup, lows=lows, highs=highs, start=np.full(self.size, np.nan))
+        return JointSearch(held, self.readings, SCORING).separate_from(values).values
+
+    @cached_property
+    def separate(self) -> Descent:
+        """With nothing shared.
+
+        The pooled curve is a start too. Of several equal fits, as when two rates can trade places,
+        all conditions then tend to the same. One with too few levels stays near that curve.
+        """
+        wanting = np.isnan(self._own_starts[0]).any(axis=1, keepdims=True) | (not self._projected)
+        return self.separate_from(np.where(wanting, self.pooled if wanting.any() else 0, np.nan))
+
+    def separate_from(self, first: Floats) -> Descent:
+        """With nothing shared. The `first` start is kept unless a block's own does better."""
+        starts = np.insert(self._own_starts, 0, first, axis=0)
+        return self._best(starts[None], np.zeros((1, self.size), bool))[0]
+
+    @cached_property
+    def _own_starts(self) -> Floats:
+        return self._starts(self.blocks[:, None].tolist())
+
+    @cached_property
+    def pooled(self) -> Floats:
+        """One curve for all the conditions of each set."""
+        starts = self._starts(self.blocks.reshape(-1, self.conditions).tolist())
+        starts = starts.repeat(self.conditions, axis=1)
+        [found] = self._best(starts[None], np.ones((1, self.size), bool))
+        return found.values
+
+    @property
+    def _projected(self) -> bool:
+        """Whether a block's first start is its best fit, but for the last digits."""
+        return self.setup.projects and self.readings.loss == SQUARED.name
+
+    @cached_property
+    def _consensus(self) -> Floats:
+        """Each parameter's median among a set's separate fits, weighted by their precision."""
+        values = self.separate.values
+        with np.errstate(all="ignore"):
+            gram = self.readings.near(self.blocks, values, np.ones(self.size, bool)).gram
+            lengths = np.sqrt(gram.diagonal(axis1=1, axis2=2))
+            unit = np.nan_to_num(gram / lengths[:, None] / lengths[:, :, None], posinf=0, neginf=0)
+            inflation = np.linalg.inv(unit + _RIDGE * np.eye(self.size)).diagonal(axis1=1, axis2=2)
+            lows, highs = self.limits(values)
+            sizes = np.where((lows > 0) | (highs < 0), values, 1)
+            precisions = np.nan_to_num(np.square(lengths * sizes) / inflation, posinf=0)
+        values, precisions = (
+            each.reshape(-1, self.conditions, self.size) for each in (values, precisions)
+        )
+        order = values.argsort(axis=1)
+        below = np.take_along_axis(precisions, order, 1).cumsum(axis=1)
+        middle = np.take_along_axis(order, (below >= below[:, -1:] / 2).argmax(1, keepdims=True), 1)
+        return np.take_along_axis(values, middle, 1)[:, 0].repeat(self.conditions, axis=0)
+
+    @cached_property
+    def _boxes(self) -> Floats:
+        """A named curve's own limits in each branch, (branches, 2, the shape's parameters)."""
+        setup, curve = self.setup, self.setup.named
+        x = np.unique(setup.positions(self.readings.x[:, :, 0]))
+        if curve is None or np.count_nonzero(x) < 2:
+            return np.empty(0)
+        own = slice(curve.linear, None)
+        branches = projection.within(curve.branches(x), setup.lows[own], setup.highs[own])
+        return np.array([np.transpose([axis[:2] for axis in branch]) for branch in branches])
+
+    def limits(self, values: Floats) -> tuple[Floats, Floats]:
+        """The user's bounds, within those of the branch in which these values lie."""
+        lows, highs = (
+            np.tile(each, (len(values), 1)) for each in (self.setup.lows, self.setup.highs)
+        )
+        if len(boxes := self._boxes):
+            own = slice(-boxes.shape[2], None)
+            signs = np.sign(values[:, None, own]) * np.sign(boxes).sum(axis=1)
+            lows[:, own], highs[:, own] = boxes[signs.sum(axis=2).argmax(axis=1)].swapaxes(0, 1)
+        return lows, highs
+
+    def _starts(self, groups: list[list[int]]) -> Floats:
+        """For one curve through each group of blocks, (starts, groups, parameters); NaN if none.
+
+        The user's start comes first, with its gaps filled from the best of the others.
+        """
+        setup = self.setup
+        found = self._named_starts(groups) if len(self._boxes) else self._guesses(groups)
+        most = 1 if self._projected else _MOST_STARTS
+        starts = np.full((most, len(groups), self.size), np.nan)
+        for place, own in enumerate(found):
+            starts[: len(own[:most]), place] = own[:most]
+        if np.isnan(setup.start).all():
+            return starts
+        return np.insert(starts, 0, np.where(np.isnan(setup.start), starts[0], setup.start), axis=0)
+
+    def _rows(self, blocks: list[int]) -> tuple[Floats, Floats, Floats, Ints]:
+        """These blocks' levels that have rows: x, y, weights, and each one's place in `blocks`."""
+        readings, own = self.readings, np.array(blocks)
+        places, levels = np.nonzero(readings.weights[own])
+        at = own[places], levels
+        return (
+            readings.x[at[0] % self.conditions, levels],
+            readings.y[at],
+            readings.weights[at],
+            places,
+        )
+
+    def _guesses(self, groups: list[list[int]]) -> list[Floats]:
+        setup, found = self.setup, []
+        for group in groups:
+            X, y, weights, _ = self._rows(group)
+            own = np.empty((0, self.size))
+            if len(y) >= max(setup.free, 1):
+                given = setup.start if len(group) > 1 else np.full(self.size, np.nan)
+                own = guesses(setup.equation(X), y, weights, given, setup.lows, setup.highs)
+            found.append(own)
+        return found
+
+    def _named_starts(self, groups: list[list[int]]) -> list[Floats]:
+        """Groups that were measured at the same levels are searched together."""
+        alike: dict[bytes, list[int]] = {}
+        for place, group in enumerate(groups):
+            if self.readings.weights[group].any():
+                levels = self.readings.x[np.mod(group, self.conditions)]
+                alike.setdefault(levels.tobytes(), []).append(place)
+        found = [np.empty((0, self.size))] * len(groups)
+        for places in alike.values():
+            X, y, weights, owners = self._rows([block for k in places for block in groups[k]])
+            edges = np.searchsorted(owners // len(groups[0]), np.arange(len(places) + 1))
+            sets = list(map(slice, edges, edges[1:]))
+            with np.errstate(all="ignore"):
+                own = own_starts(self.setup, X[:, 0], y, weights, as_loss(self.readings.loss), sets)
+            for place, starts in zip(places, own, strict=True):
+                found[place] = np.reshape([each.values for each in starts or ()], (-1, self.size))
+        return found
+
+    def _best(self, starts: Floats, shared: Bools) -> list[Descent]:
+        """From `starts` (ways, starts, blocks, parameters), for each way of sharing.
+
+        Either none of the ways shares anything, or all do.
+        """
+        ways, count, blocks, size = starts.shape
+        width = self.conditions if shared.any() else 1  # of a problem
+        flat = starts.reshape(-1, size)
+        problems = Problems(
+            lambda at, values, wanted: self.readings.near(at % blocks, values, wanted),
+            np.arange(len(flat)) // width,
+            shared.repeat(count * blocks, axis=0),
+            *self.limits(flat),
+            self.readings.linear,
+        )
+        teams = np.arange(ways * blocks // width).reshape(ways, 1, -1).repeat(count, axis=1)
+        found = minimise_jointly(problems, flat, *self.effort, rivals=teams.ravel())
+        totals = found.costs.reshape(ways, count, -1, width).sum(axis=3)
+        best = (totals <= totals.min(axis=1, keepdims=True) * (1 + _SAME_COST)).argmax(axis=1)
+        places = (
+            np.arange(ways)[:, None] * count + best.repeat(width, axis=1)
+        ) * blocks + self.blocks
+        return [Descent._make(each[own] for each in found) for own in places]

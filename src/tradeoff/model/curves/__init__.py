@@ -1,0 +1,1 @@
+"""What a fitted curve answers: its parameters, its picture, and x from a reading."""

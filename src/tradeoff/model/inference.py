@@ -1,0 +1,110 @@
+"""What a curve's rows say about its parameters: their intervals, and whether conditions differ."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from tradeoff.base.arrays import Bools, Floats
+from tradeoff.base.deferred import Deferred
+from tradeoff.families.curve.conditions.path import ConditionsPath
+from tradeoff.families.curve.conditions.sharing import Differences, differences
+from tradeoff.families.curve.curve import SoundCurve
+from tradeoff.families.curve.likelihood import Likelihood, Optimum, Questions
+from tradeoff.families.curve.path import CurvePath
+from tradeoff.families.curve.predictor import CurvePredictor
+from tradeoff.families.curve.readings import Design, Readings
+
+LEVEL = 0.9  # of the intervals in a summary
+
+
+@dataclass(frozen=True, eq=False)
+class Inference:
+    """Part of the model file's format. If the noise is not known, all but `named` are empty."""
+
+    named: bool  # whether the user asked for a curve, or else the default comparison chose it
+    ends: Floats | Deferred[Floats] | None = None  # lows and highs, (2, values, targets)
+    differences: Differences | Deferred[Differences] | None = None
+    likelihoods: tuple[Likelihood, ...] = ()  # one for each target
+    chosen: tuple[str, ...] = ()  # the shared parameters, if it was `select` that shared them
+    separate: Floats | None = (
+        None  # and then the fits that share none, as `Optimum.values` by target
+    )
+
+    @classmethod
+    def of(cls, path: CurvePath, curve: CurvePredictor) -> Self:
+        setup, data, found = path.setup, path.data, cls(not isinstance(path.family, SoundCurve))
+        assert setup
+        if np.isnan(curve.noise_sd).any():
+            return found
+        if isinstance(path, ConditionsPath):
+            readings, assumed = [search.readings for search in path.searches], path.shared[0]
+            if path.family.shared is None and assumed.any():
+                separate = np.array([search.separate.values for search in path.searches])
+                found = replace(found, chosen=path.candidates[0]["shared"], separate=separate)
+                assumed = np.zeros_like(assumed)
+            found = replace(
+                found, differences=Deferred(partial(differences, path.searches, assumed))
+            )
+        else:
+            design = Design.of(data.matrix[:, setup.columns], np.zeros(len(data), int))
+            readings = [
+                Readings.of(setup, design, y, data.weights, data.target.loss) for y in data.y.T
+            ]
+        pairs = zip(readings, curve.values.T, strict=True)
+        likelihoods = tuple(Likelihood.of(setup, own, values[curve.slots]) for own, values in pairs)
+        found = replace(found, likelihoods=likelihoods)
+        return replace(found, ends=Deferred(partial(found.table, curve)))
+
+    def to_save(self) -> Self:
+        """Means of replicates are kept, as the checks are. Those of single rows would be rows."""
+        counts = self.likelihoods[0].readings.counts if self.likelihoods else np.ones(1)
+        replicated = np.mean(counts[counts > 0] > 1) >= 0.5
+        return self if self.named and replicated else replace(self, likelihoods=(), separate=None)
+
+    def shared(self, curve: CurvePredictor) -> Bools:
+        """The parameters that the model shares, and that are not fixed."""
+        slots, bounds = curve.slots, self.likelihoods[0]
+        return np.asarray((slots[0] == slots[-1]) & (len(slots) > 1) & (bounds.lows < bounds.highs))
+
+    def answers(
+        self,
+        curve: CurvePredictor,
+        target: int,
+        questions: Questions,
+        as_one: Bools,
+        level: float,
+        times: int = 1,
+    ) -> Floats:
+        """Each question's value, low and high, if every level had so many `times` its rows.
+
+        Rows that show no difference in a parameter do not show that there is none, and an interval
+        that assumed so could miss in half of all assays. So of the parameters that `select` chose
+        to share, only those that the questions take `as_one` stay shared. The value is the model's
+        own, unless they ask about a difference that it does not have.
+        """
+        likelihood, fitted = self.likelihoods[target], curve.values[curve.slots, target]
+        noise, df = float(curve.noise_sd[target]), float(curve.residual_df[target])
+        optimum = Optimum(fitted, self.shared(curve), noise, df)
+        apart = np.isin(curve.parameters, self.chosen) & ~as_one
+        if self.separate is not None and apart.any():
+            start = fitted if (optimum.shared & ~apart).any() else self.separate[target]
+            optimum = likelihood.refitted(optimum._replace(values=start), apart)
+        found = likelihood.intervals(optimum, questions, likelihood.room(optimum, level, times))
+        if not apart[questions.parameters].any():
+            found[0] = questions.equation()(fitted[questions.conditions, questions.parameters].T)
+        return np.array([found[0], found[:2].min(axis=0), found[::2].max(axis=0)])
+
+    def table(self, curve: CurvePredictor, times: int = 1) -> Floats:
+        """As `ends`."""
+        first = np.unique(curve.slots, return_index=True)[1]
+        conditions, parameters = np.divmod(first, len(curve.parameters))
+        questions, shared = Questions.plain(conditions, parameters), self.shared(curve)
+        ends = np.empty((2, *curve.values.shape))
+        for as_one in [np.zeros_like(shared), *np.eye(len(shared), dtype=bool)[shared]]:
+            if (some := (as_one if as_one.any() else ~shared)[parameters]).any():
+                for target in range(len(self.likelihoods)):
+                    found = self.answers(curve, target, questions.take(some), as_one, LEVEL, times)
+                    ends[:, some, target] = found[1:]
+        return ends
