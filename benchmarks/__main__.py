@@ -14,6 +14,7 @@ NAMES = [
     "nist",
     "nist_curves",
     "curves",
+    "conditions",
     "honesty",
     "laboratory",
     "presets",

@@ -112,3 +112,31 @@ def test_refusals(assay, typed, message):
     outcome = select(*typed.split())
     assert (outcome.status, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+def test_conditions_from_a_file_to_estimates_a_report_and_unknowns(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = public("datasets", "Puromycin").replace({"treated": "01", "untreated": "<b>$2$"})
+    table.assign(note="-").to_csv("rates.csv", index=False)
+    options = "--curve michaelis-menten --by STATE --features conc --share none --level 0.95"
+    files = "--save m.tradeoff --report r.html --plot p.svg --json"
+    asked = "--estimate", "km[01]/km[<b>$2$],max(vmax, 1)"
+    outcome = run(
+        "select", "rates.csv", "--target", "rate", *QUICK, *f"{options} {files}".split(), *asked
+    )
+    facts, model = json.loads(outcome.out), tradeoff.load("m.tradeoff")
+    assert facts["differences"][1]["f"] == pytest.approx(1.718, abs=1e-3)
+    assert [each["condition"] for each in facts["estimates"]] == ["", "01", "<b>$2$"]
+    assert facts["estimates"][1]["estimate"] == pytest.approx(
+        vars(model.estimate("vmax[01]", 0.95))
+    )
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert page.index("km[&lt;b&gt;$2$]") < page.index("How wrong will it be?")
+    assert "narrow the intervals" in page
+    assert "standard errors of the fitted" not in page
+
+    (tmp_path / "new.csv").write_text("state,rate\n01,150\n<b>$2$,150\n")
+    found = pd.read_csv(io.StringIO(run("predict", "m.tradeoff", "new.csv", "--invert").out))
+    assert_allclose(model.predict({"conc": found.x, "state": found.state}), 150)
+    (tmp_path / "new.csv").write_text("state,conc\n01,1\nother,1\n")
+    assert "'other' in row 3" in run("predict", "m.tradeoff", "new.csv").err

@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from samples import plane, wave
+from samples import dose_responses, plane, wave
 from scipy.stats import linregress
 
-from tradeoff import Polynomial, Ridge, Spline, TradeoffError, fit, select
+from tradeoff import Curve, Polynomial, Ridge, Spline, TradeoffError, fit, select
 
 EXCEL = {
     "IF": lambda test, a, b: a if test else b,
@@ -178,3 +178,18 @@ def test_a_column_called_round_does_not_hide_the_function_that_a_calendar_needs(
     model = fit(X, 10.0 * (days.day_of_week == 2) + X["round"], Polynomial(1).with_calendar())
     row = {"day": (days[2] - pd.Timestamp(0)).days, "round": 2}
     assert evaluated(model, "python", row) == pytest.approx(12)
+
+
+@pytest.mark.parametrize("style", ["python", "excel"])
+def test_each_condition_has_its_formula_and_a_new_one_has_none(style):
+    X, y = dose_responses([0.01, 0.05, 0.1])
+    model = fit(X.assign(dose=X.dose.mask(X.dose < 1e-3, 0)), y, Curve("4pl", shared=["top"]))
+    lazy = "IF(A2=0" in model.formula(style)  # the stand-in for Excel works out both branches
+    for row in {"dose": 0.2, "drug": "d0"}, {"dose": 0.03 * lazy, "drug": "d2"}:
+        assert evaluated(model, style, row) == pytest.approx(model.predict(row)[0])
+    assert "y[d1] = " in model.formula()
+    if style == "excel":
+        assert np.isnan(evaluated(model, style, {"dose": 0.2, "drug": "d3"}))
+    else:
+        with pytest.raises(ValueError, match="unknown drug"):
+            evaluated(model, style, {"dose": 0.2, "drug": "d3"})

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pages import NAME, opened
+from samples import dose_responses
 
 import tradeoff
 from tradeoff import Curve, GaussianBasis, Lasso, Polynomial, Ridge, Spline
@@ -120,6 +121,11 @@ def standards(family, repeats=3, blank=False, **options):
     return pd.DataFrame({"dose": doses}), (0.2 + 3 * doses / (4 + doses)) * noise, family, options
 
 
+def conditions():
+    X, y = dose_responses([0.01, 0.05, 0.1])
+    return X, y, Curve("4pl", shared=["hill"]), {}
+
+
 def logs_among_others():
     X, y, family, _ = skewed(Ridge(1))
     return X, y, family, {"log_x": ["year"], "log_y": True}
@@ -151,6 +157,7 @@ BANDS = {
 CASES = BANDS | {
     "many standards": lambda: standards(Curve("4pl"), 20, weights="1/x"),
     "monotone": lambda: standards(Spline(5, monotone="increasing")),
+    "conditions": conditions,
     "two-feature curve": two_feature_curve,
     "logs among others": logs_among_others,
     "constant": lambda: numbers(Polynomial(0)),
@@ -179,7 +186,7 @@ def awkward(X):
     """Some rows as they are, and others with cells that are empty, unseen or out of range."""
     rng = np.random.default_rng(1)
     new = X.sample(40, replace=True, random_state=0).reset_index(drop=True)
-    for name, cells in new.items():
+    for name, cells in new.drop(columns="drug", errors="ignore").items():  # it holds conditions
         if cells.dtype.kind == "f":
             new[name] = cells.mask(rng.random(40) < 0.1, cells + 1.5 * cells.std())
         elif cells.dtype.kind == "M":

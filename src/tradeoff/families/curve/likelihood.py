@@ -161,6 +161,7 @@ class Likelihood:
             np.maximum(lows, self.lows),
             np.minimum(highs, self.highs),
             readings.linear,
+            readings.rounding[sources],
         )
 
     def _trace(

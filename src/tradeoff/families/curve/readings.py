@@ -15,7 +15,7 @@ from tradeoff.losses.catalogue import as_loss
 from tradeoff.losses.loss import Loss
 from tradeoff.solvers.curves.joint import Local
 
-_ROUNDING = 1e-10  # as a share of the targets' size
+_ROUNDING = 1e-12  # as a share of the targets' size
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,11 +117,11 @@ class Readings:
         costs, residuals, jacobian = self.linearised(blocks, values, wanted)
         return Local.of(residuals, jacobian)._replace(costs=costs)
 
-    @property
-    def rounding(self) -> float:
-        """A sum of squares so small is rounding error."""
-        problem = self.residuals(np.arange(self.conditions))
-        return float(np.square(_ROUNDING * problem.size))
+    @cached_property
+    def rounding(self) -> Floats:
+        """For each block, a cost so small that it is rounding error."""
+        sizes = self.residuals(np.arange(len(self.y))).root_working_weights(self.y) * self.y
+        return np.asarray(_ROUNDING**2 * np.vecdot(sizes, sizes))
 
     def pearson(self, values: Floats) -> Floats:
         """Each condition's sum of squares over all its rows, each over its variance."""

@@ -82,6 +82,7 @@ class Problems:
     lows: Floats
     highs: Floats
     linear: Bools  # (parameters,)
+    rounding: Floats  # (blocks,), a gain that is not worth a step
 
     def layout(self, problems: Bools) -> Layout:
         blocks = np.flatnonzero(problems[self.owners])
@@ -178,7 +179,7 @@ def minimise_jointly(
                 kept[active[better]] = new[better]
             own = _adapted(own, layout, here, there, step, gains[active], better)
             damping[active] = own.clip(_LEAST_DAMPING, _MOST_DAMPING)
-            enough = tolerance * before
+            enough = tolerance * before + layout.total(problems.rounding[layout.blocks])
             if rivals is not None:
                 teams, after = rivals[layout.problems], np.fmin(before, there.total(layout))
                 np.minimum.at(lowest, teams, after)

@@ -216,6 +216,7 @@ class JointSearch:
             shared.repeat(count * blocks, axis=0),
             *self.limits(flat),
             self.readings.linear,
+            np.resize(self.readings.rounding, len(flat)),
         )
         teams = np.arange(ways * blocks // width).reshape(ways, 1, -1).repeat(count, axis=1)
         found = minimise_jointly(problems, flat, *self.effort, rivals=teams.ravel())

@@ -78,6 +78,6 @@ def f_test(
     with np.errstate(all="ignore"):
         if as_loss(readings.loss).fixed_dispersion:
             return np.divide(rise, df), df, np.inf, chdtrc(df, rise)
-        noise = readings.pearson(apart.values).sum() + readings.rounding
+        noise = readings.pearson(apart.values).sum() + readings.rounding.sum()
         f = np.divide(rise, df) / (noise / residual_df) if residual_df > 0 else np.nan
         return f, df, residual_df, fdtrc(df, residual_df, f)
