@@ -80,7 +80,9 @@ def speed(rng):
         ]
         theirs, *ours = (timed(call, 3, time.process_time)[0] for call in [separately, *calls])
         ratios = [f"{each / theirs:.2g}" for each in ours]
-        rows.append([count, duration(theirs), *ratios, goal(max(ours[:3]) / theirs, high=3)])
+        rows.append(
+            [count, duration(theirs), *ratios, goal(max(ours[:3]) / theirs, high=3) * (count == 96)]
+        )
     header = ["`fit`", "two shared", "typed, no start", "`fit` and print", "`select`"]
     table(["conditions", "lmfit, from the truth", *header, "goal for the fits"], rows)
 

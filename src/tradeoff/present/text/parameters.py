@@ -123,7 +123,7 @@ def difference_columns(conditions: Conditions) -> Columns:
     columns = {
         "parameter": [each.parameter for each in tests],
         "F": [figure(each.f, setting(each.f, 4)) for each in tests],
-        "df": [f"{each.df:,.0f}, {each.residual_df:,.0f}" for each in tests],
+        "df": [f"{each.df:,.0f} and {each.residual_df:,.0f}" for each in tests],
         "p": [figure(each.p, p_value(each.p)) for each in tests],
     }
     return _with_targets(columns, [each.target for each in tests])

@@ -20,7 +20,13 @@ from tradeoff.families.curve.conditions.predictor import (
     slots_of,
     with_typical,
 )
-from tradeoff.families.curve.conditions.search import EXACT, SCORING, SETTLING, Effort, JointSearch
+from tradeoff.families.curve.conditions.search import (
+    PREDICTING,
+    SCORING,
+    SETTLING,
+    Effort,
+    JointSearch,
+)
 from tradeoff.families.curve.conditions.sharing import count_parameters
 from tradeoff.families.curve.equation import Equation
 from tradeoff.families.curve.fitting import CurveFit, CurveSetup, no_start
@@ -86,12 +92,7 @@ class ConditionsPath(CurvePath):
     @cached_property
     def searches(self) -> list[JointSearch]:
         """Of all rows."""
-        return self._searches([slice(None)], EXACT)
-
-    @cached_property
-    def _found(self) -> list[list[Descent]]:
-        """The fits to all rows, by target and candidate."""
-        return [search.sharing(self.shared) for search in self.searches]
+        return self._searches([slice(None)], PREDICTING)
 
     def unfit(self) -> dict[int, str]:
         """Why the first candidate has no curve for some conditions, by their codes."""
@@ -135,7 +136,12 @@ class ConditionsPath(CurvePath):
             return ConditionFits(self, None)
         if rows is not None:
             return self._fits([rows])[0]
-        return ConditionFits(self, self._values(self._found, held_out=False)[0])
+        return self._fit_to_all
+
+    @cached_property
+    def _fit_to_all(self) -> "ConditionFits":
+        found = [search.sharing(self.shared) for search in self.searches]
+        return ConditionFits(self, self._values(found, held_out=False)[0])
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:
         if not self.setup:
@@ -168,18 +174,19 @@ class ConditionsPath(CurvePath):
 
     @cached_property
     def whole(self) -> list[CurveFit]:
-        """Of the first candidate."""
+        """Of the first candidate. Its parameters are reported, so the search is thorough."""
         if self.fit().values is None or 0 in self.failures:
             return []
         setup, data, slots = self.setup, self.data, slots_of(self.common(0), len(self.labels))
         X, fits = data.matrix[:, setup.columns], []
         equations = [setup.equation(X[rows]) for rows in self._rows]
-        for y, search, found in zip(data.y.T, self.searches, self._found, strict=True):
+        for y, search in zip(data.y.T, self.searches, strict=True):
+            [found] = search.sharing(self.shared[:1], thorough=True)
             problems = [
                 residuals_of(equation, y[rows], data.weights[rows], data.target.loss)
                 for equation, rows in zip(equations, self._rows, strict=True)
             ]
-            fits.append(judged(search, found[0], self.shared[0], slots, problems))
+            fits.append(judged(search, found, self.shared[0], slots, problems))
         return fits
 
     def predictor(self) -> ConditionCurves:

@@ -16,6 +16,7 @@ from tradeoff.losses.squared import SQUARED
 from tradeoff.solvers.curves.joint import Descent, Problems, minimise_jointly
 
 _MOST_STARTS = 3  # of a block's own
+_MOST_LEVELS = 16  # of x among the conditions that share a grid, unless one has more
 _SAME_COST = 1e-7  # relative; of starts that end as low, the earliest is kept
 _RIDGE = (
     1e-10  # gives a parameter that the rows leave free a large variance, and not an infinite one
@@ -27,7 +28,10 @@ class Effort(NamedTuple):
     steps: int
 
 
-EXACT = Effort(1e-14, 200)  # for parameters that are reported, and so for one set of rows
+EXACT = Effort(1e-14, 200)  # for parameters that are reported
+PREDICTING = Effort(
+    1e-14, 25
+)  # a fit that needs more steps moves its parameters, and not its curve
 SCORING = Effort(1e-6, 20)  # for predictions that are only scored
 SETTLING = Effort(1e-5, 200)  # to see whether the curves come to rest, even if the parameters drift
 
@@ -40,28 +44,33 @@ class JointSearch:
         self.blocks, self.conditions = np.arange(len(readings.y)), readings.conditions
         self.size = len(setup.parameters)
 
-    def sharing(self, shared: Bools) -> list[Descent]:
-        """The best fits under each row of `shared`, (ways, parameters)."""
-        if not len(some := np.flatnonzero(shared.any(axis=1))):
-            return [self.separate] * len(shared)
-        own, ways = self.separate.values, shared[some]
-        starts = [np.where(ways[:, None], each, own) for each in self._proposals()]
-        starts.append(np.broadcast_to(self.pooled, starts[0].shape))
-        fits = self._best(np.stack(starts, axis=1), ways)
-        if self.effort == EXACT:
-            again = [
-                [fit.values, self._given(way, fit.values)]
-                for way, fit in zip(ways, fits, strict=True)
-            ]
-            fits = self._best(np.array(again), ways)
-        found = dict(zip(some.tolist(), fits, strict=True))
-        return [found.get(way) or self.separate for way in range(len(shared))]
+    def sharing(self, shared: Bools, thorough: bool = False) -> list[Descent]:
+        """The best fits under each row of `shared`, (ways, parameters).
 
-    def _proposals(self) -> list[Floats]:
-        """Values for the shared parameters. An exact search also tries some conditions' own."""
-        own = self.separate.values
-        some = own[:: -(-len(own) // _MOST_STARTS)] if self.effort == EXACT else own[:0]
-        return [self._consensus, *some]
+        A `thorough` search is for one set of rows, whose parameters are reported. It also tries some
+        conditions' own values for the shared parameters, looks for each condition's best curve
+        afresh, and goes on to the last digits.
+        """
+        separate = self._finished if thorough else self.separate
+        if not len(some := np.flatnonzero(shared.any(axis=1))):
+            return [separate] * len(shared)
+        own, ways = separate.values, shared[some]
+        proposals = [self._consensus, *(own[:: -(-len(own) // _MOST_STARTS)] if thorough else ())]
+        starts = [np.where(ways[:, None], each, own) for each in proposals]
+        starts.append(np.broadcast_to(self.pooled, starts[0].shape))
+        fits = self._best(np.stack(starts, axis=1), ways, self.effort)
+        if thorough:
+            pairs = zip(ways, fits, strict=True)
+            again = [[fit.values, self._given(way, fit.values)] for way, fit in pairs]
+            fits = self._best(np.array(again), ways, EXACT)
+        found = dict(zip(some.tolist(), fits, strict=True))
+        return [found.get(way) or separate for way in range(len(shared))]
+
+    @cached_property
+    def _finished(self) -> Descent:
+        return self._best(self.separate.values[None, None], np.zeros((1, self.size), bool), EXACT)[
+            0
+        ]
 
     def _given(self, shared: Bools, values: Floats) -> Floats:
         """Each condition searched afresh, with the shared parameters held at these values."""
@@ -85,7 +94,7 @@ class JointSearch:
     def separate_from(self, first: Floats) -> Descent:
         """With nothing shared. The `first` start is kept unless a block's own does better."""
         starts = np.insert(self._own_starts, 0, first, axis=0)
-        return self._best(starts[None], np.zeros((1, self.size), bool))[0]
+        return self._best(starts[None], np.zeros((1, self.size), bool), self.effort)[0]
 
     @cached_property
     def _own_starts(self) -> Floats:
@@ -96,7 +105,7 @@ class JointSearch:
         """One curve for all the conditions of each set."""
         starts = self._starts(self.blocks.reshape(-1, self.conditions).tolist())
         starts = starts.repeat(self.conditions, axis=1)
-        [found] = self._best(starts[None], np.ones((1, self.size), bool))
+        [found] = self._best(starts[None], np.ones((1, self.size), bool), self.effort)
         return found.values
 
     @property
@@ -185,24 +194,32 @@ class JointSearch:
         return found
 
     def _named_starts(self, groups: list[list[int]]) -> list[Floats]:
-        """Groups that were measured at the same levels are searched together."""
-        alike: dict[bytes, list[int]] = {}
+        """Groups that were measured at much the same levels are searched together, on one grid."""
+        batches: list[tuple[set[float], list[int]]] = []
         for place, group in enumerate(groups):
             if self.readings.weights[group].any():
-                levels = self.readings.x[np.mod(group, self.conditions)]
-                alike.setdefault(levels.tobytes(), []).append(place)
+                own = set(self.readings.x[np.mod(group, self.conditions)].flat)
+                near = (
+                    each for each in batches if len(each[0] | own) <= max(len(own), _MOST_LEVELS)
+                )
+                if (batch := next(near, None)) is None:
+                    batches.append(batch := (own, []))
+                batch[0].update(own)
+                batch[1].append(place)
         found = [np.empty((0, self.size))] * len(groups)
-        for places in alike.values():
+        for _, places in batches:
             X, y, weights, owners = self._rows([block for k in places for block in groups[k]])
             edges = np.searchsorted(owners // len(groups[0]), np.arange(len(places) + 1))
             sets = list(map(slice, edges, edges[1:]))
             with np.errstate(all="ignore"):
-                own = own_starts(self.setup, X[:, 0], y, weights, as_loss(self.readings.loss), sets)
-            for place, starts in zip(places, own, strict=True):
+                each_set = own_starts(
+                    self.setup, X[:, 0], y, weights, as_loss(self.readings.loss), sets
+                )
+            for place, starts in zip(places, each_set, strict=True):
                 found[place] = np.reshape([each.values for each in starts or ()], (-1, self.size))
         return found
 
-    def _best(self, starts: Floats, shared: Bools) -> list[Descent]:
+    def _best(self, starts: Floats, shared: Bools, effort: Effort) -> list[Descent]:
         """From `starts` (ways, starts, blocks, parameters), for each way of sharing.
 
         Either none of the ways shares anything, or all do.
@@ -219,7 +236,7 @@ class JointSearch:
             np.resize(self.readings.rounding, len(flat)),
         )
         teams = np.arange(ways * blocks // width).reshape(ways, 1, -1).repeat(count, axis=1)
-        found = minimise_jointly(problems, flat, *self.effort, rivals=teams.ravel())
+        found = minimise_jointly(problems, flat, *effort, rivals=teams.ravel())
         totals = found.costs.reshape(ways, count, -1, width).sum(axis=3)
         best = (totals <= totals.min(axis=1, keepdims=True) * (1 + _SAME_COST)).argmax(axis=1)
         places = (

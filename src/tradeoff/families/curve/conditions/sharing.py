@@ -55,7 +55,7 @@ def differences(searches: list[JointSearch], assumed: Bools) -> Differences:
     each = np.eye(len(free), dtype=bool)[free]
     ways, places = np.unique([*(assumed | each), *(assumed & ~each)], axis=0, return_inverse=True)
     for search in searches:
-        fits = list(zip(ways, search.sharing(ways), strict=True))
+        fits = list(zip(ways, search.sharing(ways, thorough=True), strict=True))
         pairs = places.reshape(2, -1).T
         tests.append([f_test(search, *fits[together], *fits[apart]) for together, apart in pairs])
     names = tuple(np.array(setup.parameters)[free].tolist())
