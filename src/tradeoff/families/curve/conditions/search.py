@@ -47,9 +47,9 @@ class JointSearch:
     def sharing(self, shared: Bools, thorough: bool = False) -> list[Descent]:
         """The best fits under each row of `shared`, (ways, parameters).
 
-        A `thorough` search is for one set of rows, whose parameters are reported. It also tries some
-        conditions' own values for the shared parameters, looks for each condition's best curve
-        afresh, and goes on to the last digits.
+        A `thorough` search is for one set of rows, whose parameters are reported. It also tries
+        some conditions' own values for the shared parameters, looks for each condition's best
+        curve afresh, and goes on to the last digits.
         """
         separate = self._finished if thorough else self.separate
         if not len(some := np.flatnonzero(shared.any(axis=1))):
