@@ -135,6 +135,8 @@ def test_conditions_from_a_file_to_estimates_a_report_and_unknowns(tmp_path, mon
     assert "narrow the intervals" in page
     assert "standard errors of the fitted" not in page
 
+    typo = run("select", "absent.csv", "--target", "rate", "--curve", "4pl", "--estimate", "ec5[a]")
+    assert "Did you mean 'ec50'" in typo.err
     (tmp_path / "new.csv").write_text("state,rate\n01,150\n<b>$2$,150\n")
     found = pd.read_csv(io.StringIO(run("predict", "m.tradeoff", "new.csv", "--invert").out))
     assert_allclose(model.predict({"conc": found.x, "state": found.state}), 150)

@@ -1,5 +1,7 @@
 """A curve for each condition, against published values, separate fits and SciPy."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,8 @@ from samples import dose_responses, public, puromycin
 from scipy import stats
 from scipy.optimize import curve_fit
 
-from tradeoff import Blend, Curve, Spline, TradeoffError, diagnose, fit, select, validate
+from tradeoff import Blend, Curve, Spline, TradeoffError, diagnose, fit, load, select, validate
+from tradeoff.families.curve.conditions import path
 
 TYPED = "vmax*conc/(km + conc)"
 TYPED_4PL = "bottom + (top - bottom)/(1 + (ec50/x)^hill)"
@@ -169,6 +172,36 @@ def test_a_flat_condition_is_named_and_spoils_no_other():
     assert_allclose(model.coefficients.filter(like="[d"), fit(X, y, "4pl").coefficients, rtol=1e-6)
 
 
+def test_a_fit_that_does_not_converge_is_named(monkeypatch):
+    monkeypatch.setattr(path, "TO_SETTLE", path.TO_SETTLE._replace(steps=2))
+    x = np.tile(np.arange(1.0, 7), 2)
+    y = np.where(np.arange(12) < 6, 2 * x, 50 * np.exp(-0.7 * x))
+    model = fit(
+        {"x": x, "g": np.repeat(["line", "far"], 6)}, y, Curve("a*x^b", {"a": 2, "b": 1}, by="g")
+    )
+    assert "'far', the fit did not converge" in codes(model)["condition-dropped"]
+    assert_allclose(model.coefficients, [2, 1])
+
+
+def test_a_rising_and_a_falling_curve_differ_in_their_slope():
+    X, y = dose_responses([0.02, 0.02])
+    y = np.where(X.drug == "d1", 110 - y, y)
+    model = select(X, y, "4pl", outer=None).model
+    assert model.coefficients["hill[d1]"] < 0 < model.coefficients["hill[d0]"]
+    assert pickle.loads(pickle.dumps(model)).differences.p["hill"] < 1e-9
+
+
+def test_a_sharing_that_the_rows_clearly_reject_is_not_preferred():
+    chosen = select(*puromycin(), "michaelis-menten", log_y=True, outer=None)
+    assert chosen.model.differences.p["vmax"] < 0.01
+    assert chosen.params["shared"] == ["km"]
+
+
+def test_conditions_are_not_taken_for_groups():
+    X, y = dose_responses(np.geomspace(0.002, 0.3, 24))
+    assert "looks-grouped" not in codes(select(X, y, Curve("4pl", shared=[]), outer=None))
+
+
 def test_a_typed_formula_says_that_it_pools():
     assert "by='state'" in codes(fit(*puromycin(), Curve(TYPED)))["conditions-pooled"]
     assert not fit(*puromycin(), Curve(TYPED, by="state")).findings
@@ -189,6 +222,8 @@ def test_a_fixed_parameter_has_one_name_and_no_test():
     model = fit(*dose_responses([0.01, 0.05]), Curve("4pl", bounds={"bottom": (10, 10)}))
     assert model.coefficients["bottom"] == 10
     assert list(model.differences.index) == ["top", "ec50", "hill"]
+    known = Curve("michaelis-menten", bounds={"km": (0.05, 0.05), "vmax": (200, 200)})
+    assert "Differences" not in str(fit(*puromycin(), known))
 
 
 def test_unequal_noise_is_found():
@@ -215,8 +250,6 @@ def test_unequal_noise_is_found():
     ),
 )
 def test_conditions_work_with_everything(options, tmp_path):
-    from tradeoff import load
-
     X, y = dose_responses([0.01, 0.05], replicates=3)
     family = Curve("4pl", bounds={"hill": (1.2, 1.2), "bottom": (10, 10)})
     chosen = select(X, y.round(), family, **{"outer": 2} | options)

@@ -90,6 +90,35 @@ def test_an_end_that_the_rows_do_not_set_is_open_or_the_users_bound():
     assert bounded.estimate("km").high == pytest.approx(100)
 
 
+def test_a_best_fit_that_is_a_step_does_not_hide_the_smooth_ones():
+    x = np.repeat([0, 0.01, 0.046, 0.215, 1, 4.642, 21.544, 100], 2)
+    y = [-4.4, -2.9, -3.1, 1.1, -1, 0.5, 3.4, 3.5, 2.2, -1.5, -1.5, -1.7, 5.3, 6.5, 21.1, 20.5]
+    model = fit(x, y, "4pl")
+    assert model.coefficients["hill"] > 10
+    far = fit(x, y, Curve("4pl", bounds={"top": (1e4, 1e4)}))
+    best, other = (np.square(each.predict(x) - y).sum() for each in (model, far))
+    assert other < best * (1 + stats.t.ppf(0.95, 12) ** 2 / 12)
+    assert ends(model.estimate("top")) == pytest.approx([17.66, np.inf], abs=0.01)
+    assert ends(model.estimate("ec50")) == pytest.approx([21.544, np.inf], abs=0.01)
+
+
+def test_an_end_is_open_at_a_pole_and_closed_at_a_formulas_own_maximum():
+    model = fit(np.arange(6.0), [1.0, 1.4, 0.7, 1.3, 0.9, 1.4], Curve("a + b*x"))
+    low, high = ends(model.estimate("b"))
+    assert low < 0 < high
+    assert ends(model.estimate("1/b")) == pytest.approx([1 / high, np.inf])
+    assert ends(model.estimate("log(abs(b))")) == pytest.approx([-np.inf, np.log(high)])
+    assert ends(model.estimate("1 - b^2")) == pytest.approx([1 - high**2, 1])
+
+
+def test_exact_rows_give_points_and_a_dead_well_gives_nothing():
+    X, y = dose_responses([0.01, 0.05], noise=0)
+    model = fit(X, (y - 10) * (X.drug == "d0"), "4pl")
+    assert_allclose(ends(model.estimate("ec50[d0]")), 0.01, rtol=1e-6)
+    assert_allclose(ends(model.estimate("bottom[d0]")), 0, atol=1e-5)
+    assert ends(model.estimate("ec50[d1]")) == [0, np.inf]
+
+
 def test_no_interval_relies_on_what_select_chose_to_share():
     chosen, apart = (
         select(*puromycin(), "michaelis-menten").model,
@@ -135,6 +164,8 @@ def test_a_file_keeps_means_of_replicates_and_no_single_rows(tmp_path):
         assert_allclose(loaded.differences, model.differences)
         with zipfile.ZipFile(path) as archive:
             assert not any(y[3].tobytes() in archive.read(name) for name in archive.namelist())
+        # With their mean, the scatter of duplicates would give both.
+        assert all(each.readings.scatter is None for each in loaded.details.inference.likelihoods)
     with pytest.raises(TradeoffError, match="saved without its rows"):
         loaded.estimate("2*ec50[d1]")
 
@@ -201,6 +232,7 @@ def test_recovery_is_shown_only_for_a_calibration():
 def test_the_picture_has_each_conditions_points_and_confidence_band():
     X, y = puromycin()
     model = fit(X, y, "michaelis-menten")
+    assert model.plot("state").axes[0].get_xlabel() == "state"
     [axes] = model.plot().axes
     assert [text.get_text() for text in axes.get_legend().texts] == ["treated", "untreated"]
     assert sorted(

@@ -9,6 +9,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 
+SIGNIFICANT = 0.05  # the level of a curve's tests: lack of fit, outliers and differences
 NORMAL_95 = 1.645  # the 95th percentile of the standard normal distribution
 
 # Held-out losses share training rows, so their plain standard error is too small: 1.645 of

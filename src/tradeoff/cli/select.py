@@ -21,6 +21,7 @@ from tradeoff.cli.scales import log_options, weight_rule
 
 if TYPE_CHECKING:
     from tradeoff.cli.source import Summary
+    from tradeoff.families.family import Family
     from tradeoff.selection.choosing.plan import Effort
     from tradeoff.selection.result import PlotKind, Selection
     from tradeoff.tuning.rules import Rule
@@ -157,12 +158,9 @@ def select(
     if no_rows and not report:
         raise TradeoffError("--no-rows leaves rows out of a report. Add --report FILE.")
     asked = [each.strip() for text in estimate or () for each in values.formulas_in(text)]
-    _check_estimates(asked, level)
-    if by := hyperparameters.get("by", "").strip():  # its cells are labels, and it is a feature
-        categories, features = (
-            ",".join(filter(None, [categories, by])),
-            features and f"{features},{by}",
-        )
+    _check_estimates(asked, level, compared or [])
+    if by := hyperparameters.get("by", "").strip():
+        categories = f"{categories},{by}" if categories else by
     priced = None if costs is None else values.costs(costs)
     if noise_sd is not None:
         real_number("--noise-sd", noise_sd, 0)
@@ -195,6 +193,8 @@ def select(
     named["weights"] = None if by_rule else weight
     roles = {role: find_column(name, columns, data) for role, name in named.items() if name}
     used = _features(columns, data, targets, roles, features, exclude)
+    if by and (conditions := find_column(by, columns, data)) not in [*used, *targets]:
+        used.append(conditions)
     given: dict[str, Any] = {"weights": by_rule} | log_options(log, used, targets)
     given |= {role: table[name] for role, name in roles.items()}
     loss = loss.lower() if loss else None
@@ -266,7 +266,13 @@ def _shown_if_it_fails(summary: "Summary", as_json: bool) -> Iterator[None]:
             raise
 
 
-def _check_estimates(asked: list[str], level: float | None) -> None:
+def _check_estimates(asked: list[str], level: float | None, families: "list[Family]") -> None:
+    from tradeoff.families.curve.curve import Curve
+    from tradeoff.model.curves.estimates import check_names
+
+    curves = [each for each in families if isinstance(each, Curve) and each.formula]
+    for expression in asked if curves and curves == families else ():
+        check_names(expression, [name for curve in curves for name in curve.names])
     if level is not None and not asked:
         raise TradeoffError("--level is that of the intervals of --estimate. Add --estimate.")
     if level is not None and not 0 < level < 1:

@@ -1,7 +1,6 @@
 """The caller's table as a dataset, read as the families in one call need it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,12 +9,11 @@ import numpy as np
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import Table
-from tradeoff.data.columns.describing import MOST_CONDITIONS
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.intake import intake
 from tradeoff.families.blend import Blend
-from tradeoff.families.curve.conditions.path import ConditionsPath
 from tradeoff.families.curve.curve import Curve
+from tradeoff.families.curve.dropping import without_unfit
 from tradeoff.families.family import Family
 from tradeoff.families.logs import OnLogs
 
@@ -43,16 +41,14 @@ def dataset_for(
             "such column. Join them into one, or compare the curves in separate calls."
         )
     data, findings = read(by=min(by, default=None))
-    if not by and not all(curve.typed for curve in curves) and (labels := _lone_labels(data)):
+    labels = None if by or all(curve.typed for curve in curves) else _lone_labels(data)
+    if labels is not None and labels not in named:
         data, findings = read(by=labels)
     if data.schema.conditions is None:
         return data, findings
     _refuse_new_conditions_as_groups(data)
-    for curve in curves:
-        while causes := _unfit(curve, data):
-            findings.append(_left_out(data, causes))
-            data = _without(data, list(causes))
-    return data, findings
+    data, dropped = without_unfit(data, curves)
+    return data, findings + dropped
 
 
 def _curves_among(families: list[Family]) -> Iterator[Curve]:
@@ -81,38 +77,3 @@ def _refuse_new_conditions_as_groups(data: Dataset) -> None:
             "Give the column as by= (--by) for a curve for each, or as groups (--group) for one "
             "curve that serves new groups, and not as both."
         )
-
-
-def _unfit(curve: Curve, data: Dataset) -> dict[int, str]:
-    """Why this curve cannot be fitted to some conditions, by their codes.
-
-    Among all the named curves, a condition has only to suit the simplest.
-    """
-    paths = [path for path in curve.first_paths(data) if isinstance(path, ConditionsPath)]
-    return min(paths, key=lambda path: path.complexity()[0]).unfit() if paths else {}
-
-
-def _left_out(data: Dataset, causes: dict[int, str]) -> Finding:
-    column = data.schema.columns[data.schema.conditions or 0]
-    by_cause = {
-        cause: [column.levels[code] for code, own in causes.items() if own == cause]
-        for cause in causes.values()
-    }
-    said = " ".join(
-        f"For {listing(names, MOST_CONDITIONS)}, {cause}" for cause, names in by_cause.items()
-    )
-    if len(causes) == len(column.levels):
-        raise TradeoffError(f"The curve fits no condition in '{column.name}'. {said}")
-    message = (
-        f"Some conditions in '{column.name}' get no curve, and their rows were left out. {said}"
-    )
-    return Finding("condition-dropped", message)
-
-
-def _without(data: Dataset, codes: list[int]) -> Dataset:
-    """The dataset as if these conditions had never been in it."""
-    place, columns = data.schema.conditions or 0, list(data.schema.columns)
-    rest = data.take(np.flatnonzero(~np.isin(data.conditions, codes)))
-    kept, rest.values[:, place] = np.unique(rest.conditions, return_inverse=True)
-    columns[place] = replace(columns[place], levels=tuple(columns[place].levels[k] for k in kept))
-    return replace(rest, schema=replace(rest.schema, columns=tuple(columns)))

@@ -76,6 +76,10 @@ class Path(ABC):
         """Which candidates have coefficients that the data do not determine."""
         return np.zeros(len(self.candidates), dtype=bool)
 
+    def contradicted(self) -> Bools:
+        """Which candidates assume what the rows clearly refute, and so never count as simpler."""
+        return np.zeros(len(self.candidates), dtype=bool)
+
     def separated(self) -> Bools:
         """Which candidates' likelihoods have no maximum, so that their fits are held back."""
         return np.zeros(len(self.candidates), dtype=bool)

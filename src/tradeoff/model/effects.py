@@ -247,7 +247,7 @@ def typical_effects(
     `predict` gives probabilities for classes, and logarithms if the model was fitted to those.
     `only` is the place of the one column wanted.
     """
-    if model.review:
+    if model.review and model.schema.conditions is None:
         return [effect_over(model, model.review)]
     schema, extent = model.schema, model.extent
     effects, no_x, no_y = [], np.empty(0), np.empty((0, model.target.outputs))

@@ -11,10 +11,11 @@ from tradeoff.base.deferred import Deferred
 from tradeoff.families.curve.conditions.path import ConditionsPath
 from tradeoff.families.curve.conditions.sharing import Differences, differences
 from tradeoff.families.curve.curve import SoundCurve
-from tradeoff.families.curve.likelihood import Likelihood, Optimum, Questions
+from tradeoff.families.curve.likelihood import Likelihood, Optimum
 from tradeoff.families.curve.path import CurvePath
 from tradeoff.families.curve.predictor import CurvePredictor
-from tradeoff.families.curve.readings import Design, Readings
+from tradeoff.families.curve.profiling import Questions, intervals
+from tradeoff.families.curve.readings import MeasuredLevels, Readings
 
 LEVEL = 0.9  # of the intervals in a summary
 
@@ -48,7 +49,7 @@ class Inference:
                 found, differences=Deferred(partial(differences, path.searches, assumed))
             )
         else:
-            design = Design.of(data.matrix[:, setup.columns], np.zeros(len(data), int))
+            design = MeasuredLevels.of(data.matrix[:, setup.columns], np.zeros(len(data), int))
             readings = [
                 Readings.of(setup, design, y, data.weights, data.target.loss) for y in data.y.T
             ]
@@ -61,7 +62,13 @@ class Inference:
         """Means of replicates are kept, as the checks are. Those of single rows would be rows."""
         counts = self.likelihoods[0].readings.counts if self.likelihoods else np.ones(1)
         replicated = np.mean(counts[counts > 0] > 1) >= 0.5
-        return self if self.named and replicated else replace(self, likelihoods=(), separate=None)
+        if not (self.named and replicated):
+            return replace(self, likelihoods=(), separate=None)
+        means = (
+            replace(each, readings=replace(each.readings, scatter=None))
+            for each in self.likelihoods
+        )
+        return replace(self, likelihoods=tuple(means))
 
     def shared(self, curve: CurvePredictor) -> Bools:
         """The parameters that the model shares, and that are not fixed."""
@@ -73,7 +80,7 @@ class Inference:
         curve: CurvePredictor,
         target: int,
         questions: Questions,
-        as_one: Bools,
+        common: Bools,
         level: float,
         times: int = 1,
     ) -> Floats:
@@ -81,30 +88,34 @@ class Inference:
 
         Rows that show no difference in a parameter do not show that there is none, and an interval
         that assumed so could miss in half of all assays. So of the parameters that `select` chose
-        to share, only those that the questions take `as_one` stay shared. The value is the model's
-        own, unless they ask about a difference that it does not have.
+        to share, only those that the questions take as `common` stay shared. The value is the
+        model's own, unless the interval rules that out or they ask about a difference that it
+        lacks.
         """
         likelihood, fitted = self.likelihoods[target], curve.values[curve.slots, target]
         noise, df = float(curve.noise_sd[target]), float(curve.residual_df[target])
         optimum = Optimum(fitted, self.shared(curve), noise, df)
-        apart = np.isin(curve.parameters, self.chosen) & ~as_one
+        apart = np.isin(curve.parameters, self.chosen) & ~common
         if self.separate is not None and apart.any():
             start = fitted if (optimum.shared & ~apart).any() else self.separate[target]
-            optimum = likelihood.refitted(optimum._replace(values=start), apart)
-        found = likelihood.intervals(optimum, questions, likelihood.room(optimum, level, times))
+            optimum = likelihood.refitted(optimum, apart, start)
+        found = intervals(
+            likelihood, optimum, questions, likelihood.threshold(optimum, level, times)
+        )
         if not apart[questions.parameters].any():
-            found[0] = questions.equation()(fitted[questions.conditions, questions.parameters].T)
-        return np.array([found[0], found[:2].min(axis=0), found[::2].max(axis=0)])
+            own = questions.at(fitted)
+            found[0] = np.where((found[1] <= own) & (own <= found[2]), own, found[0])
+        return found
 
     def table(self, curve: CurvePredictor, times: int = 1) -> Floats:
-        """As `ends`."""
+        """As `ends`. After `select`, an interval may miss the value of the fit that shares more."""
         first = np.unique(curve.slots, return_index=True)[1]
         conditions, parameters = np.divmod(first, len(curve.parameters))
         questions, shared = Questions.plain(conditions, parameters), self.shared(curve)
         ends = np.empty((2, *curve.values.shape))
-        for as_one in [np.zeros_like(shared), *np.eye(len(shared), dtype=bool)[shared]]:
-            if (some := (as_one if as_one.any() else ~shared)[parameters]).any():
+        for common in [np.zeros_like(shared), *np.eye(len(shared), dtype=bool)[shared]]:
+            if (some := (common if common.any() else ~shared)[parameters]).any():
                 for target in range(len(self.likelihoods)):
-                    found = self.answers(curve, target, questions.take(some), as_one, LEVEL, times)
+                    found = self.answers(curve, target, questions.take(some), common, LEVEL, times)
                     ends[:, some, target] = found[1:]
         return ends

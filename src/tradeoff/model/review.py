@@ -15,6 +15,7 @@ import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import counted
+from tradeoff.base.estimate import SIGNIFICANT
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Numbering, Row, joined
 from tradeoff.base.words import number, setting
@@ -30,8 +31,6 @@ from tradeoff.model.predictive.classical import (
 from tradeoff.model.predictive.factors import fit_factors, relative_sizes
 
 MOST_ROWS = 10_000  # a larger table gets no review, since the model keeps the rows
-# The level of the test for lack of fit, and the share of clean tables in which an outlier is named.
-_SIGNIFICANT = 0.05
 _CLEARLY_UNEQUAL = 0.01  # the level for the conditions' noise, whose test long tails also set off
 _MOST_OUTLIERS = 10  # more than this are a property of the noise, and not slips
 
@@ -283,7 +282,7 @@ def _lack_of_fit(fit: SmoothFit, rows: Ints | slice, residual_df: float) -> Lack
     pure = scatter / pure_df
     f = float(totals @ np.square(misfits)) / df / pure
     p = float(fdtrc(df, pure_df, f))
-    return LackOfFitTest(f, df, pure_df, p, p < _SIGNIFICANT, math.sqrt(pure))
+    return LackOfFitTest(f, df, pure_df, p, p < SIGNIFICANT, math.sqrt(pure))
 
 
 def _bonferroni_p(t: float, residual_df: float, count: int) -> float:
@@ -313,7 +312,7 @@ def _worst(fit: SmoothFit, refit: Refitter) -> tuple[_SuspectRow, SmoothFit] | N
     row, count = int(sizes.argmax()), len(data)
     kept, t = np.delete(np.arange(count), row), studentised(sizes[row], fit.squares_without(row))
     p = _bonferroni_p(t, residual_df, count)
-    if p >= _SIGNIFICANT or not (without := refit(data.take(kept))):
+    if p >= SIGNIFICANT or not (without := refit(data.take(kept))):
         return None
     expected = float(
         without.predictor.predict(without.data.encode(data.take(np.array([row]))))[0, 0]
@@ -324,7 +323,7 @@ def _worst(fit: SmoothFit, refit: Refitter) -> tuple[_SuspectRow, SmoothFit] | N
     if not 0 < added < math.inf:
         return None
     confirmed = studentised(math.sqrt(added), float(without.residuals @ without.residuals))
-    if _bonferroni_p(confirmed, residual_df, count) >= _SIGNIFICANT:
+    if _bonferroni_p(confirmed, residual_df, count) >= SIGNIFICANT:
         return None
     return _SuspectRow(row, expected, math.copysign(t, residuals[row]), p), without
 
@@ -351,7 +350,7 @@ def _outliers(whole: SmoothFit, refit: Refitter) -> list[_SuspectRow]:
         return found
     rescaled = [each._replace(t=each.t / float(sizes[each.place])) for each in found]
     tested = [each._replace(p=_bonferroni_p(each.t, residual_df, len(data))) for each in rescaled]
-    return [each for each in tested if each.p < _SIGNIFICANT]
+    return [each for each in tested if each.p < SIGNIFICANT]
 
 
 def _local_noise(data: Dataset, predictions: Floats, rows: Ints, scores: Floats) -> Floats:

@@ -126,6 +126,7 @@ def _scored(resampling: Resampling, rows: Dataset, leader: Tuned, held_out: Floa
         cv_se=own.cv_se,
         losses=np.fromiter([losses], object),
         deficient=np.zeros(1, dtype=bool),
+        contradicted=np.zeros(1, dtype=bool),
         failures=np.array([""], dtype=object),
         held_out=np.fromiter([held_out], object),
     )

@@ -27,7 +27,8 @@ class Preference(NamedTuple):
     @classmethod
     def by_edf(cls, scores: Scores) -> Self:
         """Candidates that have none come last, and compete on error."""
-        return cls(scores.best, np.nan_to_num(scores.edf, nan=np.inf))
+        ranks = np.nan_to_num(scores.edf, nan=np.inf)
+        return cls(scores.best, np.where(scores.contradicted, np.nan, ranks))
 
 
 def pick(

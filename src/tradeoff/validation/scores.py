@@ -38,6 +38,7 @@ class Scores:
     cv_se: Floats
     losses: NDArray[np.object_]  # each candidate's weighted sums (units,); empty if not kept
     deficient: Bools
+    contradicted: Bools
     failures: NDArray[np.object_]  # the cause of each failure, or ''
     held_out: NDArray[np.object_]  # None, or for a sweep's best its (kept rows, targets)
 
@@ -191,6 +192,7 @@ def assembled(
         cv_se=cv_se,
         losses=np.fromiter(losses.T, object),
         deficient=whole.get("deficient", np.zeros(count, dtype=bool)),
+        contradicted=whole.get("contradicted", np.zeros(count, dtype=bool)),
         failures=failures,
         held_out=held_out,
     )

@@ -38,9 +38,9 @@ _EXACT_ROWS = 25_000  # a sample this large gives a lone split's training error 
 class Score:
     """Works with the path of all of a resampling's rows.
 
-    The result has `edf` and `deficient` where known, and outside the outer folds the mean
-    loss on all rows, `in_sample`. If `held_out`, the path shares its work between folds, and scores
-    them all. A lone split then also gives its `training` error.
+    The result has `edf`, `deficient` and `contradicted` where known, and outside the outer folds
+    the mean loss on all rows, `in_sample`. If `held_out`, the path shares its work between folds,
+    and scores them all. A lone split then also gives its `training` error.
     """
 
     resampling: int
@@ -62,6 +62,7 @@ class Score:
                     result["training"] = _training_error(path, path.fit(train), train, resampling)
             if isinstance(path, Smoother | Iterative):
                 result["edf"], result["deficient"] = edf_of(path), path.deficient()
+                result["contradicted"] = path.contradicted()
         return result | _described(path)
 
     def _held_out(self, path: Path, resampling: Resampling) -> Arrays:

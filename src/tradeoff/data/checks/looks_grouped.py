@@ -93,7 +93,8 @@ def _message(suspect: _SuspectColumn) -> str:
 
 def _suspects(data: Dataset, pool: Ints) -> Iterator[_SuspectColumn]:
     indices = {name: index for index, name in enumerate(data.schema.names)}
-    given = data.schema.given
+    conditions = [column.name for column in data.schema.columns if column.conditions]
+    given = [name for name in data.schema.given if name not in conditions]
     words = {name: name_words(name) for name in given} if data.schema.named else {}
     named = {name for name, each in words.items() if _UNIT.fullmatch(each)}
     varied = _with_many_repeated_values(data)

@@ -121,19 +121,26 @@ class Curve(Family):
                 )
             return
         formula = _checked_formula(self.formula)
-        names = NAMED[formula].parameters if formula in NAMED else parsed(formula).names
+        object.__setattr__(self, "formula", formula)
+        names = self.names
         start = {
             name: real_number(f"The start of '{name}'", value)
-            for name, value in _by_parameter("start", self.start, list(names)).items()
+            for name, value in _by_parameter("start", self.start, names).items()
         }
         bounds = {
             name: _checked_bounds(name, pair, start.get(name))
-            for name, pair in _by_parameter("bounds", self.bounds, list(names)).items()
+            for name, pair in _by_parameter("bounds", self.bounds, names).items()
         }
-        _by_parameter("shared", dict.fromkeys(self.shared or ()), list(names))
-        object.__setattr__(self, "formula", formula)
+        _by_parameter("shared", dict.fromkeys(self.shared or ()), names)
         object.__setattr__(self, "start", start or None)
         object.__setattr__(self, "bounds", bounds or None)
+
+    @property
+    def names(self) -> list[str]:
+        """Its parameters or, as a typed formula is read only with a table, its columns too."""
+        if self.formula in NAMED:
+            return list(NAMED[self.formula].parameters)
+        return list(parsed(self.formula).names) if self.formula else []
 
     @property
     def typed(self) -> bool:
@@ -148,7 +155,7 @@ class Curve(Family):
         return {k: each for k, each in found.items() if (k, each) != ("formula", self.name)}
 
     def columns_named(self) -> set[object]:
-        return set(parsed(self.formula).names) if self.formula and self.typed else set()
+        return set(self.names) if self.typed else set()
 
     def dimensions(self, data: Dataset) -> Space:
         if self.formula:

@@ -53,6 +53,10 @@ class NamedCurve:
     shifted: bool = False  # whether x is counted from an `origin`
     remote: bool = False  # whether the height is its size at x = 0 or 1, wherever the data lie
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model of several conditions holds one, and pickle cannot store its functions."""
+        return _with_formula, (self.formula,)
+
     @property
     def linear(self) -> int:
         """How many of the parameters are not the shape's."""
@@ -69,6 +73,10 @@ class NamedCurve:
         if not origin:
             return self.formula
         return self.formula.replace("*x", f"*(x {'-' if origin > 0 else '+'} {abs(origin)!r})")
+
+
+def _with_formula(formula: str) -> NamedCurve:
+    return next(curve for curve in NAMED.values() if curve.formula == formula)
 
 
 def _ratios(low: float, high: float, first: float, last: float, count: int) -> SearchAxis:

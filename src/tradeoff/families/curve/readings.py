@@ -19,7 +19,7 @@ _ROUNDING = 1e-12  # as a share of the targets' size
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class MeasuredLevels:
     """The levels that each condition was measured at: the distinct rows of the curve's features."""
 
     x: Floats  # (conditions, levels, features); a condition with fewer repeats its first
@@ -54,17 +54,17 @@ class Readings:
     features: tuple[str, ...]
     parameters: tuple[str, ...]
     loss: str
-    x: Floats  # as in `Design`
+    x: Floats  # as in `MeasuredLevels`
     y: Floats
     weights: Floats  # their sum; 0 where a block has no row
     counts: Floats  # of rows
-    scatter: Floats  # the weighted sum of squares about the mean
+    scatter: Floats | None  # the weighted sum of squares about the mean; not in a file
 
     @classmethod
     def of(
         cls,
         setup: CurveSetup,
-        design: Design,
+        design: MeasuredLevels,
         y: Floats,
         weights: Floats,
         loss: Loss,
@@ -125,6 +125,7 @@ class Readings:
 
     def pearson(self, values: Floats) -> Floats:
         """Each condition's sum of squares over all its rows, each over its variance."""
+        assert self.scatter is not None
         problem = self.residuals(np.arange(self.conditions))
         with np.errstate(all="ignore"):
             means = problem.equation(values.T[:, :, None])

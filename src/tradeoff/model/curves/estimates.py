@@ -1,6 +1,7 @@
 """The caller's questions to a curve's parameters, such as "km[a]/km[b]" or "log(2)/rate"."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -12,15 +13,15 @@ from tradeoff.base.errors import TradeoffError, listing, one_of, suggestion
 from tradeoff.base.estimate import Estimate
 from tradeoff.data.columns.column import UNSEEN
 from tradeoff.families.curve.conditions.predictor import ConditionCurves
-from tradeoff.families.curve.likelihood import Questions
 from tradeoff.families.curve.predictor import CurvePredictor
+from tradeoff.families.curve.profiling import Questions
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.formula.curve import NO_NOISE
 from tradeoff.model.inference import LEVEL, Inference
 from tradeoff.model.parameters import NoCoefficientsError
 
 _ANY = -1  # in place of a condition, for a parameter that was named without one
-_CONSTANT = 1e-9  # an interval this narrow, relative to its value, is a point
+_CONSTANT = 1e-12  # an interval this narrow, relative to its value, is a point
 
 
 class _Term(NamedTuple):
@@ -45,38 +46,48 @@ def estimates(
     curve, inference = _curve_of(model, "estimate")
     formula, terms = _read(model, curve, expression)
     parameters, conditions = np.array(list(terms.values())).T
-    own = curve.slots[0, parameters] != curve.slots[-1, parameters]
-    labels = [""]
-    if (unsaid := own & (conditions == _ANY)).any():
+    bare, labels = conditions == _ANY, [""]
+    if (unsaid := bare & (curve.slots[0] != curve.slots[-1])[parameters]).any():
         assert isinstance(curve, ConditionCurves)
         name, labels = curve.parameters[parameters[unsaid][0]], list(curve.conditions)
         if not each:
             raise TradeoffError(
                 f"Each condition has its own '{name}'. Say which, as in {name}[{labels[0]}]."
             )
-    asked = np.where(conditions == _ANY, np.arange(len(labels))[:, None], conditions)
+    asked = np.where(bare, np.arange(len(labels))[:, None], conditions)
     questions = Questions(formula, tuple(terms), asked, np.tile(parameters, (len(labels), 1)))
-    places = np.arange(len(curve.parameters))
-    as_one, apart = (np.isin(places, parameters[(conditions == _ANY) == bare]) for bare in (1, 0))
-    freed = apart & np.isin(curve.parameters, inference.chosen)
+    # Asked of each condition, every name stands for that condition's own value.
+    bare &= len(labels) == 1
+    common, own = (np.isin(range(len(curve.parameters)), parameters[k]) for k in (bare, ~bare))
+    freed = own & np.isin(curve.parameters, inference.chosen)
     if not inference.likelihoods:
         return {"": _saved(curve, inference, questions, level, target, bool(freed.any()))}
-    if (freed & as_one).any():
+    if (freed & common).any():
         raise TradeoffError(f"{expression!r} names a parameter both with a condition and without.")
-    found = inference.answers(curve, target, questions, as_one, level)
+    found = inference.answers(curve, target, questions, common, level)
     if not np.isfinite(found[0]).any():
         raise TradeoffError(f"{expression!r} is not a finite number at the fitted parameters.")
-    assumed = np.array(curve.parameters)[apart & ~freed & inference.shared(curve)]
-    if (
-        len(assumed)
-        and (np.ptp(found, axis=0) <= _CONSTANT * abs(found[0])).all()
-        and curve.noise_sd[target]
-    ):
+    assumed = np.array(curve.parameters)[own & ~freed & inference.shared(curve)]
+    if len(assumed) and (np.ptp(found, axis=0) <= _CONSTANT * abs(found[0])).all():
         raise TradeoffError(
             f"You shared {listing(assumed)}, so {expression!r} is fixed by that assumption. Fit "
             "without sharing it to measure the difference."
         )
     return {label: Estimate(*ends) for label, ends in zip(labels, found.T.tolist(), strict=True)}
+
+
+def check_names(expression: str, parameters: Collection[str]) -> None:
+    """Refuse early what no fit of a curve with these parameters could answer."""
+    if "`" in expression or "]]" in expression:  # only the conditions' labels can tell it apart
+        return
+    known = {name.casefold() for name in (*parameters, *CONSTANTS)}
+    for name in Arithmetic(
+        re.sub(r"\[[^\]]*\]", "", expression), "the parameters' names, pi"
+    ).names:
+        if name.casefold() not in known:
+            raise TradeoffError(
+                f"The curve has no parameter '{name}'. {suggestion(name, parameters)}"
+            )
 
 
 def differences_frame(model: ModelDetails) -> pd.DataFrame:

@@ -49,6 +49,7 @@ def conditions_effect(model: ModelDetails, data: Dataset | None = None) -> Effec
         log_y=scale.log,
         lowest_dose=lowest_dose,
         conditions=tuple(shown),
+        by=model.schema.names[model.schema.conditions or 0],
     )
 
 

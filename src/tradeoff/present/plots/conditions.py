@@ -1,5 +1,6 @@
 """The curves of several conditions in one panel."""
 
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from tradeoff.present.plots import style
 from tradeoff.present.summaries.model import Effect
 
 _MOST_NAMED = 12  # a longer legend would crowd out the curves
+_SAMPLED = 4  # of more, so many show how the colours run
 
 
 def condition_looks(count: int) -> list[dict[str, Any]]:
@@ -21,20 +23,22 @@ def condition_looks(count: int) -> list[dict[str, Any]]:
 
 
 def draw_conditions(axes: Any, effect: Effect) -> None:
-    """The bands do not set the axis, since that of one flat curve may be endless."""
+    """A band is left out where it is taller than the panel, as that of a flat curve may be."""
     count, few = len(effect.conditions), len(effect.conditions) <= _MOST_NAMED
     pairs = list(zip(effect.conditions, condition_looks(count), strict=True))
-    for each, look in pairs:
+    named = range(count) if few else np.linspace(0, count - 1, _SAMPLED).astype(int)
+    labels = _told_apart([each.name for each in effect.conditions])
+    for place, (each, look) in enumerate(pairs):
         line = look | ({"linewidth": 1.8} if few else {"linewidth": 0.8, "linestyle": "-"})
         axes.plot(each.grid, each.curve, **line | {"marker": "none"})
         dots = {"linestyle": "none", "markersize": 4 if few else 2, "markeredgewidth": 0}
         axes.plot(each.x, each.y, alpha=0.8, rasterized=not few, **look | dots)
-        if few:
-            axes.plot([], [], label=style.legend_text(each.name), markersize=4, **line)
+        if place in named:
+            axes.plot([], [], label=style.legend_text(labels[place]), markersize=4, **line)
     if effect.log_y:
         axes.set_yscale("log")
     axes.margins(y=0.1)
-    axes.set_ylim(axes.get_ylim())
+    low, high = axes.set_ylim(axes.get_ylim())
     for each, look in pairs:
         if each.band is not None:
             faint = {
@@ -42,11 +46,19 @@ def draw_conditions(axes: Any, effect: Effect) -> None:
                 "linewidth": 0,
                 "rasterized": not few,
             }
-            axes.fill_between(each.grid, *each.band, color=look["color"], **faint)
+            shown = np.ptp(each.band, axis=0) < high - low
+            axes.fill_between(each.grid, *each.band, shown, color=look["color"], **faint)
+
+
+def _told_apart(labels: list[str]) -> list[str]:
+    """Long labels lose the words that they all start with, since a legend cuts off their ends."""
+    words = zip(*(label.split(" ")[:-1] for label in labels), strict=False)
+    start = len(" ".join(each[0] for each in takewhile(lambda each: len(set(each)) == 1, words)))
+    long = len(labels) > 1 and max(map(len, labels)) > style.LEGEND_CHARACTERS
+    return [f"…{label[start:]}" if start and long else label for label in labels]
 
 
 def conditions_title(effect: Effect) -> str:
-    count = len(effect.conditions)
-    curves = "Each curve" if count <= _MOST_NAMED else f"{count:,} curves, each"
-    banded = effect.conditions[0].band is not None
-    return f"{curves} with its {'90% confidence band' if banded else 'points'}"
+    count, banded = len(effect.conditions), effect.conditions[0].band is not None
+    curves = f"By {effect.by}" if count <= _MOST_NAMED else f"{count:,} curves by {effect.by}"
+    return f"{curves}, with 90% confidence bands" if banded else curves

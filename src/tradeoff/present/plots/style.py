@@ -32,6 +32,7 @@ CLASS_LOOKS = [
         strict=True,
     )
 ]
+LEGEND_CHARACTERS = 18  # of one label
 PANEL = 4.3, 3.5  # inches
 _LEGEND_WIDTH, _HANDLE = 54, 8  # in characters: of a panel, and of the sample beside a label
 _LEGEND_LINE, _TITLE_GAP = 12, 6  # in points
@@ -77,7 +78,7 @@ def literal(text: object, most: int = 70) -> str:
     return (whole if len(whole) <= most else whole[: most - 1] + "…").replace("$", r"\$")
 
 
-def legend_text(text: object, most: int = 18) -> str:
+def legend_text(text: object, most: int = LEGEND_CHARACTERS) -> str:
     """Users' text for a legend, which would leave out a label that starts with an underscore."""
     name = literal(text, most)
     return f" {name}" if name.startswith("_") else name

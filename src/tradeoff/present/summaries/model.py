@@ -74,6 +74,7 @@ class Effect(NamedTuple):
     log_y: bool = False
     lowest_dose: float = 0.0  # if x is a dilution series with blanks: where its log axis starts
     conditions: tuple[ConditionCurve, ...] = ()  # if there are any, they stand for the `curve`
+    by: str = ""  # their column
 
 
 class RowReasons(NamedTuple):

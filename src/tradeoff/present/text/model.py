@@ -1,14 +1,13 @@
 """A fitted model in words: what it predicts, its formula and its checks."""
 
 from tradeoff.base.errors import counted, listing
+from tradeoff.base.estimate import SIGNIFICANT
 from tradeoff.base.words import number, p_value, setting
 from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import ModelSummary, Problem
 from tradeoff.present.text.classes import decision_lines
 from tradeoff.present.text.common import MOST_ROWS, Section, aligned, findings_section, page
 from tradeoff.present.text.parameters import differences_section, formula_section
-
-_SIGNIFICANT = 0.05
 
 
 def target_words(problem: Problem) -> str:
@@ -41,7 +40,7 @@ def lack_of_fit_sentence(checks: Checks) -> str:
     p = "p " + p_value(test.p, "= ")
     figures = f"F = {number(test.f)} on {setting(test.df)} and {test.pure_df:,} df, {p}"
     tests = {own.condition: own.lack_of_fit.p for own in checks.conditions if own.lack_of_fit}
-    clear = [name for name, p in tests.items() if p < _SIGNIFICANT / len(tests)]
+    clear = [name for name, p in tests.items() if p < SIGNIFICANT / len(tests)]
     where = f", most clearly in {listing(clear)}" if clear else ""
     if not test.significant:
         but = f", but for {listing(clear)}" if clear else ""

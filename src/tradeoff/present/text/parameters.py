@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Sequence
 
 from tradeoff.base.errors import listing
-from tradeoff.base.estimate import Estimate
+from tradeoff.base.estimate import SIGNIFICANT, Estimate
 from tradeoff.base.words import p_value, percent, setting
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.parameters import (
@@ -22,7 +22,10 @@ Columns = dict[str, list[str]]  # a table as text, by heading
 _DIGITS = 6  # of a parameter, or more where its standard error is smaller still
 _END_DIGITS = 4  # of an interval's ends, or more where it is narrower still
 _FLOAT_DIGITS = 15
-_SIGNIFICANT = 0.05
+_NO_NOISE = (
+    "There are no intervals or tests. They need independent rows, so no groups or time, and more "
+    "rows than parameters."
+)
 
 
 def _written(value: float, error: float | None, least: int) -> str:
@@ -69,12 +72,13 @@ def parameter_caveats(formula: ShortFormula, loss: Loss) -> list[str]:
     """What the table of the parameters takes on trust."""
     caveats, conditions = [], formula.conditions
     if not any(row.standard_error for row in formula.parameters):
-        return []
+        untested = formula.leads and all(row.low is None for row in formula.parameters)
+        return [_NO_NOISE] * untested
     if conditions and conditions.shared and conditions.differences:
         shared = _joined(conditions.shared)
         caveats.append(
-            f"These rows chose to share {shared}, so the other intervals do not rely on that. If "
-            "you know it to be so, say it with shared= (--share), for narrower ones."
+            f"Sharing {shared} was chosen from these rows, so to be safe a condition's own "
+            "intervals do not assume it. If you know that it holds, give shared= (--share)."
             if conditions.chosen
             else f"The intervals take {shared} to be the same in all conditions."
         )
@@ -123,7 +127,7 @@ def difference_columns(conditions: Conditions) -> Columns:
     columns = {
         "parameter": [each.parameter for each in tests],
         "F": [figure(each.f, setting(each.f, 4)) for each in tests],
-        "df": [f"{each.df:,.0f} and {each.residual_df:,.0f}" for each in tests],
+        "df": [f"{each.df:,.0f} and {each.residual_df:,.0f}".replace("inf", "∞") for each in tests],
         "p": [figure(each.p, p_value(each.p)) for each in tests],
     }
     return _with_targets(columns, [each.target for each in tests])
@@ -132,15 +136,15 @@ def difference_columns(conditions: Conditions) -> Columns:
 def differing(conditions: Conditions) -> tuple[str, str]:
     """The parameters in which a difference shows, and those in which none does."""
     tests = [each for each in conditions.differences if math.isfinite(each.p)]
-    clear = list(dict.fromkeys(each.parameter for each in tests if each.p < _SIGNIFICANT))
+    clear = list(dict.fromkeys(each.parameter for each in tests if each.p < SIGNIFICANT))
     rest = dict.fromkeys(each.parameter for each in tests if each.parameter not in clear)
     return _joined(clear), _joined(list(rest))
 
 
 def differences_sentence(conditions: Conditions) -> str:
     clear, rest = differing(conditions)
-    sentences = [f"The conditions differ in {clear} (p < {_SIGNIFICANT})."] if clear else []
-    doubtful = [each.parameter for each in conditions.differences if each.p < _SIGNIFICANT]
+    sentences = [f"The conditions differ in {clear} (p < {SIGNIFICANT})."] if clear else []
+    doubtful = [each.parameter for each in conditions.differences if each.p < SIGNIFICANT]
     if both := _joined([name for name in conditions.shared if name in doubtful]):
         sentences.append(
             f"The model shares {both} all the same, since that predicts about as well."
@@ -170,13 +174,16 @@ def typical_narrowing(narrowings: Sequence[Narrowing]) -> float | None:
 
 
 def more_rows_sentences(narrowings: Sequence[Narrowing]) -> list[str]:
-    def looseness(each: Narrowing) -> tuple[bool, float]:
-        width, size = each.today.high - each.today.low, abs(each.today.value)
-        return each.shapes, width / size if size else 0
+    """The example is a parameter of middling precision, if possible one that shapes the curve."""
+
+    def looseness(each: Narrowing) -> float:
+        return abs(each.today.high - each.today.low) / abs(each.today.value or 1)
 
     sentences = []
     if closed := [each for each in narrowings if not is_open(each.later)]:
-        name, _, today, later = max(closed, key=looseness)
+        ranked = sorted(closed, key=looseness)
+        shaping = [each for each in ranked if each.shapes] or ranked
+        name, _, today, later = shaping[len(shaping) // 2]
         share = typical_narrowing(closed)
         gain = (
             "close an open interval"

@@ -106,36 +106,36 @@ class Descent(NamedTuple):
 
 
 class Point(NamedTuple):
-    """A `Local` in the units of a step, with the `pull`: one more residual for each problem."""
+    """A `Local` in the units of a step, with the `penalty`: one more residual for each problem."""
 
     values: Floats
     costs: Floats
     slopes: Floats
     gram: Floats
-    pull: Floats  # (blocks,), the same throughout a problem
-    pull_slopes: Floats
+    penalty: Floats  # (blocks,), the same throughout a problem
+    penalty_slopes: Floats
 
     def take(self, blocks: Ints | Bools) -> "Point":
         return Point._make(each[blocks] for each in self)
 
     def total(self, layout: Layout) -> Floats:
-        return layout.total(self.costs) + np.square(self.pull[layout.firsts])
+        return layout.total(self.costs) + np.square(self.penalty[layout.firsts])
 
 
 def point_at(
-    problems: Problems, layout: Layout, values: Floats, pull: Quantity | None, wanted: Bools
+    problems: Problems, layout: Layout, values: Floats, penalty: Quantity | None, wanted: Bools
 ) -> Point:
     costs, slopes, gram = problems.near(layout.blocks, values, wanted)
     units = np.where(problems.by_ratio[layout.blocks], values, 1)
     slopes, gram = slopes * units, gram * units[:, :, None] * units[:, None]
-    residuals, pull_slopes = np.zeros(len(values)), np.zeros(values.shape)
-    if pull:
-        residuals, pull_slopes = pull(layout, values)
-        residuals, pull_slopes = residuals[layout.places], pull_slopes * units * wanted
+    residuals, penalty_slopes = np.zeros(len(values)), np.zeros(values.shape)
+    if penalty:
+        residuals, penalty_slopes = penalty(layout, values)
+        residuals, penalty_slopes = residuals[layout.places], penalty_slopes * units * wanted
     sound = np.isfinite(costs + residuals + gram.trace(axis1=1, axis2=2))
-    for each in slopes, gram, residuals, pull_slopes:
+    for each in slopes, gram, residuals, penalty_slopes:
         each[~sound] = 0
-    return Point(values, np.where(sound, costs, np.inf), slopes, gram, residuals, pull_slopes)
+    return Point(values, np.where(sound, costs, np.inf), slopes, gram, residuals, penalty_slopes)
 
 
 def minimise_jointly(
@@ -143,7 +143,7 @@ def minimise_jointly(
     starts: Floats,
     tolerance: float,
     steps: int,
-    pull: Quantity | None = None,
+    penalty: Quantity | None = None,
     among: Bools | None = None,
     rivals: Ints | None = None,
 ) -> Descent:
@@ -156,7 +156,7 @@ def minimise_jointly(
     blocks, every = layout.blocks, np.ones(starts.shape[1], bool)
     with np.errstate(all="ignore"):
         starts = starts[blocks].clip(problems.lows[blocks], problems.highs[blocks])
-        best = point_at(problems, layout, starts, pull, every)
+        best = point_at(problems, layout, starts, penalty, every)
         damping, gains = np.full(len(blocks), _FIRST_DAMPING), np.zeros(len(blocks))
         active = np.flatnonzero(np.isfinite(best.total(layout))[layout.places])
         lowest = np.full(problems.count, np.inf)
@@ -168,10 +168,10 @@ def minimise_jointly(
             step, gains[active] = _step(problems, layout, here, own, every)
             values = _moved(problems, layout, here.values, step)
             if problems.linear.any():
-                halfway = point_at(problems, layout, values, pull, problems.linear)
+                halfway = point_at(problems, layout, values, penalty, problems.linear)
                 rest, _ = _step(problems, layout, halfway, own, problems.linear)
                 values = _moved(problems, layout, values, rest)
-            there = point_at(problems, layout, values, pull, every)
+            there = point_at(problems, layout, values, penalty, every)
 
             before = here.total(layout)
             better = (there.total(layout) < before)[layout.places]
@@ -204,7 +204,7 @@ def _step(
     """The damped step, and each block's part of the gain that the linear model expects of it."""
     blocks, values = layout.blocks, here.values
     shared, by_ratio = problems.shared[blocks], problems.by_ratio[blocks]
-    uphill = here.slopes + here.pull[:, None] * here.pull_slopes
+    uphill = here.slopes + here.penalty[:, None] * here.penalty_slopes
     uphill = np.where(shared, layout.spread(uphill), uphill) * np.where(by_ratio, values, 1)
     free = wanted & np.where(
         uphill > 0, values > problems.lows[blocks], values < problems.highs[blocks]
@@ -216,13 +216,13 @@ def _step(
     )
     shares = damping[:, None] * np.where(problems.linear, _LINEAR_DAMPING, 1)
     ridge = np.nan_to_num(np.maximum(shares, _LEAST_DAMPING) * scales)
-    sides = np.stack([-here.slopes, here.pull_slopes], axis=-1)
+    sides = np.stack([-here.slopes, here.penalty_slopes], axis=-1)
     step, towards = np.moveaxis(solve(layout, here.gram, ridge, shared, free, sides), -1, 0)
-    # The pull adds one outer product to JᵀJ, so Sherman and Morrison's formula applies.
-    reach, lever = (layout.spread(np.vecdot(here.pull_slopes, each)) for each in (step, towards))
-    step = step - towards * ((here.pull + reach) / (1 + lever))[:, None]
-    pulled = np.square(layout.spread(np.vecdot(here.pull_slopes, step))) / layout.sizes
-    return step, _curved(here.gram, step) + 2 * np.vecdot(ridge * step, step) + pulled
+    # The penalty adds one outer product to JᵀJ, so Sherman and Morrison's formula applies.
+    reach, lever = (layout.spread(np.vecdot(here.penalty_slopes, each)) for each in (step, towards))
+    step = step - towards * ((here.penalty + reach) / (1 + lever))[:, None]
+    penalised = np.square(layout.spread(np.vecdot(here.penalty_slopes, step))) / layout.sizes
+    return step, _curved(here.gram, step) + 2 * np.vecdot(ridge * step, step) + penalised
 
 
 def _curved(gram: Floats, step: Floats) -> Floats:
@@ -264,14 +264,23 @@ def _adapted(
 ) -> Floats:
     """A step that fails has fallen short in at least one block, whose damping therefore rises."""
     expected = here.costs + 2 * np.vecdot(here.slopes, step) + _curved(here.gram, step)
-    pull = here.pull + layout.spread(np.vecdot(here.pull_slopes, step))
-    excess = there.costs - expected + (there.pull**2 - pull**2) / layout.sizes
+    penalty = here.penalty + layout.spread(np.vecdot(here.penalty_slopes, step))
+    excess = there.costs - expected + (there.penalty**2 - penalty**2) / layout.sizes
     due = (gains + layout.spread(gains) / layout.sizes) / 2
     poor = ~(excess <= _POOR * due)
     poor |= ~better & (layout.spread(poor * 1.0) == 0)  # by rounding
     return damping * np.select(
         [poor & ~better, poor, better & (excess < _GOOD * due)], [10, 2, 0.1], 1
     )
+
+
+def variances(gram: Floats) -> Floats:
+    """The diagonal of each block's own (JᵀJ)⁻¹. It is huge for what its rows leave free."""
+    diagonal = gram.diagonal(axis1=1, axis2=2)
+    scales = np.where((diagonal > 0) & (diagonal < np.inf), diagonal**-0.5, 0)
+    unit = np.nan_to_num(gram * scales[:, None] * scales[:, :, None])
+    inverse = np.linalg.inv(unit + LEAST_SINGULAR * np.eye(gram.shape[1]))
+    return np.asarray(inverse.diagonal(axis1=1, axis2=2) / diagonal)
 
 
 def from_the_others(residuals: Floats, jacobians: Floats, shared: Bools) -> tuple[Floats, Floats]:

@@ -1,10 +1,14 @@
-"""How far a quantity can move before the best fit that gives it is clearly worse.
+"""How far a quantity can rise before the best fit that gives it is clearly worse.
 
-Each step asks for a value a little further out, by one more residual that pulls the quantity there,
-and fits all the parameters again from the last point that was good enough. Whatever value the fit
-settles at, no other with that value is better, so it lies on the profile. The root of the rise in
-the cost is nearly linear in the quantity, so secants find where it reaches the limit.
+A walk aims a little further at each step. It adds one residual, a penalty for missing that aim, and
+fits all the parameters again from the last point that was good enough. Whatever value the fit
+settles at, no fit nearby with that value is better, so it lies on the profile.
+
+τ is the root of the cost's rise above the least, in thresholds (Bates and Watts's profile t, over
+its critical value). It is nearly linear in the quantity, so secants find the end, where τ = 1.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,144 +24,171 @@ from tradeoff.solvers.curves.joint import (
 
 _STEPS = 60
 _FIT_STEPS, _FIT_TOLERANCE = 20, 1e-7
-_STIFFNESS = 20  # missing a step's aim by the whole step costs the square of this, in rooms
+_STIFFNESS = 20  # missing the aim by a whole step costs the square of this, in thresholds
 _GROWTH = 3  # the most by which a step exceeds the last
+_SHRINKING = 100  # after a step that gained nothing, since a shorter one has a stiffer penalty
 _LONGEST_LOG_STEP = 4
 # The first step is Wald's, but no more than this many times the step that the other parameters
 # would allow if they stood still.
 _MOST_INFLATION = 100
-_NEAR = 1e-4  # the search ends when the root of the rise is this near 1
-_STALLED = 1e-6  # or when a step gains this share of the distance
-_FAR = 1e6  # an end is open beyond this many times the estimate, or the first step
-_FAR_FACTOR = 1e10  # the same for a quantity that moves by its logarithm
-# An end is also open if the parameters have grown so large that rounding alone can move the cost by
-# this share of the room.
+_NEAR = 1e-4  # a walk has found its end when τ is this near 1
+_STALLED = 1e-6  # and has stalled when a step is this share of the distance
+_LEVELLED = 0.01  # the share of its first slope at which a quantity has reached its own maximum
+_FAR = 1e6  # an end is open beyond this many times the start, or the first step
+_FAR_FACTOR = 1e10  # the same for a quantity that is a logarithm
+# It is also open if the parameters grow until rounding can move the cost by this share of the
+# threshold.
 _LOST_DIGITS = 1e-9
 
 
-def profile_ends(
+class Walked(NamedTuple):
+    ends: Floats  # by problem; infinite if open
+    values: Floats  # by block, at the furthest point that was good enough
+
+
+def walk_out(
     problems: Problems,
     values: Floats,
     quantity: Quantity,
-    rooms: Floats,
+    threshold: float,
     logged: Bools,
-) -> Floats:
-    """For each problem, the quantity's highest value within its room above the cost at `values`.
+    starts: Floats | None = None,
+) -> Walked:
+    """For each problem, the quantity's highest value within `threshold` of the cost at `values`.
 
-    It is infinite if there is none. `logged` marks the quantities that are logarithms. Each end is
-    tried again from `values`, in case the search has strayed into a poorer valley.
+    The walks set out from there, or else from the `starts`. `logged` marks the quantities that are
+    logarithms.
     """
     with np.errstate(all="ignore"):
-        search = _Search(problems, values, quantity, rooms, logged)
-        search.run(np.isfinite(search.step) & (search.step > 0))
-        search.run(search.beaten_from(values))
-    return search.ends
+        walk = _Walk(
+            problems, values, quantity, threshold, logged, values if starts is None else starts
+        )
+        active = np.isfinite(walk.step) & (walk.step > 0)
+        if starts is not None and active.any():
+            walk.settle(active)
+        for _ in range(_STEPS):
+            if active.any():
+                active[active] = walk.take_step(active.copy())
+    ends = np.where(active & np.isinf(walk.outer), np.inf, walk.ends)
+    return Walked(ends, walk.values)
 
 
-class _Search:
-    """Every array has an entry for each problem, but `values`. A `rise` is a root, in rooms."""
+class _Walk:
+    """`values` is by block, and every other array by problem."""
 
     def __init__(
-        self, problems: Problems, values: Floats, quantity: Quantity, rooms: Floats, logged: Bools
+        self,
+        problems: Problems,
+        values: Floats,
+        quantity: Quantity,
+        threshold: float,
+        logged: Bools,
+        starts: Floats,
     ) -> None:
-        self.problems, self.quantity, self.rooms, self.logged = problems, quantity, rooms, logged
-        layout, every = problems.layout(np.ones(len(rooms), bool)), np.ones(values.shape[1], bool)
+        self.problems, self.quantity, self.values = problems, quantity, starts.copy()
+        self.threshold, self.logged = threshold, logged
+        layout, every = problems.layout(np.ones(len(logged), bool)), np.ones(values.shape[1], bool)
         best = point_at(problems, layout, values, quantity, every)
-        self.estimate, self.least = best.pull[layout.firsts], layout.total(best.costs)
+        here = best if starts is values else point_at(problems, layout, starts, quantity, every)
+        self.start, slopes = here.penalty[layout.firsts], here.penalty_slopes
+        self.least = layout.total(best.costs)
+        self.first_slope, self.first_rounding = self._slope(layout), self._rounding(layout, starts)
 
-        diagonal = best.gram.diagonal(axis1=1, axis2=2)
-        free, slopes = problems.lows < problems.highs, best.pull_slopes
-        ridge = diagonal / _MOST_INFLATION**2
-        towards = solve(layout, best.gram, ridge, problems.shared, free, slopes[:, :, None])
-        step = np.sqrt(rooms * layout.total(np.vecdot(slopes, towards[..., 0])))
-        moves = layout.total((slopes * free).any(axis=1) * rooms[layout.places]) > 0
-        size = np.where(logged, 1, abs(self.estimate))
-        step = np.where((step > 0) & (step < _FAR * np.where(size > 0, size, np.inf)), step, size)
+        free, ridge = problems.lows < problems.highs, here.gram.diagonal(axis1=1, axis2=2)
+        ridge = ridge / _MOST_INFLATION**2
+        towards = solve(layout, here.gram, ridge, problems.shared, free, slopes[:, :, None])
+        wald = np.sqrt(threshold * layout.total(np.vecdot(slopes, towards[..., 0])))
+        size = np.where(logged, 1, abs(self.start))
+        step = np.where((wald > 0) & (wald < np.inf), wald, size)
+        moves = layout.total(abs(slopes * free).sum(axis=1)) > 0
         self.step = np.where(logged, np.minimum(step, 1), step) * moves
-        self.first_step = self.step.copy()
+        self.scale = np.where(size > 0, np.minimum(size, self.step), self.step)
         self.far = np.where(logged, np.log(_FAR_FACTOR), _FAR * np.maximum(size, self.step))
+        self.far += np.maximum(self.start, best.penalty[layout.firsts])
 
-        # The furthest point within the room, the latest point, and the nearest outside.
-        self.values, self.inner, self.inner_rise = values.copy(), self.estimate.copy(), 0 * rooms
-        self.last, self.last_rise = self.estimate.copy(), 0 * rooms
-        self.outer, self.outer_step = np.full((2, len(rooms)), np.inf)
-        self.ends = self.estimate.copy()
+        # The furthest point that was good enough, the latest point, and the nearest that was not.
+        self.inner, self.last, self.ends = np.tile(self.start, (3, 1))
+        self.outer, self.last_outer, self.step_to_outer = np.full((3, len(logged)), np.inf)
+        self.last_tau = np.zeros(len(logged))
 
-    def _fit(
-        self, starts: Floats, among: Bools, aims: Floats, steps: Floats
-    ) -> tuple[Layout, Floats, Floats, Floats]:
-        """The values that the pull reaches, with their quantity and their rise."""
-        stiffness = _STIFFNESS * np.sqrt(self.rooms) / steps
+    def _fit(self, among: Bools, aims: Floats) -> tuple[Layout, Floats, Floats, Floats]:
+        """The values that the penalty leads to, with their quantity and their τ."""
+        stiffness = _STIFFNESS * np.sqrt(self.threshold) / self.step
 
-        def pull(layout: Layout, values: Floats) -> tuple[Floats, Floats]:
+        def penalty(layout: Layout, values: Floats) -> tuple[Floats, Floats]:
             found, slopes = self.quantity(layout, values)
             own = stiffness[layout.problems]
             return own * (found - aims[layout.problems]), slopes * own[layout.places, None]
 
-        layout = self.problems.layout(among)
-        fitted = minimise_jointly(self.problems, starts, _FIT_TOLERANCE, _FIT_STEPS, pull, among)
-        rises = np.maximum(layout.total(fitted.costs) - self.least[among], 0) / self.rooms[among]
-        return layout, fitted.values, self.quantity(layout, fitted.values)[0], np.sqrt(rises)
+        layout, stop = self.problems.layout(among), (_FIT_TOLERANCE, _FIT_STEPS)
+        values, costs, _ = minimise_jointly(self.problems, self.values, *stop, penalty, among)
+        rises = np.maximum(layout.total(costs) - self.least[among], 0)
+        return layout, values, self.quantity(layout, values)[0], np.sqrt(rises / self.threshold)
 
-    def _advance(self, layout: Layout, values: Floats, at: Floats, rise: Floats, ok: Bools) -> None:
-        self.values[layout.blocks[ok[layout.places]]] = values[ok[layout.places]]
-        self.inner[layout.problems[ok]], self.inner_rise[layout.problems[ok]] = at[ok], rise[ok]
+    def settle(self, among: Bools) -> None:
+        """Move from a start that is no best fit onto the profile."""
+        layout, values, at, tau = self._fit(among, self.start)
+        self.values[layout.blocks], self.last_tau[among] = values, tau
+        self.inner[among] = self.last[among] = at
 
-    def run(self, active: Bools) -> None:
-        for _ in range(_STEPS):
-            if not active.any():
-                return
-            active[active] = self._take_step(active.copy())
-        self.ends[active] = np.where(self.outer < np.inf, self.inner, np.inf)[active]
-
-    def _take_step(self, among: Bools) -> Bools:
+    def take_step(self, among: Bools) -> Bools:
         """Which of these problems need another."""
-        layout, values, at, rise = self._fit(self.values, among, self.inner + self.step, self.step)
-        step, gained, inside = self.step[among], at - self.inner[among], rise <= 1
-        self._advance(layout, values, at, rise, inside & (gained > 0))
-        inner, outer = self.inner[among], self.outer[among]
-        # A fit after a long step may have fallen into another valley, and so been no outer limit.
-        retested = inner + step * ~inside + (step - gained) * inside >= outer
-        outer = np.where(inside, np.where(retested, np.inf, outer), at)
-        self.outer[among] = outer
-        self.outer_step[among] = outer_step = np.where(inside, self.outer_step[among], step)
+        layout, values, at, tau = self._fit(among, self.inner + self.step)
+        step, gained, inside = self.step[among], at - self.inner[among], tau <= 1
+        # A long step may have fallen into a poorer valley, and so have set a false outer point.
+        refuted = self.inner[among] + step >= self.outer[among]
+        self.outer[among] = np.select([~inside, refuted], [at, np.inf], self.outer[among])
+        self.step_to_outer[among] = np.where(inside, self.step_to_outer[among], step)
+        advanced = inside & (gained > 0)
+        self.inner[layout.problems[advanced]] = at[advanced]
+        self.values[layout.blocks[advanced[layout.places]]] = values[advanced[layout.places]]
 
-        slope = (rise - self.last_rise[among]) / (at - self.last[among])
-        secant = np.where(slope > 0, at + (1 - rise) / slope, np.inf)
-        self.last[among], self.last_rise[among] = at, rise
-        gap, wanted = outer - inner, secant - inner
-        unless = np.where(inside & (4 * gap <= outer_step), gap, gap / 2)
-        wanted = np.where((wanted > 0) & (wanted < gap), wanted, unless)
-        wanted = np.minimum(wanted, np.where(inside, _GROWTH * gained, step))
-        self.step[among] = np.where(self.logged[among], wanted.clip(0, _LONGEST_LOG_STEP), wanted)
+        slope = (tau - self.last_tau[among]) / (at - self.last[among])
+        secant = np.where(slope > 0, at + (1 - tau) / slope, np.inf)
+        self.last[among], self.last_tau[among] = at, tau
+        longest = np.where(inside, np.maximum(_GROWTH * gained, step / _SHRINKING), step)
+        self.step[among] = np.minimum(self._next_step(among, secant, inside), longest)
 
-        distance, far = inner - self.estimate[among], self.far[among]
-        found = abs(rise - 1) < _NEAR
-        stalled = ~(wanted > _STALLED * (distance + self.first_step[among]))
-        endless = (distance > far) | self._has_lost_digits(layout, values)
-        polished = np.where(abs(secant - at) < step, secant, at)
-        self.ends[among] = np.select([found, endless], [polished, np.inf], inner)
+        inner, found = self.inner[among], abs(tau - 1) < _NEAR
+        size = inner - self.start[among] + self.scale[among]
+        size = np.where(self.logged[among] | (inner == 0), size, np.minimum(size, abs(inner)))
+        stalled = ~(self.step[among] > _STALLED * size)
+        # Short of the threshold, an end is closed by a bound, by the quantity's own maximum, or by
+        # a jump in the cost. Any other stall is at a pole, or where the floats run out.
+        self.last_outer[among] = np.where(inside, self.last_outer[among], at)
+        at_jump = abs(self.last_outer[among] - inner) < np.sqrt(_STALLED) * size
+        could_rise = self._slope(layout) > _LEVELLED * self.first_slope[among]
+        limit = np.maximum(_LOST_DIGITS * self.threshold, 2 * self.first_rounding[among])
+        endless = (inner > self.far[among]) | (self._rounding(layout, values) > limit)
+        endless |= stalled & could_rise & ~at_jump & (tau < 1 - np.sqrt(_NEAR))
+        end = np.where(abs(secant - at) < step, secant, at)
+        self.ends[among] = np.select([found, endless], [end, np.inf], inner)
         return np.asarray(~(found | stalled | endless))
 
-    def _has_lost_digits(self, layout: Layout, values: Floats) -> Bools:
+    def _next_step(self, among: Bools, secant: Floats, inside: Bools) -> Floats:
+        """To the secant's root, if that lies short of the outer point.
+
+        If not, halfway there; or all the way, to test it again, once it is near.
+        """
+        gap, wanted = self.outer[among] - self.inner[among], secant - self.inner[among]
+        near = inside & (4 * gap <= self.step_to_outer[among])
+        step = np.select([(wanted > 0) & (wanted < gap), near], [wanted, gap], gap / 2)
+        return np.where(self.logged[among], step.clip(0, _LONGEST_LOG_STEP), step)
+
+    def _slope(self, layout: Layout) -> Floats:
+        """How fast the quantity can rise from the inner point, within the bounds."""
+        problems, values = self.problems, self.values[layout.blocks]
+        slopes = self.quantity(layout, values)[1]
+        slopes = np.where(problems.shared[layout.blocks], layout.spread(slopes), slopes)
+        lows, highs = problems.lows[layout.blocks], problems.highs[layout.blocks]
+        slopes *= np.where(slopes > 0, values < highs, values > lows)
+        units = np.where(problems.by_ratio[layout.blocks], values, 1)
+        return layout.total(abs(slopes * units).sum(axis=1))
+
+    def _rounding(self, layout: Layout, values: Floats) -> Floats:
+        """The cost that rounding the linear parameters' terms can make."""
         if not self.problems.linear.any():
-            return np.zeros(len(layout.problems), bool)
+            return np.zeros(len(layout.problems))
         gram = self.problems.near(layout.blocks, values, self.problems.linear).gram
         sizes = layout.total(np.vecdot(gram.diagonal(axis1=1, axis2=2), values**2))
-        return np.asarray(
-            sizes * np.finfo(float).eps ** 2 > _LOST_DIGITS * self.rooms[layout.problems]
-        )
-
-    def beaten_from(self, starts: Floats) -> Bools:
-        """The closed ends at which a fit from these starts has room to spare, and so goes on."""
-        distance = self.ends - self.estimate
-        among, beaten = np.isfinite(distance) & (distance > 0), np.zeros(len(distance), bool)
-        if not among.any():
-            return beaten
-        steps = np.minimum(distance, self.first_step)
-        layout, values, at, rise = self._fit(starts, among, self.ends + steps / 50, steps)
-        beaten[among] = (rise < 1) & (at > (self.ends + steps / 100)[among])
-        self._advance(layout, values, at, rise, beaten[among])
-        self.last[beaten], self.last_rise[beaten] = self.inner[beaten], self.inner_rise[beaten]
-        self.outer[beaten], self.step[beaten] = np.inf, steps[beaten] / 4
-        return beaten
+        return np.asarray(sizes * np.finfo(float).eps ** 2)

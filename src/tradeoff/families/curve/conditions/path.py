@@ -21,21 +21,22 @@ from tradeoff.families.curve.conditions.predictor import (
     with_typical,
 )
 from tradeoff.families.curve.conditions.search import (
-    PREDICTING,
-    SCORING,
-    SETTLING,
-    Effort,
+    TO_PREDICT,
+    TO_SCORE,
+    TO_SETTLE,
     JointSearch,
+    Stop,
 )
-from tradeoff.families.curve.conditions.sharing import count_parameters
+from tradeoff.families.curve.conditions.sharing import count_parameters, f_test
 from tradeoff.families.curve.equation import Equation
 from tradeoff.families.curve.fitting import CurveFit, CurveSetup, no_start
 from tradeoff.families.curve.path import CurvePath
-from tradeoff.families.curve.readings import Design, Readings
+from tradeoff.families.curve.readings import MeasuredLevels, Readings
 from tradeoff.families.curve.residuals import residuals_of
 from tradeoff.families.path import FitOptions, HeldOut
 from tradeoff.solvers.curves.joint import Descent
 
+_CLEARLY_REJECTED = 0.01  # at the usual 5%, true sharings would often be lost
 _UNSETTLED = (
     "the fit did not converge. Give a nearer start or bounds, share some parameters, or use a "
     "curve with fewer."
@@ -59,8 +60,8 @@ class ConditionsPath(CurvePath):
             self.failures = dict.fromkeys(range(len(candidates)), self.failures[0])
 
     @cached_property
-    def design(self) -> Design:
-        return Design.of(self.data.matrix[:, self.setup.columns], self.codes)
+    def design(self) -> MeasuredLevels:
+        return MeasuredLevels.of(self.data.matrix[:, self.setup.columns], self.codes)
 
     @cached_property
     def shared(self) -> Bools:
@@ -77,14 +78,14 @@ class ConditionsPath(CurvePath):
     def names(self) -> tuple[str, ...]:
         return tuple(names_of(self.setup.parameters, self.common(0), self.labels))
 
-    def _searches(self, sets: Sequence[Ints | slice], effort: Effort) -> list[JointSearch]:
+    def _searches(self, sets: Sequence[Ints | slice], stop: Stop) -> list[JointSearch]:
         """One for each target."""
         data, setup = self.data, self.setup
         return [
             JointSearch(
                 setup,
                 Readings.of(setup, self.design, y, data.weights, data.target.loss, sets),
-                effort,
+                stop,
             )
             for y in data.y.T
         ]
@@ -92,7 +93,7 @@ class ConditionsPath(CurvePath):
     @cached_property
     def searches(self) -> list[JointSearch]:
         """Of all rows."""
-        return self._searches([slice(None)], PREDICTING)
+        return self._searches([slice(None)], TO_PREDICT)
 
     def unfit(self) -> dict[int, str]:
         """Why the first candidate has no curve for some conditions, by their codes."""
@@ -106,7 +107,7 @@ class ConditionsPath(CurvePath):
         if self.setup.projects and self.data.target.squared:  # such a fit always ends
             return {}
         causes: dict[int, str] = {}
-        for search in self._searches([slice(None)], SETTLING):
+        for search in self._searches([slice(None)], TO_SETTLE):
             [found] = search.sharing(self.shared[:1])
             if not self.setup.named:
                 causes |= dict.fromkeys(np.flatnonzero(found.moving).tolist(), _UNSETTLED)
@@ -128,7 +129,7 @@ class ConditionsPath(CurvePath):
         return values.reshape(-1, len(self.labels), *values.shape[1:])
 
     def _fits(self, sets: Sequence[Ints]) -> list["ConditionFits"]:
-        found = [search.sharing(self.shared) for search in self._searches(sets, SCORING)]
+        found = [search.sharing(self.shared) for search in self._searches(sets, TO_SCORE)]
         return [ConditionFits(self, values) for values in self._values(found, held_out=True)]
 
     def fit(self, rows: Ints | None = None) -> "ConditionFits":
@@ -136,12 +137,24 @@ class ConditionsPath(CurvePath):
             return ConditionFits(self, None)
         if rows is not None:
             return self._fits([rows])[0]
-        return self._fit_to_all
+        return ConditionFits(self, self._values(self._found, held_out=False)[0])
 
     @cached_property
-    def _fit_to_all(self) -> "ConditionFits":
-        found = [search.sharing(self.shared) for search in self.searches]
-        return ConditionFits(self, self._values(found, held_out=False)[0])
+    def _found(self) -> list[list[Descent]]:
+        """The fits to all rows, by target and candidate."""
+        return [search.sharing(self.shared) for search in self.searches]
+
+    def contradicted(self) -> Bools:
+        """The ways of sharing that an F test against sharing nothing clearly rejects."""
+        if not self.setup:
+            return super().contradicted()
+        rejected, nothing = np.zeros(len(self.candidates), bool), np.zeros(len(self.shared.T), bool)
+        if self.data.groups is None and self.data.time is None and len(rejected) > 1:
+            for search, fits in zip(self.searches, self._found, strict=True):
+                for way, found in enumerate(fits):
+                    *_, p = f_test(search, self.shared[way], found, nothing, search.separate)
+                    rejected[way] |= p < _CLEARLY_REJECTED
+        return rejected
 
     def held_out(self, folds: Folds) -> Iterator[HeldOut]:
         if not self.setup:

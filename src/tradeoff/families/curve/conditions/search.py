@@ -13,34 +13,33 @@ from tradeoff.families.curve.guessing import guesses
 from tradeoff.families.curve.readings import Readings
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.losses.squared import SQUARED
-from tradeoff.solvers.curves.joint import Descent, Problems, minimise_jointly
+from tradeoff.solvers.curves.joint import Descent, Local, Problems, minimise_jointly, variances
 
 _MOST_STARTS = 3  # of a block's own
 _MOST_LEVELS = 16  # of x among the conditions that share a grid, unless one has more
 _SAME_COST = 1e-7  # relative; of starts that end as low, the earliest is kept
-_RIDGE = (
-    1e-10  # gives a parameter that the rows leave free a large variance, and not an infinite one
-)
+# What it costs, for each unit of weight, that an upright curve's top lies 1 below its bottom.
+_UPSIDE_DOWN = 1e4
 
 
-class Effort(NamedTuple):
+class Stop(NamedTuple):
+    """When a descent ends, as `minimise_jointly` takes it."""
+
     tolerance: float
     steps: int
 
 
-EXACT = Effort(1e-14, 200)  # for parameters that are reported
-PREDICTING = Effort(
-    1e-14, 25
-)  # a fit that needs more steps moves its parameters, and not its curve
-SCORING = Effort(1e-6, 20)  # for predictions that are only scored
-SETTLING = Effort(1e-5, 200)  # to see whether the curves come to rest, even if the parameters drift
+TO_REPORT = Stop(1e-14, 200)  # for parameters that are reported
+TO_PREDICT = Stop(1e-14, 25)  # a fit that needs more steps moves its parameters, and not its curve
+TO_SCORE = Stop(1e-6, 20)  # for predictions that are only scored
+TO_SETTLE = Stop(1e-5, 200)  # to see whether the curves come to rest, even if the parameters drift
 
 
 class JointSearch:
     """Values are (blocks, parameters), with the blocks of the `readings`."""
 
-    def __init__(self, setup: CurveSetup, readings: Readings, effort: Effort) -> None:
-        self.setup, self.readings, self.effort = setup, readings, effort
+    def __init__(self, setup: CurveSetup, readings: Readings, stop: Stop) -> None:
+        self.setup, self.readings, self.stop = setup, readings, stop
         self.blocks, self.conditions = np.arange(len(readings.y)), readings.conditions
         self.size = len(setup.parameters)
 
@@ -58,19 +57,19 @@ class JointSearch:
         proposals = [self._consensus, *(own[:: -(-len(own) // _MOST_STARTS)] if thorough else ())]
         starts = [np.where(ways[:, None], each, own) for each in proposals]
         starts.append(np.broadcast_to(self.pooled, starts[0].shape))
-        fits = self._best(np.stack(starts, axis=1), ways, self.effort)
+        fits = self._best(np.stack(starts, axis=1), ways, self.stop)
         if thorough:
             pairs = zip(ways, fits, strict=True)
             again = [[fit.values, self._given(way, fit.values)] for way, fit in pairs]
-            fits = self._best(np.array(again), ways, EXACT)
+            fits = self._best(np.array(again), ways, TO_REPORT)
         found = dict(zip(some.tolist(), fits, strict=True))
         return [found.get(way) or separate for way in range(len(shared))]
 
     @cached_property
     def _finished(self) -> Descent:
-        return self._best(self.separate.values[None, None], np.zeros((1, self.size), bool), EXACT)[
-            0
-        ]
+        return self._best(
+            self.separate.values[None, None], np.zeros((1, self.size), bool), TO_REPORT
+        )[0]
 
     def _given(self, shared: Bools, values: Floats) -> Floats:
         """Each condition searched afresh, with the shared parameters held at these values."""
@@ -79,7 +78,7 @@ class JointSearch:
             return values
         lows, highs = (np.where(shared, values[0], each) for each in (setup.lows, setup.highs))
         held = replace(setup, lows=lows, highs=highs, start=np.full(self.size, np.nan))
-        return JointSearch(held, self.readings, SCORING).separate_from(values).values
+        return JointSearch(held, self.readings, TO_SCORE).separate_from(values).values
 
     @cached_property
     def separate(self) -> Descent:
@@ -94,7 +93,7 @@ class JointSearch:
     def separate_from(self, first: Floats) -> Descent:
         """With nothing shared. The `first` start is kept unless a block's own does better."""
         starts = np.insert(self._own_starts, 0, first, axis=0)
-        return self._best(starts[None], np.zeros((1, self.size), bool), self.effort)[0]
+        return self._best(starts[None], np.zeros((1, self.size), bool), self.stop)[0]
 
     @cached_property
     def _own_starts(self) -> Floats:
@@ -105,7 +104,7 @@ class JointSearch:
         """One curve for all the conditions of each set."""
         starts = self._starts(self.blocks.reshape(-1, self.conditions).tolist())
         starts = starts.repeat(self.conditions, axis=1)
-        [found] = self._best(starts[None], np.ones((1, self.size), bool), self.effort)
+        [found] = self._best(starts[None], np.ones((1, self.size), bool), self.stop)
         return found.values
 
     @property
@@ -119,12 +118,9 @@ class JointSearch:
         values = self.separate.values
         with np.errstate(all="ignore"):
             gram = self.readings.near(self.blocks, values, np.ones(self.size, bool)).gram
-            lengths = np.sqrt(gram.diagonal(axis1=1, axis2=2))
-            unit = np.nan_to_num(gram / lengths[:, None] / lengths[:, :, None], posinf=0, neginf=0)
-            inflation = np.linalg.inv(unit + _RIDGE * np.eye(self.size)).diagonal(axis1=1, axis2=2)
             lows, highs = self.limits(values)
             sizes = np.where((lows > 0) | (highs < 0), values, 1)
-            precisions = np.nan_to_num(np.square(lengths * sizes) / inflation, posinf=0)
+            precisions = np.nan_to_num(sizes**2 / variances(gram), posinf=0)
         values, precisions = (
             each.reshape(-1, self.conditions, self.size) for each in (values, precisions)
         )
@@ -219,7 +215,33 @@ class JointSearch:
                 found[place] = np.reshape([each.values for each in starts or ()], (-1, self.size))
         return found
 
-    def _best(self, starts: Floats, shared: Bools, effort: Effort) -> list[Descent]:
+    def _near(self, blocks: Ints, values: Floats, wanted: Bools) -> Local:
+        """An upright curve stays so. Or else a rising and a falling one could share their slope."""
+        local, named = self.readings.near(blocks, values, wanted), self.setup.named
+        if not (named and named.upright and self._has_free_ends):
+            return local
+        excess = values[:, :1] - values[:, 1:2]
+        stiffness = np.sqrt(_UPSIDE_DOWN * self._working_weights[blocks, None]) * (excess > 0)
+        slopes = (np.eye(self.size)[0] - np.eye(self.size)[1]) * wanted
+        return Local._make(
+            map(np.add, local, Local.of(stiffness * excess, stiffness[:, None] * slopes))
+        )
+
+    @cached_property
+    def _has_free_ends(self) -> bool:
+        """Whether the user's bounds leave the top room above the bottom."""
+        return bool(self.setup.lows[0] < self.setup.highs[1])
+
+    @cached_property
+    def _working_weights(self) -> Floats:
+        """Each block's weight, in the units of the target."""
+        y = np.exp(self.readings.y) if self.setup.log_y else np.ones(1)
+        roots = self.readings.residuals(self.blocks).root_working_weights(
+            self.readings.y + self.readings.y.mean()
+        )
+        return np.asarray(np.square(roots / y).sum(axis=1))
+
+    def _best(self, starts: Floats, shared: Bools, stop: Stop) -> list[Descent]:
         """From `starts` (ways, starts, blocks, parameters), for each way of sharing.
 
         Either none of the ways shares anything, or all do.
@@ -228,7 +250,7 @@ class JointSearch:
         width = self.conditions if shared.any() else 1  # of a problem
         flat = starts.reshape(-1, size)
         problems = Problems(
-            lambda at, values, wanted: self.readings.near(at % blocks, values, wanted),
+            lambda at, values, wanted: self._near(at % blocks, values, wanted),
             np.arange(len(flat)) // width,
             shared.repeat(count * blocks, axis=0),
             *self.limits(flat),
@@ -236,7 +258,7 @@ class JointSearch:
             np.resize(self.readings.rounding, len(flat)),
         )
         teams = np.arange(ways * blocks // width).reshape(ways, 1, -1).repeat(count, axis=1)
-        found = minimise_jointly(problems, flat, *effort, rivals=teams.ravel())
+        found = minimise_jointly(problems, flat, *stop, rivals=teams.ravel())
         totals = found.costs.reshape(ways, count, -1, width).sum(axis=3)
         best = (totals <= totals.min(axis=1, keepdims=True) * (1 + _SAME_COST)).argmax(axis=1)
         places = (

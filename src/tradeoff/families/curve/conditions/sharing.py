@@ -52,6 +52,8 @@ def differences(searches: list[JointSearch], assumed: Bools) -> Differences:
     """With a search for each target. Each test takes the other `assumed` parameters as shared."""
     setup, tests = searches[0].setup, []
     free = setup.lows < setup.highs
+    if not free.any():
+        return Differences((), *np.empty((4, len(searches), 0)))
     each = np.eye(len(free), dtype=bool)[free]
     ways, places = np.unique([*(assumed | each), *(assumed & ~each)], axis=0, return_inverse=True)
     for search in searches:
