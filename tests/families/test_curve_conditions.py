@@ -154,6 +154,13 @@ def test_a_condition_that_cannot_be_fitted_is_named_and_the_rest_are_unchanged(s
         model.predict(more)
 
 
+def test_a_condition_with_no_reading_is_named():
+    X, y = puromycin()
+    model = fit(X, y.mask(X.state == "treated"), Curve("michaelis-menten", by="state"))
+    assert "'treated'" in codes(model)["condition-dropped"]
+    assert model.coefficients["km[untreated]"] == pytest.approx(0.047708, rel=1e-5)
+
+
 def test_a_short_condition_is_fitted_once_it_shares_enough():
     X, y = puromycin()
     X, y = pd.concat([X, pd.DataFrame({"conc": [0.5], "state": "one"})]), [*y, 90]

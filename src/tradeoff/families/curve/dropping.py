@@ -6,6 +6,8 @@ import numpy as np
 
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.findings import Finding
+from tradeoff.data.columns.cells import spelled
+from tradeoff.data.columns.column import UNSEEN
 from tradeoff.data.columns.describing import MOST_CONDITIONS
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.curve.conditions.path import ConditionsPath
@@ -13,7 +15,7 @@ from tradeoff.families.curve.curve import Curve
 
 
 def without_unfit(data: Dataset, curves: list[Curve]) -> tuple[Dataset, list[Finding]]:
-    findings = []
+    findings = _without_rows(data)
     for curve in curves:
         while causes := _unfit(curve, data):
             findings.append(_left_out(data, causes))
@@ -21,13 +23,28 @@ def without_unfit(data: Dataset, curves: list[Curve]) -> tuple[Dataset, list[Fin
     return data, findings
 
 
+def _without_rows(data: Dataset) -> list[Finding]:
+    """Conditions that the dataset never had, since none of their rows has a target and a weight."""
+    if len(data) == data.given_rows:
+        return []
+    column = data.schema.columns[data.schema.conditions or 0]
+    labels = spelled(data.schema.named_as_fitted(data.source)[column.name])[1]
+    pairs = zip(labels, column.label_codes(labels), strict=True)
+    if not (lost := [label for label, code in pairs if label and code == UNSEEN]):
+        return []
+    message = (
+        f"No row of {listing(lost, MOST_CONDITIONS)} can be used, so there is no curve for that."
+    )
+    return [Finding("condition-dropped", message)]
+
+
 def _unfit(curve: Curve, data: Dataset) -> dict[int, str]:
     """Why this curve cannot be fitted to some conditions, by their codes.
 
-    Among all the named curves, a condition has only to suit the simplest.
+    Among all the named curves, the one that fits the most conditions decides.
     """
     paths = [path for path in curve.first_paths(data) if isinstance(path, ConditionsPath)]
-    return min(paths, key=lambda path: path.complexity()[0]).unfit() if paths else {}
+    return min((path.unfit() for path in paths), key=len, default={})
 
 
 def _left_out(data: Dataset, causes: dict[int, str]) -> Finding:

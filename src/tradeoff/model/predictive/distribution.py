@@ -75,7 +75,8 @@ def _positive(
     ends = np.maximum(ends, dispersion.least_ratio * rows.means)
     # A rate below the offset may be too small, which raises the high but not the low.
     means = np.maximum(dispersion.rates(rows), dispersion.offset) * rows.exposure
-    trust = REACH * np.minimum(means / table.knots[0], table.knots[-1] / means)
+    with np.errstate(divide="ignore"):  # a curve through the origin has held-out means of 0
+        trust = REACH * np.minimum(means / table.knots[0], table.knots[-1] / means)
     far = trust < 1
     means, trust = means[far], trust[far]
     mean_square = np.maximum(np.interp(means, table.knots, table.mean_squares), np.finfo(float).eps)

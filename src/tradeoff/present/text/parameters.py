@@ -30,7 +30,9 @@ _NO_NOISE = (
 
 def _written(value: float, error: float | None, least: int) -> str:
     """To the first digit of its error at least."""
-    known = math.ceil(math.log10(abs(value) / error)) + 1 if value and error else 0
+    known = 0
+    if error and abs(value) > error:
+        known = math.ceil(math.log10(abs(value)) - math.log10(error)) + 1
     return f"{value:.{min(max(least, known), _FLOAT_DIGITS)}g}"
 
 

@@ -108,6 +108,8 @@ class ConditionsPath(CurvePath):
             return {}
         causes: dict[int, str] = {}
         for search in self._searches([slice(None)], TO_SETTLE):
+            if search.all_settle():
+                continue
             [found] = search.sharing(self.shared[:1])
             if not self.setup.named:
                 causes |= dict.fromkeys(np.flatnonzero(found.moving).tolist(), _UNSETTLED)

@@ -95,6 +95,11 @@ class JointSearch:
         starts = np.insert(self._own_starts, 0, first, axis=0)
         return self._best(starts[None], np.zeros((1, self.size), bool), self.stop)[0]
 
+    def all_settle(self) -> bool:
+        """Whether every block comes to rest from the pooled curve, which takes no other starts."""
+        [found] = self._best(self.pooled[None, None], np.zeros((1, self.size), bool), self.stop)
+        return bool(np.isfinite(found.costs).all() and not found.moving.any())
+
     @cached_property
     def _own_starts(self) -> Floats:
         return self._starts(self.blocks[:, None].tolist())
