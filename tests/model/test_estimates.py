@@ -218,6 +218,16 @@ def test_each_condition_has_its_own_checks():
     json.dumps(model.to_dict(), allow_nan=False)
 
 
+def test_a_long_label_keeps_its_row_on_one_line():
+    X, y = puromycin()
+    text = str(
+        fit(X.assign(state=X.state + " with a very long description" * 2), y, "michaelis-menten")
+    )
+    assert any(
+        line.lstrip().startswith("km[treated") and " to " in line for line in text.splitlines()
+    )
+
+
 def test_recovery_is_shown_only_for_a_calibration():
     standards = public("datasets", "DNase").query("Run == 1")
     assert "Recovery" in str(fit(standards.conc, standards.density, "4pl"))

@@ -25,6 +25,10 @@ MOST_NAMED = 5  # columns, classes or targets in a summary
 MEASURED = "measured on rows that took no part in the choice"
 
 
+class TableLine(str):
+    """A page does not wrap it, which would scramble its columns."""
+
+
 def finite(value: float) -> float | None:
     """None, which is written as a dash, for a number that is infinite or missing."""
     return value if math.isfinite(value) else None
@@ -36,6 +40,9 @@ def page(title: str, sections: Sequence[Section], table: str = "") -> str:
     for label, paragraphs in sections:
         for index, paragraph in enumerate(paragraphs):
             first = ("" if index else label).ljust(MARGIN)
+            if isinstance(paragraph, TableLine):
+                lines.append(first + paragraph.rstrip())
+                continue
             lines += textwrap.wrap(
                 paragraph,
                 WIDTH,
@@ -52,7 +59,7 @@ def aligned(columns: Mapping[str, list[str]], labels: int = 0) -> list[str]:
     for place, (heading, cells) in enumerate(columns.items()):
         width, pad = max(map(len, [heading, *cells])), str.ljust if place < labels else str.rjust
         padded.append([pad(cell, width) for cell in [heading, *cells]])
-    return ["  ".join(row) for row in zip(*padded, strict=True)]
+    return [TableLine("  ".join(row)) for row in zip(*padded, strict=True)]
 
 
 def thinning(count: int, marked: int) -> range:
