@@ -8,15 +8,13 @@ import numpy as np
 
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.families.curve import projection
-from tradeoff.families.curve.fitting import CurveSetup, own_starts
-from tradeoff.families.curve.guessing import guesses
+from tradeoff.families.curve.conditions.starts import starts_for
+from tradeoff.families.curve.fitting import CurveSetup
 from tradeoff.families.curve.readings import Readings
-from tradeoff.losses.catalogue import as_loss
 from tradeoff.losses.squared import SQUARED
 from tradeoff.solvers.curves.joint import Descent, Local, Problems, minimise_jointly, variances
 
 _MOST_STARTS = 3  # of a block's own
-_MOST_LEVELS = 16  # of x among the conditions that share a grid, unless one has more
 _SAME_COST = 1e-7  # relative; of starts that end as low, the earliest is kept
 # What it costs, for each unit of weight, that an upright curve's top lies 1 below its bottom.
 _UPSIDE_DOWN = 1e4
@@ -67,9 +65,7 @@ class JointSearch:
 
     @cached_property
     def _finished(self) -> Descent:
-        return self._best(
-            self.separate.values[None, None], np.zeros((1, self.size), bool), TO_REPORT
-        )[0]
+        return self._apart(self.separate.values[None], TO_REPORT)
 
     def _given(self, shared: Bools, values: Floats) -> Floats:
         """Each condition searched afresh, with the shared parameters held at these values."""
@@ -93,11 +89,11 @@ class JointSearch:
     def separate_from(self, first: Floats) -> Descent:
         """With nothing shared. The `first` start is kept unless a block's own does better."""
         starts = np.insert(self._own_starts, 0, first, axis=0)
-        return self._best(starts[None], np.zeros((1, self.size), bool), self.stop)[0]
+        return self._apart(starts, self.stop)
 
     def all_settle(self) -> bool:
         """Whether every block comes to rest from the pooled curve, which takes no other starts."""
-        [found] = self._best(self.pooled[None, None], np.zeros((1, self.size), bool), self.stop)
+        found = self._apart(self.pooled[None], self.stop)
         return bool(np.isfinite(found.costs).all() and not found.moving.any())
 
     @cached_property
@@ -157,68 +153,8 @@ class JointSearch:
         return lows, highs
 
     def _starts(self, groups: list[list[int]]) -> Floats:
-        """For one curve through each group of blocks, (starts, groups, parameters); NaN if none.
-
-        The user's start comes first, with its gaps filled from the best of the others.
-        """
-        setup = self.setup
-        found = self._named_starts(groups) if len(self._boxes) else self._guesses(groups)
         most = 1 if self._projected else _MOST_STARTS
-        starts = np.full((most, len(groups), self.size), np.nan)
-        for place, own in enumerate(found):
-            starts[: len(own[:most]), place] = own[:most]
-        if np.isnan(setup.start).all():
-            return starts
-        return np.insert(starts, 0, np.where(np.isnan(setup.start), starts[0], setup.start), axis=0)
-
-    def _rows(self, blocks: list[int]) -> tuple[Floats, Floats, Floats, Ints]:
-        """These blocks' levels that have rows: x, y, weights, and each one's place in `blocks`."""
-        readings, own = self.readings, np.array(blocks)
-        places, levels = np.nonzero(readings.weights[own])
-        at = own[places], levels
-        return (
-            readings.x[at[0] % self.conditions, levels],
-            readings.y[at],
-            readings.weights[at],
-            places,
-        )
-
-    def _guesses(self, groups: list[list[int]]) -> list[Floats]:
-        setup, found = self.setup, []
-        for group in groups:
-            X, y, weights, _ = self._rows(group)
-            own = np.empty((0, self.size))
-            if len(y) >= max(setup.free, 1):
-                given = setup.start if len(group) > 1 else np.full(self.size, np.nan)
-                own = guesses(setup.equation(X), y, weights, given, setup.lows, setup.highs)
-            found.append(own)
-        return found
-
-    def _named_starts(self, groups: list[list[int]]) -> list[Floats]:
-        """Groups that were measured at much the same levels are searched together, on one grid."""
-        batches: list[tuple[set[float], list[int]]] = []
-        for place, group in enumerate(groups):
-            if self.readings.weights[group].any():
-                own = set(self.readings.x[np.mod(group, self.conditions)].flat)
-                near = (
-                    each for each in batches if len(each[0] | own) <= max(len(own), _MOST_LEVELS)
-                )
-                if (batch := next(near, None)) is None:
-                    batches.append(batch := (own, []))
-                batch[0].update(own)
-                batch[1].append(place)
-        found = [np.empty((0, self.size))] * len(groups)
-        for _, places in batches:
-            X, y, weights, owners = self._rows([block for k in places for block in groups[k]])
-            edges = np.searchsorted(owners // len(groups[0]), np.arange(len(places) + 1))
-            sets = list(map(slice, edges, edges[1:]))
-            with np.errstate(all="ignore"):
-                each_set = own_starts(
-                    self.setup, X[:, 0], y, weights, as_loss(self.readings.loss), sets
-                )
-            for place, starts in zip(places, each_set, strict=True):
-                found[place] = np.reshape([each.values for each in starts or ()], (-1, self.size))
-        return found
+        return starts_for(self.setup, self.readings, groups, most, named=bool(len(self._boxes)))
 
     def _near(self, blocks: Ints, values: Floats, wanted: Bools) -> Local:
         """An upright curve stays so. Or else a rising and a falling one could share their slope."""
@@ -246,6 +182,10 @@ class JointSearch:
         )
         return np.asarray(np.square(roots / y).sum(axis=1))
 
+    def _apart(self, starts: Floats, stop: Stop) -> Descent:
+        """With nothing shared, from `starts` (starts, blocks, parameters)."""
+        return self._best(starts[None], np.zeros((1, self.size), bool), stop)[0]
+
     def _best(self, starts: Floats, shared: Bools, stop: Stop) -> list[Descent]:
         """From `starts` (ways, starts, blocks, parameters), for each way of sharing.
 
@@ -266,7 +206,6 @@ class JointSearch:
         found = minimise_jointly(problems, flat, *stop, rivals=teams.ravel())
         totals = found.costs.reshape(ways, count, -1, width).sum(axis=3)
         best = (totals <= totals.min(axis=1, keepdims=True) * (1 + _SAME_COST)).argmax(axis=1)
-        places = (
-            np.arange(ways)[:, None] * count + best.repeat(width, axis=1)
-        ) * blocks + self.blocks
+        winners = np.arange(ways)[:, None] * count + best.repeat(width, axis=1)
+        places = winners * blocks + self.blocks
         return [Descent._make(each[own] for each in found) for own in places]
