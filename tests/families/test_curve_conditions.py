@@ -198,6 +198,15 @@ def test_a_rising_and_a_falling_curve_differ_in_their_slope():
     assert pickle.loads(pickle.dumps(model)).differences.p["hill"] < 1e-9
 
 
+@pytest.mark.parametrize("falling", [["d1"], ["d0", "d1"]])
+@pytest.mark.parametrize("given", [{"bounds": {"hill": (1.2, 1.2)}}, {"shared": ["hill"]}])
+def test_a_slope_that_the_user_set_lets_a_curve_fall_from_bottom_to_top(falling, given):
+    X, y = dose_responses([0.01, 0.05])
+    model = fit(X, np.where(X.drug.isin(falling), 110 - y, y), Curve("4pl", **given))
+    assert_allclose(model.coefficients.filter(like="ec50"), [0.01, 0.05], rtol=0.2)
+    assert model.estimate("ec50[d1]").high < 0.07
+
+
 def test_a_sharing_that_the_rows_clearly_reject_is_not_preferred():
     chosen = select(*puromycin(), "michaelis-menten", log_y=True, outer=None)
     assert chosen.model.differences.p["vmax"] < 0.01

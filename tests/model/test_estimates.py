@@ -135,9 +135,21 @@ def test_no_interval_relies_on_what_select_chose_to_share():
         assert chosen.estimate(name).value == value
 
 
+def test_a_value_that_sharing_has_moved_out_of_its_interval_is_not_the_estimate(tmp_path):
+    X, y = dose_responses(np.geomspace(0.005, 0.1, 12), replicates=1)
+    model = select(X, y * np.where(X.drug == "d5", 0.88, 1), "4pl", outer=None).model
+    model.save(tmp_path / "model")
+    loaded = load(tmp_path / "model")
+    saved = {name: loaded.estimate(name) for name in model.coefficients.index}
+    assert all(each.low <= each.value <= each.high for each in saved.values())
+    [name, *_] = [name for name, each in saved.items() if each.value != model.coefficients[name]]
+    assert saved[name].value == pytest.approx(model.estimate(name).value)
+    assert "moved some values" in " ".join(str(model).split())
+
+
 def test_a_plates_table_is_near_the_exact_intervals():
     model = fit(*dose_responses(np.geomspace(0.005, 0.1, 20)), Curve("4pl", shared=["top", "hill"]))
-    table = model.details.inference.ends.value[..., 0]
+    table = model.details.inference.estimates.value[1:, :, 0]
     for name in "bottom[d3]", "ec50[d19]", "hill":
         exact = ends(model.estimate(name))
         assert_allclose(

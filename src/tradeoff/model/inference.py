@@ -25,7 +25,8 @@ class Inference:
     """Part of the model file's format. If the noise is not known, all but `named` are empty."""
 
     named: bool  # whether the user asked for a curve, or else the default comparison chose it
-    ends: Floats | Deferred[Floats] | None = None  # lows and highs, (2, values, targets)
+    # The answer for each of the curve's values: its value, low and high, (3, values, targets).
+    estimates: Floats | Deferred[Floats] | None = None
     differences: Differences | Deferred[Differences] | None = None
     likelihoods: tuple[Likelihood, ...] = ()  # one for each target
     chosen: tuple[str, ...] = ()  # the shared parameters, if it was `select` that shared them
@@ -56,7 +57,7 @@ class Inference:
         pairs = zip(readings, curve.values.T, strict=True)
         likelihoods = tuple(Likelihood.of(setup, own, values[curve.slots]) for own, values in pairs)
         found = replace(found, likelihoods=likelihoods)
-        return replace(found, ends=Deferred(partial(found.table, curve)))
+        return replace(found, estimates=Deferred(partial(found.table, curve)))
 
     def to_save(self) -> Self:
         """Means of replicates are kept, as the checks are. Those of single rows would be rows."""
@@ -108,14 +109,14 @@ class Inference:
         return found
 
     def table(self, curve: CurvePredictor, times: int = 1) -> Floats:
-        """As `ends`. After `select`, an interval may miss the value of the fit that shares more."""
+        """As `estimates`."""
         first = np.unique(curve.slots, return_index=True)[1]
         conditions, parameters = np.divmod(first, len(curve.parameters))
         questions, shared = Questions.plain(conditions, parameters), self.shared(curve)
-        ends = np.empty((2, *curve.values.shape))
+        table = np.empty((3, *curve.values.shape))
         for common in [np.zeros_like(shared), *np.eye(len(shared), dtype=bool)[shared]]:
             if (some := (common if common.any() else ~shared)[parameters]).any():
                 for target in range(len(self.likelihoods)):
                     found = self.answers(curve, target, questions.take(some), common, LEVEL, times)
-                    ends[:, some, target] = found[1:]
-        return ends
+                    table[:, some, target] = found
+        return table

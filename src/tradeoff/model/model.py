@@ -409,7 +409,7 @@ class Model(Shown):
         >>> hours, left = [0, 1, 2, 4, 8], [101, 79, 64, 41, 16]
         >>> decay = tradeoff.fit(hours, left, tradeoff.Curve("a*exp(-rate*x)"))
         >>> f"{decay.estimate('log(2)/rate'):.2f}"
-        '3.05 (2.93 to 3.18)'
+        '3.05 (2.93 to 3.17)'
         """
         return estimate(self.details, expression, _check_share("An interval's level", level), of)
 

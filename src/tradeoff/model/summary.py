@@ -114,7 +114,8 @@ def _interval_ends(model: ModelDetails, values: Floats, errors: Floats | None) -
     from scipy.special import stdtrit
 
     if isinstance(model.predictor, CurvePredictor):
-        return resolved(model.inference.ends) if model.inference else None
+        table = resolved(model.inference.estimates) if model.inference else None
+        return None if table is None else table[1:]
     if errors is None or not model.target.squared:
         return None
     reach = stdtrit(model.rows - len(values), (1 + LEVEL) / 2) * errors

@@ -276,7 +276,14 @@ class Curve(Family):
             )
         setup = CurveSetup(formula, (*features,), columns, parameters, start, lows, highs)
         log_y = bool(named) and data.target.scale.log
-        return replace(setup, named=named, origin=origin, from_logs=from_logs, log_y=log_y)
+        setup = replace(setup, named=named, origin=origin, from_logs=from_logs, log_y=log_y)
+        return replace(setup, upright=bool(named and named.upright) and self._can_be_mirrored())
+
+    def _can_be_mirrored(self) -> bool:
+        """Whether trading top and bottom, with the slope's sign, keeps to all that the user set."""
+        bounds, (low, high) = self.bounds or {}, self._ends(("hill",))
+        alike = bounds.get("bottom") == bounds.get("top") and low[0] < 0 < high[0]
+        return bool(alike) and not {"bottom", "top", "hill"} & set(self.shared or ())
 
     def _ends(self, parameters: tuple[str, ...]) -> tuple[Floats, Floats]:
         pairs = [(self.bounds or {}).get(name, (None, None)) for name in parameters]

@@ -64,6 +64,7 @@ class CurveSetup:
     origin: float = 0.0
     from_logs: bool = False  # whether a curve of doses finds their logarithms in the matrix
     log_y: bool = False  # whether the formula describes a target that is fitted on logarithms
+    upright: bool = False  # whether a joint fit must keep each top above its bottom
 
     @property
     def on_fit_scale(self) -> str:

@@ -129,14 +129,17 @@ def _saved(
     apart: bool,
 ) -> Estimate:
     """From the table of intervals, which is all that the file holds."""
-    ends, plain = resolved(inference.ends), questions.formula.strip(" `") == questions.names[0]
-    if ends is None or level != LEVEL or apart or not plain:
+    table, plain = (
+        resolved(inference.estimates),
+        questions.formula.strip(" `") == questions.names[0],
+    )
+    if table is None or level != LEVEL or apart or not plain:
         raise TradeoffError(
             f"This model was saved without its rows, so it has only each parameter's {LEVEL:.0%} "
             "interval. Fit it again for another level, or for a formula."
         )
     slot = curve.slots[questions.conditions[0, 0], questions.parameters[0, 0]]
-    return Estimate(float(curve.values[slot, target]), *ends[:, slot, target].tolist())
+    return Estimate(*table[:, slot, target].tolist())
 
 
 def _read(model: ModelDetails, curve: CurvePredictor, text: str) -> tuple[str, dict[str, _Term]]:

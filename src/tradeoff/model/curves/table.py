@@ -35,7 +35,7 @@ def narrowings(model: ModelDetails) -> list[Narrowing]:
     curve, inference = model.predictor, model.inference
     if not (isinstance(curve, CurvePredictor) and inference and inference.likelihoods):
         return []
-    today, later = resolved(inference.ends), inference.table(curve, _TIMES)
+    today, later = resolved(inference.estimates), inference.table(curve, _TIMES)
     assert today is not None
     names, targets, linear = curve.names, model.target.names, np.empty(len(curve.values), bool)
     linear[curve.slots] = inference.likelihoods[0].readings.linear
@@ -43,10 +43,7 @@ def narrowings(model: ModelDetails) -> list[Narrowing]:
         Narrowing(
             f"{names[row]} of {targets[k]}" if len(targets) > 1 else names[row],
             not linear[row],
-            *(
-                Estimate(float(curve.values[row, k]), *ends[:, row, k].tolist())
-                for ends in (today, later)
-            ),
+            *(Estimate(*each[:, row, k].tolist()) for each in (today, later)),
         )
-        for row, k in np.argwhere(today[0] < today[1])
+        for row, k in np.argwhere(today[1] < today[2])
     ]

@@ -84,6 +84,14 @@ def parameter_caveats(formula: ShortFormula, loss: Loss) -> list[str]:
             if conditions.chosen
             else f"The intervals take {shared} to be the same in all conditions."
         )
+    ends = [(row.low, row.value, row.high) for row in formula.parameters]
+    if any(
+        low is not None and high is not None and not low <= at <= high for low, at, high in ends
+    ):
+        caveats.append(
+            "Sharing has moved some values out of their intervals. For each condition's own, share "
+            "nothing (--share none)."
+        )
     if loss.name == "poisson":
         caveats.append(
             "The standard errors and intervals assume that a count's variance is its mean. If the "

@@ -158,8 +158,8 @@ class JointSearch:
 
     def _near(self, blocks: Ints, values: Floats, wanted: Bools) -> Local:
         """An upright curve stays so. Or else a rising and a falling one could share their slope."""
-        local, named = self.readings.near(blocks, values, wanted), self.setup.named
-        if not (named and named.upright and self._has_free_ends):
+        local = self.readings.near(blocks, values, wanted)
+        if not self.setup.upright:
             return local
         excess = values[:, :1] - values[:, 1:2]
         stiffness = np.sqrt(_UPSIDE_DOWN * self._working_weights[blocks, None]) * (excess > 0)
@@ -167,11 +167,6 @@ class JointSearch:
         return Local._make(
             map(np.add, local, Local.of(stiffness * excess, stiffness[:, None] * slopes))
         )
-
-    @cached_property
-    def _has_free_ends(self) -> bool:
-        """Whether the user's bounds leave the top room above the bottom."""
-        return bool(self.setup.lows[0] < self.setup.highs[1])
 
     @cached_property
     def _working_weights(self) -> Floats:

@@ -16,10 +16,13 @@ def starts_for(
 ) -> Floats:
     """(starts, groups, parameters), with NaN where a group has fewer than the `most`.
 
-    They are a `named` curve's own, or else guesses. Any start of the user's comes before them, with
-    its gaps filled from the best.
+    They are a `named` curve's own where it has any, or else guesses. Any start of the user's comes
+    before them, with its gaps filled from the best.
     """
-    found = (_own if named else _guessed)(setup, readings, groups)
+    found = _own(setup, readings, groups) if named else {}
+    for place, group in enumerate(groups):
+        if place not in found:
+            found[place] = _guessed(setup, readings, group)
     starts = np.full((most, len(groups), len(setup.parameters)), np.nan)
     for place, own in found.items():
         starts[: len(own[:most]), place] = own[:most]
@@ -36,15 +39,13 @@ def _levels(readings: Readings, blocks: list[int]) -> tuple[Floats, Floats, Floa
     return x, readings.y[own, levels], readings.weights[own, levels], places
 
 
-def _guessed(setup: CurveSetup, readings: Readings, groups: list[list[int]]) -> dict[int, Floats]:
+def _guessed(setup: CurveSetup, readings: Readings, group: list[int]) -> Floats:
     """A start of the user's is meant for a typical curve, so only the pooled one is held to it."""
-    found = {}
-    for place, group in enumerate(groups):
-        X, y, weights, _ = _levels(readings, group)
-        if len(y) >= max(setup.free, 1):
-            given = setup.start if len(group) > 1 else np.full(len(setup.start), np.nan)
-            found[place] = guesses(setup.equation(X), y, weights, given, setup.lows, setup.highs)
-    return found
+    X, y, weights, _ = _levels(readings, group)
+    if len(y) < max(setup.free, 1):
+        return np.empty((0, len(setup.start)))
+    given = setup.start if len(group) > 1 else np.full(len(setup.start), np.nan)
+    return guesses(setup.equation(X), y, weights, given, setup.lows, setup.highs)
 
 
 def _own(setup: CurveSetup, readings: Readings, groups: list[list[int]]) -> dict[int, Floats]:
