@@ -13,7 +13,7 @@ from tradeoff.families.curve.conditions.sharing import Differences, differences
 from tradeoff.families.curve.curve import SoundCurve
 from tradeoff.families.curve.likelihood import Likelihood, Optimum
 from tradeoff.families.curve.path import CurvePath
-from tradeoff.families.curve.predictor import CurvePredictor
+from tradeoff.families.curve.predictor import CurvePredictor, first_places
 from tradeoff.families.curve.profiling import Questions, intervals
 from tradeoff.families.curve.readings import MeasuredLevels, Readings
 
@@ -30,9 +30,7 @@ class Inference:
     differences: Differences | Deferred[Differences] | None = None
     likelihoods: tuple[Likelihood, ...] = ()  # one for each target
     chosen: tuple[str, ...] = ()  # the shared parameters, if it was `select` that shared them
-    separate: Floats | None = (
-        None  # and then the fits that share none, as `Optimum.values` by target
-    )
+    separate: Floats | None = None  # and then each target's values with nothing shared
 
     @classmethod
     def of(cls, path: CurvePath, curve: CurvePredictor) -> Self:
@@ -110,8 +108,7 @@ class Inference:
 
     def table(self, curve: CurvePredictor, times: int = 1) -> Floats:
         """As `estimates`."""
-        first = np.unique(curve.slots, return_index=True)[1]
-        conditions, parameters = np.divmod(first, len(curve.parameters))
+        conditions, parameters = np.divmod(first_places(curve.slots), len(curve.parameters))
         questions, shared = Questions.plain(conditions, parameters), self.shared(curve)
         table = np.empty((3, *curve.values.shape))
         for common in [np.zeros_like(shared), *np.eye(len(shared), dtype=bool)[shared]]:

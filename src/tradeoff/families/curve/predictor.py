@@ -9,6 +9,11 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.families.curve.equation import Equation
 
 
+def first_places(slots: Ints) -> Ints:
+    """For each value, the first cell that holds it in a flattened (conditions, parameters)."""
+    return np.asarray(np.unique(slots, return_index=True)[1])
+
+
 @dataclass(frozen=True, eq=False)
 class CurvePredictor:
     """The `formula` with one set of `values` for each target. The fields are the file's format."""

@@ -5,6 +5,7 @@ import numpy as np
 from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.families.curve.conditions.search import JointSearch
 from tradeoff.families.curve.fitting import CurveFit, on_bounds, padded_root, statuses_of
+from tradeoff.families.curve.predictor import first_places
 from tradeoff.families.curve.residuals import WeightedResiduals
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.solvers.curves.joint import Descent, from_the_others
@@ -39,7 +40,7 @@ def judged(
             ]
         )
     statuses[:, shared & (statuses == "sound").any(axis=0)] = "sound"
-    first = np.unique(slots, return_index=True)[1]
+    first = first_places(slots)
     roots = np.array([padded_root(each) for each in locals_])
     cost = float(found.costs.sum())
     return CurveFit(

@@ -31,6 +31,7 @@ from tradeoff.families.curve.conditions.sharing import count_parameters, f_test
 from tradeoff.families.curve.equation import Equation
 from tradeoff.families.curve.fitting import CurveFit, CurveSetup, no_start
 from tradeoff.families.curve.path import CurvePath
+from tradeoff.families.curve.predictor import first_places
 from tradeoff.families.curve.readings import MeasuredLevels, Readings
 from tradeoff.families.curve.residuals import residuals_of
 from tradeoff.families.path import FitOptions, HeldOut
@@ -70,13 +71,18 @@ class ConditionsPath(CurvePath):
             [np.isin(self.setup.parameters, each["shared"]) for each in self.candidates]
         )
 
-    def common(self, candidate: int) -> Bools:
-        """The parameters that have one value: those shared, and those fixed."""
-        return np.asarray(self.shared[candidate] | (self.setup.lows == self.setup.highs))
+    @cached_property
+    def common(self) -> Bools:
+        """The first candidate's parameters that have one value: those shared, and those fixed."""
+        return np.asarray(self.shared[0] | (self.setup.lows == self.setup.highs))
+
+    @cached_property
+    def slots(self) -> Ints:
+        return slots_of(self.common, len(self.labels))
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(names_of(self.setup.parameters, self.common(0), self.labels))
+        return tuple(names_of(self.setup.parameters, self.common, self.labels))
 
     def _searches(self, sets: Sequence[Ints | slice], stop: Stop) -> list[JointSearch]:
         """One for each target."""
@@ -97,7 +103,7 @@ class ConditionsPath(CurvePath):
 
     def unfit(self) -> dict[int, str]:
         """Why the first candidate has no curve for some conditions, by their codes."""
-        own = int((~self.common(0)).sum())
+        own = int((~self.common).sum())
         if len(short := np.flatnonzero(self.design.sizes < own)):
             cause = (
                 f"there are too few points: {counted(own, 'parameter')} of a condition's own need "
@@ -192,7 +198,7 @@ class ConditionsPath(CurvePath):
         """Of the first candidate. Its parameters are reported, so the search is thorough."""
         if self.fit().values is None or 0 in self.failures:
             return []
-        setup, data, slots = self.setup, self.data, slots_of(self.common(0), len(self.labels))
+        setup, data = self.setup, self.data
         X, fits = data.matrix[:, setup.columns], []
         equations = [setup.equation(X[rows]) for rows in self._rows]
         for y, search in zip(data.y.T, self.searches, strict=True):
@@ -201,12 +207,12 @@ class ConditionsPath(CurvePath):
                 residuals_of(equation, y[rows], data.weights[rows], data.target.loss)
                 for equation, rows in zip(equations, self._rows, strict=True)
             ]
-            fits.append(judged(search, found, self.shared[0], slots, problems))
+            fits.append(judged(search, found, self.shared[0], self.slots, problems))
         return fits
 
     def predictor(self) -> ConditionCurves:
         """Of the first candidate."""
-        x, common = self.design.x, np.array(self.setup.parameters)[self.common(0)]
+        x, common = self.design.x, np.array(self.setup.parameters)[self.common]
         return ConditionCurves(
             **vars(self._predictor(self.whole)),
             conditions=self.labels,
@@ -217,11 +223,10 @@ class ConditionsPath(CurvePath):
         )
 
     def _unit_errors(self, roots: Floats) -> Floats:
-        first = np.unique(slots_of(self.common(0), len(self.labels)), return_index=True)[1]
-        return super()._unit_errors(roots).reshape(len(roots), -1)[:, first]
+        return super()._unit_errors(roots).reshape(len(roots), -1)[:, first_places(self.slots)]
 
     def _stored_formula(self, values: Floats) -> str:
-        return super()._stored_formula(values[:, slots_of(self.common(0), len(self.labels))])
+        return super()._stored_formula(values[:, self.slots])
 
     def equation(self, X: Floats, values: Floats) -> Equation:
         """At encoded rows, for any `values` whose last axis runs over the parameters."""
@@ -230,7 +235,7 @@ class ConditionsPath(CurvePath):
 
     def _other_minima(self, curve: str, fitted: CurveFit, y: Floats) -> list[Finding]:
         """The formula is the same for all, so the first condition shows any equal fit."""
-        own = slots_of(self.common(0), len(self.labels))[0]
+        own = self.slots[0]
         first = fitted._replace(
             values=fitted.values[own], statuses=[fitted.statuses[k] for k in own]
         )
