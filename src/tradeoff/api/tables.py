@@ -1,11 +1,15 @@
 """The calls on a table."""
 
+from functools import partial
+
 from tradeoff.base.errors import one_of, whole_number
 from tradeoff.base.files import PathLike
 from tradeoff.base.inputs import NoiseSD, PerRow, Table
 from tradeoff.data.checks.audit import audit
+from tradeoff.data.columns.frames import is_dask
 from tradeoff.data.logs import LogColumns
 from tradeoff.data.splits.splitting import Splitting, make_folds, reusable
+from tradeoff.data.weighting import as_rule
 from tradeoff.diagnosis.procedure import noise_variance, run_diagnosis
 from tradeoff.diagnosis.result import Diagnosis, Subject
 from tradeoff.families.catalogue import Families, FamilyLike, as_families, as_family
@@ -13,12 +17,15 @@ from tradeoff.families.needs import dataset_for
 from tradeoff.families.reweighting import with_shared_weights
 from tradeoff.model.fitting import fit_model, only_candidate
 from tradeoff.model.model import Model
+from tradeoff.partitions.arguments import large_table
+from tradeoff.runtime.passes import Passes
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.run import Run
 from tradeoff.selection.choosing.defaults import with_defaults
 from tradeoff.selection.choosing.plan import EFFORTS, Effort, Plan
+from tradeoff.selection.large.procedure import select_large
 from tradeoff.selection.procedure import run_selection
-from tradeoff.selection.result import Selection
+from tradeoff.selection.result import Selection, with_diagnosis
 from tradeoff.selection.settling import has_choices, is_open_blend, settle, validate_blend
 from tradeoff.tuning.rules import RULES, Rule
 from tradeoff.tuning.strategy import SEARCHES, SearchName
@@ -295,25 +302,21 @@ def select(
     search, rule = one_of("search", search, SEARCHES), one_of("rule", rule, RULES)
     budget = None if budget is None else whole_number("budget", budget, 1)
     named = None if families is None else as_families(families)
-    data, findings = dataset_for(
-        named,
-        X,
-        y,
-        groups=groups,
-        time=time,
-        weights=weights,
-        loss=loss,
-        exposure=exposure,
-        log_x=log_x,
-        log_y=log_y,
-        keep=True,
-    )
-    data = with_shared_weights(data)
     cv, outer = reusable(cv), reusable(outer)
     plan = Plan(named or [], cv, outer, search, budget, rule, one_of("effort", effort, EFFORTS))
-    plan = with_defaults(plan, data)
+    read = partial(dataset_for, named, loss=loss, log_x=log_x, log_y=log_y)
+    roles = {"groups": groups, "time": time, "weights": weights, "exposure": exposure}
+    if isinstance(weights, str) and as_rule(weights) and weights not in getattr(X, "columns", ()):
+        read, roles = partial(read, weights=weights), roles | {"weights": None}
+    if table := large_table(X, y, roles, Passes(n_jobs, progress)):
+        chosen = select_large(table, read, loss, plan, run)
+        spare = chosen.details.sampled and chosen.details.sampled.rows.rest > 1
+        # Its summary says what the other rows would bring. The command diagnoses after saving.
+        return with_diagnosis(chosen, progress=progress) if spare and is_dask(X) else chosen
+    data, findings = read(X, y, keep=True, **roles)
+    data = with_shared_weights(data)
     with run.progress:
-        return run_selection(data, plan, run, findings + audit(data))
+        return run_selection(data, with_defaults(plan, data), run, findings + audit(data))
 
 
 def diagnose(

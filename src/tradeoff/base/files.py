@@ -4,8 +4,11 @@ import os
 import re
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
+from typing import BinaryIO
 
 from tradeoff.base.errors import TradeoffError
 
@@ -14,13 +17,15 @@ PathLike = str | os.PathLike[str]
 # Each kind of output, by how its content starts.
 MODEL, REPORT, PREDICTIONS = "model", "report", "table of predictions"
 PICTURES = {".png": "PNG plot", ".svg": "SVG plot", ".pdf": "PDF plot"}
+PARQUET_MARK = b"tradeoff predictions"  # a key in the metadata
+_REASON = rb',(explained_class|baseline|reason_)[^,\n]*|,"(baseline|reason_)([^"]|"")*"'
 _STARTS = {
     MODEL: rb"PK\x03\x04.{26}model\.json",
     REPORT: rb"<!doctype html>.{,500}default-src 'none'; img-src data:",
     PICTURES[".png"]: rb"\x89PNG.{,200}Software\0Matplotlib",
     PICTURES[".svg"]: rb"<\?xml.{,500}<svg.{,1000}<dc:title>Matplotlib",
     PICTURES[".pdf"]: rb"%PDF-.*/Creator \(Matplotlib",
-    PREDICTIONS: rb"[^\n]*,extrapolated(_\d+)?\r?\n",
+    PREDICTIONS: rb"[^\n]*,extrapolated(_\d+)?(%s)*\r?\n|PAR1.*%s" % (_REASON, PARQUET_MARK),
 }
 
 
@@ -30,6 +35,10 @@ def _beside(path: Path) -> Path:
 
 def _unwritable(path: PathLike, error: OSError) -> TradeoffError:
     return TradeoffError(f"Cannot write {path}: {error.strerror}. Any earlier file is unchanged.")
+
+
+def is_parquet_name(path: PathLike) -> bool:
+    return Path(path).suffix.lower() == ".parquet"
 
 
 def refuse_other_format(path: PathLike, written: str) -> None:
@@ -71,16 +80,19 @@ def _is_stream(path: PathLike) -> bool:
     return Path(path).exists() and not Path(path).is_file()
 
 
-def write_atomically(path: PathLike, content: bytes, kind: str) -> None:
+@contextmanager
+def replacing(path: PathLike, kind: str) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of any earlier one if the block succeeds."""
     check_writable(path, kind)
     target = Path(os.path.realpath(path))
     draft = _beside(target)
     try:
         if _is_stream(path):
-            Path(path).write_bytes(content)
+            with open(path, "wb") as stream:
+                yield stream
             return
         with draft.open("wb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
@@ -90,3 +102,8 @@ def write_atomically(path: PathLike, content: bytes, kind: str) -> None:
         raise _unwritable(path, error) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: PathLike, content: bytes, kind: str) -> None:
+    with replacing(path, kind) as file:
+        file.write(content)

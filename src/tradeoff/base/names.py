@@ -1,5 +1,6 @@
 """Columns as users name them: letter case, spaces and underscores do not matter."""
 
+import re
 from collections.abc import Sequence
 
 from tradeoff.base.errors import TradeoffError, suggestion
@@ -31,3 +32,9 @@ def find_columns(names: str, columns: Sequence[str], source: str) -> list[str]:
     """A list separated by commas, unless the whole text names one column."""
     parts = [names] if matching(names, columns) else [n for n in names.split(",") if n.strip()]
     return list(dict.fromkeys(find_column(name, columns, source) for name in parts))
+
+
+def natural_order(label: str) -> list[str | float]:
+    """A key that sorts A2 before A10."""
+    parts = re.split(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)", label)
+    return [float(part) if place % 2 else part for place, part in enumerate(parts)]

@@ -1,5 +1,6 @@
 """`tradeoff check`."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,11 +10,15 @@ import tradeoff
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.names import find_column, find_columns, matching
 from tradeoff.cli import reading
+from tradeoff.cli.cluster import Jobs, Scheduler, cluster
 from tradeoff.cli.outputs import check_outputs, shown_afterwards
 from tradeoff.cli.streams import note
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from tradeoff.cli.new_rows import NewRows
+    from tradeoff.io.table import Reading
 
 Text = str | None
 _ERROR_GREW = 1  # the exit status
@@ -34,6 +39,8 @@ def check(
     plot: Annotated[Text, Option(metavar="FILE", help="Draw to a .png, .svg or .pdf.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     trust: reading.Trust = False,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     sheet: reading.Sheet = None,
     encoding: reading.Encoding = None,
     delimiter: reading.Delimiter = None,
@@ -43,9 +50,10 @@ def check(
     missing: reading.Missing = None,
 ) -> None:
     """Check a saved model on later rows. Exits with status 1 if its error grew."""
-    from tradeoff.cli.new_rows import read_for
+    from tradeoff.cli.new_rows import NewTable
 
-    check_outputs({"--report": report, "--plot": plot}, [model, data])
+    listed = reading.files_of(data)
+    check_outputs({"--report": report, "--plot": plot}, [model, *reading.inputs(data, listed)])
     fitted = tradeoff.load(model, trusted=trust)
     details = fitted.details
     trained = vars(details.roles) | {"exposure": details.target.scale.exposure_name}
@@ -59,17 +67,31 @@ def check(
         quantities |= dict(zip(here, names, strict=False))
     quantities.pop("", None)
     settings = sheet, encoding, delimiter, header, decimal, date_order, missing
-    new = read_for(fitted, data, reading.reading_options(*settings), quantities)
+    table = NewTable.of(fitted, data, listed, reading.reading_options(*settings), quantities)
 
-    targets, given, taken = _targets(new, target), dict[str, Any](), []
+    new = table.first
+    targets, alike, roles = _targets(new, target), dict[str, Any](), dict[str, str]()
     for role, name in asked.items():
         if _is_none(new, name) and role in ("weights", "exposure"):
-            given[role] = 1
+            alike[role] = 1
         elif found := _role_column(new, role, name, trained[role]):
-            given[role] = new.cells(found)
-            taken.append(found)
-    with new.numbering.in_errors():
-        result = new.model.check(new.table(without=[*targets, *taken]), _y(new, targets), **given)
+            roles[role] = found
+    X = new.table(without=[*targets, *roles.values()])
+    if table.folder:
+        from tradeoff.partitions.arguments import LargeTable
+        from tradeoff.partitions.table import FilePartitions
+        from tradeoff.runtime.passes import Passes
+
+        parts = FilePartitions(table.folder, partial(_frame, table.rows_of, targets))
+        large: Any = LargeTable(
+            parts, list(X), targets, roles, Passes(jobs, shown=True), flat=False
+        )
+        with cluster(scheduler):
+            result = new.model.check(large, **alike)
+    else:
+        given = alike | {role: new.cells(name) for role, name in roles.items()}
+        with new.numbering.in_errors():
+            result = new.model.check(X, _y(new, targets), **given)
     with shown_afterwards(result, as_json):
         if plot:
             from tradeoff.present.plots.style import save_figure
@@ -79,6 +101,14 @@ def check(
             result.report(report)
     if any(finding.code == "error-grew" for finding in result.findings):
         raise typer.Exit(_ERROR_GREW)
+
+
+def _frame(rows_of: "Callable[[Reading], NewRows]", targets: list[str], file: "Reading") -> Any:
+    """A piece of a folder, with all its columns."""
+    new = rows_of(file)
+    classes = new.model.details.target.classes
+    own = {name: new.cells(name, classes) for name in targets if name in new.names}
+    return new.table(without=[]).assign(**own)
 
 
 def _is_none(new: "NewRows", name: Text) -> bool:

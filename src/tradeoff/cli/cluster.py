@@ -2,8 +2,16 @@
 
 import contextlib
 from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Option
 
 from tradeoff.base.errors import TradeoffError
+
+Jobs = Annotated[
+    int | None, Option(metavar="N", help="Workers. By default all cores, unless the job is small.")
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 _CONNECT_SECONDS = 10  # how long to wait for the scheduler before refusing its address
 
@@ -16,10 +24,12 @@ def cluster(address: str | None) -> Iterator[None]:
         return
     import joblib
 
+    from tradeoff.runtime.passes import INSTALL
+
     try:
         from distributed import Client
     except ImportError as error:
-        raise TradeoffError('--scheduler needs Dask: pip install "dask[distributed]".') from error
+        raise TradeoffError(f"--scheduler needs Dask: {INSTALL}.") from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:

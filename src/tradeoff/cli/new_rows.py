@@ -1,7 +1,8 @@
-"""A file of new rows, read as a saved model's training file was."""
+"""A file or folder of new rows, read as a saved model's training file was."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Generator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -9,10 +10,16 @@ import pandas as pd
 from tradeoff.base.names import matching, same_name
 from tradeoff.cli import reading
 from tradeoff.cli.source import Rows, with_spellings
+from tradeoff.cli.streams import note
 from tradeoff.data.columns.spelling import MISSING, UNKNOWN
+from tradeoff.io.folder import Folder
+from tradeoff.io.listing import Listing
 from tradeoff.io.options import Options
 from tradeoff.io.table import Reading, source_name
 from tradeoff.model.model import Model
+from tradeoff.partitions.sample import unread
+from tradeoff.partitions.table import tasks_on
+from tradeoff.runtime.passes import Passes
 
 
 class NewRows(NamedTuple):
@@ -47,13 +54,76 @@ class NewRows(NamedTuple):
         return cells.reset_index(drop=True)
 
 
-def read_for(
-    model: Model, data: str, options: Options, others: Mapping[str, str], features: bool = True
-) -> NewRows:
-    """`others` are further quantities to read, each by its name here to its name in training.
+def _new_rows(model: Model, options: Options, source: str, file: Reading) -> NewRows:
+    return NewRows(model, file, options, source, Rows(file.table.index.to_numpy()))
 
-    Any column that the model does not use as a quantity stays text.
-    """
+
+@dataclass(frozen=True)
+class NewTable:
+    """One file, or the `first` of a folder's pieces."""
+
+    first: NewRows
+    folder: Folder | None
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        data: str,
+        listed: Listing | None,
+        options: Options,
+        others: Mapping[str, str],
+        features: bool = True,
+    ) -> "NewTable":
+        """`others` are further quantities to read, from each name here to that in training."""
+        options = _as_in_training(model, options, others, features)
+        folder = Folder.of(listed.files, options, every_row=True) if listed else None
+        file = folder.first if folder else reading.read(data, options, every_row=True)
+        if (
+            model.details.schema.named
+        ):  # the reader sees to codes and units, and -100% is no code -1
+            model = with_spellings(model, dict.fromkeys(options.fitted, UNKNOWN))
+        return cls(_new_rows(model, options, source_name(data), file), folder)
+
+    @property
+    def rows_of(self) -> Callable[[Reading], NewRows]:
+        """For another piece. Workers can take it, as it holds none of the first."""
+        return partial(_new_rows, self.first.model, self.first.options, self.first.source)
+
+    def each(
+        self, label: str, work: Callable[[NewRows], Any], jobs: int | None
+    ) -> Generator[Any, None, None]:
+        """The work on each piece, in order."""
+        if not self.folder:
+            with self.first.numbering.in_errors():
+                result = work(self.first)
+            yield result
+            return
+        tasks = tasks_on(self.folder, partial(_worked_on, work, self.rows_of))
+        remarks = {}
+        for number, remark, result in Passes(jobs, shown=True).in_order(label, tasks):
+            remarks[number] = remark
+            yield result
+        files = [file.name for file, _ in self.folder.pieces]
+        for finding in unread(
+            files, set(remarks), {k: each for k, each in remarks.items() if each}
+        ):
+            note(finding.message)
+
+
+def _worked_on(
+    work: Callable[[NewRows], Any],
+    rows_of: Callable[[Reading], NewRows],
+    number: int,
+    file: Reading,
+) -> tuple[int, str, Any]:
+    return number, file.sheet.remark(), work(rows_of(file))
+
+
+def _as_in_training(
+    model: Model, options: Options, others: Mapping[str, str], features: bool
+) -> Options:
+    """Any column that the model does not use as a quantity stays text."""
     schema, as_given = model.details.schema, model.details.encoder is None
     quantities = list(others) + [
         column.name
@@ -67,8 +137,4 @@ def read_for(
     spellings = dict.fromkeys(model.details.target.names, UNKNOWN)
     spellings |= {column.name: column.spelling for column in (*schema.columns, *schema.others)}
     spellings |= {name: spellings.get(trained, UNKNOWN) for name, trained in others.items()}
-    options = replace(options, verbatim=verbatim, fitted=spellings, known=list(spellings))
-    file = reading.read(data, options, every_row=True)
-    if schema.named:  # the reader has seen to the codes and units, and -100% is no code -1
-        model = with_spellings(model, dict.fromkeys(spellings, UNKNOWN))
-    return NewRows(model, file, options, source_name(data), Rows(file.table.index.to_numpy()))
+    return replace(options, verbatim=verbatim, fitted=spellings, known=list(spellings))

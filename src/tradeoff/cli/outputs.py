@@ -46,7 +46,7 @@ def check_outputs(outputs: dict[str, str | None], inputs: list[str]) -> None:
         picture = files.PICTURES.get(PurePath(path).suffix.lower())
         if option == "--plot" and not picture:
             raise TradeoffError(f"Cannot tell the format of {path}. End it in .png, .svg or .pdf.")
-        if option in ("--output", "--report"):
+        if option == "--report" or (option == "--output" and not files.is_parquet_name(path)):
             files.refuse_other_format(path, "CSV" if option == "--output" else "HTML")
         files.check_writable(path, picture if option == "--plot" else _KINDS.get(option))
         taken.append(path)

@@ -4,17 +4,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from tradeoff.base import errors
 from tradeoff.base.errors import TradeoffError
 from tradeoff.cli.streams import note
 
 if TYPE_CHECKING:
+    from tradeoff.io.listing import Listing
     from tradeoff.io.options import Options
     from tradeoff.io.table import Reading
 
 Text = str | None
 Data = Annotated[
     str,
-    Argument(metavar="DATA", help="Delimited text, a workbook or Parquet; - is standard input."),
+    Argument(
+        metavar="DATA",
+        help="Delimited text, a workbook or Parquet; - is standard input. Or a folder or pattern "
+        "of Parquet or CSV files.",
+    ),
 ]
 SavedModel = Annotated[str, Argument(metavar="MODEL", help="A file from select --save.")]
 Trust = Annotated[bool, Option("--trust", help="Load a model that holds someone's own estimator.")]
@@ -64,3 +70,19 @@ def read(data: str, options: "Options", every_row: bool = False) -> "Reading":
     if remark := file.sheet.remark():
         note(remark)
     return file
+
+
+def files_of(data: str) -> "Listing | None":
+    """The files of a table that is read in parts; None for one that is read whole."""
+    from tradeoff.io import listing
+    from tradeoff.runtime.passes import need_dask
+
+    if listed := listing.files_of(data):
+        need_dask(f"{data} is read in parts, which")
+        if others := listed.others:
+            note(f"Left out {errors.listing(others)}, as no Parquet or CSV.")
+    return listed
+
+
+def inputs(data: str, listed: "Listing | None") -> list[str]:
+    return [file.name for file in listed.files] if listed else [data]

@@ -14,7 +14,7 @@ import tradeoff
 from tradeoff.base.errors import TradeoffError, one_of, real_number
 from tradeoff.base.names import find_column, find_columns, same_name
 from tradeoff.cli import reading, values
-from tradeoff.cli.cluster import cluster
+from tradeoff.cli.cluster import Jobs, Scheduler, cluster
 from tradeoff.cli.hyperparameters import Typed, families_compared, with_hyperparameters
 from tradeoff.cli.outputs import check_outputs, shown_afterwards
 from tradeoff.cli.scales import log_options, weight_rule
@@ -113,14 +113,11 @@ def select(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds the splits and the searches.")] = 0,
-    jobs: Annotated[
-        int | None,
-        Option(metavar="N", help="Workers. By default all cores, unless the job is small."),
-    ] = None,
+    jobs: Jobs = None,
     checkpoint: Annotated[
         Text, Option(metavar="FILE", help="Keep finished work here, and resume from it.")
     ] = None,
-    scheduler: Annotated[Text, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: Scheduler = None,
     categories: Annotated[
         Text, Option(metavar="A,B", help="Columns that are labels, though they look like numbers.")
     ] = None,
@@ -138,10 +135,14 @@ def select(
     from tradeoff.cli.source import Rows, Summary, refuse_repeats, remembered, with_spellings
     from tradeoff.data.checks.row_numbers import ChosenColumns
     from tradeoff.data.outcomes import read_target, with_costs
+    from tradeoff.io.folder import Folder
     from tradeoff.io.table import source_name
     from tradeoff.model.formula.excel import address
     from tradeoff.model.inference import LEVEL
+    from tradeoff.partitions.arguments import LargeTable
+    from tradeoff.partitions.table import FilePartitions
     from tradeoff.present.text.selection import choice_note
+    from tradeoff.runtime.passes import Passes
     from tradeoff.selection.exhibits import report_exhibits
     from tradeoff.selection.result import (
         selection_summary,
@@ -151,7 +152,8 @@ def select(
     )
 
     outputs = {"--report": report, "--plot": plot, "--save": save, "--checkpoint": checkpoint}
-    check_outputs(outputs, [data])
+    listed = reading.files_of(data)
+    check_outputs(outputs, reading.inputs(data, listed))
     if kind is not None:
         _check_kind(kind, plot)
     compared = families_compared(families, hyperparameters)
@@ -179,14 +181,20 @@ def select(
     options = reading.reading_options(
         *settings, verbatim=verbatim, declared=lambda n: _among(n, categories), known=names
     )
-    file, command = reading.read(data, options), _command([data, *outputs.values()])
+    folder = Folder.of(listed.files, options) if listed else None
+    file = folder.first if folder else reading.read(data, options)
+    command = _command([data, *outputs.values()])
     refuse_repeats(file.sheet, names)
     table, data = file.table.reset_index(drop=True), source_name(data)
     addresses = {name: address(k, file.table.index[0]) for k, name in enumerate(file.sheet.columns)}
-    epoch, spellings, rows = file.sheet.epoch, remembered(file), Rows(file.table.index.to_numpy())
+    epoch, spellings, rows = (
+        file.sheet.epoch,
+        remembered(file),
+        Rows(None if folder else file.table.index.to_numpy()),
+    )
     del file  # its untyped cells may be large
     columns = list(table.columns)
-    table = table.astype(dict.fromkeys(find_columns(categories or "", columns, data), "category"))
+    declared = find_columns(categories or "", columns, data)
     targets = find_columns(target, columns, data)
     by_rule = weight_rule(weight, columns)
     named = {"groups": group, "time": time, "exposure": exposure}
@@ -196,16 +204,24 @@ def select(
     if by and (conditions := find_column(by, columns, data)) not in [*used, *targets]:
         used.append(conditions)
     given: dict[str, Any] = {"weights": by_rule} | log_options(log, used, targets)
-    given |= {role: table[name] for role, name in roles.items()}
     loss = loss.lower() if loss else None
     with cluster(scheduler), rows.in_errors():
-        if priced:  # a mistyped class is refused before the work
-            with_costs(
-                read_target(table[targets], np.ones(len(table), bool), True, loss)[0], priced
-            )
+        if folder:
+            parts = FilePartitions(folder, lambda piece: _declaring(piece.table, declared))
+            passes, flat = Passes(jobs, shown=True), len(targets) == 1
+            X: Any = LargeTable(parts, used, targets, roles, passes, flat, bool(features), priced)
+            y: Any = None
+        else:
+            table = _declaring(table, declared)
+            X = ChosenColumns(table[used]) if features else table[used]
+            y = table[targets[0]] if len(targets) == 1 else table[targets]
+            given |= {role: table[name] for role, name in roles.items()}
+            if priced:  # a mistyped class is refused before the work
+                counting = np.ones(len(table), bool)
+                with_costs(read_target(table[targets], counting, True, loss)[0], priced)
         chosen = tradeoff.select(
-            ChosenColumns(table[used]) if features else table[used],
-            table[targets[0]] if len(targets) == 1 else table[targets],
+            X,
+            y,
             compared,
             cv=_split(cv),
             outer=_split(outer),
@@ -243,6 +259,10 @@ def select(
             exhibits = report_exhibits(chosen.details, chosen.model, addresses, epoch, not no_rows)
             source = TableFile(PurePath(data).name, rows.lines)
             write_report(selection_summary(chosen), exhibits, report, command, source)
+
+
+def _declaring(table: Any, categories: list[str]) -> Any:
+    return table.astype({name: "category" for name in categories if name in table})
 
 
 def _command(paths: list[Text]) -> str:

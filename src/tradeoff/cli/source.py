@@ -58,10 +58,10 @@ def with_spellings(model: Model, spellings: dict[str, Spelling]) -> Model:
 class Rows:
     """The library counts rows from 1. The commands number them as a spreadsheet does."""
 
-    lines: Ints
+    lines: Ints | None  # None for a table in parts, whose rows the library has numbered
 
     def number(self, position: int) -> int:
-        return int(self.lines[position])
+        return position + 1 if self.lines is None else int(self.lines[position])
 
     def message(self, error: Exception) -> str:
         """Of an error or a warning."""

@@ -50,13 +50,15 @@ def intake(
     calendar: bool = False,
     wanted: Collection[object] | None = (),
     by: str | None = None,
+    spacing: float = 1,
 ) -> tuple[Dataset, list[Finding]]:
     """The dataset, and findings that say which rows, columns and cells were dropped or filled.
 
     `encoded` says that a built-in family will read the features, and `keep` that the dataset
     outlives the call, and so must not share the caller's memory. `wanted` holds the names or places
     of columns that stay even if they look like row numbers; None stands for all. `calendar` lets
-    dates give weekday, season and hour. `by` names the column of conditions.
+    dates give weekday, season and hour. `by` names the column of conditions. A sample has one row
+    in every `spacing` of its table's.
     """
     if isinstance(X, ChosenColumns):
         X, wanted = X.table, None
@@ -108,7 +110,7 @@ def intake(
     findings += rare_classes(data)
     if encoded:
         if wanted is not None:
-            data, dropped = without_row_numbers(data, [*wanted, *(log_columns or [])])
+            data, dropped = without_row_numbers(data, [*wanted, *(log_columns or [])], spacing)
             column_findings += dropped
         empty_counts = empty_counts[np.isin(schema.names, data.schema.names)]
         findings += column_findings + _cells_filled(data.schema.names, empty_counts)

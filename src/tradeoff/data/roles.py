@@ -38,7 +38,11 @@ def usable_rows(used: Bools, has_weight: Bools, fewest: int) -> list[Finding]:
             f"Give at least {fewest} rows with a target and a positive weight."
         )
     weighed = int(has_weight.sum())
-    counts = {"no target": weighed - usable, "a weight of 0": len(used) - weighed}
+    return rows_dropped({"no target": weighed - usable, "a weight of 0": len(used) - weighed})
+
+
+def rows_dropped(counts: dict[str, int]) -> list[Finding]:
+    """`counts` are of the rows, by what they have."""
     parts = [f"{counted(count, 'row')} with {what}" for what, count in counts.items() if count]
     return [Finding("rows-dropped", f"Left out {' and '.join(parts)}.")] if parts else []
 

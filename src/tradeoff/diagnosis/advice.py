@@ -54,8 +54,11 @@ def _on_model(change: Change, loss: Loss) -> Action:
 def _on_more_data(summary: DiagnosisSummary, gain: Estimate) -> Action:
     rough = any(finding.code == "unstable-diagnosis" for finding in summary.findings)
     again = " and choose again" if summary.chosen else ""
+    action = f"Collect four times the {summary.units.name}s{again}"
+    if summary.spare_rows:
+        action = f"Use four times the {summary.units.name}s: more effort takes more of the table"
     text = (
-        f"Collect four times the {summary.units.name}s{again}. "
+        f"{action}. "
         f"{'Rough forecast' if rough else 'Forecast'}: {_lower(gain, summary.parts.loss)}."
     )
     biased = summary.parts.shares["bias2"].value >= _WORTH_A_WORD

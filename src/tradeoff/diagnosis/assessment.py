@@ -13,7 +13,7 @@ from tradeoff.base import tuned
 from tradeoff.base.arrays import Floats
 from tradeoff.base.estimate import Estimate, around
 from tradeoff.diagnosis.curve import PARTS, LearningCurve, spread_of
-from tradeoff.diagnosis.evidence import Evidence, Nested
+from tradeoff.diagnosis.evidence import Evidence, LargerFit, Nested
 from tradeoff.diagnosis.noise.estimate import GIVEN, Noise, estimate_noise
 from tradeoff.diagnosis.variance import TINY
 
@@ -47,6 +47,13 @@ def assess(evidence: Evidence) -> Assessment:
     if noise.method != GIVEN:  # it stays under every error that the user can see
         ratio = min(evidence.gained, evidence.better[1] if evidence.better else 1.0)
         curve = _with_noise_under(curve, min(ratio * risk.value, evidence.least_score))
+    growth = risk.value / own if own > 0 else 1.0
+    measured = {share: _times(each, growth) for share, each in evidence.errors.items()}
+    if larger := evidence.larger:
+        before, curve = curve.risk[0] + TINY, _with_more_rows(curve, larger, noise)
+        risk = larger.error or _times(risk, float((curve.risk[0] + TINY) / before))
+        measured = {share / larger.multiple: each for share, each in measured.items()}
+        measured |= {1.0: risk} if larger.error else {}
 
     proven = min(noise.proven, float(curve.noise[0]))
     shares = _shares(curve, evidence, proven / (risk.high or 1))
@@ -57,14 +64,13 @@ def assess(evidence: Evidence) -> Assessment:
     if evidence.exact:  # rounding has no parts, and does not fall
         curve = replace(curve, bias_rate=0 * curve.bias_rate, variance_rate=0 * curve.bias_rate)
         shares = dict.fromkeys(PARTS, Estimate(math.nan, math.nan, math.nan))
-    growth = risk.value / own if own > 0 else 1.0
-    measured = {
-        share: Estimate(growth * each.value, growth * each.low, growth * each.high)
-        for share, each in evidence.errors.items()
-    }
     mute = evidence.exact or evidence.timed
     verdict: Verdict = "unclear" if mute else verdict_of(shares, evidence.few, noise.known)
     return Assessment(curve, risk, parts, shares, verdict, noise.method, proven, measured)
+
+
+def _times(error: Estimate, factor: float) -> Estimate:
+    return Estimate(factor * error.value, factor * error.low, factor * error.high)
 
 
 def _noise(evidence: Evidence) -> Noise:
@@ -124,6 +130,25 @@ def _with_choosing(
     room = np.maximum(growth * curve.risk - floor, 0)  # for bias² and variance
     bias2 = curve.bias2 * np.minimum(nested.level, room / (curve.bias2 + curve.variance + TINY))
     return replace(curve, bias2=bias2, variance=room - bias2, noise=floor)
+
+
+def _with_more_rows(curve: LearningCurve, larger: LargerFit, noise: Noise) -> LearningCurve:
+    """The curve as seen from a larger fit, and made to add up to any error measured for that.
+
+    What the forecast promised and the fit did not gain is bias². A gain beyond the forecast
+    lowers every part, except a noise that is known.
+    """
+    curve = curve.at(larger.multiple)
+    if larger.error is None:
+        return curve
+    risk = curve.risk * larger.error.value / (curve.risk[0] + TINY)
+    shrinkage = min(larger.error.value / (curve.risk[0] + TINY), 1)
+    floor = curve.noise
+    if noise.method != GIVEN:
+        floor = np.minimum(floor * (1 if noise.known else shrinkage), risk)
+    variance = np.clip(risk - floor, 0, curve.variance * shrinkage)
+    bias2 = np.maximum(risk - floor - variance, 0)
+    return replace(curve, bias2=bias2, variance=variance, noise=floor)
 
 
 def _with_noise_under(curve: LearningCurve, error: float) -> LearningCurve:

@@ -40,6 +40,14 @@ class Nested(NamedTuple):
     level: float  # how much harder their rows are than those of the refits
 
 
+class LargerFit(NamedTuple):
+    """The model that a diagnosis speaks of, where it has only a sample of that model's rows."""
+
+    multiple: float  # of the sample's rows or groups
+    error: Estimate | None  # on rows that were held out from it
+    spare_rows: bool  # whether its table has yet more
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """Each array is a mean as `Bootstrap` gives it: the data's own, then one for each resample."""
@@ -67,6 +75,7 @@ class Evidence:
     given: float | None = None  # the user's noise variance
     gained: float = 1.0  # the error after the best change that was measured, over the model's
     least_score: float = math.inf  # of any candidate that validation compared
+    larger: LargerFit | None = None
 
     @property
     def wild(self) -> bool:

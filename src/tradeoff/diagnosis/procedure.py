@@ -80,6 +80,7 @@ def run_diagnosis(
         given=known,
         gained=gained,
         least_score=subject.least_score,
+        larger=subject.larger,
     )
     result = assess(evidence)
     findings = findings + evidence.findings
@@ -89,7 +90,7 @@ def run_diagnosis(
             "and may drift, so its parts are only rough, and there is no verdict or forecast."
         )
         findings.append(Finding("time-ordered", message))
-    timed = over_time(held_out)
+    timed = None if subject.larger else over_time(held_out)  # a sample lacks each row's last value
     findings += baseline_findings(data, timed) + drift_findings(held_out)
     segments = find_segments(held_out, refits, found, result.parts["variance"].value, seed)
     details = DiagnosisDetails(evidence, result, subject, Run(seed, run.n_jobs), changes, timed)

@@ -24,7 +24,7 @@ from tradeoff.diagnosis.assessment import Assessment
 from tradeoff.diagnosis.baselines import OverTime
 from tradeoff.diagnosis.complexity import complexity_steps, parts_along
 from tradeoff.diagnosis.curve import REACH
-from tradeoff.diagnosis.evidence import FEW_UNITS, Evidence
+from tradeoff.diagnosis.evidence import FEW_UNITS, Evidence, LargerFit
 from tradeoff.diagnosis.noise.references import Reference
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.refits import refit
@@ -65,6 +65,12 @@ class Subject:
     least_score: float = math.inf  # of any candidate that was compared
     rivals: list[Reference] | None = None  # the default comparison's other families
     validated: Floats | None = None  # and its own predictions there, as `refit` takes them
+    larger: LargerFit | None = None  # if `data` is a sample, and the model was fitted to more
+
+    @property
+    def multiple(self) -> float:
+        """The model's own rows or groups, over those of `data`."""
+        return self.larger.multiple if self.larger else 1.0
 
     @property
     def chosen(self) -> bool:
@@ -120,7 +126,9 @@ class DiagnosisDetails:
         error, risk = real_number("error", error, 0), self.assessment.risk.value
         multiple = self.assessment.curve.multiple_for(error / risk if risk else math.inf)
         ends = np.array([multiple.value, multiple.low, multiple.high])
-        return Estimate(*np.ceil(ends * len(self.subject.data) - 1e-6).tolist())
+        return Estimate(
+            *np.ceil(ends * len(self.subject.data) * self.subject.multiple - 1e-6).tolist()
+        )
 
     def forecast(self, k: float) -> Estimate:
         self._refuse_time()
@@ -349,15 +357,17 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
     gain = None if subject.timed else gain_of(diagnosis.forecast(4), loss)
     summary = DiagnosisSummary(
         name=family.label(plain(family.params(subject.candidate))),
-        rows=len(data),
-        units=Units(count, unit, few=count < FEW_UNITS),
+        rows=round(len(data) * subject.multiple),
+        units=Units(round(count * subject.multiple), unit, few=count < FEW_UNITS),
         weighted=data.weighted and not data.target.scale.rule,
         parts=parts,
-        flattered=subject.chosen and not subject.outer,
+        flattered=subject.chosen
+        and not (subject.outer or (subject.larger and subject.larger.error)),
         exact=details.evidence.exact,
         verdict=diagnosis.verdict,
         fourfold_gain=gain,
         chosen=subject.chosen,
+        spare_rows=bool(subject.larger and subject.larger.spare_rows),
         bias_falls=bool(found.curve.bias_rate[0] >= _FALLING_RATE),
         actions=[],
         segments=[
@@ -372,6 +382,7 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
         findings=diagnosis.findings,
         measured=found.measured,
         forecasts=lambda: details.forecasts,
+        gain_from=lambda k: gain_of(details.forecast(min(k, REACH[1])), loss),
         quick_to_vary=lambda: subject.quick_to_vary,
         along_complexity=lambda: details.along_complexity,
     )

@@ -16,6 +16,16 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.folds import Folds
 
 
+class EveryRow(Protocol):
+    """A table of which a path has only a sample. Least squares can fit all of it all the same."""
+
+    @property
+    def rows(self) -> int: ...
+
+    def stats(self, data: Dataset, basis: Any, offset: Floats, route: Any) -> Any:
+        """The sufficient statistics of `basis` and y − `offset`, with rows read as `data`'s are."""
+
+
 @dataclass(frozen=True)
 class FitOptions:
     """What a fit depends on, apart from its rows and its hyperparameters."""
@@ -23,6 +33,7 @@ class FitOptions:
     seed: int = 0
     train_weight: float | None = None  # turns alpha_per_row into alpha; by default the data's own
     comparing: bool = False  # the fit only ranks candidates, so a smaller ensemble will do
+    table: EveryRow | None = None  # stands for "all rows" in least squares
 
 
 class Predictor(Protocol):

@@ -36,6 +36,10 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 }
 
 
+def is_packed(opening: bytes) -> bool:
+    return opening.startswith((ZIP, *_OPENERS))
+
+
 def unpacked(content: bytes) -> bytes:
     """The content itself, if it is neither compressed nor an archive."""
     try:

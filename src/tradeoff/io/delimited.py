@@ -55,7 +55,7 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
     if aligned:
         text, delimiter = unpadded(text)
     layout = find_layout(text, delimiter, options, title)
-    first_line = title + layout.lines_above + 1
+    first_line = title + layout.lines_above + 1 + options.lines_before
     shape = Shape.of(layout.rows, len(layout.names), delimiter, options.missing_in(layout.names))
     body, remarks = notes.without_notes(_below(text, layout.lines_above), shape)
     del text
@@ -87,7 +87,7 @@ def _read(text: str, options: Options, as_text: bool) -> Sheet:
         notes.refuse_stray_quote(body, shape, first_line)
     table.index += first_line
     names_height = 0 if options.header is False else 1 + "".join(layout.names).count("\n")
-    above = opening[: first_line - 1 - names_height]
+    above = opening[: title + layout.lines_above - names_height]
     titles = [line.strip() for line in above if re.search(r"\w", line)]
     cells = table.iloc[:, int(layout.has_row_names) :]
     return Sheet(cells, columns, [] if options.header else titles, remarks, delimiter, shown)

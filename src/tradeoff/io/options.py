@@ -28,6 +28,7 @@ class Options:
     fitted: Mapping[str, Spelling] = field(default_factory=dict)  # a model's columns
     known: Sequence[str] = ()  # the names that are asked for, which show the line of names
     plain: bool = False
+    lines_before: int = 0  # rows of the file that are not in the piece being read, but count
 
     def __post_init__(self) -> None:
         if self.decimal is not None:

@@ -1,6 +1,7 @@
 """A Parquet file, whose columns come with their types."""
 
-import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
@@ -9,14 +10,38 @@ import pyarrow as pa
 from tradeoff.base.errors import TradeoffError
 
 
-def read_parquet(content: bytes, **settings: Any) -> pd.DataFrame:
-    """The table, with its rows numbered from 1. `settings` are those of `pandas.read_parquet`."""
+def is_parquet(opening: bytes) -> bool:
+    return opening.startswith(b"PAR1") and b"\0" in opening[:1000]
+
+
+@contextmanager
+def types_explained() -> Iterator[None]:
     try:
-        table = pd.read_parquet(io.BytesIO(content), **settings)
+        yield
     except pa.ArrowNotImplementedError as error:
         raise TradeoffError(
             f"Arrow cannot read the type of a column: {error}. Write it with a plain "
             "type, such as Int64 or Float64."
         ) from error
-    table = table.reset_index(drop=not any(table.index.names)).rename(columns=str)
-    return table.set_axis(table.index + 1)
+
+
+def read_parquet(content: bytes) -> pa.Table:
+    from pyarrow import parquet
+
+    with types_explained():
+        return parquet.read_table(pa.BufferReader(content))
+
+
+def frame_of(table: pa.Table, exact: bool = False) -> pd.DataFrame:
+    """Its rows are numbered from 1.
+
+    Unless `exact`, whole numbers with an empty cell among them come as floats, and may be rounded.
+    """
+
+    def own_type(kind: pa.DataType) -> Any:
+        return pd.ArrowDtype(kind) if exact and pa.types.is_integer(kind) else None
+
+    with types_explained():
+        frame = table.to_pandas(types_mapper=own_type, split_blocks=True, use_threads=False)
+    frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
+    return frame.set_axis(frame.index + 1)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from tradeoff.base.errors import counted, listing
 
@@ -19,6 +20,7 @@ class Sheet(NamedTuple):
     shown: Sequence[pd.Series] = ()  # cells that prove the decimal mark of converted columns
     epoch: str | None = None  # for a workbook, 1970-01-01 as its formulas write it
     marked: bool = False  # whether the text starts with a byte-order mark
+    arrow: pa.Table | None = None  # a Parquet file's columns, in their own types
 
     @property
     def repeats(self) -> list[str]:

@@ -4,12 +4,14 @@ import csv
 import os
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.files import PathLike
@@ -20,12 +22,17 @@ from tradeoff.io.columns import integers_if_whole, typed
 from tradeoff.io.compressed import ZIP, unpacked
 from tradeoff.io.delimited import read_delimited
 from tradeoff.io.options import Options
-from tradeoff.io.parquet import read_parquet
+from tradeoff.io.parquet import frame_of, is_parquet, read_parquet
 from tradeoff.io.sheet import Sheet
 from tradeoff.io.totals import refuse_totals
 from tradeoff.io.workbook import read_workbook
 
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_NO_ROWS = "It has column names but no rows."
+
+
+class NoRows(TradeoffError):
+    """Which is no fault in one file among many."""
 
 
 class Reading(NamedTuple):
@@ -135,29 +142,42 @@ def read(path: PathLike, options: Options, every_row: bool = False) -> Reading:
     """With `every_row`, the cells keep their spelling, and a row of NA or of totals stays."""
     if not isinstance(path, str | os.PathLike):
         raise TradeoffError(f"read_table takes a file's name, not a {type(path).__name__}.")
-    try:
+    with failures_named(source_name(path)):
         content = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        return _parsed(unpacked(content), options, every_row)
+        return parsed(content, options, every_row)
+
+
+@contextmanager
+def failures_named(name: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise TradeoffError(
-            f"Cannot read {source_name(path)}: {error.strerror or error}."
+            f"Cannot read {name}: {error.strerror or error}".rstrip(". \n") + "."
         ) from error
     except (ValueError, csv.Error) as error:
-        raise TradeoffError(f"Cannot read {source_name(path)}. {str(error).strip()}") from error
+        raise TradeoffError(f"Cannot read {name}. {str(error).strip()}") from error
 
 
-def _parsed(content: bytes, options: Options, every_row: bool) -> Reading:
-    workbook = content.startswith((ZIP, _OLD_WORKBOOK))
+def from_arrow(arrow: pa.Table, options: Options, every_row: bool) -> Reading:
+    if not arrow.num_rows:
+        raise NoRows(_NO_ROWS)
+    table = frame_of(arrow)
+    table.index += options.lines_before
+    for name in [name for name in table if options.spelling(name).missing]:
+        table[name] = table[name].mask(options.spelling(name).is_missing(table[name]))
+    cells = frame_of(arrow, exact=True).set_axis(table.index) if every_row else table
+    converted, spellings = typed(Sheet(table), options)
+    return Reading(converted, Sheet(cells, arrow=arrow), spellings)
+
+
+def parsed(content: bytes, options: Options, every_row: bool) -> Reading:
+    content = unpacked(content)
+    workbook = content.startswith((ZIP, OLD_WORKBOOK))
     if options.sheet is not None and not workbook:
         raise TradeoffError("It is no workbook, so it has no sheets.")
-    if content.startswith(b"PAR1") and b"\0" in content[:1000]:
-        table = read_parquet(content)
-        for name in [name for name in table if options.spelling(name).missing]:
-            table[name] = table[name].mask(options.spelling(name).is_missing(table[name]))
-        # Whole numbers with an empty cell among them would come back as rounded floats.
-        cells = read_parquet(content, dtype_backend="numpy_nullable") if every_row else table
-        converted, spellings = typed(Sheet(table), options)
-        return Reading(converted, Sheet(cells), spellings)
+    if is_parquet(content):
+        return from_arrow(read_parquet(content), options, every_row)
     if workbook:
         sheet = read_workbook(content, options)
     else:
@@ -180,7 +200,7 @@ def _trimmed(table: pd.DataFrame, every_row: bool) -> pd.DataFrame:
         if not len(empty):
             break
     if len(empty) == len(table):
-        raise TradeoffError("It has column names but no rows.")
+        raise NoRows(_NO_ROWS)
     if every_row and table.shape[1] == 1:  # there, an empty line is an empty cell
         empty = empty[empty > np.delete(np.arange(len(table)), empty).max()]
     return table.drop(table.index[empty]).apply(integers_if_whole) if len(empty) else table

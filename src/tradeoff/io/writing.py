@@ -1,9 +1,14 @@
-"""A table that was read, as CSV that is safe to open in a spreadsheet."""
+"""A table that was read, written again in pieces: as Parquet, or as CSV safe for a spreadsheet."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from typing import Any, BinaryIO
 
 import pandas as pd
+import pyarrow as pa
 
+from tradeoff.base.errors import TradeoffError
+from tradeoff.base.files import PARQUET_MARK
 from tradeoff.data.columns.cells import kind_of
 from tradeoff.data.columns.numerals import NUMBER, UNDER, marks_shown, with_point
 from tradeoff.data.columns.patterns import match
@@ -44,12 +49,62 @@ def _written(file: Reading, name: str) -> pd.Series:
     return _escape_formulas(texts)
 
 
-def as_csv(file: Reading, added: dict[str, Any]) -> str:
-    """The file's cells, and columns added under names not yet taken."""
+def as_csv(file: Reading, added: dict[str, Any]) -> tuple[bytes, bytes]:
+    """The line of names and the rows: the file's cells, and columns added under new names."""
     columns = [_written(file, name) for name in file.sheet.cells]
     for values in added.values():  # classes are the user's text, so they are escaped too
         cells = pd.Series(values, file.sheet.cells.index)
         columns.append(_escape_formulas(cells.astype(str)) if values.dtype == object else cells)
     header = _escape_formulas(pd.Series(numbered([*file.sheet.cells, *added]))).tolist()
-    text = pd.concat(columns, axis=1).to_csv(index=False, header=header, lineterminator="\n")
-    return f"\ufeff{text}" if file.sheet.marked else str(text)  # Excel needs the mark to know UTF-8
+    table = pd.concat(columns, axis=1)
+    names = table.iloc[:0].to_csv(index=False, header=header, lineterminator="\n")
+    rows = table.to_csv(index=False, header=False, lineterminator="\n")
+    encoding = "utf-8-sig" if file.sheet.marked else "utf-8"  # Excel needs the mark to know UTF-8
+    return names.encode(encoding), rows.encode()
+
+
+def write_csv(pieces: Iterable[tuple[bytes, bytes]], write: Callable[[bytes], object]) -> None:
+    for number, (names, rows) in enumerate(pieces):
+        write(rows if number else names + rows)
+
+
+def as_arrow(file: Reading, added: dict[str, Any]) -> pa.Table:
+    """Parquet's own columns, or else those that were read, and the added ones.
+
+    Whole numbers from text become floats, since another piece of their column may have a fraction.
+    """
+    if (table := file.sheet.arrow) is None:
+        whole = file.table.select_dtypes("integer", exclude="timedelta")
+        table = pa.Table.from_pandas(
+            file.table.astype(dict.fromkeys(whole, float)), preserve_index=False
+        )
+    columns = [*table.columns, *map(pa.array, added.values())]
+    return pa.table(columns, numbered([*table.column_names, *added]), metadata={PARQUET_MARK: b""})
+
+
+def write_parquet(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
+    """In the types of the first piece. Floats get no dictionary, which is slow to try."""
+    from pyarrow import parquet
+
+    with ExitStack() as stack:
+        writer = None
+        for piece in pieces:
+            if writer is None:
+                coded = [each.name for each in piece.schema if not pa.types.is_floating(each.type)]
+                writer = parquet.ParquetWriter(file, piece.schema, use_dictionary=coded)
+                stack.enter_context(writer)
+            columns = map(_as_type, piece.columns, writer.schema)
+            writer.write_table(pa.table(list(columns), schema=writer.schema))
+
+
+def _as_type(column: pa.ChunkedArray, field: pa.Field) -> Any:
+    if column.null_count == len(column):
+        return pa.nulls(len(column), field.type)
+    if column.type != field.type and pa.types.is_floating(field.type) != pa.types.is_floating(
+        column.type
+    ):
+        raise TradeoffError(
+            f"Column '{field.name}' starts as {field.type} and goes on as {column.type}, and a "
+            "column of Parquet has one type. Write CSV instead."
+        )
+    return column.cast(field.type)

@@ -44,13 +44,19 @@ class CoefficientCovariance:
         data, rank = path.data, len(spectrum.gains)
         if spectrum.missing[0] > path.design.redundant:
             return None
-        squares = data.weights @ np.square(data.y - fitted.predict(data.matrix))
+        if table := path.options.table:
+            count, squares = table.rows, path.whole.rss_by_target(fitted.coefficients)
+        else:
+            count, squares = (
+                len(data),
+                data.weights @ np.square(data.y - fitted.predict(data.matrix)),
+            )
         # The usual standard errors would be too small for rows that depend on each other.
-        if len(data) > rank and data.groups is None and data.time is None:
-            noise = np.sqrt(squares / (len(data) - rank))
+        if count > rank and data.groups is None and data.time is None:
+            noise = np.sqrt(squares / (count - rank))
         else:
             noise = np.full_like(squares, np.nan)
-        few = len(data) * path.basis.width <= MOST_REFINED_CELLS
+        few = not table and count * path.basis.width <= MOST_REFINED_CELLS
         rows = (data.matrix.copy(), data.y.copy(), data.weights.copy()) if few else None
         return cls(spectrum.directions * np.sqrt(spectrum.gains[:, 0]), noise, rows)
 

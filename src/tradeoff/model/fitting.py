@@ -17,7 +17,7 @@ from tradeoff.families.linear.least_squares import LeastSquaresPath
 from tradeoff.families.linear.likelihood import LikelihoodPath
 from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.logs import on_log_axes
-from tradeoff.families.path import Path, Predictor
+from tradeoff.families.path import EveryRow, FitOptions, Path, Predictor
 from tradeoff.families.reweighting import own_path
 from tradeoff.losses.loss import Deviance
 from tradeoff.model.coefficients import CoefficientCovariance
@@ -45,12 +45,23 @@ def only_candidate(family: Family, data: Dataset) -> Params:
 
 
 def fit_model(
-    data: Dataset, family: Family, candidate: Params, seed: int, findings: list[Finding]
+    data: Dataset,
+    family: Family,
+    candidate: Params,
+    seed: int,
+    findings: list[Finding],
+    table: EveryRow | None = None,
 ) -> Model:
-    """`findings` are those about the data, which the model passes on."""
+    """`findings` are those about the data, which the model passes on.
+
+    With a `table`, of which `data` is a sample, a least-squares family is fitted to that.
+    """
     if logs := on_log_axes(family):
         data, family = logs.rows(data), logs.family.named(family.name)
-    path = own_path(data, family, candidate, seed)
+    if table:
+        path = family.path(data, [candidate], FitOptions(seed, table=table))
+    else:
+        path = own_path(data, family, candidate, seed)
     data, fits = path.data, path.fit()
     params = family.params(candidate)
     name = family.label(params)
@@ -68,7 +79,7 @@ def fit_model(
     intervals = reviewed = inference = None
     if isinstance(path, CurvePath) and isinstance(predictor, CurvePredictor):
         inference = Inference.of(path, predictor)
-    if linear := linearised(path, predictor):
+    if not table and (linear := linearised(path, predictor)):
         intervals = classical(data, predictor, linear)
         refit = partial(_smooth_fit, family=family, candidate=candidate, seed=seed)
         reviewed = (
@@ -81,7 +92,7 @@ def fit_model(
         encoder=data.encoder.ready_for_gaps(data.values) if family.encoded else None,
         extent=Extent.of(data, family.encoded),
         target=data.target,
-        rows=len(data),
+        rows=table.rows if table else len(data),
         exact=_covariance(path, predictor, candidate),
         predictive=intervals,
         review=reviewed,

@@ -1,8 +1,8 @@
 """The fitted model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.base.words import blend_name, model_name
+from tradeoff.data.columns.frames import is_dask
 from tradeoff.data.roles import new_exposure
 from tradeoff.data.target import Label
 from tradeoff.families.blend import BlendPredictor
@@ -25,6 +26,7 @@ from tradeoff.model import parameters
 from tradeoff.model.checking.procedure import run_check
 from tradeoff.model.checking.result import ModelCheck
 from tradeoff.model.checking.rows import later_rows
+from tradeoff.model.checking.sampled import sampled_rows
 from tradeoff.model.curves.estimates import differences_frame, estimate
 from tradeoff.model.curves.inverse import invert
 from tradeoff.model.curves.recovery import check_facts
@@ -34,6 +36,7 @@ from tradeoff.model.formula.formula import STYLES
 from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.reasons import reason_frame, row_reasons
 from tradeoff.model.summary import summarised
+from tradeoff.partitions.lazy import by_partition
 from tradeoff.present.summaries.model import (
     ModelSummary,
 )
@@ -95,6 +98,8 @@ class Model(Shown):
             cost. Fitted to the target's logarithm, it is the median, in the target's units. (rows,)
             if the training y was a vector or classes, and otherwise (rows, targets).
         """
+        if is_dask(X):
+            return self._lazily(self.predict, X, exposure)
         means = self._means(X)
         if (exposures := self._exposure(X, exposure)) is not None:
             means = means * exposures
@@ -128,8 +133,14 @@ class Model(Shown):
         ndarray
             (rows, classes), in the order of `classes`.
         """
-        self.classes  # noqa: B018 (refuses a model of numbers)
-        return self._means(X)
+        classes = self.classes  # refuses a model of numbers
+        return by_partition(self._means, X, None, classes) if is_dask(X) else self._means(X)
+
+    def _lazily(self, answer: Callable[..., Floats], X: Any, exposure: Any) -> Any:
+        """A Dask series, or a frame with a column for each of several targets."""
+        target = self.details.target
+        frame = by_partition(answer, X, exposure, target.names)
+        return frame[target.names[0]] if target.flat or target.classes else frame
 
     def _exposure(self, X: Table, exposure: PerRow | float | None) -> Floats | None:
         """(rows, 1)."""
@@ -179,10 +190,16 @@ class Model(Shown):
             Each in the shape of `predict(X)`.
         """
         _check_share("The level of an interval", level)
+        if is_dask(X):
+            low, high = (self._lazily(partial(self._end, k, level), X, exposure) for k in (0, 1))
+            return low, high
         values, rates, exposures = self._for_distribution(X, exposure)
         bounds = self.details.bounds(values, rates, level, exposures)
         low, high = self._shaped(self.details.target.scale.from_fit(bounds))
         return low, high
+
+    def _end(self, end: int, level: float, X: Table, exposure: Any = None) -> Floats:
+        return self.interval(X, level, exposure=exposure)[end]
 
     def quantile(
         self, X: Table, q: float | Sequence[float], exposure: PerRow | float | None = None
@@ -298,7 +315,7 @@ class Model(Shown):
             Its `verdict` is "keep", "refit" or "unclear".
         """
         given = {"groups": groups, "time": time, "weights": weights, "exposure": exposure}
-        later = later_rows(self.details, X, y, given)
+        later = sampled_rows(self.details, X, y, given) or later_rows(self.details, X, y, given)
         return run_check(self.details, model_summary(self).name, later)
 
     def invert(self, y: Table | PerRow | float, level: float = 0.9) -> pd.DataFrame:

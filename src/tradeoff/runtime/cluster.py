@@ -4,6 +4,7 @@ Tasks go to the client of joblib's backend directly. joblib would run them here 
 has one thread, and queue too few at a time for an adaptive cluster to grow.
 """
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
@@ -12,6 +13,11 @@ from typing import Any
 from tradeoff.runtime.jobs import LostWorker, Result
 
 _WAIT_SECONDS = 60  # how long to wait for the first worker, unless the backend sets a longer time
+_POLL_SECONDS = 0.05
+_LOST = (
+    "The Dask cluster lost its scheduler, or the workers that held this work. Look in its logs for "
+    "the cause, which is most often a lack of memory."
+)
 _TRIES_TO_SEND = 3  # an adaptive cluster may retire a worker just as the data reach it
 
 
@@ -60,11 +66,45 @@ class ClusterPool:
                     self._running.remove(future)
                     yield result
         except (KilledWorker, CancelledError, CommClosedError) as error:
-            raise LostWorker(
-                "The Dask cluster lost its scheduler, or the workers that held this work. Look in "
-                "its logs for the cause, which is most often a lack of memory."
-            ) from error
+            raise LostWorker(_LOST) from error
 
     def close(self) -> None:
         for future in (*self._running, self._shared):
             future.release()
+
+
+def computed_on(
+    client: Any, wanted: Sequence[Any], counted: Sequence[Any], finished: Callable[[], None]
+) -> list[Any]:
+    """The results of the `wanted` tasks. `finished` is called as each `counted` one ends.
+
+    Dask gives a lost worker's tasks to the others, and would wait for ever once there are none.
+    """
+    from distributed import KilledWorker
+    from distributed.comm.core import CommClosedError
+
+    tasks = {task.key: task for task in (*counted, *wanted)}
+    running: dict[Any, Any] = {}
+    try:
+        running = dict(zip(tasks, client.compute(list(tasks.values())), strict=True))
+        results, keys = [running[task.key] for task in wanted], {task.key for task in counted}
+        seen = time.monotonic()
+        while running:
+            time.sleep(_POLL_SECONDS)
+            for key in [key for key, future in running.items() if future.done()]:
+                if (future := running.pop(key)).status not in ("finished", "lost"):
+                    future.result()
+                if key in keys:
+                    finished()
+            if client.nthreads():
+                seen = time.monotonic()
+            elif time.monotonic() - seen > _WAIT_SECONDS:
+                raise LostWorker(
+                    f"The Dask cluster has had no worker for {_WAIT_SECONDS:g} seconds. Start one "
+                    "or, if they were lost, look in its logs for the cause."
+                )
+        return list(client.gather(results))
+    except (KilledWorker, CancelledError, CommClosedError) as error:
+        raise LostWorker(_LOST) from error
+    finally:
+        running.clear()  # which cancels them

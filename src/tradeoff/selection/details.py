@@ -3,23 +3,28 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Floats, Ints
+from tradeoff.base.errors import TradeoffError
 from tradeoff.base.estimate import Estimate
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.target import Target
 from tradeoff.diagnosis.alternatives import Compared
+from tradeoff.diagnosis.evidence import LargerFit
 from tradeoff.diagnosis.noise.references import Reference
 from tradeoff.diagnosis.refits import LARGER_FOLD_ROWS
 from tradeoff.diagnosis.result import Diagnosis, Subject
 from tradeoff.families.blend import Blend
 from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
+from tradeoff.partitions.sample import Numbering
 from tradeoff.present.summaries.error import WildCell
 from tradeoff.present.summaries.parameters import Asked
+from tradeoff.present.summaries.selection import RowsUsed
 from tradeoff.runtime.run import Run
 from tradeoff.scoring.class_metrics import confusion
 from tradeoff.scoring.metrics import metrics_of
@@ -27,10 +32,18 @@ from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.choosing.plan import Plan
 from tradeoff.selection.finalists import Finalists
 from tradeoff.selection.outer.importance import measured_importance
-from tradeoff.selection.outer.nested import Nested, has_five_folds, skipped_folds
+from tradeoff.selection.outer.nested import Nested, OuterFold, has_five_folds, skipped_folds
 from tradeoff.selection.outer.wild import wild_cell
 from tradeoff.validation.enough import copies_dominate
 from tradeoff.validation.resampling import Resampling
+
+
+class Sampled(NamedTuple):
+    """How the rows of a selection stand to a table that was too large to use whole."""
+
+    rows: RowsUsed
+    grown: float  # the final fit's rows or groups, over those of the choice
+    numbering: Numbering
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +60,16 @@ class SelectionDetails:
     diagnoses: dict[str, Diagnosis] = field(default_factory=dict)  # those made, by repr(noise_sd)
     refitted_importance: pd.DataFrame | None = None  # shown in the summary
     asked: tuple[Asked, ...] = ()  # likewise
+    sampled: Sampled | None = None  # if so, `data` is the choice's rows and then any held out
+
+    @property
+    def held_out(self) -> bool:
+        """Whether `nested` is one test of a larger fit, and no repetition of the choice."""
+        return bool(self.sampled and self.sampled.rows.tested_fit)
+
+    def in_table(self, positions: Ints) -> Ints:
+        """The caller's positions for those of the dataset."""
+        return self.sampled.numbering.positions[positions] if self.sampled else positions
 
     @property
     def loss(self) -> Loss:
@@ -58,7 +81,10 @@ class SelectionDetails:
 
     @cached_property
     def wild_cell(self) -> WildCell | None:
-        return wild_cell(self.data, self.nested) if self.nested else None
+        if not (self.nested and (cell := wild_cell(self.data, self.nested))):
+            return None
+        first, *others = (self.in_table(np.array([cell.row, *cell.other_rows]) - 1) + 1).tolist()
+        return replace(cell, row=first, other_rows=tuple(others))
 
     @cached_property
     def metrics(self) -> dict[str, Estimate] | None:
@@ -93,13 +119,18 @@ class SelectionDetails:
 
     def subject(self) -> Subject:
         """The chosen model as a diagnosis takes it, with its rivals and the outer folds."""
-        choice = self.choice
+        choice, data, outer = self.choice, self.resampling.whole, None
         rivals = [each.family for each in choice.tuned if len(choice.scores.candidates) > 1]
         compared = Compared(tuple(rivals), everything=self.plan.default)
-        outer = self.nested.out_of_fold(self.data) if self.nested else None
+        if self.nested and not self.held_out:
+            outer = self.nested.out_of_fold(data)
         least = float(np.nanmin(choice.scores.cv_error))
-        subject = Subject(self.data, choice.family, choice.candidate, compared, outer, least)
-        if not self.plan.is_thrifty(self.data) or copies_dominate(self.data):
+        subject = Subject(data, choice.family, choice.candidate, compared, outer, least)
+        if self.sampled:
+            error = self.nested.error.estimate if self.nested and self.held_out else None
+            larger = LargerFit(self.sampled.grown, error, self.sampled.rows.rest > 1)
+            subject = replace(subject, larger=larger)
+        if not self.plan.is_thrifty(data) or copies_dominate(data):
             return subject
         complete = self.plan.effort != "quick"  # which compares no kernel
         known = self._references() if complete else None
@@ -107,7 +138,7 @@ class SelectionDetails:
 
     def _validated(self) -> Floats | None:
         """The choice's held-out predictions, where more fits of it would cost much."""
-        data, choice, winner = self.data, self.choice, self.choice.winner
+        data, choice, winner = self.resampling.whole, self.choice, self.choice.winner
         costly = len(data) >= LARGER_FOLD_ROWS and not choice.family.readable
         if not (
             costly and self.nested and has_five_folds(data) and choice.candidate == winner.best
@@ -119,7 +150,7 @@ class SelectionDetails:
 
     def _references(self) -> list[Reference]:
         """The held-out losses of ridge and the other flexible families, which bound the noise."""
-        data, rows, found = self.data, self.resampling.kept, []
+        data, rows, found = self.resampling.whole, self.resampling.kept, []
         for name, tuned in self.finalists.scored.items():
             family = tuned.family
             spare = isinstance(family, Blend) or (family.readable and family.kind != "ridge")
@@ -144,6 +175,11 @@ class SelectionDetails:
 
     def completed_out_of_fold(self) -> Floats | None:
         """The same, after running any outer folds that a large table did without."""
+        if self.sampled:
+            raise TradeoffError(
+                "This table was sampled, so there is no held-out prediction for each of its rows. "
+                "The held-out rows are summed up in error, metrics and the report."
+            )
         predictions = self.out_of_fold()
         if predictions is not None:
             for rows, own in self._skipped_folds:
@@ -155,8 +191,11 @@ class SelectionDetails:
         run = Run(self.resampling.options.seed, self.n_jobs)
         return skipped_folds(self.data, self.plan, self.nested, run) if self.nested else []
 
+    @property
+    def outer_choices(self) -> list[OuterFold]:
+        return self.nested.outcomes if self.nested and not self.held_out else []
+
     def wins(self) -> dict[str, int]:
         """How many outer folds made each choice, the commonest first."""
-        outcomes = self.nested.outcomes if self.nested else []
-        names = (o.family.label(o.family.shown(o.candidate), digits=2) for o in outcomes)
+        names = (o.family.label(o.family.shown(o.candidate), digits=2) for o in self.outer_choices)
         return dict(Counter(names).most_common())

@@ -195,9 +195,12 @@ def _settings(details: SelectionDetails) -> dict[str, Any]:
     families = ", ".join(map(repr, plan.families))
     if plan.default:
         families = f"{', '.join(family.name for family in plan.families)} (the default)"
+    used = details.sampled and details.sampled.rows
     given = [role for role, was_given in roles.items() if was_given]
     return {
-        "rows": f"{len(data):,} of {data.given_rows:,}",
+        "rows": f"{used.fitted:,} of {used.table:,}"
+        if used
+        else f"{len(data):,} of {data.given_rows:,}",
         "features": ", ".join(features),
         "also given": ", ".join(given) or "no groups, time or weights",
         "families": families,

@@ -153,7 +153,7 @@ class _HeldOut:
             ahead = model.as_rows(some.values + model.extent.ahead, predictions, some.exposure)
         read, weights = _columns_read(model, seen[0].matrix), effective_weights(some.importance())
         return [
-            with_fit_error(each, training, weights, len(self.data), tested, read)
+            with_fit_error(each, training, weights, model.rows, tested, read)
             for each, training, tested in zip(found, seen, ahead, strict=True)
         ]
 

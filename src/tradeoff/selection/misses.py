@@ -46,9 +46,9 @@ def worst_rows(details: SelectionDetails) -> WorstRows | None:
         return None
     rows = data.take(worst)
     return WorstRows(
-        positions=rows.positions,
+        positions=details.in_table(rows.positions),
         cells=as_frame(rows.as_given(), "X").set_axis(list(data.schema.given), axis=1),
-        indexed=isinstance(data.source, pd.DataFrame),
+        indexed=isinstance(data.source, pd.DataFrame) and not details.sampled,
         observed=rows.exposed(in_own_units(rows).y),
         predicted=data.target.scale.from_fit(held_out[rows.positions]),
         decided=data.target.decide(held_out[rows.positions]) if data.target.classes else None,

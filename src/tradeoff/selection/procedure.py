@@ -9,6 +9,7 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.families.abilities import SharesFolds
 from tradeoff.families.logs import on_log_axes
 from tradeoff.model.fitting import fit_model
+from tradeoff.model.model import Model
 from tradeoff.runtime.run import Run
 from tradeoff.scoring.promise import Promise
 from tradeoff.selection.checks import about_search, about_signal, strays_in_gaps
@@ -19,6 +20,7 @@ from tradeoff.selection.choosing.plan import Plan, unblended
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.intervals import with_intervals, with_intervals_later
 from tradeoff.selection.outer.nested import (
+    Nested,
     OuterFold,
     choose_and_test,
     make_resamplings,
@@ -36,19 +38,33 @@ _HEAVY_CELLS = 20_000
 
 def run_selection(data: Dataset, plan: Plan, run: Run, findings: list[Finding]) -> Selection:
     """`findings` are those about the data, which the result passes on."""
+    resampling, choice, nested = compare(data, plan, run)
+    model = fit_model(data, choice.family, choice.candidate, run.seed, [])
+    details = SelectionDetails(data, choice, nested, plan, resampling, run.n_jobs)
+    return selection_of(details, model, findings)
+
+
+def compare(data: Dataset, plan: Plan, run: Run) -> tuple[Resampling, Choice, Nested | None]:
+    """The folds of all rows, the choice that they make, and any outer folds' test of it."""
     resamplings, outer_folds = make_resamplings(data, plan, run.seed)
     announce_costs(resamplings, plan, run)
-    choice, outcomes = _compare(resamplings, plan, run)
-    nested = nested_error(data, outer_folds, outcomes) if outer_folds else None
+    choice, outcomes = _chosen(resamplings, plan, run)
+    return (
+        resamplings[0],
+        choice,
+        nested_error(data, outer_folds, outcomes) if outer_folds else None,
+    )
 
-    model = fit_model(data, choice.family, choice.candidate, run.seed, [])
+
+def selection_of(details: SelectionDetails, model: Model, findings: list[Finding]) -> Selection:
+    """The fitted choice gains its intervals and its promise, and the findings are completed."""
+    data, choice, nested = details.data, details.choice, details.nested
+    plan, resampling = details.plan, details.resampling
     # The outer folds may have chosen models on other scales, whose errors say little of this one's.
-    if nested and not on_log_axes(choice.family):
+    if nested and (details.held_out or not on_log_axes(choice.family)):
         fitted = with_intervals(model.details, data, nested.folds, nested.rows, nested.predictions)
     else:
-        fitted = with_intervals_later(
-            model.details, resamplings[0], choice.family, choice.candidate
-        )
+        fitted = with_intervals_later(model.details, resampling, choice.family, choice.candidate)
     promise = Promise.of(nested.tested, fitted.schema) if nested else None
     model = replace(model, details=replace(fitted, promise=promise))
     findings = [
@@ -57,13 +73,12 @@ def run_selection(data: Dataset, plan: Plan, run: Run, findings: list[Finding]) 
         *findings,
         *model.findings,
         *about_search(data, choice, plan),
-        *near_interpolation(resamplings[0], choice.scores.edf[choice.chosen]),
+        *near_interpolation(resampling, choice.scores.edf[choice.chosen]),
     ]
-    details = SelectionDetails(data, choice, nested, plan, resamplings[0], run.n_jobs)
-    return Selection(_table(choice, resamplings[0]), model, tuple(findings), details)
+    return Selection(_table(choice, resampling), model, tuple(findings), details)
 
 
-def _compare(resamplings: list[Resampling], plan: Plan, run: Run) -> tuple[Choice, list[OuterFold]]:
+def _chosen(resamplings: list[Resampling], plan: Plan, run: Run) -> tuple[Choice, list[OuterFold]]:
     """The choice on all rows, and the choice and predictions of each outer fold."""
     data = resamplings[0].whole
     refits = not all(family.offers(SharesFolds, data) for family in unblended(plan.families))

@@ -296,7 +296,13 @@ class Selection(Shown):
             with Progress("Diagnosing", progress) as shown:
                 run = Run(details.resampling.options.seed, details.n_jobs, shown)
                 known = [wild_cell_finding(details.wild_cell)] if details.wild_cell else []
-                details.diagnoses[key] = run_diagnosis(details.subject(), noise_sd, run, known)
+                found = run_diagnosis(details.subject(), noise_sd, run, [])
+            own = (
+                details.sampled.numbering.findings(found.findings)
+                if details.sampled
+                else found.findings
+            )
+            details.diagnoses[key] = replace(found, findings=(*known, *own))
         return details.diagnoses[key]
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A selection's summary, and the same as the entries of its `to_dict`."""
 
 import math
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
 
@@ -58,6 +58,7 @@ def summary_of(
             Importance(row.Index, Estimate(row.importance, row.low, row.high)) for row in importance
         ],
         diagnosis=diagnosis_summary(details.diagnosis) if details.diagnosis else None,
+        rows_used=details.sampled and details.sampled.rows,
         timed=details.data.time is not None,
         asked=details.asked,
         narrowings=cache(lambda: narrowings(model.details)),
@@ -87,6 +88,8 @@ def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str
         }
 
     return {
+        "rows_used": summary.rows_used
+        and asdict(summary.rows_used) | {"rest_gain": summary.rest_gain},
         "wild_cell": summary.wild_cell,
         "r2": squared and squared.r2,
         "baseline_rmse": squared and squared.baseline_rmse,
@@ -133,7 +136,9 @@ def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str
 
 def _problem(details: SelectionDetails) -> Problem:
     data = details.data
-    problem = problem_of(data.target, data.schema, len(data))
+    problem = problem_of(
+        data.target, data.schema, details.sampled.rows.table if details.sampled else len(data)
+    )
     return (
         problem
         if details.choice.family.encoded
@@ -173,7 +178,7 @@ def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str
 def _choice(details: SelectionDetails) -> ChoiceSummary:
     choice, loss = details.choice, details.loss
     family, params = choice.family, choice.family.params(choice.candidate)
-    outcomes = details.nested.outcomes if details.nested else []
+    outcomes = details.outer_choices
     blend = []
     if isinstance(family, Blend):
         blend = list(zip((each.name for each in family.members), family.shares, strict=True))

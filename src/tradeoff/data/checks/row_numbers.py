@@ -42,8 +42,13 @@ def is_the_time(data: Dataset, cells: Floats) -> bool:
     return data.time is not None and bool((np.argsort(cells) == np.argsort(data.time)).all())
 
 
-def without_row_numbers(data: Dataset, wanted: Collection[object]) -> tuple[Dataset, list[Finding]]:
-    """`wanted` holds the names or places of columns that stay in any case."""
+def without_row_numbers(
+    data: Dataset, wanted: Collection[object], spacing: float
+) -> tuple[Dataset, list[Finding]]:
+    """`wanted` holds the names or places of columns that stay in any case.
+
+    The rows are one in every `spacing` of their table's.
+    """
     schema = data.schema
     if not schema.named:
         return data, []
@@ -52,7 +57,7 @@ def without_row_numbers(data: Dataset, wanted: Collection[object]) -> tuple[Data
         index
         for index, column in enumerate(schema.columns)
         if column.kind == "number"
-        and _labels_rows(column.name, data.values[:, index])
+        and _labels_rows(column.name, data.values[:, index], spacing)
         and column.name not in names
         and schema.given.index(column.name) not in wanted
         and not is_the_time(data, data.values[:, index])
@@ -81,7 +86,7 @@ def name_words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
-def _labels_rows(name: str, cells: Floats) -> bool:
+def _labels_rows(name: str, cells: Floats, spacing: float) -> bool:
     words = name_words(name)
     is_label = _LABEL.fullmatch(words)
     if not (is_label or _COUNTER.fullmatch(words)):
@@ -92,4 +97,4 @@ def _labels_rows(name: str, cells: Floats) -> bool:
         return False
     if (distinct != distinct.round()).any():
         return False
-    return bool(is_label or np.median(np.diff(distinct)) == 1)
+    return bool(is_label or np.median(np.diff(distinct)) <= spacing)

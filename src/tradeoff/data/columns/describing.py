@@ -1,6 +1,5 @@
 """Working out from the training rows what each column is."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +14,7 @@ from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Row, message_of
-from tradeoff.base.names import find_column
+from tradeoff.base.names import find_column, natural_order
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns import numerals, times
 from tradeoff.data.columns.column import Column
@@ -231,12 +230,7 @@ def _conditions(cells: pd.Series, findings: list[Finding]) -> Column:
         )
     findings += _similar_categories(name, labels)
     column = _category(cells, labels, np.bincount(codes), findings, MOST_CONDITIONS)
-    return replace(column, levels=tuple(sorted(labels, key=_natural_order)), conditions=True)
-
-
-def _natural_order(label: str) -> list[str | float]:
-    parts = re.split(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)", label)
-    return [float(part) if place % 2 else part for place, part in enumerate(parts)]
+    return replace(column, levels=tuple(sorted(labels, key=natural_order)), conditions=True)
 
 
 def _category(

@@ -15,6 +15,11 @@ def is_polars(value: object) -> bool:
     return type(value).__module__.startswith("polars")
 
 
+def is_dask(value: object) -> bool:
+    """Whether it is a Dask frame or series."""
+    return hasattr(value, "__dask_graph__") and hasattr(value, "map_partitions")
+
+
 def as_table(value: Any, what: str) -> Any:
     """A 2-D array, or a frame of the caller's own library. Arrays and frames are not copied.
 
@@ -29,6 +34,12 @@ def as_table(value: Any, what: str) -> Any:
         if hasattr(value, "collect"):
             return value.collect()
         return value.to_frame(value.name or what.lower()) if hasattr(value, "to_frame") else value
+    if is_dask(value):
+        raise TradeoffError(
+            f"{what} is on Dask, which only select, predict, predict_proba, interval and check "
+            "read in parts, and only with a Dask frame as X. For other calls, use "
+            f"{what}.compute() if it fits in memory, or map_partitions."
+        )
     if hasattr(value, "toarray"):
         raise TradeoffError(f"{what} is a sparse matrix. Pass {what}.toarray().")
     try:

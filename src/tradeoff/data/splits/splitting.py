@@ -18,7 +18,7 @@ from tradeoff.runtime.parts import seed_parts
 from tradeoff.runtime.seeds import stream
 
 HOLD_OUT_ROWS = 200_000  # with more rows, one hold-out is as precise as anyone needs
-_HOLD_OUT_SHARE = 0.2
+HOLD_OUT_SHARE = 0.2
 # Up to _FEW_ROWS rows, each training row counts and a fit is cheap, so there are more folds.
 _FEW_ROWS = 500
 _FOLDS_FOR_FEW_ROWS = 10
@@ -49,7 +49,7 @@ Splitting = (
 def default_cv(data: Dataset) -> int | float:
     """More folds for few rows, where each training row counts; a hold-out for very many."""
     if len(data) > HOLD_OUT_ROWS and data.groups is None and data.time is None:
-        return _HOLD_OUT_SHARE
+        return HOLD_OUT_SHARE
     return _FOLDS_FOR_FEW_ROWS if len(data) <= _FEW_ROWS and data.time is None else _FOLDS
 
 

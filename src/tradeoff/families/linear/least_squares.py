@@ -123,12 +123,18 @@ class LeastSquaresPath(Path):
             least = self.least_block if route is Gram else 8 * self.basis.width
             spans = blocks(len(rows), self.basis.width, least)
             stats = functools.reduce(add, (route.of(*self.weighted_rows(rows[s])) for s in spans))
+        return self._in_model_columns(stats)
+
+    def _in_model_columns(self, stats: SufficientStats) -> SufficientStats:
         transform = self.design.transform
         return stats if transform is None else stats.transformed(transform)
 
     @property
     def whole(self) -> SufficientStats:
         """The statistics of all rows. The shares do not depend on the number of threads."""
+        if self._whole is None and (table := self.options.table):
+            stats = table.stats(self.data, self.basis, self.offset, self.route)
+            self._whole = self._in_model_columns(stats)
         if self._whole is None:
             shares = np.array_split(np.arange(len(self.data)), min(8, 1 + len(self.data) // 8192))
             self._whole = functools.reduce(add, self._map(self.stats_of, shares))

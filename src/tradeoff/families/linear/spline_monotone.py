@@ -44,6 +44,10 @@ class MonotonePath(Path):
 
     def _gram(self, rows: Ints) -> tuple[Floats, Floats]:
         """ΦᵀWΦ and ΦᵀWy, under the rows' own weights."""
+        if (table := self.options.table) and len(rows) == len(self.data):
+            stats = table.stats(self.data, self.design.basis, self.offset, Gram)
+            stats = stats.transformed(self.design.transform)
+            return stats.inner, stats.cross
         gram, right = np.zeros((self.design.width,) * 2), 0.0
         for block in blocks(len(rows), self.design.width):
             own = rows[block]

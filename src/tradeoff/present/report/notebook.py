@@ -98,6 +98,7 @@ def selection_html(summary: SelectionSummary) -> str:
     sections = [
         ("Check", error_text.wild_cell_lines(summary.error)),
         ("Model", [selection_text.chosen_words(summary), selection_text.why(summary)]),
+        ("Rows", selection_text.rows_lines(summary)),
         selection_text.more_rows_section(summary),
         ("Decision", decision_lines(summary.problem)),
         ("Error", error_text.error_lines(summary.error)),

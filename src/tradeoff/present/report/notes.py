@@ -11,6 +11,7 @@ _ROUTINE = {
     "column-dropped",
     "failed-candidates",
     "family-skipped",
+    "sampled",
     "log-scale",
     "no-diagnosis",
     "no-lightgbm",
@@ -51,6 +52,8 @@ _CITE_NO_CELL = (_ROUTINE - {"failed-candidates", "no-diagnosis", "precision-wei
 _REWORDED = {
     "dominant-group": "One group or time holds much of the data, so the error is rough.",
     "dominant-weight": "One row holds much of the weight, so the error is rough.",
+    "files-read": "Some files have no rows, or lines that were left out.",
+    "not-every-row": "The model takes logarithms, so it could not be fitted to every row.",
     "heavy-tails": "A few rows make up much of the error, so it is rough.",
     "looks-like-classes": "The target looks like classes, but was treated as a number.",
     "looks-like-counts": "The target looks like counts, but was treated as any other number.",

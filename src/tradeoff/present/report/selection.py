@@ -31,7 +31,7 @@ class TableFile(NamedTuple):
     """The file that the table was read from."""
 
     name: str
-    lines: Ints  # each row's number, as a spreadsheet shows the file
+    lines: Ints | None  # each row's number, as a spreadsheet shows it; None for a table in parts
 
 
 def write_report(
@@ -43,8 +43,10 @@ def write_report(
 ) -> None:
     """`command` is the command line that made the selection, if one did."""
 
+    lines = file.lines if file else None
+
     def row_number(position: int) -> int:
-        return int(file.lines[position]) if file else position + 1
+        return int(lines[position]) if lines is not None else position + 1
 
     summary = renumbered(summary, row_number)
     if not exhibits.rows:

@@ -81,6 +81,7 @@ class DiagnosisSummary:
     verdict: str
     fourfold_gain: Estimate | None  # the fall in the quoted error; None for rows in time order
     chosen: bool  # by validation; the forecast is then for a new choice, and not for this model
+    spare_rows: bool  # whether the table has more than were fitted
     bias_falls: bool  # whether the forecast has more rows lower the bias
     actions: list[Action]  # the largest gain first, and bounds last
     segments: list[Segment]
@@ -89,6 +90,7 @@ class DiagnosisSummary:
     findings: tuple[Finding, ...]
     measured: Mapping[float, Estimate]  # the error, by the multiple of the data
     forecasts: Callable[[], Mapping[float, Estimate]]  # its ratio to today's, likewise
+    gain_from: Callable[[float], Estimate]  # as `fourfold_gain`, from a multiple up to the furthest
     quick_to_vary: Callable[[], bool]  # whether `along_complexity` is possible, and takes few fits
     along_complexity: Callable[[], PartsAlong]
 

@@ -46,6 +46,19 @@ class ChoiceSummary:
     family_wins: int  # of those
 
 
+@dataclass(frozen=True)
+class RowsUsed:
+    """The rows of a table that was sampled. The fields are keys of `to_dict()["rows_used"]`."""
+
+    table: int  # that have a target and a weight
+    chosen: int  # on which the model was chosen
+    fitted: int
+    tested: int  # on which the error was measured
+    tested_fit: int | None  # the rows of the fit that those tested; None for the sample's own folds
+    rest: float  # the table's rows or groups, over those that were fitted
+    rare: list[str]  # the classes of which more than their share was drawn
+
+
 class Importance(NamedTuple):
     column: str
     rise: Estimate  # in the mean loss, when it is shuffled; NaN if that could not be measured
@@ -118,6 +131,7 @@ class SelectionSummary:
     error: ErrorSummary | None  # None without outer folds
     importance: list[Importance]  # the most important first; empty if it is not known
     diagnosis: DiagnosisSummary | None
+    rows_used: RowsUsed | None  # None if all were used in memory
     timed: bool
     asked: tuple[Asked, ...]
     narrowings: Callable[[], list[Narrowing]]  # of a curve's parameters
@@ -131,6 +145,13 @@ class SelectionSummary:
     @property
     def parameters_lead(self) -> bool:
         return self.model.formula is not None and self.model.formula.leads
+
+    @property
+    def rest_gain(self) -> Estimate | None:
+        """The fall in the quoted error that the rows outside the fit should bring, if known."""
+        if not (self.rows_used and self.rows_used.rest > 1 and self.diagnosis) or self.timed:
+            return None
+        return self.diagnosis.gain_from(self.rows_used.rest)
 
     @property
     def wild_cell(self) -> WildCell | None:

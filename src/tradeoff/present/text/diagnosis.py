@@ -70,9 +70,13 @@ def forecast_sentence(summary: DiagnosisSummary, error_name: str = "") -> str:
     """`error_name` stands in place of the loss's label."""
     if not (gain := summary.fourfold_gain):
         return "No forecast: further rows would come from another time."
+    more = f"Four times the {summary.units.name}s"
+    return gain_sentence(more, gain, error_name or summary.parts.loss.label)
+
+
+def gain_sentence(more: str, gain: Estimate, error_name: str) -> str:
     value, least, most = (round(100 * end) for end in (gain.value, gain.low, gain.high))
-    error_name = error_name or summary.parts.loss.label
-    more = f"Four times the {summary.units.name}s would lower the {error_name} by"
+    more = f"{more} would lower the {error_name} by"
     if value < 1:
         return f"{more} {max(most, 1)}% at most."
     return f"{more} about {value}%{_range(least, most)}."

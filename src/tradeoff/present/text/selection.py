@@ -1,6 +1,6 @@
 """A selection in words."""
 
-from tradeoff.base.errors import counted
+from tradeoff.base.errors import counted, listing
 from tradeoff.base.words import number, percent, printable
 from tradeoff.losses.loss import Loss
 from tradeoff.present.summaries.error import WildCell
@@ -14,7 +14,7 @@ from tradeoff.present.text.common import (
     mean_loss_name,
     page,
 )
-from tradeoff.present.text.diagnosis import diagnosis_sections
+from tradeoff.present.text.diagnosis import diagnosis_sections, gain_sentence
 from tradeoff.present.text.error import (
     MEND_WILD_CELL,
     error_lines,
@@ -152,6 +152,40 @@ def choice_note(summary: SelectionSummary) -> str:
     return printable(f"{note}. Diagnosing it.")
 
 
+def rows_lines(summary: SelectionSummary) -> list[str]:
+    """Which rows of a sampled table did what."""
+    if not (used := summary.rows_used):
+        return []
+    fitted = "all of them" if used.fitted == used.table else f"{used.fitted:,}"
+    limit = "" if used.fitted == used.table else ", as many as the effort allows"
+    line = (
+        f"Of {used.table:,} rows, it was chosen on {used.chosen:,}, and fitted to {fitted}{limit}."
+    )
+    if used.tested_fit == used.fitted:
+        line += f" Another {used.tested:,} measured the error."
+    elif used.tested_fit:
+        line += (
+            f" The error is that of the same model fitted to {used.tested_fit:,}, on "
+            f"{used.tested:,} {'later ones' if summary.timed else 'others'}."
+        )
+    elif used.tested:
+        line += " The error is from outer folds of the first sample, so it is of a smaller fit."
+    lines = [line]
+    if gain := summary.rest_gain:
+        assert summary.diagnosis
+        furthest, units = max(summary.diagnosis.forecasts()), f"{summary.diagnosis.units.name}s"
+        more = f"Using all the {units}"
+        if used.rest > furthest:
+            more = f"The forecast reaches only to {furthest:.0f} times the {units}, which"
+        lines.append(gain_sentence(more, gain, summary.problem.loss.label))
+    if used.rare:
+        lines.append(
+            f"More than their share of the rows of {listing(used.rare)} were drawn. Weights undo "
+            "that in the fit, the error and the shares, but not in counts of rows."
+        )
+    return lines
+
+
 def more_rows_section(summary: SelectionSummary) -> Section:
     return "More rows", more_rows_sentences(summary.narrowings()) if summary.parameters_lead else []
 
@@ -167,6 +201,7 @@ def selection_text(summary: SelectionSummary) -> str:
     sections = [
         ("Check", wild_cell_lines(summary.error)),
         ("Model", [chosen_words(summary)]),
+        ("Rows", rows_lines(summary)),
         formula_section(formula, summary.problem.loss),
         asked_section(summary.asked),
         differences_section(formula),

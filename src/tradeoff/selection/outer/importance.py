@@ -18,7 +18,7 @@ from tradeoff.runtime.jobs import batch
 from tradeoff.runtime.run import Run
 from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.outer.nested import Nested
-from tradeoff.selection.outer.shuffling import Swaps, loss_rises, plan_swaps
+from tradeoff.selection.outer.shuffling import Swaps, plan_swaps, rises_of_fit
 from tradeoff.validation.resampling import Resampling
 
 MOST_COLUMNS = 10_000  # the work grows as their square, and here takes minutes
@@ -46,14 +46,15 @@ class _RefitAndShuffle:
 
     def __call__(self, data: Dataset) -> Arrays:
         path = self.family.path(data.take(self.train), [self.candidate], self.options)
-        return {"rises": loss_rises(path, path.fit(), data, self.swaps)}
+        return {"rises": rises_of_fit(path, path.fit(), data, self.swaps)}
 
 
 def refitted_importance(
     resampling: Resampling, choice: Choice, nested: Nested | None, run: Run
 ) -> pd.DataFrame:
     """From new fits: of each outer fold's choice or, if there are none, of `choice`."""
-    data, folds = resampling.whole, nested.folds if nested else resampling.folds
+    data = nested.tested.data if nested else resampling.whole
+    folds = nested.folds if nested else resampling.folds
     if len(data.schema.given) > MOST_COLUMNS:
         raise TradeoffError(
             f"The importance of {len(data.schema.given):,} columns is past the limit of "

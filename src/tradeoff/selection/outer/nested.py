@@ -33,7 +33,7 @@ from tradeoff.scoring.tested import MeanLoss, Tested
 from tradeoff.search.space import grid_points
 from tradeoff.selection.choosing.choice import Choice, choose
 from tradeoff.selection.choosing.plan import Plan, unblended
-from tradeoff.selection.outer.shuffling import Swaps, is_cheap, loss_rises, plan_swaps
+from tradeoff.selection.outer.shuffling import Swaps, is_cheap, plan_swaps, rises_of_fit
 from tradeoff.validation.checks import AllFailedError
 from tradeoff.validation.enough import copies_dominate, copies_once, first_folds, folds_needed
 from tradeoff.validation.resampling import Resampling
@@ -108,7 +108,7 @@ class PredictUnseen:
             )
         result = {"predictions": values[:, 0]}
         if self.swaps:
-            result["rises"] = loss_rises(path, fits, resampling.whole, self.swaps)
+            result["rises"] = rises_of_fit(path, fits, resampling.whole, self.swaps)
         return result
 
 

@@ -1,6 +1,6 @@
 """Giving held-out rows one column's cells from other rows, and measuring what that costs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -65,29 +65,40 @@ def plan_swaps(data: Dataset, tests: Sequence[Ints], seed: int) -> list[Swaps]:
     return list(map(Swaps, np.split(rows, cuts), np.split(rng.permutation(rows), cuts)))
 
 
-def loss_rises(path: Path, fits: Fits, data: Dataset, swaps: Swaps) -> Floats:
+def rises_of_fit(path: Path, fits: Fits, data: Dataset, swaps: Swaps) -> Floats:
+    """`loss_rises` for a path with one candidate."""
+
+    def predict(rows: Dataset) -> Floats:
+        blocks = path.predict_in_blocks(fits, rows, np.arange(len(rows)))
+        return np.concatenate([own[:, 0] for _, own in blocks])
+
+    return loss_rises(predict, path.family.encoded, data, swaps)
+
+
+def loss_rises(
+    predict: Callable[[Dataset], Floats], encoded: bool, data: Dataset, swaps: Swaps
+) -> Floats:
     """How much each swap adds to its row's loss, (swaps, the caller's columns).
 
-    NaN where the fit, of one candidate, cannot predict the changed row.
+    NaN where the changed row cannot be predicted. `encoded` is as in `Family`.
     """
     schema, count = data.schema, len(swaps.rows)
     rises = np.zeros((count, len(schema.given)))
     if not count:
         return rises
-    read = set(schema.names if path.family.encoded else schema.given)
+    read = set(schema.names if encoded else schema.given)
     places = [place for place, name in enumerate(schema.given) if name in read]
     step = max(1, _CELLS_AT_ONCE // (count * len(places)))
     loss, y = data.target.loss, data.y[swaps.rows]
 
     def predicted(rows: Dataset) -> Floats:
-        blocks = path.predict_in_blocks(fits, rows, np.arange(len(rows)))
-        return np.concatenate([own[:, 0] for _, own in blocks]).reshape(-1, *y.shape)
+        return predict(rows).reshape(-1, *y.shape)
 
     with np.errstate(over="ignore", invalid="ignore"):
         before = predicted(data.take(swaps.rows))
         for start in range(0, len(places), step):
             batch = places[start : start + step]
-            after = predicted(_swapped(data, swaps, batch, path.family.encoded))
+            after = predicted(_swapped(data, swaps, batch, encoded))
             same = np.abs(after - before) <= _ROUNDING * np.abs(before)
             change = loss.of(y, after) - loss.of(y, before)
             rises[:, batch] = np.where(same.all(axis=2), 0, change).T

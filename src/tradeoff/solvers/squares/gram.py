@@ -105,6 +105,11 @@ class Gram:
             raise LostDigitsError
         return np.asarray(errors)
 
+    def rss_by_target(self, coefficients: Floats) -> Floats:
+        """As in `QR`, for a fit that `rss` accepts."""
+        per_column = self.inner @ coefficients - 2 * self.cross
+        return np.maximum((coefficients * per_column).sum(axis=0) + self.total, 0)
+
     def times(self, vectors: Floats) -> Floats:
         return self.inner @ vectors
 

@@ -80,6 +80,10 @@ class QR:
         residuals = np.tensordot(self.design, coefficients, 1) - self.y[:, None, :]
         return np.asarray(np.square(residuals).sum(axis=(0, 2)))
 
+    def rss_by_target(self, coefficients: Floats) -> Floats:
+        """The same for each target, from (columns, targets)."""
+        return np.asarray(np.square(self.design @ coefficients - self.y).sum(axis=0))
+
     def times(self, vectors: Floats) -> Floats:
         """ΦᵀΦ·vectors."""
         return self.design.T @ (self.design @ vectors)

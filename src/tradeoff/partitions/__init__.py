@@ -1,0 +1,1 @@
+"""A table that is larger than memory: its partitions, a count of its rows, and a sample of them."""

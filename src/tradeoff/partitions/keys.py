@@ -1,0 +1,64 @@
+"""A random number for each row or group, which follows from its cells and not from its place."""
+
+import numpy as np
+import pandas as pd
+
+from tradeoff.base.arrays import BLOCK_CELLS, Floats, Ints
+from tradeoff.runtime.seeds import stream
+
+REPEATS = 0.01  # the share of rows that may equal another before their places must tell them apart
+_HALF = np.uint64(32)
+
+
+def keys_of(frame: pd.DataFrame, seed: int) -> Ints:
+    """A hash of each row, whatever the order of the columns.
+
+    It adds up each cell's bits times its column's random factor, which is several times as fast
+    as `pandas.util.hash_pandas_object`.
+    """
+    total, spare = np.zeros(len(frame), np.uint64), np.empty(BLOCK_CELLS // 4, np.uint64)
+    columns = [(_bits(cells), _factor(seed, str(name))) for name, cells in frame.items()]
+    for start in range(0, len(frame), len(spare)):
+        span = slice(start, start + len(spare))
+        own = spare[: len(total[span])]
+        for bits, factor in columns:
+            np.right_shift(bits[span], _HALF, out=own)  # or a round number's low bits are all 0
+            own ^= bits[span]
+            own *= factor
+            total[span] += own
+        total[span] = pd.util.hash_array(total[span] + _factor(seed, "")) if columns else 0
+    return total
+
+
+def _factor(seed: int, name: str) -> np.uint64:
+    return stream(seed, f"sample by {name}").integers(2**64, dtype=np.uint64) | np.uint64(1)
+
+
+def _bits(cells: pd.Series) -> Ints:
+    """Alike for a number of any type, since one empty cell makes a partition's integers floats."""
+    if cells.dtype.kind in "biuf":
+        numbers = cells if cells.dtype == float else cells.astype(float)
+        return np.asarray(numbers.to_numpy().view(np.uint64))
+    if cells.dtype.kind in "mM":
+        cells = cells.dt.as_unit("us")
+    hashable = cells.astype(str) if cells.dtype == object else cells
+    return np.asarray(pd.util.hash_pandas_object(hashable, index=False))
+
+
+def repeats(keys: Ints) -> bool:
+    ordered = np.sort(keys)
+    return bool(np.count_nonzero(ordered[1:] == ordered[:-1]) > REPEATS * len(keys))
+
+
+def told_apart(keys: Ints, partition: int) -> Ints:
+    """New keys, in which equal rows differ by their partition and their count within it.
+
+    Rows that are equal by chance, as in a table of a few categories, must be drawn one by one.
+    """
+    counts = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64)
+    return np.asarray(pd.util.hash_array(keys + pd.util.hash_array(counts + (partition << 32))))
+
+
+def uniform(keys: Ints) -> Floats:
+    """From 0 to below 1."""
+    return np.asarray((keys >> np.uint64(11)).view(np.int64) * 2.0**-53)

@@ -1,0 +1,42 @@
+"""A model's answers for a Dask frame, as Dask frames that are computed a partition at a time."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tradeoff.base.arrays import Floats
+from tradeoff.base.errors import TradeoffError
+from tradeoff.base.message import message_of
+from tradeoff.partitions.arguments import large_table
+from tradeoff.partitions.table import FramePartitions
+from tradeoff.runtime.passes import Passes
+from tradeoff.runtime.threads import one_thread
+
+Answer = Callable[..., Floats]  # of some rows, and of `exposure` if they have one
+
+
+def by_partition(answer: Answer, X: Any, exposure: Any, names: Collection[Any]) -> Any:
+    """A Dask frame with X's index and these `names`, which `answer` has a column for each of."""
+    from dask.dataframe.dispatch import make_meta
+
+    column, frame = None, X.to_frame() if X.ndim == 1 else X
+    if exposure is not None and not isinstance(exposure, int | float | np.number):
+        table = large_table(frame, None, {"exposure": exposure}, Passes())
+        assert table
+        assert isinstance(table.partitions, FramePartitions)
+        column, frame = table.roles["exposure"], table.partitions.frame
+        exposure = None
+
+    def answered(rows: pd.DataFrame, partition_info: dict[str, Any] | None = None) -> pd.DataFrame:
+        own = exposure if column is None else rows[column]
+        try:
+            with one_thread():
+                found = answer(rows) if own is None else answer(rows, exposure=own)
+        except TradeoffError as error:
+            where = f"In partition {partition_info['number']}: " if partition_info else ""
+            raise TradeoffError(where + message_of(error)) from None
+        return pd.DataFrame(found.reshape(len(rows), len(names)), rows.index, list(names))
+
+    return frame.map_partitions(answered, meta=answered(make_meta(frame)))

@@ -1,0 +1,234 @@
+"""The steps of such a selection.
+
+The rows that are drawn are a *pool*. A fifth of it is held out to measure the error. The model is
+chosen on a *sample* from the rest, and is fitted to all the rest, or to every row of the table.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+
+import numpy as np
+
+from tradeoff.base.arrays import Ints
+from tradeoff.base.errors import TradeoffError
+from tradeoff.base.findings import Finding
+from tradeoff.data.checks.audit import audit
+from tradeoff.data.checks.row_numbers import ChosenColumns
+from tradeoff.data.dataset import Dataset
+from tradeoff.data.outcomes import with_costs
+from tradeoff.data.splits.folds import Folds
+from tradeoff.data.splits.splitting import HOLD_OUT_SHARE, make_folds, units_of
+from tradeoff.families.logs import OnLogs
+from tradeoff.families.reweighting import with_shared_weights
+from tradeoff.model.fitting import fit_model
+from tradeoff.model.model import Model
+from tradeoff.partitions.arguments import LargeTable
+from tradeoff.partitions.census import Design, take_census
+from tradeoff.partitions.sample import Sample, Sampler, draw, weighted_by
+from tradeoff.present.summaries.selection import RowsUsed
+from tradeoff.runtime.run import Run
+from tradeoff.selection.choosing.choice import Choice
+from tradeoff.selection.choosing.defaults import with_defaults
+from tradeoff.selection.choosing.plan import Effort, Plan
+from tradeoff.selection.details import Sampled, SelectionDetails
+from tradeoff.selection.large.every_row import adds_up, fit_every_row
+from tradeoff.selection.outer.nested import Nested, OuterFold, nested_error
+from tradeoff.selection.outer.shuffling import is_cheap, loss_rises, plan_swaps
+from tradeoff.selection.procedure import compare, run_selection, selection_of
+from tradeoff.selection.result import Selection
+
+# The rows of the sample and of the pool.
+SIZES: dict[Effort, tuple[int, int]] = {
+    "quick": (20_000, 200_000),
+    "normal": (100_000, 1_000_000),
+    "thorough": (400_000, 4_000_000),
+}
+# A wider table has as many cells in its pool as one of this width: as given, and as encoded.
+_COLUMNS, _ENCODED_COLUMNS = 20, 100
+_FEWEST_TO_HOLD_OUT = 100  # groups or times; one fifth of fewer is too few, so each fold is tested
+
+Intake = Callable[..., tuple[Dataset, list[Finding]]]  # as `dataset_for`, with the call's settings
+
+
+def pool_size(table: LargeTable, effort: Effort) -> float:
+    return SIZES[effort][1] * min(_COLUMNS / len(table.columns), 1)
+
+
+def select_large(
+    table: LargeTable, intake: Intake, loss: str | None, plan: Plan, run: Run
+) -> Selection:
+    """A table that is no larger than the sample gives what it would in memory."""
+    if any(isinstance(each, list) for each in (plan.cv, plan.outer)):
+        raise TradeoffError(
+            "Index pairs cannot split a table that is sampled. Give a number of folds, a fraction "
+            "or a splitter."
+        )
+    design = Design.of(table, loss, run.seed)
+    census = take_census(table, design)
+    sampler = Sampler(design, census, table.columns, pool_size(table, plan.effort))
+    size = min(SIZES[plan.effort][0], sampler.size)
+    whole = census.given_rows <= size
+    drawn = draw(table, sampler, whole)
+    with drawn.numbering.in_errors(), run.progress:
+        pool, findings = _dataset(table, drawn, intake)
+        if whole:
+            chosen = run_selection(pool, with_defaults(plan, pool), run, findings + audit(pool))
+        else:
+            chosen = _Steps(table, drawn, pool, plan, run).selection(size, findings)
+    model = replace(chosen.model, findings=drawn.numbering.findings(chosen.model.findings))
+    return replace(chosen, model=model, findings=drawn.numbering.findings(chosen.findings))
+
+
+def _dataset(table: LargeTable, drawn: Sample, intake: Intake) -> tuple[Dataset, list[Finding]]:
+    frame = drawn.frame
+    X = ChosenColumns(frame[table.features]) if table.chosen else frame[table.features]
+    spacing = drawn.sampler.census.given_rows / max(len(frame), 1)
+    data, findings = intake(X, table.y_of(frame), spacing=spacing, **table.roles_of(frame))
+    if table.costs:
+        with_costs(data.target, table.costs)
+    return with_shared_weights(data), drawn.findings + findings
+
+
+@dataclass(frozen=True, eq=False)
+class _Steps:
+    table: LargeTable
+    drawn: Sample
+    pool: Dataset  # without the weights that undo rare classes
+    plan: Plan
+    run: Run
+
+    def selection(self, size: float, findings: list[Finding]) -> Selection:
+        train, test = self._split()
+        share = len(train) / len(self.pool) if self.pool.time is None else 1
+        size = size / share  # so that it is the size of what is not held out
+        sample = self._in_order(self._among(train, size))
+        plan = with_defaults(self.plan, sample)
+        findings = findings + audit(self._as_in_table(sample))
+        resampling, choice, nested = compare(
+            sample, replace(plan, outer=None) if len(test) else plan, self.run
+        )
+
+        width = len(sample.encoder.sources)
+        most = max(self.drawn.sampler.size * min(_ENCODED_COLUMNS / width, 1), size)
+        model, data = None, sample
+        if len(test):
+            model = self._fitted(self._among(train, most), choice)
+            data, nested = self._tested(sample, self._among(test, most), choice, model)
+        tested = model.details.rows if model else None
+        if not model or self._needs_held_out(most, choice):
+            model = None  # its memory is free for the next
+            model, more = self._final(most, choice)
+            findings += more
+
+        census, rate = self.drawn.sampler.census, self._unit_rate
+        fitted = 1.0 if model.details.rows == census.rows else rate(most)
+        fitted *= share if model.details.rows == tested else 1
+        rare = census.class_rates(min(size, self.drawn.sampler.size))
+        rows = RowsUsed(
+            table=census.rows,
+            chosen=len(sample),
+            fitted=model.details.rows,
+            tested=len(np.unique(nested.rows)) if nested else 0,
+            tested_fit=tested,
+            rest=1 / fitted,
+            rare=sorted(rare),
+        )
+        # Outer folds on the sample measure a model of its size, and the diagnosis must agree.
+        grown = fitted / (rate(size) * share) if len(test) or not nested else 1.0
+        sampled = Sampled(rows, max(grown, 1.0), self.drawn.numbering)
+        details = SelectionDetails(
+            data, choice, nested, plan, resampling, self.run.n_jobs, sampled=sampled
+        )
+        return selection_of(details, model, findings)
+
+    def _split(self) -> tuple[Ints, Ints]:
+        """The pool's rows to fit, and those held out.
+
+        None are held out of few units, or if the caller's `outer` is more than a number of folds
+        or a share: outer folds of the sample then measure the error.
+        """
+        outer, pool = self.plan.outer, self.pool
+        plenty = (
+            min(units_of(pool)[0], units_of(replace(pool, time=None))[0]) >= _FEWEST_TO_HOLD_OUT
+        )
+        sampled = self.drawn.sampler.census.rows > SIZES[self.plan.effort][0]
+        if not (isinstance(outer, Real) and plenty and sampled):
+            return np.arange(len(pool)), np.arange(0)
+        folds_given = isinstance(outer, Integral) and int(outer) >= 2
+        share = min(1 / int(outer), HOLD_OUT_SHARE) if folds_given else outer
+        folds = make_folds(pool, share, self.run.seed, "outer")
+        return folds.train(0), folds.tests[0]
+
+    def _among(self, rows: Ints, size: float) -> Dataset:
+        """Those of the pool's `rows` that a sample of this size has, weighted for it."""
+        kept, weights = (each[self.pool.positions] for each in self.drawn.smaller(size))
+        rows = rows[kept[rows]]
+        own = self.pool if len(rows) == len(self.pool) else self.pool.take(rows)
+        return weighted_by(own, weights[rows])
+
+    def _unit_rate(self, size: float) -> float:
+        return replace(self.drawn.sampler, size=min(size, self.drawn.sampler.size)).unit_rate
+
+    def _as_in_table(self, data: Dataset) -> Dataset:
+        return data.take(np.argsort(self.drawn.numbering.positions[data.positions]))
+
+    def _in_order(self, data: Dataset) -> Dataset:
+        """A caller's splitter may count on the table's order, and rows in time have their own."""
+        if data.time is not None:
+            return data.take(np.argsort(data.time, kind="stable"))
+        splitter = any(hasattr(each, "get_n_splits") for each in (self.plan.cv, self.plan.outer))
+        return self._as_in_table(data) if splitter else data
+
+    def _fitted(self, data: Dataset, choice: Choice) -> Model:
+        self.run.progress.note(f"Fitting {choice.family.name} to {len(data):,} rows.")
+        return fit_model(self._in_order(data), choice.family, choice.candidate, self.run.seed, [])
+
+    def _tested(
+        self, sample: Dataset, held_out: Dataset, choice: Choice, model: Model
+    ) -> tuple[Dataset, Nested]:
+        """The sample followed by the held-out rows, and how the model does on those."""
+        positions = np.concatenate([sample.positions, held_out.positions])
+        data = replace(
+            self.pool.take(np.searchsorted(self.pool.positions, positions)),
+            weights=np.concatenate([sample.weights, held_out.weights]),
+            weighted=sample.weighted,
+        )
+        train, test = np.split(np.arange(len(data)), [len(sample)])
+        folds = Folds(len(data), [test], [train], "rows that were held out of the fit")
+        predict, shuffled = model.details.predict_rows, None
+        with np.errstate(over="ignore", invalid="ignore"):
+            predictions = predict(held_out)
+        if not np.isfinite(predictions).all():
+            raise TradeoffError(
+                f"{choice.family.name} was chosen, then failed on the held-out rows: its "
+                "predictions are not finite numbers. Make it handle new rows, or give outer=None."
+            )
+        if is_cheap(data):
+            [swaps] = plan_swaps(data, [test], self.run.seed)
+            shuffled = swaps, loss_rises(predict, choice.family.encoded, data, swaps)
+        outcome = OuterFold(choice.family, choice.candidate, predictions, shuffled)
+        return data, nested_error(data, folds, [outcome])
+
+    def _needs_held_out(self, size: float, choice: Choice) -> bool:
+        """Whether the tested model is not the final one.
+
+        The held-out rows cannot be spared if they are the latest, or if the table has no others
+        like them.
+        """
+        sampler = replace(self.drawn.sampler, size=size)
+        exhausted = 1 in (sampler.unit_rate, *sampler.census.class_rates(size).values())
+        return exhausted or self.pool.time is not None or adds_up(choice.family, self.pool)
+
+    def _final(self, size: float, choice: Choice) -> tuple[Model, list[Finding]]:
+        data, family = self._among(np.arange(len(self.pool)), size), choice.family
+        sampler = replace(self.drawn.sampler, size=min(size, self.drawn.sampler.size))
+        if len(data) == sampler.census.rows or not adds_up(family, data):
+            return self._fitted(data, choice), []
+        try:
+            return fit_every_row(self.table, sampler, data, family, choice.candidate), []
+        except TradeoffError as error:
+            if not (isinstance(family, OnLogs) and self.plan.families == []):
+                raise
+            message = f"The model takes logarithms, so it could not be fitted to every row. {error}"
+            return self._fitted(data, choice), [Finding("not-every-row", message)]
