@@ -61,13 +61,13 @@ class OnLogs(Family):
 
     def rows(self, data: Dataset) -> Dataset:
         """As the inner family sees them."""
-        if obstacle := self._obstacle(data):
+        if obstacle := self.obstacle(data):
             raise TradeoffError(f"{self.name} does not suit these rows: {obstacle}.")
         logged = take_logs(data, [0] if self.x else [], self.y)
         # A model for the mean keeps the encoding of the rows as they were given.
         return logged.encoded_as(data) if self.mean else logged
 
-    def _obstacle(self, data: Dataset) -> str | None:
+    def obstacle(self, data: Dataset) -> str | None:
         columns, target = data.schema.columns, data.target
         if not self.mean and [column.kind for column in columns] != ["number"]:
             return "it is for one feature of numbers"
@@ -84,7 +84,7 @@ class OnLogs(Family):
         return None
 
     def unsuited_to(self, data: Dataset) -> str | None:
-        return self._obstacle(data) or self.family.unsuited_to(self.rows(data))
+        return self.obstacle(data) or self.family.unsuited_to(self.rows(data))
 
     def dimensions(self, data: Dataset) -> Space:
         return self.family.dimensions(self.rows(data))

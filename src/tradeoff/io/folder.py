@@ -11,6 +11,7 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.base.message import message_of, renumbered
 from tradeoff.base.names import matching, same_name
 from tradeoff.data.columns.cells import kind_of
+from tradeoff.data.columns.spelling import UNKNOWN
 from tradeoff.io.columns import typed
 from tradeoff.io.listing import File, pieces_of, refuse_other_columns
 from tradeoff.io.options import Options
@@ -75,12 +76,13 @@ class Reader:
         if columns is not None and reading.sheet.arrow is not None:
             names = [name for name in names if name in columns or name in spelled]
         refuse_other_columns(list(spelled.values()), names, self.first)
-        both = reading.table, reading.sheet.cells
-        table, cells = (each.rename(columns=spelled)[names] for each in both)
-        for name in self.filled.intersection(names):
-            own, first = table[name], self.blank[name]
-            if own.dtype != first.dtype and own.notna().any():
-                table[name] = self._like(own, first)
+        table, cells = reading.table, reading.sheet.cells
+        if list(spelled) != names:
+            table, cells = (each.rename(columns=spelled)[names] for each in (table, cells))
+        types = self.blank.dtypes.to_dict()
+        for name, dtype in table.dtypes.to_dict().items():
+            if dtype != types[name] and name in self.filled and table[name].notna().any():
+                table = table.assign(**{name: self._like(table[name], self.blank[name])})
         spellings = {spelled[name]: each for name, each in reading.spellings.items()}
         return Reading(table, reading.sheet._replace(cells=cells), spellings)
 
@@ -151,5 +153,6 @@ def _following(options: Options, first: Reading, filled: frozenset[str]) -> Opti
         return options.verbatim(name) or any(same_name(name, each) for each in labels)
 
     shown = {name: replace(each, missing=()) for name, each in first.spellings.items()}
+    shown = {name: each for name, each in shown.items() if each != UNKNOWN}
     known = [*options.known, *first.table]
     return replace(options, verbatim=verbatim, fitted=options.fitted or shown, known=known)

@@ -12,6 +12,7 @@ from pyarrow import parquet
 
 from tradeoff.base.errors import TradeoffError
 from tradeoff.io.compressed import is_packed
+from tradeoff.io.delimited import read_delimited
 from tradeoff.io.options import Options
 from tradeoff.io.parquet import types_explained
 from tradeoff.io.table import OLD_WORKBOOK, Reading, from_arrow, parsed
@@ -32,7 +33,7 @@ class RowGroups:
     def read(self, options: Options, columns: Sequence[str] | None, every_row: bool) -> Reading:
         fields = [each for each in self.schema if columns is None or each.name in columns]
         names = [each.name for each in fields]
-        with types_explained(), parquet.ParquetFile(self.path) as file:
+        with types_explained(), parquet.ParquetFile(self.path, pre_buffer=False) as file:
             table = file.read_row_groups(self.groups, names, use_threads=False)
         table = table.select(names).replace_schema_metadata(None)
         table = table.cast(pa.schema(fields)) if fields else table
@@ -74,8 +75,8 @@ class Block:
                 return parsed(file.read(), options, every_row)
             body, head = _lines(file, self.start, self.length), list[bytes]()
             if self.start:
-                top = _lines(file, 0, _TOP_BYTES)
-                above = parsed(top, options, every_row=True).table.index[0] - 1
+                top = _lines(file, 0, min(_TOP_BYTES, self.length))
+                above = read_delimited(top, options, as_text=True).cells.index[0] - 1
                 head = top.splitlines(keepends=True)[:above]
         options = replace(options, lines_before=max(self.line_breaks - len(head), 0))
         try:

@@ -83,7 +83,7 @@ class Census:
 
     def class_rates(self, size: float) -> dict[str, float]:
         """Of the classes that are so rare that the sample takes more than its share of them."""
-        classes = self.classes or {}
+        classes = self.classes or Counter[str]()
         rates = {k: min(_RARE * size / len(classes) / rows, 1.0) for k, rows in classes.items()}
         return {label: rate for label, rate in rates.items() if rate > self.rate(size)}
 
@@ -104,6 +104,10 @@ def take_census(table: LargeTable, design: Design) -> Census:
     tasks = table.partitions.tasks(partial(_counted, design), columns)
     if (census := table.passes.total("Counting rows", tasks)) is None:
         raise TradeoffError("X has no rows. Give a table with data.")
+    if not census.rows:
+        raise TradeoffError(
+            f"None of the {census.given_rows:,} rows has both a target and a positive weight."
+        )
     return census
 
 

@@ -1,9 +1,11 @@
 """A random number for each row or group, which follows from its cells and not from its place."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import BLOCK_CELLS, Floats, Ints
+from tradeoff.base.arrays import BLOCK_CELLS, Bools, Floats, Ints
 from tradeoff.runtime.seeds import stream
 
 REPEATS = 0.01  # the share of rows that may equal another before their places must tell them apart
@@ -30,6 +32,7 @@ def keys_of(frame: pd.DataFrame, seed: int) -> Ints:
     return total
 
 
+@lru_cache(maxsize=4096)
 def _factor(seed: int, name: str) -> np.uint64:
     return stream(seed, f"sample by {name}").integers(2**64, dtype=np.uint64) | np.uint64(1)
 
@@ -59,6 +62,6 @@ def told_apart(keys: Ints, partition: int) -> Ints:
     return np.asarray(pd.util.hash_array(keys + pd.util.hash_array(counts + (partition << 32))))
 
 
-def uniform(keys: Ints) -> Floats:
-    """From 0 to below 1."""
-    return np.asarray((keys >> np.uint64(11)).view(np.int64) * 2.0**-53)
+def below(keys: Ints, shares: Floats | float) -> Bools:
+    """Which keys lie within the lowest such share of all that are possible."""
+    return np.asarray(keys < shares * 2.0**64)

@@ -1,7 +1,7 @@
 """A seeded sample of a large table, drawn in one pass.
 
-Each row has a key between 0 and 1, and is drawn if that is below the sample's rate. So a smaller
-sample lies within a larger one, and neither depends on the order of the rows or on the workers.
+Each row has a random key, and is drawn if that is among the lowest, at the sample's rate. So a
+smaller sample lies within a larger one, and neither depends on the workers or the rows' order.
 """
 
 from collections.abc import Iterator
@@ -22,8 +22,12 @@ from tradeoff.data.dataset import Dataset
 from tradeoff.data.roles import rows_dropped
 from tradeoff.partitions.arguments import LargeTable
 from tradeoff.partitions.census import Census, Design
-from tradeoff.partitions.keys import keys_of, repeats, told_apart, uniform
+from tradeoff.partitions.keys import below, keys_of, repeats, told_apart
 from tradeoff.partitions.table import Partition
+
+_GLANCED_ROWS = (
+    2**14
+)  # of a partition; they show a row that recurs very often, and `draw` any other
 
 
 class Keys(NamedTuple):
@@ -47,7 +51,7 @@ class Sampler:
     def keys(self, partition: Partition) -> Keys:
         frame, design = partition.frame, self.design
         rows = keys_of(frame[self.columns], design.seed)
-        if self.by_place or repeats(rows):
+        if self.by_place or repeats(rows[:: 1 + len(rows) // _GLANCED_ROWS]):
             rows = told_apart(rows, partition.number)
         return Keys(rows, keys_of(frame[[design.groups]], design.seed) if design.groups else rows)
 
@@ -63,9 +67,9 @@ class Sampler:
         """Whole groups, unless they are so large that a share of the rows of each must do."""
         rates = self.rates(frame)
         if not self.design.groups:
-            return uniform(keys.rows) < rates
+            return below(keys.rows, rates)
         groups = self.census.group_rates(rates)
-        return (uniform(keys.groups) < groups) & (uniform(keys.rows) < rates / groups)
+        return below(keys.groups, groups) & below(keys.rows, rates / groups)
 
     @property
     def unit_rate(self) -> float:

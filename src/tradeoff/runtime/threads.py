@@ -51,7 +51,9 @@ class _BlasLimit:
         with self._lock:
             self._holders -= 1
             while self._limits and not self._holders:
-                self._limits.pop().restore_original_limits()
+                # Only as a block does a limit end its thread's sole control of OpenBLAS.
+                with self._limits.pop():
+                    pass
 
 
 _BLAS = _BlasLimit()

@@ -67,6 +67,8 @@ class Spelling:
 
         20 and 20% differ a hundredfold, so one stands in for the other only as a share.
         """
+        if cells.dtype.kind != "O" and not self.missing and self.unit != "%":
+            return numbers
         percent = np.zeros(len(cells), bool)
         if cells.dtype.kind == "O":
             percent = match(cells.astype(str), ".*%.*")

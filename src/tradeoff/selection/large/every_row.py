@@ -33,7 +33,7 @@ from tradeoff.partitions.census import Design
 from tradeoff.partitions.sample import Sampler
 from tradeoff.partitions.table import Partition
 
-_LEAST_BLOCK = 2**14  # rows; in shorter blocks, threads would mostly wait for Python
+_BLOCK_CELLS = 2**19  # with fewer, threads would mostly wait for Python
 
 
 def adds_up(family: Family, data: Dataset) -> bool:
@@ -77,22 +77,22 @@ class _Summing:
         if not used.all():
             frame, weights = frame[used], weights[used]
         columns = [column.read(frame[column.name]) for column in self.encoder.schema.columns]
-        y = self._y(frame)
+        y, lows = self._y(frame), np.array([cells.min() for cells in columns])
+        highs, gaps = np.array([cells.max() for cells in columns]), np.isnan(lows)
+        novel = np.zeros(len(columns), int)
+        for k in np.flatnonzero(gaps | self.encoder.schema.categories).tolist():
+            lows[k], highs[k] = np.fmin.reduce(columns[k]), np.fmax.reduce(columns[k])
+            novel[k] = np.count_nonzero(self._novel(k, columns[k]))
 
         def stats(span: slice) -> SufficientStats:
             values = np.array([cells[span] for cells in columns]).T
-            return self.stats(self.encoder.encode(values), y[span], weights[span])
+            return self.stats(self.encoder.encode(values, not gaps.any()), y[span], weights[span])
 
-        return _Sums(
-            reduce(add, map(stats, self.spans(len(y)))),
-            np.array([np.fmin.reduce(cells) for cells in columns]),
-            np.array([np.fmax.reduce(cells) for cells in columns]),
-            np.array([np.count_nonzero(self._novel(*each)) for each in enumerate(columns)]),
-        )
+        return _Sums(reduce(add, map(stats, self.spans(len(y)))), lows, highs, novel)
 
     def spans(self, rows: int) -> list[slice]:
         width = max(self.basis.width, len(self.encoder.sources))
-        return list(blocks(rows, width, max(8 * width, _LEAST_BLOCK * 16 // max(width, 16))))
+        return list(blocks(rows, width, max(8 * width, _BLOCK_CELLS // width)))
 
     def stats(self, matrix: Floats, y: Floats, weights: Floats) -> SufficientStats:
         columns, y = self.basis.rows(matrix), y - self.offset

@@ -40,9 +40,9 @@ from tradeoff.selection.result import Selection
 
 # The rows of the sample and of the pool.
 SIZES: dict[Effort, tuple[int, int]] = {
-    "quick": (20_000, 200_000),
-    "normal": (100_000, 1_000_000),
-    "thorough": (400_000, 4_000_000),
+    "quick": (16_000, 200_000),
+    "normal": (80_000, 1_000_000),
+    "thorough": (320_000, 4_000_000),
 }
 # A wider table has as many cells in its pool as one of this width: as given, and as encoded.
 _COLUMNS, _ENCODED_COLUMNS = 20, 100
@@ -64,6 +64,8 @@ def select_large(
             "Index pairs cannot split a table that is sampled. Give a number of folds, a fraction "
             "or a splitter."
         )
+    if not table.targets:
+        raise TradeoffError("With a Dask frame as X, y is the name of one of its columns.")
     design = Design.of(table, loss, run.seed)
     census = take_census(table, design)
     sampler = Sampler(design, census, table.columns, pool_size(table, plan.effort))
@@ -104,6 +106,9 @@ class _Steps:
         size = size / share  # so that it is the size of what is not held out
         sample = self._in_order(self._among(train, size))
         plan = with_defaults(self.plan, sample)
+        if plan.default:  # a row outside the sample may have no logarithm
+            lost = [f for f in plan.families if isinstance(f, OnLogs) and f.obstacle(self.pool)]
+            plan = replace(plan, families=[each for each in plan.families if each not in lost])
         findings = findings + audit(self._as_in_table(sample))
         resampling, choice, nested = compare(
             sample, replace(plan, outer=None) if len(test) else plan, self.run

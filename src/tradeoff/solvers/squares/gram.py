@@ -35,7 +35,8 @@ class Gram:
 
     @classmethod
     def of(cls, design: Floats, y: Floats) -> "Gram":
-        return cls(design.T @ design, design.T @ y, np.square(y).sum(axis=0))
+        """`dot` lets other threads run meanwhile, which `@` does only for a large product."""
+        return cls(np.dot(design.T, design), np.dot(design.T, y), np.square(y).sum(axis=0))
 
     @classmethod
     def of_lines(
