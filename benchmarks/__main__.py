@@ -37,6 +37,7 @@ NAMES = [
     "startup",
     "scale",
     "workers",
+    "partitions",
 ]
 PACKAGES = [
     "numpy",

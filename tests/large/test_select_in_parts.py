@@ -225,17 +225,16 @@ def test_a_weighting_rule_and_the_users_own_estimator_are_fitted_to_the_pool():
         assert chosen.importance.index[0] == "a"
 
 
-def test_a_chosen_logarithm_that_some_row_lacks_does_not_end_the_run(monkeypatch):
-    frame = sales()[["a", "y"]]
-    frame.loc[2, "y"] = -1.0  # a row that is not drawn
-    family = on_logs(LINE, y=True)
-    with pytest.raises(TradeoffError, match=r"In partition 0: A logarithm needs .* in row 3"):
-        select(parted(frame), "y", family)
+def test_a_logarithm_that_some_row_lacks_does_not_end_the_default(monkeypatch):
+    """The row is outside the pool, or in it but outside the sample."""
+    family, frame = on_logs(LINE, y=True), sales()[["a", "y"]]
+    spoilt = {row: parted(frame.assign(y=frame.y.mask(frame.index == row, -1))) for row in (0, 2)}
+    with pytest.raises(TradeoffError, match=r"In partition 0: A logarithm needs .* in row 1\b"):
+        select(spoilt[0], "y", family)
     plan = Plan([family, Polynomial(0)], outer=5, default=True)
     monkeypatch.setattr(procedure, "with_defaults", lambda *_: plan)
-    assert "not-every-row" in codes(select(parted(frame), "y"))
-    frame.loc[[1, 2], "y"] = -1.0  # one that is drawn, but not for the choice
-    assert select(parted(frame), "y").family == "polynomial"
+    assert "not-every-row" in codes(select(spoilt[0], "y"))
+    assert select(spoilt[2], "y").family == "polynomial"
 
 
 def test_a_row_counter_is_left_out_and_findings_name_the_tables_rows(tmp_path):

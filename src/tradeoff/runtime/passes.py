@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
+
 from tradeoff.base.errors import TradeoffError
 from tradeoff.runtime.cluster import computed_on
 from tradeoff.runtime.jobs import LostWorker
@@ -101,6 +103,7 @@ class Passes:
                 yield finished
             except LostWorker as error:
                 raise TradeoffError(f"{error} Then start again.") from error
+        pa.default_memory_pool().release_unused()  # Arrow would keep some partitions' worth
 
     def _computed(
         self, wanted: Sequence[Task], counted: Sequence[Task], finished: Callable[[], None]
