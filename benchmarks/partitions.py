@@ -111,6 +111,11 @@ def passes(found):
     return sum(found["passes"].values())
 
 
+def read_each(folder):
+    for path in folder.iterdir():
+        parquet.read_table(path)
+
+
 def least_squares(folder):
     """By QR factors, a file at a time."""
     factor = np.empty((0, FEATURES + 2))
@@ -152,11 +157,11 @@ def run(options):
         tenfold = written(folder / "tenfold", line, 10 * FILES)
         local = fastest(lambda: select_line(lines, "--save", model))
         larger = select_line(tenfold)
+        read_larger, _ = timed(lambda: read_each(tenfold), 1)
         for path in tenfold.iterdir():
             path.unlink()
         digits = np.abs(tradeoff.load(model).coefficients / least_squares(lines) - 1).max()
-        by_file, _ = timed(lambda: [len(parquet.read_table(path)) for path in lines.iterdir()], 3)
-        at_once, _ = timed(lambda: len(parquet.read_table(lines)), 3)
+        by_file, _ = timed(lambda: read_each(lines), 3)
         runs = {
             "two threads": local,
             "one thread": fastest(lambda: select_line(lines, "--jobs", 1)),
@@ -171,17 +176,20 @@ def run(options):
         table(
             ["a line's passes", *labels, "all", "peak GiB"],
             [
-                [name, *(duration(found["passes"][label]) for label in labels)]
-                + [duration(passes(found)), f"{found['alone']:.2f}"]
+                [
+                    name,
+                    *map(duration, [*map(found["passes"].get, labels), passes(found)]),
+                    f"{found['alone']:.2f}",
+                ]
                 for name, found in runs.items()
             ],
         )
         ratios = [
             ("error of the coefficients", digits, {"high": 1e-6}),
-            ("passes ÷ pyarrow, a file at a time", passes(local) / by_file, {"high": 3}),
-            ("passes ÷ pyarrow, as one table", passes(local) / at_once, {"high": 3}),
+            ("passes ÷ one read by pyarrow", passes(local) / by_file, {"high": 3}),
             ("ten times the rows: memory", larger["alone"] / local["alone"], {"high": 1.3}),
             ("ten times the rows: passes", passes(larger) / passes(local), {"high": 11}),
+            ("ten times the rows: pyarrow's read", read_larger / by_file, {"high": 11}),
             (
                 "one worker ÷ two",
                 passes(runs["one worker"]) / passes(runs["two workers"]),

@@ -228,12 +228,12 @@ def test_a_weighting_rule_and_the_users_own_estimator_are_fitted_to_the_pool():
 def test_a_logarithm_that_some_row_lacks_does_not_end_the_default(monkeypatch):
     """The row is outside the pool, or in it but outside the sample."""
     family, frame = on_logs(LINE, y=True), sales()[["a", "y"]]
-    spoilt = {row: parted(frame.assign(y=frame.y.mask(frame.index == row, -1))) for row in (0, 2)}
-    with pytest.raises(TradeoffError, match=r"In partition 0: A logarithm needs .* in row 1\b"):
-        select(spoilt[0], "y", family)
+    spoilt = {row: parted(frame.assign(y=frame.y.mask(frame.index == row, -1))) for row in (4, 2)}
+    with pytest.raises(TradeoffError, match=r"In partition 0: A logarithm needs .* in row 5\b"):
+        select(spoilt[4], "y", family)
     plan = Plan([family, Polynomial(0)], outer=5, default=True)
     monkeypatch.setattr(procedure, "with_defaults", lambda *_: plan)
-    assert "not-every-row" in codes(select(spoilt[0], "y"))
+    assert "not-every-row" in codes(select(spoilt[4], "y"))
     assert select(spoilt[2], "y").family == "polynomial"
 
 

@@ -226,11 +226,15 @@ def select(
     the error to about 1%. Naming `families`, or giving `cv`, `time` or effort="thorough", runs
     them all. A few replicated levels of one feature are split so that no fit extrapolates.
 
+    A Dask frame may be larger than memory. The model is then chosen on a sample, fitted to every
+    row if it is least squares and to a larger sample if not, and tested on other rows.
+
     Parameters
     ----------
     X
         The features: an array, a list, or a pandas or Polars frame. Columns may hold numbers,
-        categories, dates and empty cells.
+        categories, dates and empty cells. Or a Dask frame, in which `y`, `groups`, `time`,
+        `weights` and `exposure` name columns; all others, and the time, are the features.
     y
         The target, (rows,) or (rows, targets). Rows pair up with X by position.
     families
@@ -251,8 +255,9 @@ def select(
         "paired" takes the simplest candidate that cannot be told from the best, row by row.
         "1se" takes the simplest within one standard error of the best, and "min" the best.
     effort
-        "quick", "normal" or "thorough": how many default families are compared, and how long a
-        search is. It is an amount of work, never of time, so the answer repeats.
+        "quick", "normal" or "thorough": how many default families are compared, how long a
+        search is, and how large a Dask frame's samples are. It is an amount of work, never of
+        time, so the answer repeats.
     groups
         A label for each row. A group is never split, so the error is that on new groups.
     time

@@ -54,7 +54,7 @@ def read_like(target: Target, columns: pd.DataFrame, counting: Bools) -> Floats:
             f"y has {counted(columns.shape[1], 'column')}, but the model predicts "
             f"{listing(target.names)}."
         )
-    cells = columns[counting]
+    cells = columns if counting.all() else columns[counting]
     if not target.classes:
         read = np.column_stack([_numbers(own, target) for _, own in cells.items()])
         return _placed(read, counting)

@@ -87,7 +87,8 @@ class Model(Shown):
         Parameters
         ----------
         X : frame or array
-            Rows with the training features. A frame's columns are matched by name.
+            Rows with the training features. A frame's columns are matched by name. A Dask frame
+            gives a Dask series, and `exposure` may name its column.
         exposure : array or float, optional
             Only for a model that was fitted with one. Left out it is 1, which gives the rate.
 
@@ -302,7 +303,8 @@ class Model(Shown):
         Parameters
         ----------
         X : frame or array
-            At least 10 rows that the model was not fitted to, as for `predict`.
+            At least 10 rows that the model was not fitted to, as for `predict`. Of a Dask frame a
+            sample is checked, and the other arguments name its columns.
         y : array or frame, optional
             Their targets. Without them, the inputs alone are checked.
         groups, time, weights, exposure : array, optional

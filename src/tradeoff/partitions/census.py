@@ -37,7 +37,9 @@ class Design:
 
     def weights_of(self, frame: pd.DataFrame) -> Floats:
         """Each row's, and 0 for a row without a target."""
-        weights = read_weights(frame[self.weights]) if self.weights else np.ones(len(frame))
+        weights = (
+            read_weights(frame[self.weights]) if self.weights else np.broadcast_to(1.0, len(frame))
+        )
         for name in self.targets:
             if (blank := cell.is_blank(frame[name])).any():
                 weights = np.where(blank, 0, weights)

@@ -140,7 +140,9 @@ def _drawn(sampler: Sampler, whole: bool, partition: Partition) -> _Drawn:
     frame, keys = partition.frame, sampler.keys(partition)
     if whole:
         return _Drawn(partition.number, frame, keys)
-    places = np.flatnonzero(sampler.takes(frame, keys) & (sampler.design.weights_of(frame) > 0))
+    places = np.flatnonzero(sampler.takes(frame, keys))
+    if sampler.census.rows < sampler.census.given_rows:
+        places = places[sampler.design.weights_of(frame)[places] > 0]
     return _Drawn(partition.number, frame.take(places), keys.take(places))
 
 

@@ -121,7 +121,8 @@ class Selection(Shown):
         exposure it is the predicted count or amount, and not the rate.
         NaN for a row that was never tested, and None if there were no outer folds.
 
-        On a large table, the first use runs the outer folds that `select` did without.
+        On a large table, the first use runs the outer folds that `select` did without. A table
+        that was sampled has none.
         """
         predictions = self.details.completed_out_of_fold()
         return None if predictions is None else self.details.data.target.shaped(predictions)
