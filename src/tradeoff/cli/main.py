@@ -61,10 +61,8 @@ def main() -> None:
             print(f"Interrupted. {resume}", file=sys.stderr)
         raise
     except MemoryError:
-        print(
-            "Error: out of memory. Use fewer rows, columns or --jobs, or give the file's folder to have it read in parts.",
-            file=sys.stderr,
-        )
+        advice = "Use fewer rows, columns or --jobs. A folder of files is read in parts."
+        print(f"Error: out of memory. {advice}", file=sys.stderr)
         sys.exit(_REFUSED)
     except (TradeoffError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
