@@ -21,5 +21,6 @@ def _tests_share_the_cores():
     import scipy.linalg  # noqa: F401 (loads the second BLAS)
 
     gc.freeze()  # or every full collection would walk all the imports and the collected tests
+    gc.set_threshold(20_000)
     with threadpool_limits(1):
         yield

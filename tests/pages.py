@@ -5,8 +5,12 @@ UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)
 
 
 def opened(browser, path, **options):
+    return loaded(browser.new_page(**options), path)
+
+
+def loaded(page, path):
     """The page, which must load nothing else and log nothing."""
-    page, events = browser.new_page(**options), []
+    events = []
     page.on("request", lambda sent: events.append(sent.url))
     page.on("pageerror", events.append)
     page.on("console", events.append)

@@ -113,7 +113,7 @@ def test_a_reference_s_own_variance_is_taken_off(loss):
         means = expit(sums) if loss == "log" else np.exp(1 + sums / 2)
         y = rng.binomial(1, means) if loss == "log" else rng.poisson(means)
         data, _ = intake(X, y, loss=loss)
-        [line] = [r for r in Run(0, 1).perform(references(data, 0), data) if r.name == "ridge"]
+        [line] = [r for r in Run(0, 1).perform(references(data, 0, []), data) if r.name == "ridge"]
         excess.append(
             np.array([line.error.mean(), (line.error - line.variance).mean()])
             / mean_loss(loss, y, means)

@@ -2,8 +2,6 @@ import bz2
 import gzip
 import io
 import lzma
-import subprocess
-import sys
 import tarfile
 import warnings
 import zipfile
@@ -11,6 +9,7 @@ import zipfile
 import pandas as pd
 import pyarrow as pa
 import pytest
+from command import run
 
 from tradeoff import Polynomial, TradeoffError, fit, read_table
 from tradeoff.io import compressed
@@ -221,12 +220,11 @@ def test_predict_reads_the_same_forms(content, options, note, tmp_path):
     line = pd.DataFrame({"c1": range(10)})
     fit(line, 2 * line.c1, Polynomial(1)).save(tmp_path / "model")
     (tmp_path / "rows").write_bytes(content)
-    command = [sys.executable, "-m", "tradeoff", "predict", "model", "rows", *options]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    output = pd.read_csv(io.StringIO(done.stdout))
+    done = run("predict", tmp_path / "model", tmp_path / "rows", *options)
+    output = pd.read_csv(io.StringIO(done.out))
     assert output.c2.tolist() == XY["y"]
     assert output.prediction.tolist() == pytest.approx([3, 9, 15])
-    assert note in done.stderr if note else not done.stderr
+    assert note in done.err if note else not done.err
 
 
 @pytest.mark.parametrize(

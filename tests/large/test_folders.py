@@ -106,9 +106,15 @@ def test_a_folder_is_predicted_as_one_file_would_be(tmp_path, model):
 
 def test_parquet_keeps_its_types(tmp_path, model):
     table = pa.Table.from_pandas(FRAME[:3]).append_column("id", pa.array([2**60 + 1, None, 3]))
-    parquet.write_table(table, tmp_path / "new.parquet")
+    parquet.write_table(
+        table.append_column("__index_level_0__", [[7, 3, 5]]), tmp_path / "new.parquet"
+    )
+    read = tradeoff.read_table(tmp_path / "new.parquet")
+    read.loc[0, "a"] = 9  # which a view of Arrow's memory refuses
+    assert read.a[0] == 9
     run("predict", model, tmp_path / "new.parquet", "--output", tmp_path / "p.parquet")
-    assert parquet.read_table(tmp_path / "p.parquet").select(range(5)).equals(table)
+    found = parquet.read_table(tmp_path / "p.parquet")
+    assert found.drop_columns(["prediction", "extrapolated"]).equals(table)
 
 
 @pytest.mark.parametrize("name", ["p.csv", "p.parquet"])

@@ -13,7 +13,7 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
 
 
 def test_two_workers_give_one_threads_answer_and_a_lost_one_is_named(tmp_path):
-    data, model = written(sales(), tmp_path / "data", "csv"), tmp_path / "m"
+    data, model = written(sales(4_000), tmp_path / "data", count=2), tmp_path / "m"
     commands = [
         ["select", data, "--target", "y", "--degree", "1,3", "--no-diagnosis", "--save", model],
         ["predict", model, data, "--interval", "0.9"],

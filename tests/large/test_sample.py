@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -47,6 +45,19 @@ def test_equal_rows_are_drawn_one_by_one(copies):
     assert counts.var() < 2 * each * 0.25 * 0.75  # binomial; as clusters it would be `each` times
 
 
+def test_a_row_with_a_few_dozen_copies_is_not_drawn_all_or_nothing():
+    frame = sales()
+    frame.loc[::125, ["a", "b", "site", "y"]] = [0, 0, "west", -100]
+    counts = [(sample(frame, seed=seed).frame.y == -100).sum() for seed in range(3)]
+    assert counts == pytest.approx([24] * 3, abs=12)
+
+
+def test_groups_whose_numbers_no_float_holds_stay_apart():
+    drawn = sample(sales().assign(g=2**61 + np.arange(ROWS) // 4), groups="g")
+    assert drawn.sampler.unit_rate == 0.25
+    assert (drawn.frame.g.value_counts() == 4).all()
+
+
 def test_rows_without_a_target_or_a_weight_take_no_place():
     frame = sales().assign(w=np.arange(ROWS) % 3)
     frame.loc[frame.index % 2 == 0, "y"] = np.nan
@@ -86,4 +97,4 @@ def test_a_smaller_sample_lies_within_a_larger():
     drawn = sample(frame, groups="g")
     smaller = drawn.frame[drawn.smaller(500)[0]]
     assert smaller.index.tolist() == sample(frame, 500, groups="g").frame.index.tolist()
-    assert replace(drawn.sampler, size=500).unit_rate == pytest.approx(1 / 3, rel=0.1)  # 200 groups
+    assert drawn.sampler.at(500).unit_rate == pytest.approx(1 / 3, rel=0.1)  # 200 groups

@@ -26,7 +26,7 @@ from tradeoff import (
 from tradeoff.selection.choosing.plan import Plan
 from tradeoff.selection.large import procedure
 
-LINE, TREES = Polynomial(1), Boosting(30, 0.3, 6, 10)
+LINE, TREES = Polynomial(1), Boosting(20, 0.4, 6, 10)
 
 
 def used(chosen):
@@ -131,11 +131,22 @@ def test_the_error_is_that_of_the_final_model_on_rows_it_never_saw():
         chosen.out_of_fold  # noqa: B018
 
 
-def test_the_variance_is_that_of_the_fit_to_every_row():
+def test_the_split_is_that_of_the_fit_to_every_row():
+    """The sample's variance is 19/600, and the tested fit's 19/2,400."""
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(ROWS, 19))).add_prefix("x")
-    chosen = select(parted(frame.assign(y=frame.x0 + rng.normal(size=ROWS))), "y", LINE)
-    assert chosen.diagnose().variance.value == pytest.approx(20 / ROWS, rel=1)  # the sample: 20/600
+    frame = pd.DataFrame(rng.normal(size=(ROWS, 18))).add_prefix("x")
+    found = select(parted(frame.assign(y=frame.x0 + rng.normal(size=ROWS))), "y", LINE).diagnose()
+    assert found.variance.value == pytest.approx(19 / ROWS, rel=0.8)
+    assert (found.verdict, found.to_dict()["rows"]) == ("noise", ROWS)
+
+
+@pytest.mark.parametrize(("column", "code"), [("a", "not-every-row"), ("y", "heavy-tails")])
+def test_a_wild_cell_outside_the_pool_is_not_passed_over(column, code):
+    frame = sales()
+    frame.loc[11, column] = 300
+    chosen, fresh = select(parted(frame), "y", LINE), sales(seed=1)
+    assert code in codes(chosen)
+    assert np.std(chosen.predict(fresh) - fresh.y) < chosen.rmse.high
 
 
 def test_the_default_answer_does_not_depend_on_the_order_of_the_rows():
@@ -220,8 +231,8 @@ def test_counts_with_an_exposure():
 def test_a_weighting_rule_and_the_users_own_estimator_are_fitted_to_the_pool():
     own = make_pipeline(make_column_transformer(("passthrough", ["a", "b"])), LinearRegression())
     for family, options in (LINE, {"weights": "1/y^2"}), (own, {}):
-        chosen = select(parted(sales()), "y", family, **options)
-        assert used(chosen)["fitted"] < 3_000
+        chosen = select(parted(sales()), "y", family, effort="quick", **options)
+        assert used(chosen)["fitted"] < 1_000
         assert chosen.importance.index[0] == "a"
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from pages import NAME, opened
+from pages import NAME, loaded, opened
 from samples import dose_responses
 
 import tradeoff
@@ -207,12 +207,20 @@ def as_typed(cell):
     return str(cell)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Opening a new one takes longer than a case does."""
+    page = browser.new_page()
+    yield page
+    page.close()
+
+
 @pytest.mark.parametrize("case", CASES)
-def test_it_gives_the_models_own_predictions_and_intervals(browser, tmp_path, case):
+def test_it_gives_the_models_own_predictions_and_intervals(tab, tmp_path, case):
     X, y, family, options = CASES[case]()
     chosen = tradeoff.select(X, y, family, cv=2, outer=2, **options)
     chosen.report(tmp_path / "r.html", diagnose=False)
-    page, model, new = opened(browser, tmp_path / "r.html"), chosen.model, awkward(X)
+    page, model, new = loaded(tab, tmp_path / "r.html"), chosen.model, awkward(X)
     assert page.locator("form").is_visible()
     typed, given = new.astype(object).map(as_typed), {}
     if "day" in new:
@@ -245,7 +253,6 @@ def test_it_gives_the_models_own_predictions_and_intervals(browser, tmp_path, ca
             assert_allclose(
                 np.reshape(found[name].tolist(), own.shape), own, rtol=1e-7, atol=1e-300
             )
-    page.close()
 
 
 def test_it_decides_by_the_costs(browser, tmp_path):

@@ -148,7 +148,7 @@ def test_a_sweeps_page_has_one_table_and_a_slider_for_each_family(tmp_path):
 
 
 def test_the_limits_cover_the_whole_sweep():
-    with pytest.raises(TradeoffError, match="200,000,000 fits"):
-        simulate(np.sin, Polynomial(1), n=list(range(10, 210)), replicates=10**6)
+    with pytest.raises(TradeoffError, match="51,000,000 fits"):
+        simulate(np.sin, Polynomial(1), n=list(range(10, 61)), replicates=10**6)
     with pytest.raises(TradeoffError, match="101 families"):
         simulate(np.sin, families={f"line {k}": Polynomial(1) for k in range(101)}, n=9)

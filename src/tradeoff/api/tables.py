@@ -312,7 +312,7 @@ def select(
     read = partial(dataset_for, named, loss=loss, log_x=log_x, log_y=log_y)
     roles = {"groups": groups, "time": time, "weights": weights, "exposure": exposure}
     if isinstance(weights, str) and as_rule(weights) and weights not in getattr(X, "columns", ()):
-        read, roles = partial(read, weights=weights), roles | {"weights": None}
+        read = partial(read, weights=roles.pop("weights"))
     if table := large_table(X, y, roles, Passes(n_jobs, progress)):
         chosen = select_large(table, read, loss, plan, run)
         spare = chosen.details.sampled and chosen.details.sampled.rows.rest > 1

@@ -79,9 +79,8 @@ class NewTable:
         options = _as_in_training(model, options, others, features)
         folder = Folder.of(listed.files, options, every_row=True) if listed else None
         file = folder.first if folder else reading.read(data, options, every_row=True)
-        if (
-            model.details.schema.named
-        ):  # the reader sees to codes and units, and -100% is no code -1
+        # The reader has seen to the codes and units, and -100% is no code -1.
+        if model.details.schema.named:
             model = with_spellings(model, dict.fromkeys(options.fitted, UNKNOWN))
         return cls(_new_rows(model, options, source_name(data), file), folder)
 

@@ -1,8 +1,7 @@
 """The columns that `tradeoff predict` adds to some rows, and its remarks on those."""
 
-import warnings
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,9 @@ from tradeoff.io.columns import typed
 from tradeoff.io.options import Options
 from tradeoff.io.table import Reading
 from tradeoff.io.writing import as_arrow, as_csv
-from tradeoff.model.model import Model
+from tradeoff.model.curves.inverse import NO_INTERVAL, inverted
+from tradeoff.model.inference import LEVEL
+from tradeoff.model.model import Model, check_share
 from tradeoff.model.reasons import explained_outputs
 
 
@@ -23,13 +24,14 @@ from tradeoff.model.reasons import explained_outputs
 class Remark:
     """A sentence on some rows. Those of a table's pieces add up."""
 
-    words: str  # after any count; {} stands for the `columns`
+    words: str  # after any count; {} stands for the `first`, or else the `columns`
     count: int = 0
     noun: str = "row"
     columns: tuple[str, ...] = ()
+    first: str = ""  # the first such row's number
 
     def __str__(self) -> str:
-        words = self.words.format(listing(self.columns)) if self.columns else self.words
+        words = self.words.replace("{}", self.first or listing(self.columns))
         return f"{counted(self.count, self.noun)} {words}" if self.count else words
 
 
@@ -38,7 +40,7 @@ def merged(remarks: list[Remark]) -> list[Remark]:
     for each in remarks:
         if earlier := found.get(each.words):
             columns = tuple(dict.fromkeys(earlier.columns + each.columns))
-            each = replace(each, count=earlier.count + each.count, columns=columns)
+            each = replace(earlier, count=earlier.count + each.count, columns=columns)
         found[each.words] = each
     return list(found.values())
 
@@ -60,8 +62,9 @@ class Request:
         model = new.model
         if self.invert:
             readings = _readings(model, new.file, new.options, new.source).reset_index(drop=True)
+            where = f" of {new.file.name}" if new.file.name else ""
             added, remarks = _inverted(
-                model, readings, _conditions(new), self.interval, new.numbering
+                model, readings, _conditions(new), self.interval, new.numbering, where
             )
         else:
             rows, exposures = self._inputs(new)
@@ -174,12 +177,20 @@ def _inverted(
     conditions: dict[str, Any],
     level: float | None,
     rows: Rows,
+    where: str,
 ) -> tuple[dict[str, Any], list[Remark]]:
     """The columns of `Model.invert`."""
     given = readings.to_frame().assign(**conditions)
-    with warnings.catch_warnings(record=True, action="always") as cautions:
-        found = model.invert(given) if level is None else model.invert(given, level)
-    remarks = [Remark(rows.message(cast(Warning, caution.message))) for caution in cautions]
+    level = LEVEL if level is None else check_share("The level of an interval", level)
+    found, several = inverted(model.details, given, level)
+    remarks = [] if model.details.predictive else [Remark(NO_INTERVAL)]
+    if several.any():
+        words = (
+            "that the curve gives at several x, as it is not monotone, first in row {}. x is the "
+            "middle one, and the interval spans them all."
+        )
+        first = rows.number(int(several.argmax()))
+        remarks.append(Remark(words, int(several.sum()), "reading", first=f"{first:,}{where}"))
     marked = {
         ("row", "with no reading, and so with no x."): readings.isna(),
         ("reading", "beyond the standards; see the column extrapolated."): found.extrapolated,

@@ -56,7 +56,7 @@ def _on_more_data(summary: DiagnosisSummary, gain: Estimate) -> Action:
     again = " and choose again" if summary.chosen else ""
     action = f"Collect four times the {summary.units.name}s{again}"
     if summary.spare_rows:
-        action = f"Use four times the {summary.units.name}s: more effort takes more of the table"
+        action = f"Use four times the {summary.units.name}s, of those that the effort left out"
     text = (
         f"{action}. "
         f"{'Rough forecast' if rough else 'Forecast'}: {_lower(gain, summary.parts.loss)}."

@@ -11,9 +11,9 @@ import numpy as np
 
 from tradeoff.base import tuned
 from tradeoff.base.arrays import Floats
-from tradeoff.base.estimate import Estimate, around
+from tradeoff.base.estimate import ERRORS_FOR_90, Estimate, around
 from tradeoff.diagnosis.curve import PARTS, LearningCurve, spread_of
-from tradeoff.diagnosis.evidence import Evidence, LargerFit, Nested
+from tradeoff.diagnosis.evidence import Evidence, Nested
 from tradeoff.diagnosis.noise.estimate import GIVEN, Noise, estimate_noise
 from tradeoff.diagnosis.variance import TINY
 
@@ -50,10 +50,13 @@ def assess(evidence: Evidence) -> Assessment:
     growth = risk.value / own if own > 0 else 1.0
     measured = {share: _times(each, growth) for share, each in evidence.errors.items()}
     if larger := evidence.larger:
-        before, curve = curve.risk[0] + TINY, _with_more_rows(curve, larger, noise)
-        risk = larger.error or _times(risk, float((curve.risk[0] + TINY) / before))
         measured = {share / larger.multiple: each for share, each in measured.items()}
-        measured |= {1.0: risk} if larger.error else {}
+        curve = curve.at(larger.tested)
+        if larger.error:
+            curve, risk = _with_test(curve, larger.error, evidence, noise), larger.error
+            measured[larger.tested / larger.multiple] = risk
+        before, curve = curve.risk[0] + TINY, curve.at(larger.multiple / larger.tested)
+        risk = _times(risk, float((curve.risk[0] + TINY) / before))
 
     proven = min(noise.proven, float(curve.noise[0]))
     shares = _shares(curve, evidence, proven / (risk.high or 1))
@@ -132,21 +135,23 @@ def _with_choosing(
     return replace(curve, bias2=bias2, variance=room - bias2, noise=floor)
 
 
-def _with_more_rows(curve: LearningCurve, larger: LargerFit, noise: Noise) -> LearningCurve:
-    """The curve as seen from a larger fit, and made to add up to any error measured for that.
+def _with_test(
+    curve: LearningCurve, error: Estimate, evidence: Evidence, noise: Noise
+) -> LearningCurve:
+    """A forecast `curve`, made to add up to the `error` that was then measured.
 
-    What the forecast promised and the fit did not gain is bias². A gain beyond the forecast
-    lowers every part, except a noise that is known.
+    A gap that the luck of the rows explains scales every part, except a noise that was given. So
+    does a larger gain. What was forecast and clearly not gained is bias².
     """
-    curve = curve.at(larger.multiple)
-    if larger.error is None:
-        return curve
-    risk = curve.risk * larger.error.value / (curve.risk[0] + TINY)
-    shrinkage = min(larger.error.value / (curve.risk[0] + TINY), 1)
-    floor = curve.noise
-    if noise.method != GIVEN:
-        floor = np.minimum(floor * (1 if noise.known else shrinkage), risk)
-    variance = np.clip(risk - floor, 0, curve.variance * shrinkage)
+    scatter = (error.high - error.low) / (2 * ERRORS_FOR_90 * (error.value + TINY))
+    luck = math.exp(ERRORS_FOR_90 * math.hypot(scatter, evidence.risk_error))
+    growth = error.value / (curve.risk[0] + TINY)
+    scale, risk = min(growth, luck), growth * curve.risk
+    if noise.method == GIVEN:
+        floor, risk = curve.noise, risk * np.exp(scatter * evidence.normal[2])
+    else:
+        floor = np.minimum(curve.noise * (max(scale, 1 / luck) if noise.known else scale), risk)
+    variance = np.clip(risk - floor, 0, curve.variance * scale)
     bias2 = np.maximum(risk - floor - variance, 0)
     return replace(curve, bias2=bias2, variance=variance, noise=floor)
 

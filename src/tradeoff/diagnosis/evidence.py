@@ -43,9 +43,11 @@ class Nested(NamedTuple):
 class LargerFit(NamedTuple):
     """The model that a diagnosis speaks of, where it has only a sample of that model's rows."""
 
+    rows: int
     multiple: float  # of the sample's rows or groups
-    error: Estimate | None  # on rows that were held out from it
-    spare_rows: bool  # whether its table has yet more
+    tested: float  # the same for a fit that was tested on other rows
+    error: Estimate | None  # of that fit, if there was one
+    rest: float  # the table's rows or groups, over the model's
 
 
 @dataclass(frozen=True, eq=False)

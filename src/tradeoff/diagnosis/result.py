@@ -68,9 +68,9 @@ class Subject:
     larger: LargerFit | None = None  # if `data` is a sample, and the model was fitted to more
 
     @property
-    def multiple(self) -> float:
-        """The model's own rows or groups, over those of `data`."""
-        return self.larger.multiple if self.larger else 1.0
+    def rows(self) -> int:
+        """Those that the model was fitted to."""
+        return self.larger.rows if self.larger else len(self.data)
 
     @property
     def chosen(self) -> bool:
@@ -126,9 +126,7 @@ class DiagnosisDetails:
         error, risk = real_number("error", error, 0), self.assessment.risk.value
         multiple = self.assessment.curve.multiple_for(error / risk if risk else math.inf)
         ends = np.array([multiple.value, multiple.low, multiple.high])
-        return Estimate(
-            *np.ceil(ends * len(self.subject.data) * self.subject.multiple - 1e-6).tolist()
-        )
+        return Estimate(*np.ceil(ends * self.subject.rows - 1e-6).tolist())
 
     def forecast(self, k: float) -> Estimate:
         self._refuse_time()
@@ -354,11 +352,13 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
     data, family, loss = subject.data, subject.family, subject.data.target.loss
     parts = Parts(loss, found.risk, found.shares, found.noise_method, found.proven_noise)
     count, unit = units_of(data)
+    if subject.larger:
+        count = subject.rows if unit == "row" else round(count * subject.larger.multiple)
     gain = None if subject.timed else gain_of(diagnosis.forecast(4), loss)
     summary = DiagnosisSummary(
         name=family.label(plain(family.params(subject.candidate))),
-        rows=round(len(data) * subject.multiple),
-        units=Units(round(count * subject.multiple), unit, few=count < FEW_UNITS),
+        rows=subject.rows,
+        units=Units(count, unit, few=count < FEW_UNITS),
         weighted=data.weighted and not data.target.scale.rule,
         parts=parts,
         flattered=subject.chosen
@@ -367,7 +367,7 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
         verdict=diagnosis.verdict,
         fourfold_gain=gain,
         chosen=subject.chosen,
-        spare_rows=bool(subject.larger and subject.larger.spare_rows),
+        spare_rows=bool(subject.larger and subject.larger.rest >= 4),
         bias_falls=bool(found.curve.bias_rate[0] >= _FALLING_RATE),
         actions=[],
         segments=[

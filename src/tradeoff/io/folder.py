@@ -62,7 +62,7 @@ class Reader:
             reading = self._as_first(_with_keys(reading, file.keys, self.options), columns)
         lines = reading.table.index
         try:
-            return work(reading)
+            return work(reading._replace(name=file.name))
         except TradeoffError as error:
             message = renumbered(message_of(error), lambda position: int(lines[position]))
             raise TradeoffError(f"In {file.name}: {message}") from None

@@ -1,5 +1,6 @@
 """A Parquet file, whose columns come with their types."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 
 from tradeoff.base.errors import TradeoffError
+
+_INDEX = r"__index_level_\d+__|__null_dask_index__"
 
 
 def is_parquet(opening: bytes) -> bool:
@@ -23,6 +26,11 @@ def types_explained() -> Iterator[None]:
             f"Arrow cannot read the type of a column: {error}. Write it with a plain "
             "type, such as Int64 or Float64."
         ) from error
+
+
+def named_columns(schema: pa.Schema) -> list[pa.Field]:
+    """Without an index that had no name."""
+    return [each for each in schema if not re.fullmatch(_INDEX, each.name)]
 
 
 def read_parquet(content: bytes) -> pa.Table:

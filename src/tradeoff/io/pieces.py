@@ -1,7 +1,6 @@
 """The pieces in which a file is read: Parquet's row groups, or blocks of whole lines of text."""
 
 import os
-import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,13 +13,12 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.io.compressed import is_packed
 from tradeoff.io.delimited import read_delimited
 from tradeoff.io.options import Options
-from tradeoff.io.parquet import types_explained
+from tradeoff.io.parquet import named_columns, types_explained
 from tradeoff.io.table import OLD_WORKBOOK, Reading, from_arrow, parsed
 
 BLOCK_BYTES = 2**24  # of text; parsing it takes some ten times as much memory
 PIECE_CELLS = 2**22  # smaller row groups are read together, up to this many cells
 _TOP_BYTES = 2**18  # in which the title and the names are looked for
-_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")  # an index that had no name
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class RowGroups:
 
 
 def columns_of(file: parquet.ParquetFile) -> pa.Schema:
-    fields = [each for each in file.schema_arrow if not _INDEX.fullmatch(each.name)]
+    fields = named_columns(file.schema_arrow)
     return pa.schema([each.with_nullable(True).remove_metadata() for each in fields])
 
 

@@ -39,6 +39,7 @@ class Reading(NamedTuple):
     table: pd.DataFrame  # indexed by line
     sheet: Sheet  # the same before its columns had types
     spellings: dict[str, Spelling]
+    name: str = ""  # of its file, if it is a piece of a table in parts
 
 
 def read_table(
@@ -126,6 +127,8 @@ def read_table(
     if file.sheet.notes or file.sheet.repeats:
         warnings.warn(f"{source_name(path)}: {file.sheet.remark()}", stacklevel=2)
     table = file.table.reset_index(drop=True)
+    if file.sheet.arrow is not None:  # its columns are views that cannot be written to
+        table = table.copy()
     found = [find_column(label, list(table.columns), source_name(path)) for label in labels]
     return table.astype(dict.fromkeys(found, "category")) if found else table
 

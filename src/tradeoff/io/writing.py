@@ -15,6 +15,7 @@ from tradeoff.data.columns.patterns import match
 from tradeoff.data.columns.spelling import is_filled
 from tradeoff.io.columns import cell_text
 from tradeoff.io.header import numbered
+from tradeoff.io.parquet import named_columns
 from tradeoff.io.table import Reading
 
 
@@ -78,6 +79,7 @@ def as_arrow(file: Reading, added: dict[str, Any]) -> pa.Table:
         table = pa.Table.from_pandas(
             file.table.astype(dict.fromkeys(whole, float)), preserve_index=False
         )
+    table = table.select([each.name for each in named_columns(table.schema)])
     columns = [*table.columns, *map(pa.array, added.values())]
     return pa.table(columns, numbered([*table.column_names, *added]), metadata={PARQUET_MARK: b""})
 

@@ -190,7 +190,7 @@ class Model(Shown):
         low, high : ndarray
             Each in the shape of `predict(X)`.
         """
-        _check_share("The level of an interval", level)
+        check_share("The level of an interval", level)
         if is_dask(X):
             low, high = (self._lazily(partial(self._end, k, level), X, exposure) for k in (0, 1))
             return low, high
@@ -233,7 +233,7 @@ class Model(Shown):
         """
         if np.ndim(q) > 1 or not np.size(q):
             raise TradeoffError("q is one share, such as 0.9, or a list of them.")
-        shares = [_check_share("A quantile's q", each) for each in np.ravel(q).tolist()]
+        shares = [check_share("A quantile's q", each) for each in np.ravel(q).tolist()]
         values, rates, exposures = self._for_distribution(X, exposure)
         found = self.details.quantiles(values, rates, shares, exposures)
         found = self._shaped(self.details.target.scale.from_fit(found))
@@ -354,7 +354,7 @@ class Model(Shown):
         0  2.50  2.40  2.60         False
         1  6.04  5.91  6.17          True
         """
-        _check_share("The level of an interval", level)
+        check_share("The level of an interval", level)
         return invert(self.details, y, level)
 
     def extrapolated(self, X: Table) -> Bools:
@@ -430,7 +430,7 @@ class Model(Shown):
         >>> f"{decay.estimate('log(2)/rate'):.2f}"
         '3.05 (2.93 to 3.17)'
         """
-        return estimate(self.details, expression, _check_share("An interval's level", level), of)
+        return estimate(self.details, expression, check_share("An interval's level", level), of)
 
     @property
     def differences(self) -> pd.DataFrame:
@@ -565,7 +565,7 @@ def model_summary(model: Model) -> ModelSummary:
     return summarised(model.details, name, model.findings, model._checks)  # noqa: SLF001 (its module)
 
 
-def _check_share(what: str, share: float) -> float:
+def check_share(what: str, share: float) -> float:
     if not 0 < real_number(what, share) < 1:
         raise TradeoffError(f"{what} is a share such as 0.9, not {share}.")
     return share

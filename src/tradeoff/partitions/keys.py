@@ -8,7 +8,10 @@ import pandas as pd
 from tradeoff.base.arrays import BLOCK_CELLS, Bools, Floats, Ints
 from tradeoff.runtime.seeds import stream
 
-REPEATS = 0.01  # the share of rows that may equal another before their places must tell them apart
+# Equal rows share a key, and are drawn together. That does no harm up to so many of one row, and
+# this share of all.
+_MOST_COPIES, _MOST_REPEATS = 8, 0.01
+_EXACT = 2**53  # a float holds every whole number up to here
 _HALF = np.uint64(32)
 
 
@@ -41,7 +44,10 @@ def _bits(cells: pd.Series) -> Ints:
     """Alike for a number of any type, since one empty cell makes a partition's integers floats."""
     if cells.dtype.kind in "biuf":
         numbers = cells if cells.dtype == float else cells.astype(float)
-        return np.asarray(numbers.to_numpy().view(np.uint64))
+        bits = np.asarray(numbers.to_numpy().view(np.uint64))
+        if cells.dtype.kind in "iu" and (large := (numbers.abs() > _EXACT).to_numpy()).any():
+            bits = np.where(large, cells.fillna(0).to_numpy().astype(np.uint64), bits)
+        return bits
     if cells.dtype.kind in "mM":
         cells = cells.dt.as_unit("us")
     hashable = cells.astype(str) if cells.dtype == object else cells
@@ -49,8 +55,11 @@ def _bits(cells: pd.Series) -> Ints:
 
 
 def repeats(keys: Ints) -> bool:
+    """Whether so many are equal that they must be told apart."""
     ordered = np.sort(keys)
-    return bool(np.count_nonzero(ordered[1:] == ordered[:-1]) > REPEATS * len(keys))
+    equal = np.count_nonzero(ordered[1:] == ordered[:-1])
+    many = equal and (ordered[_MOST_COPIES:] == ordered[:-_MOST_COPIES]).any()
+    return bool(many or equal > _MOST_REPEATS * len(keys))
 
 
 def told_apart(keys: Ints, partition: int) -> Ints:

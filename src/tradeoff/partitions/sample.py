@@ -4,6 +4,7 @@ Each row has a random key, and is drawn if that is among the lowest, at the samp
 smaller sample lies within a larger one, and neither depends on the workers or the rows' order.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -25,10 +26,6 @@ from tradeoff.partitions.census import Census, Design
 from tradeoff.partitions.keys import below, keys_of, repeats, told_apart
 from tradeoff.partitions.table import Partition
 
-_GLANCED_ROWS = (
-    2**14
-)  # of a partition; they show a row that recurs very often, and `draw` any other
-
 
 class Keys(NamedTuple):
     rows: Ints
@@ -48,10 +45,14 @@ class Sampler:
     size: float
     by_place: bool = False  # whether equal rows are told apart in every partition
 
+    def at(self, size: float) -> "Sampler":
+        """For a sample within this one."""
+        return replace(self, size=min(size, self.size))
+
     def keys(self, partition: Partition) -> Keys:
         frame, design = partition.frame, self.design
         rows = keys_of(frame[self.columns], design.seed)
-        if self.by_place or repeats(rows[:: 1 + len(rows) // _GLANCED_ROWS]):
+        if self.by_place or repeats(rows):
             rows = told_apart(rows, partition.number)
         return Keys(rows, keys_of(frame[[design.groups]], design.seed) if design.groups else rows)
 
@@ -73,8 +74,14 @@ class Sampler:
 
     @property
     def unit_rate(self) -> float:
-        """The share of the groups that it draws on or, without any, of the rows."""
-        return float(self.census.group_rates(self.census.rate(self.size)))
+        """The share of the groups that it draws on or, without any, of the rows.
+
+        What a model learns of classes follows from the rows of all but the commonest.
+        """
+        census, rare = self.census, self.census.class_rates(self.size)
+        others = [label for label, _ in (census.classes or Counter()).most_common()[1:]]
+        rates = np.array([rare.get(label, census.rate(self.size)) for label in others or [""]])
+        return float(1 / np.mean(1 / census.group_rates(rates)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +125,7 @@ class Sample:
 
     def smaller(self, size: float) -> tuple[Bools, Floats]:
         """Which rows a sample of this size has, and the weights that undo its rare classes."""
-        sampler = replace(self.sampler, size=min(size, self.sampler.size))
+        sampler = self.sampler.at(size)
         weights = sampler.census.rate(sampler.size) / sampler.rates(self.frame)
         return sampler.takes(self.frame, self.keys), np.broadcast_to(weights, len(self.frame))
 

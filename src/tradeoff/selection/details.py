@@ -42,7 +42,10 @@ class Sampled(NamedTuple):
     """How the rows of a selection stand to a table that was too large to use whole."""
 
     rows: RowsUsed
-    grown: float  # the final fit's rows or groups, over those of the choice
+    # The shares of the table's rows or groups: in the choice, the tested fit and the final one.
+    chosen: float
+    tested: float
+    fitted: float
     numbering: Numbering
 
 
@@ -127,14 +130,21 @@ class SelectionDetails:
         least = float(np.nanmin(choice.scores.cv_error))
         subject = Subject(data, choice.family, choice.candidate, compared, outer, least)
         if self.sampled:
-            error = self.nested.error.estimate if self.nested and self.held_out else None
-            larger = LargerFit(self.sampled.grown, error, self.sampled.rows.rest > 1)
-            subject = replace(subject, larger=larger)
+            subject = replace(subject, larger=self._larger_fit(self.sampled))
         if not self.plan.is_thrifty(data) or copies_dominate(data):
             return subject
         complete = self.plan.effort != "quick"  # which compares no kernel
         known = self._references() if complete else None
         return replace(subject, rivals=known, validated=self._validated())
+
+    def _larger_fit(self, sampled: Sampled) -> LargerFit:
+        """Outer folds measure a fit of the sample's size, and the diagnosis then speaks of that."""
+        used, spare = sampled.rows, sampled.rows.rest
+        if self.nested and not self.held_out:
+            return LargerFit(used.chosen, 1.0, 1.0, None, 1 / sampled.chosen)
+        error = self.nested.error.estimate if self.nested else None
+        multiples = sampled.fitted / sampled.chosen, sampled.tested / sampled.chosen
+        return LargerFit(used.fitted, *multiples, error, spare)
 
     def _validated(self) -> Floats | None:
         """The choice's held-out predictions, where more fits of it would cost much."""

@@ -288,7 +288,8 @@ class Selection(Shown):
         Returns
         -------
         Diagnosis
-            Its `risk` is `error`, which includes what choosing the model costs.
+            Its `risk` is `error`, which includes what choosing the model costs. For a sampled
+            table, it is that error carried forward to the rows of the final fit.
             Its forecast is for choosing again with more rows.
             It is kept, so asking again costs nothing.
         """

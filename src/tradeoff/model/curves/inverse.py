@@ -34,8 +34,30 @@ class NotMonotoneWarning(UserWarning):
     """The curve gives some reading at several x."""
 
 
+NO_INTERVAL = (
+    "x has no interval, since this model has none. Use the model from select, or fit a smooth "
+    "curve under squared error, with more rows than coefficients."
+)
+
+
 def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
-    """The frame that `Model.invert` describes."""
+    """The frame that `Model.invert` describes, with its warnings."""
+    found, several = inverted(model, y, level)
+    if not model.predictive:
+        warnings.warn(NO_INTERVAL, stacklevel=3)
+    if several.any():
+        message = Message(
+            f"The curve is not monotone: it gives {counted(int(several.sum()), 'reading')} at "
+            f"several values of '{model.schema.names[_feature_of(model)]}', first in row ",
+            Row(int(several.argmax()) + 1),
+            ". x is the middle one, and the interval spans them all.",
+        )
+        warnings.warn(message, NotMonotoneWarning, stacklevel=3)
+    return found
+
+
+def inverted(model: ModelDetails, y: Any, level: float) -> tuple[pd.DataFrame, Bools]:
+    """That frame, and which readings the curve gives at several x."""
     place = _feature_of(model)
     readings, conditions = _readings(model, y)
     wanted = model.target.scale.to_fit(readings)
@@ -49,27 +71,11 @@ def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
     x, crossings, low, high = found
     if not model.predictive:
         low = high = np.full(len(x), np.nan)
-        warnings.warn(
-            "x has no interval, since this model has none. Use the model from select, or fit a "
-            "smooth curve under squared error, with more rows than coefficients.",
-            stacklevel=3,
-        )
-    name = model.schema.names[place]
-    if several := int(np.count_nonzero(crossings > 1)):
-        warnings.warn(
-            Message(
-                f"The curve is not monotone: it gives {counted(several, 'reading')} at several "
-                f"values of '{name}', first in row ",
-                Row(int(np.argmax(crossings > 1)) + 1),
-                ". x is the middle one, and the interval spans them all.",
-            ),
-            NotMonotoneWarning,
-            stacklevel=3,
-        )
     x, low, high = np.exp([x, low, high]) if model.schema.logged else (x, low, high)
     extrapolated = (crossings == 0) & ~np.isnan(readings)
     index = y.index if isinstance(y, pd.Series | pd.DataFrame) else None
-    return pd.DataFrame({"x": x, "low": low, "high": high, "extrapolated": extrapolated}, index)
+    frame = pd.DataFrame({"x": x, "low": low, "high": high, "extrapolated": extrapolated}, index)
+    return frame, crossings > 1
 
 
 def read_back(along: Along, y: Floats) -> Floats:

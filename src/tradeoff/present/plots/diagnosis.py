@@ -19,6 +19,7 @@ from tradeoff.present.summaries.diagnosis import DiagnosisSummary, Parts
 from tradeoff.present.text.common import loss_name, mean_loss_name
 from tradeoff.present.text.shares import shares
 
+_MANY = 50_000  # rows, from which the labels of their multiples would run together
 KINDS = ("all", "parts", "learning", "complexity")
 
 
@@ -94,8 +95,11 @@ def _draw_learning(
     axes.axhspan(*noise_range, color=style.LINES["noise"]["color"], alpha=0.12, linewidth=0)
     style.mark(axes, count, risk, "today")
     axes.set_xscale("log")
-    ticks = [round(count * multiple) for multiple in (0.25, 1, 4, 16)]
-    axes.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    step = 4 if sizes.min() > 1 / 16 else 16  # a fit to a large table lies far beyond its sample
+    powers = range(math.ceil(math.log(min(sizes.min(), 0.25), step)), round(math.log(16, step)) + 1)
+    ticks = [round(count * step**power) for power in powers]
+    short = ticker.EngFormatter(sep="")  # such as 3.2M
+    axes.set_xticks(ticks, [f"{t:,}" if count < _MANY else short(float(f"{t:.2g}")) for t in ticks])
     axes.xaxis.set_minor_locator(ticker.NullLocator())
     style.error_scale(axes, np.concatenate([high, most, least, noise_range]), risk, 0.1)
     units = f"{summary.units.name}s"

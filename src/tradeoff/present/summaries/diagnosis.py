@@ -81,7 +81,7 @@ class DiagnosisSummary:
     verdict: str
     fourfold_gain: Estimate | None  # the fall in the quoted error; None for rows in time order
     chosen: bool  # by validation; the forecast is then for a new choice, and not for this model
-    spare_rows: bool  # whether the table has more than were fitted
+    spare_rows: bool  # whether the table has four times those that were fitted
     bias_falls: bool  # whether the forecast has more rows lower the bias
     actions: list[Action]  # the largest gain first, and bounds last
     segments: list[Segment]

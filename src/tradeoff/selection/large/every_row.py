@@ -4,9 +4,11 @@ The sample sets the model's columns: the encoding, and any knots. The sums then 
 coefficients, which are those of a fit to all rows in memory with the same columns.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,13 +17,14 @@ from tradeoff.base.arrays import Bools, Floats, Ints, Params, blocks
 from tradeoff.base.errors import TradeoffError, counted, listing
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message
+from tradeoff.base.words import number
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.encoding.encoder import EMPTY, Encoder
 from tradeoff.data.outcomes import read_like
 from tradeoff.data.target import Target
 from tradeoff.families.family import Family
-from tradeoff.families.linear.basis import Basis
+from tradeoff.families.linear.basis import Basis, LinearPredictor
 from tradeoff.families.linear.design import SufficientStats
 from tradeoff.families.linear.family import LinearFamily
 from tradeoff.families.linear.lasso import Lasso
@@ -33,6 +36,7 @@ from tradeoff.partitions.census import Design
 from tradeoff.partitions.sample import Sampler
 from tradeoff.partitions.table import Partition
 
+_HEAVY = 1.5  # a table's mean squared residual over its sample's, from which that misleads
 _BLOCK_CELLS = 2**19  # with fewer, threads would mostly wait for Python
 
 
@@ -125,6 +129,7 @@ class _Table:
     table: LargeTable
     sampler: Sampler  # which drew the rows that the path has
     weights: Floats  # of those rows, as they were given
+    data: Dataset | None = None  # those rows, on the path's scales
     found: dict[type[SufficientStats], _Sums] = field(default_factory=dict)
 
     @property
@@ -134,6 +139,7 @@ class _Table:
     def stats(
         self, data: Dataset, basis: Basis, offset: Floats, route: type[SufficientStats]
     ) -> SufficientStats:
+        self.data = data
         if route not in self.found:
             self.found[route] = self._summed(data, basis, offset, route)
         return self.found[route].stats
@@ -178,8 +184,30 @@ def fit_every_row(
     lows = np.where(quantities, sums.lows, details.extent.lows)
     highs = np.where(quantities, sums.highs, details.extent.highs)
     details = replace(details, extent=replace(details.extent, lows=lows, highs=highs))
-    findings = *model.findings, *_about_novel(details.schema.names, sums.novel)
+    findings = (
+        *model.findings,
+        *_about_novel(details.schema.names, sums.novel),
+        *_about_tails(every, details.predictor),
+    )
     return replace(model, details=details, findings=findings)
+
+
+def _about_tails(every: _Table, fitted: Any) -> list[Finding]:
+    """If rows outside the sample have errors that its own give no hint of."""
+    while not isinstance(fitted, LinearPredictor):
+        fitted = fitted.inner
+    assert every.data
+    data, [*_, sums] = every.data, every.found.values()
+    overall = sums.stats.rss_by_target(fitted.coefficients).sum() / every.sampler.census.weight
+    own = data.mean(np.square(data.y - fitted.predict(data.matrix))).sum()
+    if overall <= max(_HEAVY * own, data.rounding_floor()):
+        return []
+    message = (
+        f"Over all rows the RMSE is {number(math.sqrt(overall))}, but in the sample only "
+        f"{number(math.sqrt(own))}. A few rows outside it have very large errors, which the "
+        "reported error leaves out. Look for slips, and for codes that stand for an empty cell."
+    )
+    return [Finding("heavy-tails", message)]
 
 
 def _about_novel(names: list[str], counts: Ints) -> list[Finding]:

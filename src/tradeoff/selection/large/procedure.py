@@ -7,12 +7,14 @@ chosen on a *sample* from the rest, and is fitted to all the rest, or to every r
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
+from typing import NamedTuple
 
 import numpy as np
 
 from tradeoff.base.arrays import Ints
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
+from tradeoff.base.words import number
 from tradeoff.data.checks.audit import audit
 from tradeoff.data.checks.row_numbers import ChosenColumns
 from tradeoff.data.dataset import Dataset
@@ -47,6 +49,7 @@ SIZES: dict[Effort, tuple[int, int]] = {
 # A wider table has as many cells in its pool as one of this width: as given, and as encoded.
 _COLUMNS, _ENCODED_COLUMNS = 20, 100
 _FEWEST_TO_HOLD_OUT = 100  # groups or times; one fifth of fewer is too few, so each fold is tested
+_SPOILT = 1.02  # times the tested fit's mean loss; more rows should lower it
 
 Intake = Callable[..., tuple[Dataset, list[Finding]]]  # as `dataset_for`, with the call's settings
 
@@ -92,6 +95,16 @@ def _dataset(table: LargeTable, drawn: Sample, intake: Intake) -> tuple[Dataset,
     return with_shared_weights(data), drawn.findings + findings
 
 
+class _Rows(NamedTuple):
+    data: Dataset
+    share: float  # of the table's rows or groups
+
+
+class _Fit(NamedTuple):
+    model: Model
+    share: float  # likewise
+
+
 @dataclass(frozen=True, eq=False)
 class _Steps:
     table: LargeTable
@@ -101,51 +114,49 @@ class _Steps:
     run: Run
 
     def selection(self, size: float, findings: list[Finding]) -> Selection:
+        """`size` is that of the sample."""
         train, test = self._split()
-        share = len(train) / len(self.pool) if self.pool.time is None else 1
-        size = size / share  # so that it is the size of what is not held out
-        sample = self._in_order(self._among(train, size))
-        plan = with_defaults(self.plan, sample)
-        if plan.default:  # a row outside the sample may have no logarithm
-            lost = [f for f in plan.families if isinstance(f, OnLogs) and f.obstacle(self.pool)]
-            plan = replace(plan, families=[each for each in plan.families if each not in lost])
-        findings = findings + audit(self._as_in_table(sample))
-        resampling, choice, nested = compare(
-            sample, replace(plan, outer=None) if len(test) else plan, self.run
-        )
+        choosing = self.drawn.sampler.at(size * len(self.pool) / len(train))
+        sample = self._among(train, choosing)
+        data, plan = sample.data, self._with_defaults(sample.data)
+        findings = findings + audit(self._as_in_table(data))
+        own_folds = replace(plan, outer=None) if len(test) else plan
+        resampling, choice, nested = compare(data, own_folds, self.run)
 
-        width = len(sample.encoder.sources)
-        most = max(self.drawn.sampler.size * min(_ENCODED_COLUMNS / width, 1), size)
-        model, data = None, sample
+        narrowness = _ENCODED_COLUMNS / len(data.encoder.sources)
+        fitting = self.drawn.sampler.at(max(self.drawn.sampler.size * narrowness, choosing.size))
+        tested = None
         if len(test):
-            model = self._fitted(self._among(train, most), choice)
-            data, nested = self._tested(sample, self._among(test, most), choice, model)
-        tested = model.details.rows if model else None
-        if not model or self._needs_held_out(most, choice):
-            model = None  # its memory is free for the next
-            model, more = self._final(most, choice)
-            findings += more
+            tested = self._fitted(self._among(train, fitting), choice)
+            data, nested = self._tested(data, self._among(test, fitting).data, choice, tested.model)
+        final = tested
+        if not final or self._needs_held_out(fitting, choice):
+            final, remarks = self._final(fitting, choice, nested if tested else None)
+            findings += remarks
 
-        census, rate = self.drawn.sampler.census, self._unit_rate
-        fitted = 1.0 if model.details.rows == census.rows else rate(most)
-        fitted *= share if model.details.rows == tested else 1
-        rare = census.class_rates(min(size, self.drawn.sampler.size))
         rows = RowsUsed(
-            table=census.rows,
-            chosen=len(sample),
-            fitted=model.details.rows,
+            table=choosing.census.rows,
+            chosen=len(sample.data),
+            fitted=final.model.details.rows,
             tested=len(np.unique(nested.rows)) if nested else 0,
-            tested_fit=tested,
-            rest=1 / fitted,
-            rare=sorted(rare),
+            tested_fit=tested.model.details.rows if tested else None,
+            rest=1 / final.share,
+            rare=sorted(choosing.census.class_rates(choosing.size)),
         )
-        # Outer folds on the sample measure a model of its size, and the diagnosis must agree.
-        grown = fitted / (rate(size) * share) if len(test) or not nested else 1.0
-        sampled = Sampled(rows, max(grown, 1.0), self.drawn.numbering)
+        shares = sample.share, (tested or sample).share, final.share
+        sampled = Sampled(rows, *shares, self.drawn.numbering)
         details = SelectionDetails(
             data, choice, nested, plan, resampling, self.run.n_jobs, sampled=sampled
         )
-        return selection_of(details, model, findings)
+        return selection_of(details, final.model, findings)
+
+    def _with_defaults(self, sample: Dataset) -> Plan:
+        """None that takes a logarithm which some row of the pool lacks."""
+        plan = with_defaults(self.plan, sample)
+        lost = [f for f in plan.families if isinstance(f, OnLogs) and f.obstacle(self.pool)]
+        return replace(
+            plan, families=[f for f in plan.families if not plan.default or f not in lost]
+        )
 
     def _split(self) -> tuple[Ints, Ints]:
         """The pool's rows to fit, and those held out.
@@ -165,15 +176,13 @@ class _Steps:
         folds = make_folds(pool, share, self.run.seed, "outer")
         return folds.train(0), folds.tests[0]
 
-    def _among(self, rows: Ints, size: float) -> Dataset:
-        """Those of the pool's `rows` that a sample of this size has, weighted for it."""
-        kept, weights = (each[self.pool.positions] for each in self.drawn.smaller(size))
+    def _among(self, rows: Ints, sampler: Sampler) -> _Rows:
+        """Those of the pool's `rows` that the sampler draws, with its weights."""
+        share = sampler.unit_rate * len(rows) / len(self.pool)
+        kept, weights = (each[self.pool.positions] for each in self.drawn.smaller(sampler.size))
         rows = rows[kept[rows]]
         own = self.pool if len(rows) == len(self.pool) else self.pool.take(rows)
-        return weighted_by(own, weights[rows])
-
-    def _unit_rate(self, size: float) -> float:
-        return replace(self.drawn.sampler, size=min(size, self.drawn.sampler.size)).unit_rate
+        return _Rows(self._in_order(weighted_by(own, weights[rows])), share)
 
     def _as_in_table(self, data: Dataset) -> Dataset:
         return data.take(np.argsort(self.drawn.numbering.positions[data.positions]))
@@ -185,9 +194,10 @@ class _Steps:
         splitter = any(hasattr(each, "get_n_splits") for each in (self.plan.cv, self.plan.outer))
         return self._as_in_table(data) if splitter else data
 
-    def _fitted(self, data: Dataset, choice: Choice) -> Model:
-        self.run.progress.note(f"Fitting {choice.family.name} to {len(data):,} rows.")
-        return fit_model(self._in_order(data), choice.family, choice.candidate, self.run.seed, [])
+    def _fitted(self, rows: _Rows, choice: Choice) -> _Fit:
+        self.run.progress.note(f"Fitting {choice.family.name} to {len(rows.data):,} rows.")
+        model = fit_model(rows.data, choice.family, choice.candidate, self.run.seed, [])
+        return _Fit(model, rows.share)
 
     def _tested(
         self, sample: Dataset, held_out: Dataset, choice: Choice, model: Model
@@ -215,25 +225,43 @@ class _Steps:
         outcome = OuterFold(choice.family, choice.candidate, predictions, shuffled)
         return data, nested_error(data, folds, [outcome])
 
-    def _needs_held_out(self, size: float, choice: Choice) -> bool:
+    def _needs_held_out(self, sampler: Sampler, choice: Choice) -> bool:
         """Whether the tested model is not the final one.
 
         The held-out rows cannot be spared if they are the latest, or if the table has no others
         like them.
         """
-        sampler = replace(self.drawn.sampler, size=size)
-        exhausted = 1 in (sampler.unit_rate, *sampler.census.class_rates(size).values())
+        exhausted = 1 in (sampler.unit_rate, *sampler.census.class_rates(sampler.size).values())
         return exhausted or self.pool.time is not None or adds_up(choice.family, self.pool)
 
-    def _final(self, size: float, choice: Choice) -> tuple[Model, list[Finding]]:
-        data, family = self._among(np.arange(len(self.pool)), size), choice.family
-        sampler = replace(self.drawn.sampler, size=min(size, self.drawn.sampler.size))
-        if len(data) == sampler.census.rows or not adds_up(family, data):
-            return self._fitted(data, choice), []
+    def _final(
+        self, sampler: Sampler, choice: Choice, test: Nested | None
+    ) -> tuple[_Fit, list[Finding]]:
+        """Fitted to every row, unless the rows outside the pool prevent that or spoil it."""
+        pool, family = self._among(np.arange(len(self.pool)), sampler), choice.family
+        if len(pool.data) == sampler.census.rows or not adds_up(family, pool.data):
+            return self._fitted(pool, choice), []
         try:
-            return fit_every_row(self.table, sampler, data, family, choice.candidate), []
+            model = fit_every_row(self.table, sampler, pool.data, family, choice.candidate)
+            if not (cause := test and _spoilt(model, test)):
+                return _Fit(model, 1.0), []
         except TradeoffError as error:
-            if not (isinstance(family, OnLogs) and self.plan.families == []):
+            if self.plan.families or not isinstance(family, OnLogs):
                 raise
-            message = f"The model takes logarithms, so it could not be fitted to every row. {error}"
-            return self._fitted(data, choice), [Finding("not-every-row", message)]
+            cause = f"It takes logarithms. {error}"
+        message = f"The model was fitted to a sample, and not to every row. {cause}"
+        return self._fitted(pool, choice), [Finding("not-every-row", message)]
+
+
+def _spoilt(model: Model, test: Nested) -> str:
+    """Why a fit to every row does worse than the tested one, on rows that only it has seen."""
+    held_out, loss = test.tested.data.take(test.rows), test.tested.data.target.loss
+    with np.errstate(over="ignore", invalid="ignore"):
+        error = float(held_out.mean_loss(loss.of(held_out.y, model.details.predict_rows(held_out))))
+    if error <= max(_SPOILT * test.error.estimate.value, held_out.rounding_floor()):
+        return ""
+    return (
+        f"With every row, its {loss.label} on the held-out ones rose to "
+        f"{number(loss.reported(error))}. Some rows outside the sample lie far out: look for "
+        "slips, and for codes that stand for an empty cell."
+    )
