@@ -91,6 +91,26 @@ def test_each_form_gives_the_dask_frames_answer(form, tmp_path, monkeypatch, mod
         np.testing.assert_allclose(found.prediction, own.predict(order), rtol=1e-9)
 
 
+def test_folders_keys_serve_as_the_target_as_labels_and_for_one_partition(tmp_path, model):
+    frame = FRAME[::10].assign(store=np.resize(["001", "002", "A7"], 1_200))
+    frame.to_parquet(tmp_path / "data", partition_cols=["site", "store"], index=False)
+    facts, own = fitted(tmp_path / "data", tmp_path, "--target", "site")
+    assert (facts["classes"], own.details.schema.columns[-1].levels) == (
+        ["north", "south", "west"],
+        ("001", "002", "A7"),
+    )
+    found = pd.read_csv(io.StringIO(run("predict", model, tmp_path / "data/site=west").out))
+    assert found.site.tolist() == ["west"] * (frame.site == "west").sum()
+
+
+def test_backups_are_passed_over_and_cells_may_hold_line_breaks(tmp_path, model):
+    data = written(FRAME.assign(address="1 High St\nLeeds"), tmp_path / "data", "csv", count=1)
+    FRAME.to_csv(data / "part-8.csv.bak")
+    outcome = run("predict", model, data)
+    assert len(pd.read_csv(io.StringIO(outcome.out))) == ROWS
+    assert "part-8.csv.bak" in outcome.err
+
+
 def test_a_folder_is_predicted_as_one_file_would_be(tmp_path, model):
     frame = FRAME[::20].assign(note="=1+1", id=[f"{k:05}" for k in range(600)])
     frame.iloc[[3, 590], 1] = np.nan

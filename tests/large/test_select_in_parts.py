@@ -98,7 +98,7 @@ def test_the_effects_of_many_levels_do_not_give_their_rows_away():
     frame, fresh = rows(3_600), rows(20_000)
     chosen = select(parted(frame), "y", Ridge(1))
     assert chosen.model.details.encoder.has_effects
-    assert used(chosen)["fitted"] == 3_600
+    assert (used(chosen)["fitted"], "sparse-levels" in codes(chosen)) == (3_600, True)
     predicted = chosen.predict(fresh)
     assert np.polyfit(predicted, fresh.y, 1)[0] == pytest.approx(1, abs=0.1)
 
@@ -209,6 +209,9 @@ def test_rare_classes_keep_their_true_probabilities(tmp_path):
         share, rel=0.2
     )
     assert chosen.to_dict()["baseline_accuracy"] == pytest.approx(1 - share, abs=0.002)
+    assert not chosen.to_dict()["weighted"]
+    table.assign(predicted=chosen.predict(table)).to_parquet(tmp_path / "predicted")
+    assert pd.read_parquet(tmp_path / "predicted").predicted.tolist() == list(chosen.predict(frame))
     chosen.model.save(tmp_path / "m")
     check = tradeoff.load(tmp_path / "m").check(table, "y")  # and it asks for no weights
     assert check.verdict == "keep"

@@ -57,8 +57,8 @@ def main() -> None:
             app(prog_name="tradeoff")
     except SystemExit as stop:
         if stop.code in (_SIGNALLED + signal.SIGINT, _SIGNALLED + signal.SIGTERM):
-            resume = "A select with --checkpoint FILE resumes when it is repeated."
-            print(f"Interrupted. {resume}", file=sys.stderr)
+            resume = " A select with --checkpoint FILE resumes when it is repeated."
+            print(f"Interrupted.{resume * (sys.argv[1:2] == ['select'])}", file=sys.stderr)
         raise
     except MemoryError:
         advice = "Use fewer rows, columns or --jobs. A folder of files is read in parts."

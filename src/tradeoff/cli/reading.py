@@ -19,7 +19,7 @@ Data = Annotated[
     Argument(
         metavar="DATA",
         help="Delimited text, a workbook or Parquet; - is standard input. Or a folder or pattern "
-        "of Parquet or CSV files.",
+        "of Parquet or CSV files, the pattern in quotes.",
     ),
 ]
 SavedModel = Annotated[str, Argument(metavar="MODEL", help="A file from select --save.")]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePath
 from typing import TypeVar
 
 import pandas as pd
@@ -11,9 +12,9 @@ from tradeoff.base.errors import TradeoffError
 from tradeoff.base.message import message_of, renumbered
 from tradeoff.base.names import matching, same_name
 from tradeoff.data.columns.cells import kind_of
-from tradeoff.data.columns.spelling import UNKNOWN
+from tradeoff.data.columns.spelling import UNKNOWN, is_word
 from tradeoff.io.columns import typed
-from tradeoff.io.listing import File, pieces_of, refuse_other_columns
+from tradeoff.io.listing import File, keys_in, pieces_of, refuse_other_columns
 from tradeoff.io.options import Options
 from tradeoff.io.pieces import Piece
 from tradeoff.io.sheet import Sheet
@@ -129,6 +130,9 @@ class Folder:
 
     @classmethod
     def of(cls, files: list[File], options: Options, every_row: bool = False) -> "Folder":
+        files = [file._replace(keys=_known_keys(file, options) | file.keys) for file in files]
+        cells = [pair for file in files for pair in file.keys.items()]
+        options = _with_labels(options, {key for key, cell in cells if is_word(cell)})
         pieces, alone = pieces_of(files), Reader(options, every_row)
         for file, piece in pieces:
             if first := alone(file, piece, lambda reading: reading):
@@ -142,17 +146,26 @@ class Folder:
         )
 
 
+def _known_keys(file: File, options: Options) -> dict[str, str]:
+    """A folder at or above the one that was given has a say only in a column that is asked for."""
+    keys = keys_in(PurePath(file.name))
+    return {key: cell for key, cell in keys.items() if matching(key, options.known)}
+
+
+def _with_labels(options: Options, labels: set[str]) -> Options:
+    def verbatim(name: str) -> bool:
+        return options.verbatim(name) or any(same_name(name, each) for each in labels)
+
+    return replace(options, verbatim=verbatim)
+
+
 def _following(options: Options, first: Reading, filled: frozenset[str]) -> Options:
     """What the first piece showed settles the doubts of the others: 03/04/2022, or 1,250.
 
     Its labels stay labels, also in a piece where they all look like numbers.
     """
-    labels = [name for name in filled if kind_of(first.table[name]) == "category"]
-
-    def verbatim(name: str) -> bool:
-        return options.verbatim(name) or any(same_name(name, each) for each in labels)
-
+    labels = {name for name in filled if kind_of(first.table[name]) == "category"}
     shown = {name: replace(each, missing=()) for name, each in first.spellings.items()}
     shown = {name: each for name, each in shown.items() if each != UNKNOWN}
     known = [*options.known, *first.table]
-    return replace(options, verbatim=verbatim, fitted=options.fitted or shown, known=known)
+    return replace(_with_labels(options, labels), fitted=options.fitted or shown, known=known)

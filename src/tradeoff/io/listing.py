@@ -17,6 +17,7 @@ from tradeoff.io.pieces import Piece, blocks, columns_of, row_groups
 from tradeoff.io.table import failures_named
 
 _TABLES = {".parquet", ".parq", ".pq", ".csv", ".tsv"}
+_PACKED = {".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"}
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"  # the folder of the rows whose key is empty
 _OPENING_BYTES = 1_000
 _BYTES_A_CELL = 8
@@ -52,7 +53,9 @@ def files_of(data: str) -> Listing | None:
     others = []
     if folder and any(map(_is_table, paths)):
         others = [each for each in paths if each.suffix and not _is_table(each)]
-    files = [File(str(each), _keys(each.relative_to(root))) for each in paths if each not in others]
+    files = [
+        File(str(each), keys_in(each.relative_to(root))) for each in paths if each not in others
+    ]
     return Listing(files, list(map(str, others)))
 
 
@@ -66,10 +69,11 @@ def _is_data(path: PurePath) -> bool:
 
 
 def _is_table(path: PurePath) -> bool:
-    return any(suffix.lower() in _TABLES for suffix in path.suffixes)
+    unpacked = path.with_suffix("") if path.suffix.lower() in _PACKED else path
+    return unpacked.suffix.lower() in _TABLES
 
 
-def _keys(path: PurePath) -> dict[str, str]:
+def keys_in(path: PurePath) -> dict[str, str]:
     pairs = (unquote(part).split("=", 1) for part in path.parent.parts if "=" in part)
     return {key: "" if cell == _NO_KEY else cell for key, cell in pairs}
 

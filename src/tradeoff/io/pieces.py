@@ -30,11 +30,12 @@ class RowGroups:
 
     def read(self, options: Options, columns: Sequence[str] | None, every_row: bool) -> Reading:
         fields = [each for each in self.schema if columns is None or each.name in columns]
+        fields = fields or list(self.schema)[:1]  # only its folders' keys are wanted
         names = [each.name for each in fields]
         with types_explained(), parquet.ParquetFile(self.path, pre_buffer=False) as file:
             table = file.read_row_groups(self.groups, names, use_threads=False)
         table = table.select(names).replace_schema_metadata(None)
-        table = table.cast(pa.schema(fields)) if fields else table
+        table = table.cast(pa.schema(fields))
         return from_arrow(table, replace(options, lines_before=self.rows_before), every_row)
 
     def numbered(self) -> "RowGroups":
@@ -80,7 +81,7 @@ class Block:
         try:
             return parsed(b"".join([*head, body]), options, every_row)
         except ValueError as error:
-            if body.count(b'"') % 2 == 0:
+            if not _breaks_cells(body):
                 raise
             raise TradeoffError(
                 f"{error} If cells hold line breaks, the file cannot be read in blocks: save it "
@@ -95,6 +96,11 @@ class Block:
         return replace(self, line_breaks=breaks)
 
 
+def _breaks_cells(text: bytes) -> bool:
+    """Whether a line seems to end within quotes."""
+    return b'"' in text and any(line.count(b'"') % 2 for line in text.split(b"\n"))
+
+
 def _lines(file: BinaryIO, start: int, length: int | None) -> bytes:
     from fsspec.utils import read_block
 
@@ -102,11 +108,14 @@ def _lines(file: BinaryIO, start: int, length: int | None) -> bytes:
 
 
 def blocks(path: str, opening: bytes) -> list[Block]:
-    """A file that is compressed, a workbook or UTF-16 cannot be cut, and is one piece."""
+    """One piece, if it is compressed, a workbook or UTF-16, or shows line breaks in its cells."""
     size = os.path.getsize(path)
     wide = b"\0" in opening or opening.startswith((BOM_UTF16_LE, BOM_UTF16_BE, OLD_WORKBOOK))
     if size <= BLOCK_BYTES or wide or is_packed(opening):
         return [Block(path)]
+    with open(path, "rb") as file:
+        if _breaks_cells(_lines(file, 0, _TOP_BYTES)):
+            return [Block(path)]
     return [Block(path, start, BLOCK_BYTES) for start in range(0, size, BLOCK_BYTES)]
 
 

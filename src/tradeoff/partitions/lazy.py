@@ -37,6 +37,7 @@ def by_partition(answer: Answer, X: Any, exposure: Any, names: Collection[Any]) 
         except TradeoffError as error:
             where = f"In partition {partition_info['number']}: " if partition_info else ""
             raise TradeoffError(where + message_of(error)) from None
-        return pd.DataFrame(found.reshape(len(rows), len(names)), rows.index, list(names))
+        kind = str if found.dtype == object else None  # which no rows would not show
+        return pd.DataFrame(found.reshape(len(rows), len(names)), rows.index, list(names), kind)
 
     return frame.map_partitions(answered, meta=answered(make_meta(frame)))

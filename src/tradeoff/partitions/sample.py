@@ -199,5 +199,6 @@ def unread(files: list[str], with_rows: set[int], remarks: dict[int, str]) -> li
     if remarks:
         first, others = min(remarks), len({files[number] for number in remarks}) - 1
         more = f" Likewise in {counted(others, 'more file')}." if others else ""
-        said.append(f"In {files[first]}: {remarks[first]}{more}")
+        fullest = max((each for k, each in remarks.items() if files[k] == files[first]), key=len)
+        said.append(f"In {files[first]}: {fullest}{more}")
     return [Finding("files-read", each) for each in said]

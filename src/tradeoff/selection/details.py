@@ -70,6 +70,12 @@ class SelectionDetails:
         """Whether `nested` is one test of a larger fit, and no repetition of the choice."""
         return bool(self.sampled and self.sampled.rows.tested_fit)
 
+    @property
+    def weighted(self) -> bool:
+        """Whether the caller's weights differ. Those that undo a sample's rare classes are none."""
+        undoing = self.sampled and self.sampled.rows.rare and not self.data.roles.weights
+        return self.data.has_given_weights and not undoing
+
     def in_table(self, positions: Ints) -> Ints:
         """The caller's positions for those of the dataset."""
         return self.sampled.numbering.positions[positions] if self.sampled else positions

@@ -189,7 +189,7 @@ def _settings(details: SelectionDetails) -> dict[str, Any]:
     roles = {
         "groups": data.groups is not None,
         "time": data.time is not None,
-        "weights": data.has_given_weights,
+        "weights": details.weighted,
         "exposure": data.exposure is not None,
     }
     families = ", ".join(map(repr, plan.families))

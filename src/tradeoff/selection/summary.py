@@ -105,7 +105,7 @@ def entries_of(details: SelectionDetails, summary: SelectionSummary) -> dict[str
         "log_x": problem.log_x or None,
         "log_y": problem.log_y,
         "weights": problem.weight_rule or None,
-        "weighted": details.data.has_given_weights,
+        "weighted": details.weighted,
         "exposure": problem.exposure,
         "new": summary.new,
         "validation": choice.validation,
@@ -163,7 +163,7 @@ def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str
     return ErrorSummary(
         problem=problem,
         new=new,
-        weighted=details.data.has_given_weights,
+        weighted=details.weighted,
         mean_loss=nested.error.estimate,
         baseline=nested.error.baseline,
         metrics=details.metrics or {},

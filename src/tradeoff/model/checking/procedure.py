@@ -29,7 +29,8 @@ def run_check(model: ModelDetails, name: str, later: LaterRows) -> ModelCheck:
     summary = CheckSummary(
         name=name,
         problem=problem_of(data.target, model.schema, len(data)),
-        weighted=data.has_given_weights or bool(promise and promise.precision),
+        weighted=(data.has_given_weights and not later.reweighted)
+        or bool(promise and promise.precision),
         error=None if later.predictions is None else _error(model, later),
         promised=promise.error if promise else None,
         promised_metrics=promise.metrics if promise else {},

@@ -36,6 +36,7 @@ class LaterRows(NamedTuple):
     predictions: Floats | None  # of `data.y`; None without targets
     timeline: Timeline | None
     findings: list[Finding]
+    reweighted: bool = False  # whether the only weights are those that undo a sample's rare classes
 
     @property
     def in_order(self) -> bool:

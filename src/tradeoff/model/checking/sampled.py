@@ -47,9 +47,9 @@ def sampled_rows(model: ModelDetails, X: Any, y: Any, given: dict[str, Any]) -> 
         later = later_rows(model, frame[table.features], table.y_of(frame), own)
     findings = [*drawn.findings, *drawn.numbering.findings(tuple(later.findings))]
     if not whole and len(frame) < census.rows:
-        message = f"Checked a uniform sample of {len(frame):,} of the {census.rows:,} rows."
+        message = f"Checked a random sample of {len(frame):,} of the {census.rows:,} rows."
         if census.class_rates(size):
             message += " It has more of the rare classes than their share, and weights undo that."
         findings.insert(0, Finding("sampled", message))
     data = weighted_by(later.data, drawn.smaller(size)[1][later.data.positions])
-    return later._replace(data=data, findings=findings)
+    return later._replace(data=data, findings=findings, reweighted=not later.data.has_given_weights)

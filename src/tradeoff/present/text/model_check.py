@@ -180,10 +180,9 @@ def _input_lines(summary: CheckSummary) -> list[str]:
     if summary.extrapolated:
         unlike = sorted((each for each in summary.shifts if each.outside), key=lambda s: -s.outside)
         named = [f"'{each.column}' {percent(each.outside)}" for each in unlike[:MOST_NAMED]]
-        lines.append(
-            f"In {percent(summary.extrapolated)} of the rows, a cell lies outside the training "
-            f"data: {', '.join(named)}{' and more' if unlike[MOST_NAMED:] else ''}."
-        )
+        which = f": {', '.join(named)}{' and more' if unlike[MOST_NAMED:] else ''}" if named else ""
+        share = percent(summary.extrapolated)
+        lines.append(f"In {share} of the rows, a cell lies outside the training data{which}.")
     return lines or ["All cells lie within the training data."]
 
 

@@ -170,7 +170,8 @@ def rows_lines(summary: SelectionSummary) -> list[str]:
         )
     elif used.tested:
         line += " The error is from outer folds of the first sample, so it is of a smaller fit."
-    lines = [line]
+    counting = any(finding.code != "family-skipped" for finding in summary.findings)
+    lines = [line + " Findings count the cells of a sample." * counting]
     if gain := summary.rest_gain:
         assert summary.diagnosis
         furthest, units = max(summary.diagnosis.forecasts()), f"{summary.diagnosis.units.name}s"

@@ -14,7 +14,6 @@ import numpy as np
 from tradeoff.base.arrays import Ints
 from tradeoff.base.errors import TradeoffError
 from tradeoff.base.findings import Finding
-from tradeoff.base.words import number
 from tradeoff.data.checks.audit import audit
 from tradeoff.data.checks.row_numbers import ChosenColumns
 from tradeoff.data.dataset import Dataset
@@ -34,6 +33,7 @@ from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.choosing.defaults import with_defaults
 from tradeoff.selection.choosing.plan import Effort, Plan
 from tradeoff.selection.details import Sampled, SelectionDetails
+from tradeoff.selection.large.checks import sparse_levels, why_spoilt
 from tradeoff.selection.large.every_row import adds_up, fit_every_row
 from tradeoff.selection.outer.nested import Nested, OuterFold, nested_error
 from tradeoff.selection.outer.shuffling import is_cheap, loss_rises, plan_swaps
@@ -49,7 +49,6 @@ SIZES: dict[Effort, tuple[int, int]] = {
 # A wider table has as many cells in its pool as one of this width: as given, and as encoded.
 _COLUMNS, _ENCODED_COLUMNS = 20, 100
 _FEWEST_TO_HOLD_OUT = 100  # groups or times; one fifth of fewer is too few, so each fold is tested
-_SPOILT = 1.02  # times the tested fit's mean loss; more rows should lower it
 
 Intake = Callable[..., tuple[Dataset, list[Finding]]]  # as `dataset_for`, with the call's settings
 
@@ -134,6 +133,8 @@ class _Steps:
             final, remarks = self._final(fitting, choice, nested if tested else None)
             findings += remarks
 
+        if fitting.census.rate(fitting.size) < 1:
+            findings += sparse_levels(self.pool)
         rows = RowsUsed(
             table=choosing.census.rows,
             chosen=len(sample.data),
@@ -243,7 +244,7 @@ class _Steps:
             return self._fitted(pool, choice), []
         try:
             model = fit_every_row(self.table, sampler, pool.data, family, choice.candidate)
-            if not (cause := test and _spoilt(model, test)):
+            if not (cause := test and why_spoilt(model, test)):
                 return _Fit(model, 1.0), []
         except TradeoffError as error:
             if self.plan.families or not isinstance(family, OnLogs):
@@ -251,17 +252,3 @@ class _Steps:
             cause = f"It takes logarithms. {error}"
         message = f"The model was fitted to a sample, and not to every row. {cause}"
         return self._fitted(pool, choice), [Finding("not-every-row", message)]
-
-
-def _spoilt(model: Model, test: Nested) -> str:
-    """Why a fit to every row does worse than the tested one, on rows that only it has seen."""
-    held_out, loss = test.tested.data.take(test.rows), test.tested.data.target.loss
-    with np.errstate(over="ignore", invalid="ignore"):
-        error = float(held_out.mean_loss(loss.of(held_out.y, model.details.predict_rows(held_out))))
-    if error <= max(_SPOILT * test.error.estimate.value, held_out.rounding_floor()):
-        return ""
-    return (
-        f"With every row, its {loss.label} on the held-out ones rose to "
-        f"{number(loss.reported(error))}. Some rows outside the sample lie far out: look for "
-        "slips, and for codes that stand for an empty cell."
-    )
