@@ -173,6 +173,10 @@ def run(options):
 
         labels = list(local["passes"])
         runs["ten times the rows, two threads"] = larger
+        (texts := folder / "csv").mkdir()
+        for number in range(FILES // 8):
+            rows_of(number, line).round(6).to_csv(texts / f"{number}.csv", index=False)
+        runs["an eighth of the rows as CSV, two threads"] = select_line(texts)
         table(
             ["a line's passes", *labels, "all", "peak GiB"],
             [
