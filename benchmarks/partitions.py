@@ -4,6 +4,7 @@ It writes 22 GB to a temporary folder.
 """
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -158,8 +159,10 @@ def run(options):
         local = fastest(lambda: select_line(lines, "--save", model))
         larger = select_line(tenfold)
         read_larger, _ = timed(lambda: read_each(tenfold), 1)
-        for path in tenfold.iterdir():
-            path.unlink()
+        for number in range(4 * FILES, 10 * FILES):  # the rest fit in the system's cache
+            (tenfold / f"part-{number}.parquet").unlink()
+        cached = fastest(lambda: select_line(tenfold))
+        shutil.rmtree(tenfold)
         digits = np.abs(tradeoff.load(model).coefficients / least_squares(lines) - 1).max()
         by_file, _ = timed(lambda: read_each(lines), 3)
         runs = {
@@ -194,6 +197,7 @@ def run(options):
             ("ten times the rows: memory", larger["alone"] / local["alone"], {"high": 1.3}),
             ("ten times the rows: passes", passes(larger) / passes(local), {"high": 11}),
             ("ten times the rows: pyarrow's read", read_larger / by_file, {"high": 11}),
+            ("four times the rows: passes", passes(cached) / passes(local), {"high": 4.4}),
             (
                 "one worker ÷ two",
                 passes(runs["one worker"]) / passes(runs["two workers"]),

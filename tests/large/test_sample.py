@@ -1,9 +1,13 @@
+from dataclasses import replace
+
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from warehouse import ROWS, parted, sales
+from warehouse import ROWS, parted, sales, written
 
+from tradeoff import TradeoffError
 from tradeoff.partitions.arguments import large_table
 from tradeoff.partitions.census import Design, take_census
 from tradeoff.partitions.sample import Sampler, draw
@@ -23,6 +27,17 @@ def test_it_is_uniform_and_its_rows_are_the_tables():
     assert stats.kstest(drawn.index / ROWS, "uniform").pvalue > 0.01
     assert stats.ks_2samp(drawn.y, frame.y.drop(drawn.index)).pvalue > 0.01
     assert drawn.to_dict("list") == frame.loc[drawn.index].to_dict("list")
+
+
+def test_rows_keep_their_numbers_though_dask_would_merge_files_to_read_one_column(tmp_path):
+    frame = sales().assign(w=np.where(np.arange(ROWS) == 11_000, -1, 1))
+    files = dd.read_parquet(written(frame, tmp_path, count=12))
+    table = large_table(files, "y", {}, Passes())
+    design = Design.of(table, None, 0)
+    drawn = draw(table, Sampler(design, take_census(table, design), table.columns, 500)).frame
+    assert drawn.y.tolist() == files.y.compute().iloc[drawn.index].tolist()
+    with pytest.raises(TradeoffError, match="In partition 11: Weights"):
+        take_census(table, replace(design, weights="w"))
 
 
 def test_only_the_seed_changes_it():

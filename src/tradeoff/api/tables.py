@@ -315,7 +315,8 @@ def select(
         read = partial(read, weights=roles.pop("weights"))
     if table := large_table(X, y, roles, Passes(n_jobs, progress)):
         chosen = select_large(table, read, loss, plan, run)
-        spare = chosen.details.sampled and chosen.details.sampled.rows.rest > 1
+        sampled = chosen.details.sampled
+        spare = sampled and sampled.rows.rest > 1 and time is None
         # Its summary says what the other rows would bring. The command diagnoses after saving.
         return with_diagnosis(chosen, progress=progress) if spare and is_dask(X) else chosen
     data, findings = read(X, y, keep=True, **roles)

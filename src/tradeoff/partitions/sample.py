@@ -89,7 +89,7 @@ class Numbering:
     """From the rows of a sample to those of its table, counted from 1 through all partitions."""
 
     positions: Ints
-    starts: Ints  # of each partition
+    starts: Ints  # of each partition that has rows
     files: list[str]  # likewise, if they come from files
 
     def number(self, position: int) -> int:
@@ -138,7 +138,7 @@ def weighted_by(data: Dataset, factors: Floats) -> Dataset:
 
 
 class _Drawn(NamedTuple):
-    number: int  # of the partition
+    rows: int  # of the partition
     frame: pd.DataFrame  # indexed by the rows' places in it
     keys: Keys
 
@@ -146,11 +146,11 @@ class _Drawn(NamedTuple):
 def _drawn(sampler: Sampler, whole: bool, partition: Partition) -> _Drawn:
     frame, keys = partition.frame, sampler.keys(partition)
     if whole:
-        return _Drawn(partition.number, frame, keys)
+        return _Drawn(len(frame), frame, keys)
     places = np.flatnonzero(sampler.takes(frame, keys))
     if sampler.census.rows < sampler.census.given_rows:
         places = places[sampler.design.weights_of(frame)[places] > 0]
-    return _Drawn(partition.number, frame.take(places), keys.take(places))
+    return _Drawn(len(frame), frame.take(places), keys.take(places))
 
 
 def draw(table: LargeTable, sampler: Sampler, whole: bool = False) -> Sample:
@@ -162,8 +162,10 @@ def draw(table: LargeTable, sampler: Sampler, whole: bool = False) -> Sample:
     if not (whole or sampler.by_place) and repeats(keys.rows):  # equal rows in different partitions
         del drawn
         return draw(table, replace(sampler, by_place=True))
-    starts = np.cumsum([0, *(census.sizes.get(number, 0) for number in range(len(tasks) - 1))])
-    positions = np.concatenate([starts[each.number] + each.frame.index for each in drawn])
+    starts = np.cumsum([0, *(each.rows for each in drawn[:-1])])
+    positions = np.concatenate(
+        [k + each.frame.index for k, each in zip(starts, drawn, strict=True)]
+    )
     order = np.arange(len(positions)) if whole else np.argsort(keys.rows, kind="stable")
     frames = [each.frame for each in drawn]
     del drawn
@@ -171,9 +173,9 @@ def draw(table: LargeTable, sampler: Sampler, whole: bool = False) -> Sample:
     findings = unread(files, set(census.sizes), census.remarks)
     if not whole:
         findings += rows_dropped({"no target or a weight of 0": census.given_rows - census.rows})
-    return Sample(
-        frame, keys.take(order), Numbering(positions[order], starts, files), sampler, findings
-    )
+    filled = [name for number, name in enumerate(files) if number in census.sizes]
+    numbering = Numbering(positions[order], starts, filled)
+    return Sample(frame, keys.take(order), numbering, sampler, findings)
 
 
 def _joined(frames: list[pd.DataFrame], order: Ints) -> pd.DataFrame:

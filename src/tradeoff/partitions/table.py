@@ -61,7 +61,9 @@ class FramePartitions:
     def tasks(self, work: Work, columns: Sequence[str]) -> list[Task]:
         from dask.delayed import delayed
 
-        frames, shared = self.frame[list(columns)].to_delayed(), _shared(work)
+        # Dask's further optimisation would merge partitions, and differently for other columns.
+        frames = self.frame[list(columns)].simplify().to_delayed(optimize_graph=False)
+        shared = _shared(work)
         return [delayed(_on_frame)(shared, number, each) for number, each in enumerate(frames)]
 
 
