@@ -34,7 +34,7 @@ def fitted(data, tmp_path, *options):
 def one_large_file(folder, monkeypatch):
     monkeypatch.setattr(listing, "MOST_UNPACKED", 100_000)
     monkeypatch.setattr(pieces, "PIECE_CELLS", 10_000)
-    FRAME.to_parquet(folder / "all.parquet", row_group_size=1_000)
+    FRAME.to_parquet(folder / "all.parquet", row_group_size=5_500)
     return folder / "all.parquet"
 
 

@@ -77,8 +77,10 @@ class NewTable:
     ) -> "NewTable":
         """`others` are further quantities to read, from each name here to that in training."""
         options = _as_in_training(model, options, others, features)
-        folder = Folder.of(listed.files, options, every_row=True) if listed else None
-        file = folder.first if folder else reading.read(data, options, every_row=True)
+        if listed:
+            folder, file = Folder.of(listed.files, options, every_row=True)
+        else:
+            folder, file = None, reading.read(data, options, every_row=True)
         # The reader has seen to the codes and units, and -100% is no code -1.
         if model.details.schema.named:
             model = with_spellings(model, dict.fromkeys(options.fitted, UNKNOWN))

@@ -181,8 +181,9 @@ def select(
     options = reading.reading_options(
         *settings, verbatim=verbatim, declared=lambda n: _among(n, categories), known=names
     )
-    folder = Folder.of(listed.files, options) if listed else None
-    file = folder.first if folder else reading.read(data, options)
+    folder, file = (
+        Folder.of(listed.files, options) if listed else (None, reading.read(data, options))
+    )
     command = _command([data, *outputs.values()])
     refuse_repeats(file.sheet, names)
     table, data = file.table.reset_index(drop=True), source_name(data)
@@ -211,6 +212,7 @@ def select(
             passes, flat = Passes(jobs, shown=True), len(targets) == 1
             X: Any = LargeTable(parts, used, targets, roles, passes, flat, bool(features), priced)
             y: Any = None
+            del table  # its first piece
         else:
             table = _declaring(table, declared)
             X = ChosenColumns(table[used]) if features else table[used]

@@ -1,6 +1,7 @@
 """Many files, or one large one, read as one table a piece at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import TypeVar
@@ -39,13 +40,13 @@ class Reader:
         piece: Piece,
         work: Callable[[Reading], Result],
         columns: Sequence[str] | None = None,
-    ) -> Result | None:
-        """The `work` on at least these columns; None if there are no rows. Errors name the file."""
+    ) -> Iterator[Result]:
+        """The `work` on each batch of rows, with at least these columns. Errors name the file."""
         try:
-            return self._worked(file, piece, work, columns)
+            yield from self._worked(file, piece, work, columns)
         except TradeoffError:
             if (numbered := piece.numbered()) != piece:
-                self._worked(file, numbered, work, columns)
+                list(self._worked(file, numbered, work, columns))
             raise
 
     def _worked(
@@ -54,19 +55,19 @@ class Reader:
         piece: Piece,
         work: Callable[[Reading], Result],
         columns: Sequence[str] | None,
-    ) -> Result | None:
-        with failures_named(file.name):
+    ) -> Iterator[Result]:
+        for reading in self._read(file, piece, columns):
+            numbers = reading.table.index
             try:
-                reading = piece.read(self.options, columns, self.every_row)
-            except NoRows:
-                return None
-            reading = self._as_first(_with_keys(reading, file.keys, self.options), columns)
-        lines = reading.table.index
-        try:
-            return work(reading._replace(name=file.name))
-        except TradeoffError as error:
-            message = renumbered(message_of(error), lambda position: int(lines[position]))
-            raise TradeoffError(f"In {file.name}: {message}") from None
+                yield work(reading._replace(name=file.name))
+            except TradeoffError as error:
+                message = renumbered(message_of(error), numbers.tolist().__getitem__)
+                raise TradeoffError(f"In {file.name}: {message}") from None
+
+    def _read(self, file: File, piece: Piece, columns: Sequence[str] | None) -> Iterator[Reading]:
+        with failures_named(file.name), suppress(NoRows):
+            for reading in piece.read(self.options, columns, self.every_row):
+                yield self._as_first(_with_keys(reading, file.keys, self.options), columns)
 
     def _as_first(self, reading: Reading, columns: Sequence[str] | None) -> Reading:
         """With the first piece's names, order and time zones. Other types are an error."""
@@ -126,21 +127,28 @@ def _with_keys(reading: Reading, keys: dict[str, str], options: Options) -> Read
 class Folder:
     pieces: list[tuple[File, Piece]]
     reader: Reader
-    first: Reading  # the first piece that has rows
+
+    @property
+    def columns(self) -> list[str]:
+        assert self.reader.blank is not None
+        return list(self.reader.blank)
 
     @classmethod
-    def of(cls, files: list[File], options: Options, every_row: bool = False) -> "Folder":
+    def of(
+        cls, files: list[File], options: Options, every_row: bool = False
+    ) -> tuple["Folder", Reading]:
+        """With the first rows that are read."""
         files = [file._replace(keys=_known_keys(file, options) | file.keys) for file in files]
         cells = [pair for file in files for pair in file.keys.items()]
         options = _with_labels(options, {key for key, cell in cells if is_word(cell)})
         pieces, alone = pieces_of(files), Reader(options, every_row)
         for file, piece in pieces:
-            if first := alone(file, piece, lambda reading: reading):
+            if first := next(alone(file, piece, lambda reading: reading), None):
                 table = first.table
                 filled = frozenset(name for name, cells in table.items() if cells.notna().any())
                 alike = _following(options, first, filled)
                 reader = Reader(alike, every_row, file.name, table.iloc[:0].copy(), filled)
-                return cls(pieces, reader, first)
+                return cls(pieces, reader), first
         raise TradeoffError(
             f"{files[0].name} has no rows{', nor has any other' * (len(files) > 1)}."
         )

@@ -17,7 +17,8 @@ from tradeoff.io.parquet import named_columns, types_explained
 from tradeoff.io.table import OLD_WORKBOOK, Reading, from_arrow, parsed
 
 BLOCK_BYTES = 2**24  # of text; parsing it takes some ten times as much memory
-PIECE_CELLS = 2**22  # smaller row groups are read together, up to this many cells
+PIECE_CELLS = 2**22  # of Parquet at a time; smaller row groups are read together
+_BUFFER_BYTES = 2**20  # for each column
 _TOP_BYTES = 2**18  # in which the title and the names are looked for
 
 
@@ -28,15 +29,20 @@ class RowGroups:
     rows_before: int
     schema: pa.Schema  # which all the table's files are read in
 
-    def read(self, options: Options, columns: Sequence[str] | None, every_row: bool) -> Reading:
+    def read(
+        self, options: Options, columns: Sequence[str] | None, every_row: bool
+    ) -> Iterator[Reading]:
+        """A large row group comes in batches, whose rows do not depend on the `columns`."""
         fields = [each for each in self.schema if columns is None or each.name in columns]
-        fields = fields or list(self.schema)[:1]  # only its folders' keys are wanted
-        names = [each.name for each in fields]
-        with types_explained(), parquet.ParquetFile(self.path, pre_buffer=False) as file:
-            table = file.read_row_groups(self.groups, names, use_threads=False)
-        table = table.select(names).replace_schema_metadata(None)
-        table = table.cast(pa.schema(fields))
-        return from_arrow(table, replace(options, lines_before=self.rows_before), every_row)
+        schema = pa.schema(fields or list(self.schema)[:1])  # else only folders' keys are wanted
+        size, before = max(PIECE_CELLS // len(self.schema), 1), self.rows_before
+        streamed = parquet.ParquetFile(self.path, pre_buffer=False, buffer_size=_BUFFER_BYTES)
+        with types_explained(), streamed as file:
+            for batch in file.iter_batches(size, self.groups, schema.names, use_threads=False):
+                table = pa.table(batch.select(schema.names)).replace_schema_metadata(None)
+                own = replace(options, lines_before=before)
+                before += len(table)
+                yield from_arrow(table.cast(schema), own, every_row)
 
     def numbered(self) -> "RowGroups":
         return self
@@ -67,8 +73,13 @@ class Block:
     length: int | None = None  # None for the whole file
     line_breaks: int = 0  # before it, if they have been counted
 
-    def read(self, options: Options, columns: Sequence[str] | None, every_row: bool) -> Reading:
+    def read(
+        self, options: Options, columns: Sequence[str] | None, every_row: bool
+    ) -> Iterator[Reading]:
         """All columns are read, whichever are wanted."""
+        yield self._parsed(options, every_row)
+
+    def _parsed(self, options: Options, every_row: bool) -> Reading:
         with open(self.path, "rb") as file:
             if self.length is None:
                 return parsed(file.read(), options, every_row)

@@ -27,6 +27,8 @@ from tradeoff.model.predictive.scale import PredictedRows
 from tradeoff.model.review import Review
 from tradeoff.scoring.promise import Promise
 
+_ROWS_AT_ONCE = 2**16
+
 Distributions = tuple[Predictive, ...]  # one for each target
 
 
@@ -92,8 +94,10 @@ class ModelDetails:
         """For rows that the schema has read into numbers."""
         if not self.encoder:
             return self.predictor.predict(self.schema.arranged(self.schema.table(values)))
+        # In blocks, since encoding and scaling copy the rows several times.
+        some = np.array_split(values, 1 + len(values) // _ROWS_AT_ONCE)
         with np.errstate(over="ignore", invalid="ignore"):
-            return self.predictor.predict(self.encoder.encode(values))
+            return np.concatenate([self.predictor.predict(self.encoder.encode(v)) for v in some])
 
     def predict_rows(self, rows: Dataset) -> Floats:
         """For rows of the dataset that the model was chosen on, and on the scale of its `y`."""

@@ -55,7 +55,7 @@ class Design:
 class Census:
     """Adding two gives that of both sets of partitions. All but `sizes` count usable rows."""
 
-    sizes: dict[int, int]  # the rows of each partition that has any, by its number
+    sizes: Counter[int]  # the rows of each partition that has any, by its number
     remarks: dict[int, str]  # likewise
     rows: int
     weight: float
@@ -67,7 +67,7 @@ class Census:
         if self.classes is not None and other.classes is not None:
             classes = self.classes + other.classes
         return Census(
-            self.sizes | other.sizes,
+            self.sizes + other.sizes,
             self.remarks | other.remarks,
             self.rows + other.rows,
             self.weight + other.weight,
@@ -125,6 +125,6 @@ def _counted(design: Design, partition: Partition) -> Census:
     if design.groups:
         keys = keys_of(frame[[design.groups]], design.seed)[usable]
         buckets = np.bincount((keys % _BUCKETS).astype(int), minlength=_BUCKETS)
-    sizes, rows = {partition.number: len(frame)}, int(np.count_nonzero(usable))
+    sizes, rows = Counter({partition.number: len(frame)}), int(np.count_nonzero(usable))
     remarks = {partition.number: partition.remark} if partition.remark else {}
     return Census(sizes, remarks, rows, float(weights.sum()), classes, buckets)

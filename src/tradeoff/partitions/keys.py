@@ -62,13 +62,15 @@ def repeats(keys: Ints) -> bool:
     return bool(many or equal > _MOST_REPEATS * len(keys))
 
 
-def told_apart(keys: Ints, partition: int) -> Ints:
-    """New keys, in which equal rows differ by their partition and their count within it.
+def told_apart(keys: Ints, partition: int, offset: int) -> Ints:
+    """New keys, in which equal rows differ by their partition and a count from `offset`.
 
     Rows that are equal by chance, as in a table of a few categories, must be drawn one by one.
     """
     counts = pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy(np.uint64)
-    return np.asarray(pd.util.hash_array(keys + pd.util.hash_array(counts + (partition << 32))))
+    return np.asarray(
+        pd.util.hash_array(keys + pd.util.hash_array(counts + (partition << 32) + offset))
+    )
 
 
 def below(keys: Ints, shares: Floats | float) -> Bools:

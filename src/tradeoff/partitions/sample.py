@@ -53,7 +53,7 @@ class Sampler:
         frame, design = partition.frame, self.design
         rows = keys_of(frame[self.columns], design.seed)
         if self.by_place or repeats(rows):
-            rows = told_apart(rows, partition.number)
+            rows = told_apart(rows, partition.number, partition.offset)
         return Keys(rows, keys_of(frame[[design.groups]], design.seed) if design.groups else rows)
 
     def rates(self, frame: pd.DataFrame) -> Floats | float:
@@ -89,7 +89,7 @@ class Numbering:
     """From the rows of a sample to those of its table, counted from 1 through all partitions."""
 
     positions: Ints
-    starts: Ints  # of each partition that has rows
+    starts: Ints  # of each batch of rows
     files: list[str]  # likewise, if they come from files
 
     def number(self, position: int) -> int:
@@ -138,7 +138,8 @@ def weighted_by(data: Dataset, factors: Floats) -> Dataset:
 
 
 class _Drawn(NamedTuple):
-    rows: int  # of the partition
+    number: int  # of the partition
+    rows: int  # that these were drawn from
     frame: pd.DataFrame  # indexed by the rows' places in it
     keys: Keys
 
@@ -146,11 +147,11 @@ class _Drawn(NamedTuple):
 def _drawn(sampler: Sampler, whole: bool, partition: Partition) -> _Drawn:
     frame, keys = partition.frame, sampler.keys(partition)
     if whole:
-        return _Drawn(len(frame), frame, keys)
+        return _Drawn(partition.number, len(frame), frame, keys)
     places = np.flatnonzero(sampler.takes(frame, keys))
     if sampler.census.rows < sampler.census.given_rows:
         places = places[sampler.design.weights_of(frame)[places] > 0]
-    return _Drawn(len(frame), frame.take(places), keys.take(places))
+    return _Drawn(partition.number, len(frame), frame.take(places), keys.take(places))
 
 
 def draw(table: LargeTable, sampler: Sampler, whole: bool = False) -> Sample:
@@ -167,14 +168,13 @@ def draw(table: LargeTable, sampler: Sampler, whole: bool = False) -> Sample:
         [k + each.frame.index for k, each in zip(starts, drawn, strict=True)]
     )
     order = np.arange(len(positions)) if whole else np.argsort(keys.rows, kind="stable")
-    frames = [each.frame for each in drawn]
+    frames, names = [each.frame for each in drawn], files and [files[each.number] for each in drawn]
     del drawn
     frame = _joined(frames, order).set_axis(positions[order])
     findings = unread(files, set(census.sizes), census.remarks)
     if not whole:
         findings += rows_dropped({"no target or a weight of 0": census.given_rows - census.rows})
-    filled = [name for number, name in enumerate(files) if number in census.sizes]
-    numbering = Numbering(positions[order], starts, filled)
+    numbering = Numbering(positions[order], starts, names)
     return Sample(frame, keys.take(order), numbering, sampler, findings)
 
 

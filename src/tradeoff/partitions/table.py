@@ -21,6 +21,7 @@ from tradeoff.runtime.threads import one_thread
 class Partition(NamedTuple):
     number: int
     frame: pd.DataFrame  # indexed from 0
+    offset: int = 0  # tells the batches apart, if the partition is read in several
     remark: str = ""  # on lines that the reader left out
 
 
@@ -67,12 +68,12 @@ class FramePartitions:
         return [delayed(_on_frame)(shared, number, each) for number, each in enumerate(frames)]
 
 
-def _on_frame(work: Work, number: int, frame: pd.DataFrame) -> Any:
+def _on_frame(work: Work, number: int, frame: pd.DataFrame) -> list[Any]:
     if not len(frame):
-        return None
+        return []
     try:
         with one_thread():
-            return work(Partition(number, as_table(frame, "X").reset_index(drop=True)))
+            return [work(Partition(number, as_table(frame, "X").reset_index(drop=True)))]
     except TradeoffError as error:
         raise TradeoffError(f"In partition {number}: {message_of(error)}") from None
 
@@ -84,7 +85,7 @@ class FilePartitions:
 
     @property
     def columns(self) -> list[str]:
-        return list(self.folder.first.table)
+        return self.folder.columns
 
     @property
     def files(self) -> list[str]:
@@ -103,7 +104,7 @@ def _as_partition(
     reading: Reading,
 ) -> Any:
     frame = prepared(reading)[columns].reset_index(drop=True)
-    return work(Partition(number, frame, reading.sheet.remark()))
+    return work(Partition(number, frame, int(reading.table.index[0]), reading.sheet.remark()))
 
 
 def tasks_on(
@@ -126,6 +127,6 @@ def _on_piece(
     columns: Sequence[str] | None,
     reader: Reader,
     work: Callable[[int, Reading], Any],
-) -> Any:
+) -> list[Any]:
     with one_thread():
-        return reader(file, piece, partial(work, number), columns)
+        return list(reader(file, piece, partial(work, number), columns))

@@ -2,10 +2,12 @@
 
 import time
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -16,7 +18,7 @@ from tradeoff.runtime.jobs import LostWorker
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.run import Run
 
-Task = Any  # a `dask.delayed`, which gives None for a partition without rows
+Task = Any  # a `dask.delayed`, which gives a list: a result for each batch of a partition's rows
 
 INSTALL = 'pip install "dask[dataframe,distributed]"'
 
@@ -30,9 +32,10 @@ def need_dask(what: str) -> None:
         raise TradeoffError(f"{what} needs Dask: {INSTALL}.") from error
 
 
-def _sum(*results: Any) -> Any:
-    first, *others = [each for each in results if each is not None] or [None]
-    return sum(others, first)
+def _sum(*lists: list[Any]) -> list[Any]:
+    """As a task gives it. None counts for nothing."""
+    results = [each for own in lists for each in own if each is not None]
+    return [sum(results[1:], results[0])] if results else []
 
 
 def _client() -> Any:
@@ -52,31 +55,38 @@ class Passes:
         Run(n_jobs=self.n_jobs)  # refuses what is no number of workers
 
     def total(self, label: str, tasks: Sequence[Task]) -> Any:
-        """The sum of the results, added in an order that the workers do not change."""
+        """The sum of the results, added in an order that the workers do not change; or None."""
         from dask.delayed import delayed
 
         sums = list(tasks)
         while len(sums) > 1:
             sums = [delayed(_sum)(*sums[k : k + _FAN_IN]) for k in range(0, len(sums), _FAN_IN)]
         with self._counting(label, len(tasks)) as finished:
-            return self._computed(sums, tasks, finished)[0]
+            return next(iter(_sum(*self._computed(sums, tasks, finished))), None)
 
     def each(self, label: str, tasks: Sequence[Task]) -> list[Any]:
         """The results, which must fit in memory together."""
         with self._counting(label, len(tasks)) as finished:
-            return [each for each in self._computed(tasks, tasks, finished) if each is not None]
+            return list(chain.from_iterable(self._computed(tasks, tasks, finished)))
 
     def in_order(self, label: str, tasks: Sequence[Task]) -> Iterator[Any]:
-        """The results of a few tasks at a time. The next few run while the caller uses these."""
-        step = self._workers()
-        batches = [tasks[k : k + step] for k in range(0, len(tasks), step)]
+        """The results of one task for each worker at a time.
+
+        The next tasks start once the caller has used half of these, which bounds the memory.
+        """
+        step, ready = self._workers(), deque[Any]()
         with self._counting(label, len(tasks)) as finished, ThreadPoolExecutor(1) as ahead:
-            results: Sequence[Any] = ()
-            for batch in batches:
-                running = ahead.submit(self._computed, batch, batch, finished)
-                yield from results
-                results = [each for each in running.result() if each is not None]
-            yield from results
+
+            def compute(batch: Sequence[Task]) -> None:
+                ready.extend(chain.from_iterable(self._computed(batch, batch, finished)))
+
+            for start in range(0, len(tasks), step):
+                waiting = len(ready)
+                yield from (ready.popleft() for _ in range(waiting // 2))
+                running = ahead.submit(compute, tasks[start : start + step])
+                yield from (ready.popleft() for _ in range(waiting - waiting // 2))
+                running.result()
+            yield from ready
 
     def _workers(self) -> int:
         import joblib
@@ -103,7 +113,6 @@ class Passes:
                 yield finished
             except LostWorker as error:
                 raise TradeoffError(f"{error} Then start again.") from error
-        pa.default_memory_pool().release_unused()  # Arrow would keep some partitions' worth
 
     def _computed(
         self, wanted: Sequence[Task], counted: Sequence[Task], finished: Callable[[], None]
@@ -119,4 +128,6 @@ class Passes:
                 finished()
 
         callbacks = [(None, None, None, after_task, None)]
-        return compute(*wanted, num_workers=self._workers(), callbacks=callbacks)
+        results = compute(*wanted, num_workers=self._workers(), callbacks=callbacks)
+        pa.default_memory_pool().release_unused()  # Arrow would keep several partitions' worth
+        return results
