@@ -13,6 +13,7 @@ from warehouse import ROWS, parted, sales, written
 
 import tradeoff
 from tradeoff.io import listing, pieces
+from tradeoff.io.options import Options
 
 FRAME = sales().round(6)
 LINE = "--target", "y", "--degree", "1", "--no-diagnosis"
@@ -109,6 +110,16 @@ def test_backups_are_passed_over_and_cells_may_hold_line_breaks(tmp_path, model)
     outcome = run("predict", model, data)
     assert len(pd.read_csv(io.StringIO(outcome.out))) == ROWS
     assert "part-8.csv.bak" in outcome.err
+
+
+def test_inches_do_not_keep_a_file_whole_nor_codes_cut_it_small(tmp_path):
+    text = FRAME.to_csv(index=False).replace("west", '12" pipe', 1).encode()
+    (tmp_path / "all.csv").write_bytes(text)
+    assert len(pieces.blocks(str(tmp_path / "all.csv"), text[:1_000])) > 1
+    FRAME.astype({"site": "category"}).to_parquet(tmp_path / "all.parquet", row_group_size=100)
+    [(_, piece)] = listing.pieces_of([listing.File(str(tmp_path / "all.parquet"), {})])
+    [reading] = piece.read(Options(), None, every_row=False)
+    assert reading.table.site.tolist() == FRAME.site.tolist()
 
 
 def test_a_folder_is_predicted_as_one_file_would_be(tmp_path, model):

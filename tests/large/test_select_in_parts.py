@@ -146,6 +146,7 @@ def test_a_wild_cell_outside_the_pool_is_not_passed_over(column, code):
     frame.loc[11, column] = 300
     chosen, fresh = select(parted(frame), "y", LINE), sales(seed=1)
     assert code in codes(chosen)
+    assert "effort" not in str(chosen)
     assert np.std(chosen.predict(fresh) - fresh.y) < chosen.rmse.high
 
 
@@ -194,6 +195,7 @@ def test_the_latest_rows_test_the_model_and_are_then_fitted():
 def test_a_splitter_sees_the_rows_in_their_order():
     chosen = select(parted(sales()), "y", TREES, outer=TimeSeriesSplit(3))
     assert chosen.rmse.value > 1.8
+    assert chosen.diagnose().to_dict()["rows"] == used(chosen)["fitted"]
     assert "outer folds of the first sample" in " ".join(str(chosen).split())
 
 

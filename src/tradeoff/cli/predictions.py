@@ -28,7 +28,7 @@ class Remark:
     count: int = 0
     noun: str = "row"
     columns: tuple[str, ...] = ()
-    first: str = ""  # the first such row's number
+    first: str = ""  # where the first such row is
 
     def __str__(self) -> str:
         words = self.words.replace("{}", self.first or listing(self.columns))
@@ -62,10 +62,7 @@ class Request:
         model = new.model
         if self.invert:
             readings = _readings(model, new.file, new.options, new.source).reset_index(drop=True)
-            where = f" of {new.file.name}" if new.file.name else ""
-            added, remarks = _inverted(
-                model, readings, _conditions(new), self.interval, new.numbering, where
-            )
+            added, remarks = _inverted(model, readings, _conditions(new), self.interval, new)
         else:
             rows, exposures = self._inputs(new)
             added = _predictions(model, rows, self.interval, self.shares, exposures)
@@ -176,8 +173,7 @@ def _inverted(
     readings: Any,
     conditions: dict[str, Any],
     level: float | None,
-    rows: Rows,
-    where: str,
+    new: NewRows,
 ) -> tuple[dict[str, Any], list[Remark]]:
     """The columns of `Model.invert`."""
     given = readings.to_frame().assign(**conditions)
@@ -186,11 +182,11 @@ def _inverted(
     remarks = [] if model.details.predictive else [Remark(NO_INTERVAL)]
     if several.any():
         words = (
-            "that the curve gives at several x, as it is not monotone, first in row {}. x is the "
+            "that the curve gives at several x, as it is not monotone, first in {}. x is the "
             "middle one, and the interval spans them all."
         )
-        first = rows.number(int(several.argmax()))
-        remarks.append(Remark(words, int(several.sum()), "reading", first=f"{first:,}{where}"))
+        first = new.file.name or f"row {new.numbering.number(int(several.argmax())):,}"
+        remarks.append(Remark(words, int(several.sum()), "reading", first=first))
     marked = {
         ("row", "with no reading, and so with no x."): readings.isna(),
         ("reading", "beyond the standards; see the column extrapolated."): found.extrapolated,

@@ -110,7 +110,7 @@ def _holding(cells: pd.Series) -> str:
 def _with_keys(reading: Reading, keys: dict[str, str], options: Options) -> Reading:
     """With a column for each of the file's `keys` that it does not hold itself."""
     table, sheet = reading.table, reading.sheet
-    if not (keys := {key: cell for key, cell in keys.items() if key not in table}):
+    if not (keys := {key: cell for key, cell in keys.items() if not matching(key, list(table))}):
         return reading
     row = pd.DataFrame([keys], table.index[:1], dtype=str)
     converted, spellings = typed(Sheet(row), options)

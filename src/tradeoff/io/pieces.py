@@ -1,6 +1,7 @@
 """The pieces in which a file is read: Parquet's row groups, or blocks of whole lines of text."""
 
 import os
+import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from tradeoff.io.table import OLD_WORKBOOK, Reading, from_arrow, parsed
 BLOCK_BYTES = 2**24  # of text; parsing it takes some ten times as much memory
 PIECE_CELLS = 2**22  # of Parquet at a time; smaller row groups are read together
 _BUFFER_BYTES = 2**20  # for each column
+_OPEN_CELL = re.compile(rb'(?:^|[,;\t|]) *"(?:[^"]|"")*$')  # and not the inches of 12" pipe
 _TOP_BYTES = 2**18  # in which the title and the names are looked for
 
 
@@ -32,20 +34,33 @@ class RowGroups:
     def read(
         self, options: Options, columns: Sequence[str] | None, every_row: bool
     ) -> Iterator[Reading]:
-        """A large row group comes in batches, whose rows do not depend on the `columns`."""
+        """A large row group comes in several batches."""
         fields = [each for each in self.schema if columns is None or each.name in columns]
         schema = pa.schema(fields or list(self.schema)[:1])  # else only folders' keys are wanted
         size, before = max(PIECE_CELLS // len(self.schema), 1), self.rows_before
         streamed = parquet.ParquetFile(self.path, pre_buffer=False, buffer_size=_BUFFER_BYTES)
         with types_explained(), streamed as file:
-            for batch in file.iter_batches(size, self.groups, schema.names, use_threads=False):
-                table = pa.table(batch.select(schema.names)).replace_schema_metadata(None)
+            batches = file.iter_batches(size, self.groups, schema.names, use_threads=False)
+            for table in _joined(batches, size):
+                table = table.select(schema.names).replace_schema_metadata(None)
                 own = replace(options, lines_before=before)
                 before += len(table)
                 yield from_arrow(table.cast(schema), own, every_row)
 
     def numbered(self) -> "RowGroups":
         return self
+
+
+def _joined(batches: Iterator[pa.RecordBatch], size: int) -> Iterator[pa.Table]:
+    """Arrow ends a batch with each row group if a column is coded, however small that is."""
+    some, rows = [], 0
+    for batch in batches:
+        some.append(batch)
+        if 2 * (rows := rows + len(batch)) >= size:
+            yield pa.Table.from_batches(some)
+            some, rows = [], 0
+    if some:
+        yield pa.Table.from_batches(some)
 
 
 def columns_of(file: parquet.ParquetFile) -> pa.Schema:
@@ -109,7 +124,8 @@ class Block:
 
 def _breaks_cells(text: bytes) -> bool:
     """Whether a line seems to end within quotes."""
-    return b'"' in text and any(line.count(b'"') % 2 for line in text.split(b"\n"))
+    odd = (line for line in text.split(b"\n") if line.count(b'"') % 2)
+    return any(map(_OPEN_CELL.search, odd))
 
 
 def _lines(file: BinaryIO, start: int, length: int | None) -> bytes:

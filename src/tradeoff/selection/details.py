@@ -144,13 +144,9 @@ class SelectionDetails:
         return replace(subject, rivals=known, validated=self._validated())
 
     def _larger_fit(self, sampled: Sampled) -> LargerFit:
-        """Outer folds measure a fit of the sample's size, and the diagnosis then speaks of that."""
-        used, spare = sampled.rows, sampled.rows.rest
-        if self.nested and not self.held_out:
-            return LargerFit(used.chosen, 1.0, 1.0, None, 1 / sampled.chosen)
-        error = self.nested.error.estimate if self.nested else None
+        error = self.nested.error.estimate if self.nested and self.held_out else None
         multiples = sampled.fitted / sampled.chosen, sampled.tested / sampled.chosen
-        return LargerFit(used.fitted, *multiples, error, spare)
+        return LargerFit(sampled.rows.fitted, *multiples, error, sampled.rows.rest)
 
     def _validated(self) -> Floats | None:
         """The choice's held-out predictions, where more fits of it would cost much."""

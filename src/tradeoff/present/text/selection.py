@@ -157,7 +157,7 @@ def rows_lines(summary: SelectionSummary) -> list[str]:
     if not (used := summary.rows_used):
         return []
     fitted = "all of them" if used.fitted == used.table else f"{used.fitted:,}"
-    limit = "" if used.fitted == used.table else ", as many as the effort allows"
+    limit = ", as many as the effort allows" if used.rest > 1 else ""
     line = (
         f"Of {used.table:,} rows, it was chosen on {used.chosen:,}, and fitted to {fitted}{limit}."
     )

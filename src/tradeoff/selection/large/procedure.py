@@ -128,10 +128,10 @@ class _Steps:
         if len(test):
             tested = self._fitted(self._among(train, fitting), choice)
             data, nested = self._tested(data, self._among(test, fitting).data, choice, tested.model)
-        final = tested
+        final, remarks = tested, list[Finding]()
         if not final or self._needs_held_out(fitting, choice):
             final, remarks = self._final(fitting, choice, nested if tested else None)
-            findings += remarks
+        findings += remarks
 
         if fitting.census.rate(fitting.size) < 1:
             findings += sparse_levels(self.pool)
@@ -141,7 +141,7 @@ class _Steps:
             fitted=final.model.details.rows,
             tested=len(np.unique(nested.rows)) if nested else 0,
             tested_fit=tested.model.details.rows if tested else None,
-            rest=1 / final.share,
+            rest=1.0 if remarks else 1 / final.share,  # rows that spoil a fit are no reserve
             rare=sorted(choosing.census.class_rates(choosing.size)),
         )
         shares = sample.share, (tested or sample).share, final.share
