@@ -83,6 +83,9 @@ def test_an_exact_fit_of_several_targets_keeps_its_digits():
     frame = sales()[["a", "b"]].eval("y = 1e6 + 2 * a - b").eval("z = a * b")
     chosen = select(parted(frame), ["y", "z"], Polynomial(2), outer=None)
     np.testing.assert_allclose(chosen.predict(frame), frame[["y", "z"]], atol=1e-8)
+    low, high = (end.compute() for end in chosen.model.interval(parted(frame[:50])))
+    assert list(low) == list(high) == ["y", "z"]
+    np.testing.assert_allclose([low, high], chosen.model.interval(frame[:50]), atol=1e-12)
 
 
 def test_the_effects_of_many_levels_do_not_give_their_rows_away():

@@ -24,14 +24,11 @@ def cluster(address: str | None) -> Iterator[None]:
         return
     import joblib
 
-    from tradeoff.runtime.passes import INSTALL
+    from tradeoff.runtime.passes import need_dask
 
+    distributed = need_dask("--scheduler", "distributed")
     try:
-        from distributed import Client
-    except ImportError as error:
-        raise TradeoffError(f"--scheduler needs Dask: {INSTALL}.") from error
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS)
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
         raise TradeoffError(f"No Dask scheduler answers at {address}: {error}") from error
     with client, joblib.parallel_config(backend="dask"):

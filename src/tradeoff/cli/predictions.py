@@ -61,8 +61,7 @@ class Request:
         """The rows with their new columns, ready to be written."""
         model = new.model
         if self.invert:
-            readings = _readings(model, new.file, new.options, new.source).reset_index(drop=True)
-            added, remarks = _inverted(model, readings, _conditions(new), self.interval, new)
+            added, remarks = _inverted(new, self.interval)
         else:
             rows, exposures = self._inputs(new)
             added = _predictions(model, rows, self.interval, self.shares, exposures)
@@ -168,15 +167,11 @@ def _conditions(new: NewRows) -> dict[str, Any]:
     }
 
 
-def _inverted(
-    model: Model,
-    readings: Any,
-    conditions: dict[str, Any],
-    level: float | None,
-    new: NewRows,
-) -> tuple[dict[str, Any], list[Remark]]:
+def _inverted(new: NewRows, level: float | None) -> tuple[dict[str, Any], list[Remark]]:
     """The columns of `Model.invert`."""
-    given = readings.to_frame().assign(**conditions)
+    model = new.model
+    readings = _readings(model, new.file, new.options, new.source).reset_index(drop=True)
+    given = readings.to_frame().assign(**_conditions(new))
     level = LEVEL if level is None else check_share("The level of an interval", level)
     found, several = inverted(model.details, given, level)
     remarks = [] if model.details.predictive else [Remark(NO_INTERVAL)]

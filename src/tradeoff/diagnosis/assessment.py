@@ -11,7 +11,7 @@ import numpy as np
 
 from tradeoff.base import tuned
 from tradeoff.base.arrays import Floats
-from tradeoff.base.estimate import ERRORS_FOR_90, Estimate, around
+from tradeoff.base.estimate import ERRORS_FOR_90, Estimate, around, mapped
 from tradeoff.diagnosis.curve import PARTS, LearningCurve, spread_of
 from tradeoff.diagnosis.evidence import Evidence, Nested
 from tradeoff.diagnosis.noise.estimate import GIVEN, Noise, estimate_noise
@@ -73,7 +73,7 @@ def assess(evidence: Evidence) -> Assessment:
 
 
 def _times(error: Estimate, factor: float) -> Estimate:
-    return Estimate(factor * error.value, factor * error.low, factor * error.high)
+    return mapped(error, lambda end: factor * end)
 
 
 def _noise(evidence: Evidence) -> Noise:

@@ -1,6 +1,6 @@
 """The fitted model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -36,7 +36,7 @@ from tradeoff.model.formula.formula import STYLES
 from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.reasons import reason_frame, row_reasons
 from tradeoff.model.summary import summarised
-from tradeoff.partitions.lazy import by_partition
+from tradeoff.partitions.lazy import Answer, by_partition
 from tradeoff.present.summaries.model import (
     ModelSummary,
 )
@@ -100,7 +100,7 @@ class Model(Shown):
             if the training y was a vector or classes, and otherwise (rows, targets).
         """
         if is_dask(X):
-            return self._lazily(self.predict, X, exposure)
+            return self._lazily(self.predict, X, exposure, 1)[0]
         means = self._means(X)
         if (exposures := self._exposure(X, exposure)) is not None:
             means = means * exposures
@@ -137,11 +137,15 @@ class Model(Shown):
         classes = self.classes  # refuses a model of numbers
         return by_partition(self._means, X, None, classes) if is_dask(X) else self._means(X)
 
-    def _lazily(self, answer: Callable[..., Floats], X: Any, exposure: Any) -> Any:
-        """A Dask series, or a frame with a column for each of several targets."""
+    def _lazily(self, answer: Answer, X: Any, exposure: Any, parts: int) -> list[Any]:
+        """Each of so many `parts` of the answer: a Dask series, or a frame of several targets."""
         target = self.details.target
-        frame = by_partition(answer, X, exposure, target.names)
-        return frame[target.names[0]] if target.flat or target.classes else frame
+        names, places = list(target.names), np.arange(parts * len(target.names)).reshape(parts, -1)
+        frame = by_partition(answer, X, exposure, places.ravel().tolist())
+        each = [
+            frame[own].rename(columns=dict(zip(own, names, strict=True))) for own in places.tolist()
+        ]
+        return [own[names[0]] for own in each] if target.flat or target.classes else each
 
     def _exposure(self, X: Table, exposure: PerRow | float | None) -> Floats | None:
         """(rows, 1)."""
@@ -192,15 +196,15 @@ class Model(Shown):
         """
         check_share("The level of an interval", level)
         if is_dask(X):
-            low, high = (self._lazily(partial(self._end, k, level), X, exposure) for k in (0, 1))
+            low, high = self._lazily(partial(self._both_ends, level), X, exposure, 2)
             return low, high
         values, rates, exposures = self._for_distribution(X, exposure)
         bounds = self.details.bounds(values, rates, level, exposures)
         low, high = self._shaped(self.details.target.scale.from_fit(bounds))
         return low, high
 
-    def _end(self, end: int, level: float, X: Table, exposure: Any = None) -> Floats:
-        return self.interval(X, level, exposure=exposure)[end]
+    def _both_ends(self, level: float, X: Table, exposure: Any = None) -> Floats:
+        return np.column_stack(self.interval(X, level, exposure=exposure))
 
     def quantile(
         self, X: Table, q: float | Sequence[float], exposure: PerRow | float | None = None

@@ -47,7 +47,7 @@ def large_table(X: Any, y: Any, roles: Mapping[str, Any], passes: Passes) -> Lar
         return X
     if not is_dask(X):
         return None
-    if X.ndim != 2 or not hasattr(X, "columns"):
+    if X.ndim != 2:
         raise TradeoffError("X is a Dask frame that holds y too, such as table[['x', 'y']].")
     refuse_repeated_names([str(name) for name in X.columns])
     frame = X.rename(columns={name: str(name) for name in X.columns})
@@ -55,7 +55,7 @@ def large_table(X: Any, y: Any, roles: Mapping[str, Any], passes: Passes) -> Lar
     for what, given in {"y": y, **roles}.items():
         named[what] = []
         for each in [] if given is None else _columns_in(given):
-            frame, name = _with_column(frame, X, each, what)
+            frame, name = with_column(frame, X, each, what)
             named[what].append(name)
     targets = named.pop("y")
     for role, names in named.items():
@@ -74,7 +74,7 @@ def _columns_in(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple) else [given]
 
 
-def _with_column(frame: Any, X: Any, given: Any, what: str) -> tuple[Any, str]:
+def with_column(frame: Any, X: Any, given: Any, what: str) -> tuple[Any, str]:
     """The name of a column, and the frame with that column if it is a new one."""
     from dask.base import tokenize
 

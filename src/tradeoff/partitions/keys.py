@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import BLOCK_CELLS, Bools, Floats, Ints
+from tradeoff.base.arrays import Bools, Floats, Ints, blocks
 from tradeoff.runtime.seeds import stream
 
 # Equal rows share a key, and are drawn together. That does no harm up to so many of one row, and
@@ -21,17 +21,16 @@ def keys_of(frame: pd.DataFrame, seed: int) -> Ints:
     It adds up each cell's bits times its column's random factor, which is several times as fast
     as `pandas.util.hash_pandas_object`.
     """
-    total, spare = np.zeros(len(frame), np.uint64), np.empty(BLOCK_CELLS // 4, np.uint64)
+    total = np.zeros(len(frame), np.uint64)
     columns = [(_bits(cells), _factor(seed, str(name))) for name, cells in frame.items()]
-    for start in range(0, len(frame), len(spare)):
-        span = slice(start, start + len(spare))
-        own = spare[: len(total[span])]
+    for span in blocks(len(frame), width=4):  # the arrays that one step goes through
+        own = np.empty_like(total[span])
         for bits, factor in columns:
             np.right_shift(bits[span], _HALF, out=own)  # or a round number's low bits are all 0
             own ^= bits[span]
             own *= factor
             total[span] += own
-        total[span] = pd.util.hash_array(total[span] + _factor(seed, "")) if columns else 0
+        total[span] = pd.util.hash_array(total[span] + _factor(seed, ""))
     return total
 
 

@@ -7,12 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Floats
-from tradeoff.base.errors import TradeoffError
-from tradeoff.base.message import message_of
-from tradeoff.partitions.arguments import large_table
-from tradeoff.partitions.table import FramePartitions
-from tradeoff.runtime.passes import Passes
-from tradeoff.runtime.threads import one_thread
+from tradeoff.partitions.arguments import with_column
+from tradeoff.partitions.table import in_partition
 
 Answer = Callable[..., Floats]  # of some rows, and of `exposure` if they have one
 
@@ -23,20 +19,12 @@ def by_partition(answer: Answer, X: Any, exposure: Any, names: Collection[Any]) 
 
     column, frame = None, X.to_frame() if X.ndim == 1 else X
     if exposure is not None and not isinstance(exposure, int | float | np.number):
-        table = large_table(frame, None, {"exposure": exposure}, Passes())
-        assert table
-        assert isinstance(table.partitions, FramePartitions)
-        column, frame = table.roles["exposure"], table.partitions.frame
-        exposure = None
+        frame, column = with_column(frame, frame, exposure, "exposure")
 
     def answered(rows: pd.DataFrame, partition_info: dict[str, Any] | None = None) -> pd.DataFrame:
         own = exposure if column is None else rows[column]
-        try:
-            with one_thread():
-                found = answer(rows) if own is None else answer(rows, exposure=own)
-        except TradeoffError as error:
-            where = f"In partition {partition_info['number']}: " if partition_info else ""
-            raise TradeoffError(where + message_of(error)) from None
+        with in_partition(partition_info["number"] if partition_info else None):
+            found = answer(rows) if own is None else answer(rows, exposure=own)
         kind = str if found.dtype == object else None  # which no rows would not show
         return pd.DataFrame(found.reshape(len(rows), len(names)), rows.index, list(names), kind)
 

@@ -1,6 +1,7 @@
 """A Dask frame or a folder of files, as partitions on which some work can be done."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple, Protocol
@@ -71,11 +72,19 @@ class FramePartitions:
 def _on_frame(work: Work, number: int, frame: pd.DataFrame) -> list[Any]:
     if not len(frame):
         return []
+    with in_partition(number):
+        return [work(Partition(number, as_table(frame, "X").reset_index(drop=True)))]
+
+
+@contextmanager
+def in_partition(number: int | None) -> Iterator[None]:
+    """Work on one thread, whose errors name any partition."""
     try:
         with one_thread():
-            return [work(Partition(number, as_table(frame, "X").reset_index(drop=True)))]
+            yield
     except TradeoffError as error:
-        raise TradeoffError(f"In partition {number}: {message_of(error)}") from None
+        where = "" if number is None else f"In partition {number}: "
+        raise TradeoffError(where + message_of(error)) from None
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import chain
 from typing import Any
 
@@ -20,16 +21,15 @@ from tradeoff.runtime.run import Run
 
 Task = Any  # a `dask.delayed`, which gives a list: a result for each batch of a partition's rows
 
-INSTALL = 'pip install "dask[dataframe,distributed]"'
-
 _FAN_IN = 8  # results that one task adds up
 
 
-def need_dask(what: str) -> None:
+def need_dask(what: str, module: str = "dask") -> Any:
     try:
-        import dask  # noqa: F401
+        return import_module(module)
     except ImportError as error:
-        raise TradeoffError(f"{what} needs Dask: {INSTALL}.") from error
+        install = 'pip install "dask[dataframe,distributed]"'
+        raise TradeoffError(f"{what} needs Dask: {install}.") from error
 
 
 def _sum(*lists: list[Any]) -> list[Any]:

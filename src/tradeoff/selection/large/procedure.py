@@ -41,7 +41,7 @@ from tradeoff.selection.procedure import compare, run_selection, selection_of
 from tradeoff.selection.result import Selection
 
 # The rows of the sample and of the pool.
-SIZES: dict[Effort, tuple[int, int]] = {
+SIZES: dict[Effort, tuple[float, float]] = {
     "quick": (16_000, 200_000),
     "normal": (80_000, 1_000_000),
     "thorough": (320_000, 4_000_000),
@@ -51,10 +51,6 @@ _COLUMNS, _ENCODED_COLUMNS = 20, 100
 _FEWEST_TO_HOLD_OUT = 100  # groups or times; one fifth of fewer is too few, so each fold is tested
 
 Intake = Callable[..., tuple[Dataset, list[Finding]]]  # as `dataset_for`, with the call's settings
-
-
-def pool_size(table: LargeTable, effort: Effort) -> float:
-    return SIZES[effort][1] * min(_COLUMNS / len(table.columns), 1)
 
 
 def select_large(
@@ -70,8 +66,9 @@ def select_large(
         raise TradeoffError("With a Dask frame as X, y is the name of one of its columns.")
     design = Design.of(table, loss, run.seed)
     census = take_census(table, design)
-    sampler = Sampler(design, census, table.columns, pool_size(table, plan.effort))
-    size = min(SIZES[plan.effort][0], sampler.size)
+    size, pool_size = SIZES[plan.effort]
+    pool_size *= min(_COLUMNS / len(table.columns), 1)
+    sampler, size = Sampler(design, census, table.columns, pool_size), min(size, pool_size)
     whole = census.given_rows <= size
     drawn = draw(table, sampler, whole)
     with drawn.numbering.in_errors(), run.progress:
@@ -154,10 +151,10 @@ class _Steps:
     def _with_defaults(self, sample: Dataset) -> Plan:
         """None that takes a logarithm which some row of the pool lacks."""
         plan = with_defaults(self.plan, sample)
-        lost = [f for f in plan.families if isinstance(f, OnLogs) and f.obstacle(self.pool)]
-        return replace(
-            plan, families=[f for f in plan.families if not plan.default or f not in lost]
-        )
+        if not plan.default:
+            return plan
+        kept = [f for f in plan.families if not (isinstance(f, OnLogs) and f.obstacle(self.pool))]
+        return replace(plan, families=kept)
 
     def _split(self) -> tuple[Ints, Ints]:
         """The pool's rows to fit, and those held out.
