@@ -71,10 +71,11 @@ def select_large(
     sampler, size = Sampler(design, census, table.columns, pool_size), min(size, pool_size)
     whole = census.given_rows <= size
     drawn = draw(table, sampler, whole)
-    with drawn.numbering.in_errors(), run.progress:
+    with drawn.numbering.in_errors():
         pool, findings = _dataset(table, drawn, intake)
         if whole:
-            chosen = run_selection(pool, with_defaults(plan, pool), run, findings + audit(pool))
+            with run.progress:
+                chosen = run_selection(pool, with_defaults(plan, pool), run, findings + audit(pool))
         else:
             chosen = _Steps(table, drawn, pool, plan, run).selection(size, findings)
     model = replace(chosen.model, findings=drawn.numbering.findings(chosen.model.findings))
@@ -117,7 +118,8 @@ class _Steps:
         data, plan = sample.data, self._with_defaults(sample.data)
         findings = findings + audit(self._as_in_table(data))
         own_folds = replace(plan, outer=None) if len(test) else plan
-        resampling, choice, nested = compare(data, own_folds, self.run)
+        with self.run.progress:  # and no longer, since a later pass has a bar of its own
+            resampling, choice, nested = compare(data, own_folds, self.run)
 
         narrowness = _ENCODED_COLUMNS / len(data.encoder.sources)
         fitting = self.drawn.sampler.at(max(self.drawn.sampler.size * narrowness, choosing.size))
