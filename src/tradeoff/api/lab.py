@@ -18,9 +18,11 @@ from tradeoff.simulation.experiment import (
     Inputs,
     NoiseSampler,
     NoiseScale,
+    NoiseScales,
     Sizes,
     Truth,
     make_experiment,
+    noise_levels_of,
     sharing_rows,
     sizes_of,
     under_loss,
@@ -35,7 +37,7 @@ def simulate(
     *,
     families: Families = None,
     n: Sizes = None,
-    noise_sd: NoiseScale = 1.0,
+    noise_sd: NoiseScales = 1.0,
     noise_sampler: NoiseSampler | None = None,
     design: Inputs = "random",
     domain: Domain = (0, 1),
@@ -65,7 +67,8 @@ def simulate(
         tables a column `n`.
     noise_sd
         The noise's standard deviation: a number, or a function of the inputs. Under "gamma" and
-        "tweedie" it is that of a target whose mean is 1. Classes and counts take none.
+        "tweedie" it is that of a target whose mean is 1. Classes and counts take none. A list of
+        numbers gives the tables a column `noise_sd`. Gaussian noise is then drawn once, and scaled.
     noise_sampler
         A function (rng, shape) that draws the noise, which `noise_sd` scales. By default Gaussian.
     design
@@ -111,14 +114,17 @@ def simulate(
         raise TradeoffError("simulate needs either family or families, such as Polynomial([1, 3]).")
     given = families if family is None else family
     run, sizes = Run(seed, n_jobs, Progress("Fitting replicates", progress)), sizes_of(n)
-    swept: tuple[Swept, ...] = ("n",) if sizes else ()
-    if families is not None or isinstance(given, Mapping | list | tuple):
-        swept = ("family", *swept)
-    plain = [
-        make_experiment(truth, rows, noise_sd, noise_sampler, design, domain, at, run.seed)
-        for rows in ([cast(int | None, n)] if sizes is None else sizes)
-    ]
-    experiments = [under_loss(each, as_loss(loss), exposure) for each in sharing_rows(plain)]
+    levels = noise_levels_of(noise_sd)
+    several = families is not None or isinstance(given, Mapping | list | tuple)
+    listed: dict[Swept, object] = {"family": several, "noise_sd": levels, "n": sizes}
+    swept = tuple(name for name, values in listed.items() if values)
+    experiments = []
+    for level in cast(list[NoiseScale], levels or [noise_sd]):
+        plain = [
+            make_experiment(truth, rows, level, noise_sampler, design, domain, at, run.seed)
+            for rows in cast(list[int | None], sizes or [n])
+        ]
+        experiments += [under_loss(each, as_loss(loss), exposure) for each in sharing_rows(plain)]
     with run.progress:
         return run_sweep(experiments, as_families(given), swept, method, replicates, run)
 
@@ -183,9 +189,10 @@ def simulate_selection(
     >>> result.table.picks_best.round(1).tolist()
     [0.7, 0.9]
     """
-    if isinstance(family, Mapping | list | tuple) or sizes_of(n) is not None:
+    if isinstance(family, Mapping | list | tuple) or sizes_of(n) or noise_levels_of(noise_sd):
         raise TradeoffError(
-            "Criteria are compared on one family and one n at a time. Run this once for each."
+            "Criteria are compared on one family and one n at a time, at one noise_sd. Run this "
+            "once for each."
         )
     family, run = as_family(family), Run(seed, n_jobs, Progress("Fitting replicates", progress))
     experiment = make_experiment(truth, n, noise_sd, noise_sampler, design, domain, at, run.seed)

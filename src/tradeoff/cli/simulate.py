@@ -1,6 +1,8 @@
 """`tradeoff simulate`."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -20,6 +22,8 @@ from tradeoff.cli.outputs import check_outputs, shown_afterwards
 from tradeoff.cli.values import numbers, values
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from tradeoff.simulation.criteria.result import SelectionSimulation
     from tradeoff.simulation.presets.catalogue import Preset
     from tradeoff.simulation.result import Simulation
@@ -27,7 +31,7 @@ if TYPE_CHECKING:
 Text = str | None
 Count = int | None
 _DEFAULT_ROWS = 30  # few enough for the variance to show
-_KINDS = "all", "fits", "parts", "errors", "along", "complexity"
+_KINDS = "all", "one", "fits", "parts", "errors", "along", "complexity"
 _CRITERIA_KINDS = "curves", "picks", "regret"
 _AT_STEPS = 200  # points that --at takes from LOW:HIGH
 
@@ -54,7 +58,9 @@ def simulate(
     n: Annotated[
         Text, Option("--n", metavar="N", help="Rows in a training set [30], or a list 20,50,200.")
     ] = None,
-    noise_sd: Annotated[Text, Option(metavar="S", help="A number, or a formula in x [1].")] = None,
+    noise_sd: Annotated[
+        Text, Option(metavar="S", help="A number [1], a list 0.1,0.5,1, or a formula in x.")
+    ] = None,
     loss: Annotated[
         Text, Option(metavar="NAME", help="squared, log, poisson, gamma or tweedie [squared].")
     ] = None,
@@ -92,10 +98,14 @@ def simulate(
         str,
         Option(
             metavar="NAME",
-            help="What to draw: all, fits, parts, errors or along; for a sweep, also complexity.",
+            help="What to draw: all, one, fits, parts, errors or along; for a sweep, also "
+            "complexity.",
         ),
     ] = "all",
     report: Annotated[Text, Option(metavar="FILE", help="Write a report, as HTML.")] = None,
+    sample: Annotated[
+        Count, Option(metavar="I", help="Print training set I (from 0) as CSV, not the result.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds the replicates.")] = 0,
     jobs: Annotated[Count, Option(metavar="N", help="Workers; -1 is all cores.")] = None,
@@ -123,7 +133,12 @@ def simulate(
     check_outputs({"--plot": plot, "--report": report}, [])
     kinds = _KINDS if criteria is None else ("all", *_CRITERIA_KINDS)
     one_of("--kind", kind, (*_KINDS, *_CRITERIA_KINDS, "paths") if preset else kinds)
-    shared = _given(n=None if n is None else _rows(n), replicates=replicates)
+    if sample is not None and criteria is not None:
+        raise TradeoffError(
+            "--sample prints a training set in place of the result. Leave out --criteria."
+        )
+    levels = _noise_levels(noise_sd) if noise_sd else None
+    shared = _given(noise_sd=levels, n=None if n is None else _rows(n), replicates=replicates)
     options = _given(design=design, method=method, loss=loss)
     result: Simulation | SelectionSimulation | Preset
     if preset:
@@ -134,10 +149,15 @@ def simulate(
                 f"A preset has its own settings. Leave out {listing(extra)}; only --n, --noise-sd, "
                 "--replicates and --seed can be changed."
             )
-        noise = _given(noise_sd=_preset_noise(noise_sd) if noise_sd else None)
-        result = tradeoff.preset(preset, seed=seed, **shared, **noise)
+        if noise_sd and levels is None:
+            from tradeoff.simulation.expression import Expression
+
+            shared["noise_sd"] = Expression(noise_sd)
+        result = tradeoff.preset(preset, seed=seed, **shared)
     elif truth:
-        formulas = _given(noise_sd=noise_sd or None, exposure=exposure)
+        formulas = _given(
+            noise_sd=noise_sd if noise_sd and levels is None else None, exposure=exposure
+        )
         options |= {"n": _DEFAULT_ROWS} | shared
         options |= _functions(truth.strip(), domain or "0:1", formulas)
         if at is not None:
@@ -152,13 +172,36 @@ def simulate(
                 result = _compare_criteria(criteria, options)
     else:
         raise TradeoffError('Give a truth, such as "sin(2*pi*x)", or a --preset.')
-    with shown_afterwards(result, as_json):
+    with shown_afterwards(result if sample is None else _Sample.of(result, sample), as_json):
         if report:
             result.report(report)
         if plot:
             from tradeoff.present.plots.style import save_figure
 
             save_figure(result.plot(kind), plot)
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """A training set, which is printed in place of a result."""
+
+    frame: "pd.DataFrame"
+
+    @classmethod
+    def of(cls, result: Any, index: int) -> "_Sample":
+        simulations = list(result) if isinstance(result, Sequence) else [result]
+        if len(simulations) != 1:
+            raise TradeoffError(
+                f"--sample needs one simulation, and this preset holds {len(simulations)}. Give a "
+                "truth in its place."
+            )
+        return cls(simulations[0].sample(index))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"sample": self.frame.to_dict("records")}
+
+    def __str__(self) -> str:
+        return self.frame.to_csv(index=False, lineterminator="\n").rstrip()
 
 
 def _compare_criteria(criteria: str, options: dict[str, Any]) -> "SelectionSimulation":
@@ -195,14 +238,16 @@ def _rows(text: str) -> int | list[int]:
     return int(sizes[0]) if len(sizes) == 1 else [int(size) for size in sizes]
 
 
-def _preset_noise(text: str) -> Any:
-    """A number stays a number, which a preset with many features needs."""
-    from tradeoff.simulation.expression import Expression
-
+def _noise_levels(text: str) -> float | list[float] | None:
+    """One number, or those of a list or a range. None for a formula."""
     try:
-        return float(text)
-    except ValueError:
-        return Expression(text)
+        numbers("--noise-sd", text.replace(":", ","), ",")
+    except TradeoffError:
+        return None
+    levels = values("--noise-sd", text, scale=False)
+    if not isinstance(levels, list):
+        raise TradeoffError(f"--noise-sd {text} needs a step, as in 0:1:0.25.")
+    return levels[0] if len(levels) == 1 else levels
 
 
 def _points(text: str, features: int) -> list[list[float]]:

@@ -1,4 +1,4 @@
-"""One family at one number of rows, and the numbers that every table, text and plot shows."""
+"""One family in one experiment, and the numbers that every table, text and plot shows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ _FIRST_COLUMNS = [  # of both tables, in this order
 
 @dataclass(frozen=True, eq=False)
 class Cell:
-    """A simulation has a cell for each of its families and each of its values of n."""
+    """A simulation has a cell for each of its families and each condition: an n and a noise_sd."""
 
     experiment: Experiment
     family: Family
@@ -175,12 +175,15 @@ class Cell:
             "seed": self.experiment.seed,
         }
 
-    def curves(self, rows: Sequence[int]) -> SampleCurves | None:
-        """Refit some rows of the table along the feature. None if there are several features."""
+    def curves(self, rows: Sequence[int], sets: int | None) -> SampleCurves | None:
+        """Refit some rows of the table along the feature. None if there are several features.
+
+        The training sets are those of a run with `sets` replicates.
+        """
         if len(self.experiment.domain) > 1:
             return None
         chosen = [self.candidates[row] for row in rows]
-        return sample_curves(self.experiment, self.family, chosen, self.method, self.replicates)
+        return sample_curves(self.experiment, self.family, chosen, self.method, sets)
 
 
 def _trimmed(values: Floats) -> Floats:

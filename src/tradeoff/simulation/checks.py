@@ -11,25 +11,28 @@ from tradeoff.families.family import sweeps_of
 from tradeoff.families.hyperparameter import gathered
 from tradeoff.families.path import FitOptions
 from tradeoff.model.fitting import rank_deficient
+from tradeoff.present.summaries.simulation import Condition, varied
+from tradeoff.present.text.simulation import conditions_text
 from tradeoff.simulation.cell import Cell
 from tradeoff.validation.checks import edges
 
 
 def findings_of(cells: Sequence[Cell]) -> tuple[Finding, ...]:
-    """Over several n, a family's findings of one kind become one: that of the first n."""
-    several = len({cell.experiment.rows for cell in cells}) > 1
-    if not several:
+    """Over several conditions, a family's findings of one kind become one: that of the first."""
+    names = varied([cell.experiment.condition for cell in cells])
+    if not names:
         return tuple(finding for cell in cells for finding in _findings(cell))
-    kinds: dict[tuple[str, str], dict[int, Finding]] = {}
+    kinds: dict[tuple[str, str], dict[Condition, Finding]] = {}
     for cell in cells:
         for finding in _findings(cell):
-            by_n = kinds.setdefault((cell.family.name, finding.code), {})
-            by_n.setdefault(cell.experiment.rows, finding)
+            found = kinds.setdefault((cell.family.name, finding.code), {})
+            found.setdefault(cell.experiment.condition, finding)
     merged = []
-    for by_n in kinds.values():
-        (n, first), *others = by_n.items()
-        also = f" Likewise at n = {', '.join(str(n) for n, _ in others)}." if others else ""
-        merged.append(Finding(first.code, f"At n = {n}: {first.message}{also}"))
+    for found in kinds.values():
+        (condition, first), *others = found.items()
+        also = f" Likewise at {conditions_text([c for c, _ in others], names)}." if others else ""
+        where = conditions_text([condition], names)
+        merged.append(Finding(first.code, f"At {where}: {first.message}{also}"))
     return tuple(merged)
 
 

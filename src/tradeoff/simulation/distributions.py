@@ -54,6 +54,7 @@ class Distribution(ABC):
     dispersed: ClassVar[bool] = False  # whether its spread is free to choose
     user_defined: ClassVar[bool] = False  # whether a function of the caller's draws from it
     takes_exposure: ClassVar[bool] = False
+    whole: ClassVar[bool] = False  # whether its targets are whole numbers
     # The loss of a count or an amount is that of its rate times the exposure to this power.
     exposure_power: ClassVar[float] = 0
 
@@ -217,6 +218,7 @@ class _PositiveMean(Distribution):
 class PoissonCounts(_PositiveMean):
     name = "Poisson"
     loss = Poisson()
+    whole = True
     exposure_power = 2 - Poisson.power
 
     def check(self, rates: Floats, exposures: Floats, sd: Floats, X: Floats) -> None:

@@ -4,7 +4,7 @@ import functools
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,7 @@ from tradeoff.data.columns.schema import Schema
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.outcomes import with_exposure
 from tradeoff.losses.loss import Deviance, Loss
+from tradeoff.present.summaries.simulation import Condition
 from tradeoff.runtime.seeds import stream
 from tradeoff.simulation.distributions import DISTRIBUTIONS, Distribution, Gaussian, SampledNoise
 from tradeoff.simulation.expression import Expression
@@ -31,7 +32,7 @@ from tradeoff.simulation.user_functions import (
 )
 
 MOST_ROWS = 1_000_000
-MOST_SIZES = 200  # values of n in a sweep
+MOST_SWEPT = 200  # values of n, or of noise_sd, in a sweep
 # Errors are averaged over a random design at Gauss-Legendre nodes for one feature, and otherwise at
 # Sobol or sampled points. Sobol points are balanced only in powers of two.
 _NODES = 200
@@ -41,6 +42,7 @@ _POINTS = 4096
 # (rows, features).
 Truth = Callable[[Floats], ArrayLike]  # returns (rows,) or (rows, targets)
 NoiseScale = float | Callable[[Floats], ArrayLike]  # one standard deviation, or one for each row
+NoiseScales = NoiseScale | Sequence[float] | Floats  # a list is swept
 Exposure = float | Callable[[Floats], ArrayLike]  # one for all rows, or one for each
 NoiseSampler = Callable[[np.random.Generator, tuple[int, ...]], ArrayLike]  # (rng, shape)
 Sampler = Callable[[np.random.Generator, int], ArrayLike]  # (rng, rows), returns inputs
@@ -212,10 +214,29 @@ class Experiment:
         totals = replace(data, y=y * exposures)
         return with_exposure(totals, pd.Series(exposures[:, 0], name="exposure"))
 
-    def described(self) -> dict[str, object]:
-        """How the targets come about, for a reader who would repeat the run."""
-        settings = {"truth": named(self.truth)} | self.distribution.described(named(self.noise_sd))
+    def described(self, noise_sd: str = "") -> dict[str, object]:
+        """How the targets come about, for a reader who would repeat the run.
+
+        A sweep gives all its values as `noise_sd`.
+        """
+        spread = self.distribution.described(noise_sd or named(self.noise_sd))
+        settings = {"truth": named(self.truth)} | spread
         return settings if self.exposure is None else settings | {"exposure": named(self.exposure)}
+
+    @property
+    def condition(self) -> Condition:
+        return Condition(self.rows, None if callable(self.noise_sd) else self.noise_sd)
+
+    def frame(self, X: Floats, y: Floats) -> pd.DataFrame:
+        """A drawn training set as a user's table: classes by number, and totals for rates."""
+        columns: dict[str, ArrayLike] = dict(zip(self.names, X.T, strict=True))
+        target, exposures = self.pilot.target, self._exposures(X)
+        if self.exposure is not None:
+            columns["exposure"] = exposures[:, 0]
+        totals = y.argmax(axis=1)[:, None] if target.classes else y * exposures
+        if self.distribution.whole:
+            totals = totals.round().astype(int)
+        return pd.DataFrame(columns | dict(zip(target.names, totals.T, strict=True)))
 
     def measured_at(self, at: Floats) -> "Experiment":
         return replace(self, at=at, at_weights=np.full(len(at), 1 / len(at)), at_sampled=False)
@@ -287,14 +308,28 @@ def _training_rows(n: int | None, fixed: Floats | None) -> int:
     return rows
 
 
+def _listed(name: str, value: object, example: str) -> list[Any] | None:
+    """The values of an argument that may be swept. None if it is no list."""
+    if isinstance(value, str) or not np.iterable(value):
+        return None
+    given = list(itertools.islice(value, MOST_SWEPT + 1))
+    if not 0 < len(given) <= MOST_SWEPT:
+        raise TradeoffError(
+            f"A list of {name} takes from 1 to {MOST_SWEPT} values, such as {example}."
+        )
+    return given
+
+
 def sizes_of(n: Sizes) -> list[int] | None:
     """The values of a sweep over n, from the smallest. None if n is no list."""
-    if isinstance(n, str) or not np.iterable(n):
-        return None
-    given = list(itertools.islice(n, MOST_SIZES + 1))
-    if not 0 < len(given) <= MOST_SIZES:
-        raise TradeoffError(f"A list of n takes from 1 to {MOST_SIZES} values, such as [10, 30].")
-    return sorted({_training_rows(each, None) for each in given})
+    given = _listed("n", n, "[10, 30]")
+    return given and sorted({_training_rows(each, None) for each in given})
+
+
+def noise_levels_of(noise_sd: NoiseScales) -> list[float] | None:
+    """The values of a sweep over the noise, from the smallest. None if noise_sd is no list."""
+    given = _listed("noise_sd", noise_sd, "[0.1, 0.5]")
+    return given and sorted({real_number("Each noise_sd of a list", each, 0) for each in given})
 
 
 def sharing_rows(experiments: Sequence[Experiment]) -> list[Experiment]:

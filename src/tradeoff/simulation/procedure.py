@@ -25,6 +25,7 @@ from tradeoff.validation.result import whole_grid
 MOST_REPLICATES = 1_000_000
 MOST_FITS = 50_000_000  # replicates × candidates, over a whole sweep
 MOST_FAMILIES = 100
+MOST_CONDITIONS = 1_000
 MOST_CELLS = 1_000_000  # candidates × points × targets
 MOST_EXACT_CELLS = 5_000_000
 MOST_DESIGN_CELLS = 50_000_000  # numbers in the fits to one design, which are in memory together
@@ -95,6 +96,11 @@ def run_sweep(
             f"{len(families):,} families is past the limit of {MOST_FAMILIES}. Give one family a "
             "list of values for each hyperparameter."
         )
+    if len(experiments) > MOST_CONDITIONS:
+        raise TradeoffError(
+            f"{len(experiments):,} pairs of n and noise_sd is past the limit of "
+            f"{MOST_CONDITIONS:,}. Give fewer values of either."
+        )
     plans = [_plan(each, family, method, replicates) for family in families for each in experiments]
     for plan in plans:
         if taken := [name for name in swept if name in plan.candidates[0]]:
@@ -106,7 +112,7 @@ def run_sweep(
     if fits > MOST_FITS:
         raise TradeoffError(
             f"This sweep takes {fits:,} fits, past the limit of {MOST_FITS:,}. Ask for fewer "
-            "replicates, values of n or candidates."
+            "replicates, values of n or noise_sd, or candidates."
         )
     result = _simulation(plans, swept, run)
     first = plans[0]
@@ -118,7 +124,8 @@ def run_sweep(
 
 def _simulation(plans: Sequence[_CellPlan], swept: tuple[Swept, ...], run: Run) -> Simulation:
     cells = tuple(_run(plan, run) for plan in plans)
-    return Simulation(findings_of(cells), SimulationDetails(cells, swept))
+    common = min(filter(None, (cell.replicates for cell in cells)), default=None)
+    return Simulation(findings_of(cells), SimulationDetails(cells, swept, common))
 
 
 def _plan(experiment: Experiment, family: Family, asked: str, replicates: int | None) -> _CellPlan:

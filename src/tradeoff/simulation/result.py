@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Floats, Params
+from tradeoff.base.errors import TradeoffError, whole_number
 from tradeoff.base.files import PathLike
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
@@ -18,14 +19,16 @@ from tradeoff.families.hyperparameter import gathered
 from tradeoff.present.summaries.simulation import Best, CellSummary, SampleCurves, SimulationSummary
 from tradeoff.present.text.simulation import simulation_text
 from tradeoff.simulation.cell import Cell
+from tradeoff.simulation.engines.replicates import training_set
 from tradeoff.simulation.evidence import contenders
 from tradeoff.simulation.experiment import Experiment
+from tradeoff.simulation.user_functions import named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Swept = Literal["family", "n"]
+Swept = Literal["family", "noise_sd", "n"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +38,11 @@ class SimulationDetails:
     `cell`, and all that follows it, is only for one that is no sweep.
     """
 
-    cells: tuple[Cell, ...]  # by family, and within a family by n
+    cells: tuple[Cell, ...]  # by family, then by noise_sd, then by n
     swept: tuple[Swept, ...] = ()  # the columns that tell the cells apart
+    # The training sets that are shown are those of the cell that drew the fewest, so that they are
+    # the same for every family. This is their number, or None if all cells are exact.
+    sets: int | None = None
     label: str = ""  # a preset's name for the truth
     shown: tuple[int, ...] = ()  # the rows of a cell's table whose fits a preset draws
 
@@ -44,15 +50,17 @@ class SimulationDetails:
     def hyperparameters(self) -> list[str]:
         return list(dict.fromkeys(name for cell in self.cells for name in cell.candidates[0]))
 
+    def labels(self, cell: Cell) -> dict[str, Any]:
+        """What tells a cell from the others."""
+        labels = {"family": cell.family.name} | cell.experiment.condition._asdict()
+        return {name: labels[name] for name in self.swept}
+
     def joined(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
         """The cells' tables as one. A column that a cell lacks is empty in its rows."""
         if not self.swept:
             return tables[0]
-        labelled = [
-            table.assign(**{name: labels[name] for name in self.swept})
-            for cell, table in zip(self.cells, tables, strict=True)
-            for labels in [{"family": cell.family.name, "n": cell.experiment.rows}]
-        ]
+        pairs = zip(self.cells, tables, strict=True)
+        labelled = [table.assign(**self.labels(cell)) for cell, table in pairs]
         whole, first = pd.concat(labelled, ignore_index=True), [*self.swept, *self.hyperparameters]
         return whole[first + [name for name in whole.columns if name not in first]]
 
@@ -73,22 +81,23 @@ class SimulationDetails:
 
     @cached_property
     def bests(self) -> tuple[Best, ...]:
-        """One for each n, from the smallest."""
-        sizes = np.array([cell.experiment.rows for cell in self.cells for _ in cell.candidates])
+        """One for each condition, in the order of the cells."""
+        of_rows = [cell.experiment.condition for cell in self.cells for _ in cell.candidates]
         risks = [each for cell in self.cells for each in cell.risks()]
         found = []
-        for n in np.unique(sizes).tolist():
-            rows = self.numbers[sizes == n]
+        for condition in dict.fromkeys(of_rows):
+            rows = self.numbers[[each == condition for each in of_rows]]
             lowest = int(np.nanargmin(rows.excess_risk))
             kept = rows.index[contenders([risks[row] for row in rows.index], lowest)].tolist()
             steady = all(risks[row].settled for row in rows.index)
             median = None if steady else int(rows.risk_median.fillna(rows.risk).idxmin())
-            found.append(Best(n, int(rows.index[lowest]), len(kept) == 1, tuple(kept), median))
+            row = int(rows.index[lowest])
+            found.append(Best(condition, row, len(kept) == 1, tuple(kept), median))
         return tuple(found)
 
     @property
     def best(self) -> Best:
-        """At the largest n."""
+        """At the largest n and noise_sd."""
         return self.bests[-1]
 
     @cached_property
@@ -110,7 +119,7 @@ class SimulationDetails:
         return self.cell.replicates
 
     def curves(self, rows: Sequence[int]) -> SampleCurves | None:
-        return self.cell.curves(rows)
+        return self.cell.curves(rows, self.sets)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,7 +131,8 @@ class Simulation(Shown):
     Attributes
     ----------
     table : pandas.DataFrame
-        A row for each candidate, averaged over the inputs. A sweep adds `family` and `n`.
+        A row for each candidate, averaged over the inputs. A sweep adds `family`, `noise_sd`
+        and `n`.
     pointwise : pandas.DataFrame
         A row for each candidate and input.
     coefficient_bias, coefficient_covariance : ndarray or None
@@ -179,7 +189,7 @@ class Simulation(Shown):
         """E θ − θ*, for ridge or least squares on a `LinearTruth`; otherwise None.
 
         The intercept comes first, if the family has one. With several candidates there is a first
-        axis for them, and with several targets a last. Several families or values of n give None.
+        axis for them, and with several targets a last. A sweep gives None.
 
         Examples
         --------
@@ -203,6 +213,43 @@ class Simulation(Shown):
         """
         return self.details.cell.coefficient_covariance if len(self.details.cells) == 1 else None
 
+    def sample(self, i: int = 0) -> pd.DataFrame:
+        """One training set, as a table that `fit` or `select` can take.
+
+        Parameters
+        ----------
+        i : int
+            Which one, from 0 and below the number of replicates. An exact result has one for
+            every `i`. The plots show set 0.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The features, any `exposure`, and the target `y`, or `y0`, `y1`, ... for several.
+            Classes are numbered from 0. A sweep has the set for each `noise_sd` and `n`, told
+            apart by those columns.
+
+        Examples
+        --------
+        >>> from tradeoff import Polynomial, simulate
+        >>> result = simulate(lambda x: 2 * x, Polynomial(1), n=3, noise_sd=0, design="fixed")
+        >>> result.sample(0).to_dict("list")
+        {'x': [0.0, 0.5, 1.0], 'y': [0.0, 1.0, 2.0]}
+        """
+        details, index = self.details, whole_number("The number of a training set", i, 0)
+        if details.sets is not None and index >= details.sets:
+            raise TradeoffError(
+                f"There is no training set {index:,}: the replicates are numbered from 0 to "
+                f"{details.sets - 1:,}."
+            )
+        frames = []
+        for cell in {cell.experiment.condition: cell for cell in details.cells}.values():
+            _, [X], _, [y] = training_set(cell.experiment, details.sets, index)
+            frame, labels = cell.experiment.frame(X, y), details.labels(cell)
+            labels.pop("family", None)
+            frames.append(frame.assign(**labels)[[*labels, *frame.columns]])
+        return pd.concat(frames, ignore_index=True)
+
     def to_dict(self) -> dict[str, Any]:
         """The result in plain JSON types, without the pointwise table.
 
@@ -210,10 +257,10 @@ class Simulation(Shown):
         -------
         dict
             The settings, the `table` as a list of rows, the moments of the coefficients and the
-            `findings`. `best` is the candidate of lowest mean risk at the largest n, and
-            `best_resolved` whether the replicates rule out all others. `bests` has that verdict
-            for each n, and `cells` the settings of each family at each n. A setting in which the
-            cells differ is a list.
+            `findings`. `best` is the candidate of lowest mean risk at the largest n and noise_sd,
+            and `best_resolved` whether the replicates rule out all others. `bests` has that
+            verdict for each n and noise_sd, and `cells` the settings of each family at each. A
+            setting in which the cells differ is a list.
 
         Examples
         --------
@@ -223,7 +270,11 @@ class Simulation(Shown):
         ('exact', 1)
         """
         details = self.details
-        cells = [cell.settings() for cell in details.cells]
+        noise = "noise_sd" in details.swept
+        cells = [
+            cell.settings() | ({"noise_sd": cell.experiment.noise_sd} if noise else {})
+            for cell in details.cells
+        ]
         distinct = {name: list(dict.fromkeys(cell[name] for cell in cells)) for name in cells[0]}
         facts = {
             "label": details.label or details.cells[0].experiment.formula,
@@ -237,7 +288,7 @@ class Simulation(Shown):
             "candidates": [gathered(candidate) for candidate in details.candidates],
             "best": gathered(details.candidates[details.best.row]),
             "best_resolved": details.best.resolved,
-            "bests": [best._asdict() for best in details.bests],
+            "bests": [_best_facts(best, noise) for best in details.bests],
             "table": details.table,
             "coefficient_bias": self.coefficient_bias,
             "coefficient_covariance": self.coefficient_covariance,
@@ -250,14 +301,17 @@ class Simulation(Shown):
 
         Parameters
         ----------
-        kind : {"all", "fits", "parts", "errors", "along", "complexity"}
-            "fits" is a few candidates fitted to many training sets, "parts" is bias², variance
-            and noise against complexity, "errors" the training error beside the risk, and "along"
-            the parts along x. "fits" and "along" need a single feature.
+        kind : {"all", "one", "fits", "parts", "errors", "along", "complexity"}
+            "one" is the training set `sample(0)` with the candidates' fits to it, and "fits" each
+            candidate fitted to many training sets. "parts" is bias², variance and noise against
+            complexity, "errors" the training error beside the risk, and "along" the parts along x.
 
-            Over several n, "errors" and "parts" run against n. For several families at one n,
-            they compare the families in one panel each. Either sweep also has "complexity", with
-            a panel for each family.
+            "one", "fits" and "along" need a single feature. They draw every candidate if there are
+            at most eight, and otherwise a too simple one, the best and a too flexible one.
+
+            Over several n, or else several noise_sd, "errors" and "parts" run against those. For
+            several families alone, they compare the families in one panel each. A sweep also has
+            "complexity", with a panel for each family.
         ax : matplotlib.axes.Axes, or a list of them, optional
             Where to draw, with an axes for each panel. Given only one, a kind that has a panel
             for each of several candidates or families draws the best.
@@ -307,6 +361,14 @@ class Simulation(Shown):
         return simulation_text(simulation_summary(self))
 
 
+def _best_facts(best: Best, with_noise: bool) -> dict[str, Any]:
+    facts = best.condition._asdict() | best._asdict()
+    del facts["condition"]
+    if not with_noise:
+        del facts["noise_sd"]
+    return facts
+
+
 def simulation_summary(simulation: Simulation) -> SimulationSummary:
     details = simulation.details
     experiment = details.cells[0].experiment
@@ -322,7 +384,7 @@ def simulation_summary(simulation: Simulation) -> SimulationSummary:
         design="random" if experiment.fixed is None else "fixed",
         features=experiment.names,
         averaged_over=experiment.averaged_over,
-        cells=tuple(map(_cell_summary, details.cells)),
+        cells=tuple(_cell_summary(cell, details.sets) for cell in details.cells),
         swept=details.swept,
         table=details.table,
         names=[
@@ -338,15 +400,15 @@ def simulation_summary(simulation: Simulation) -> SimulationSummary:
     )
 
 
-def _cell_summary(cell: Cell) -> CellSummary:
+def _cell_summary(cell: Cell, sets: int | None) -> CellSummary:
     def fits(rows: Sequence[int]) -> SampleCurves:
-        curves = cell.curves(rows)
+        curves = cell.curves(rows, sets)
         assert curves is not None
         return curves
 
     return CellSummary(
         family=cell.family.name,
-        n=cell.experiment.rows,
+        condition=cell.experiment.condition,
         method=cell.method,
         replicates=cell.replicates,
         hyperparameters=list(cell.candidates[0]),
@@ -364,8 +426,9 @@ def _settings(cells: Sequence[Cell]) -> dict[str, Any]:
         cell.method + (f", {cell.replicates:,} replicates" if cell.replicates else "")
         for cell in cells
     )
+    levels = ", ".join(dict.fromkeys(str(named(cell.experiment.noise_sd)) for cell in cells))
     return {
-        **experiment.described(),
+        **experiment.described(levels),
         "design": f"{design}, {sizes} rows in {experiment.domain.tolist()}",
         "risk averaged over": experiment.averaged_over,
         "family": "; ".join(dict.fromkeys(repr(cell.family) for cell in cells)),

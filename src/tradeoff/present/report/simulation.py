@@ -77,7 +77,7 @@ def _run(summary: SimulationSummary) -> dict[str, Any]:
     if summary.is_sweep:
         drawn = Sweep(summary)
         scenes = {
-            f"Simpler or more flexible: {name} on {last.cell.n:,} rows": last
+            f"Simpler or more flexible: {name} on {last.cell.condition.n:,} rows": last
             for name, (*_, last) in drawn.families.items()
         }
         sections = {"The trade-off": drawn.panels("all")}

@@ -16,10 +16,23 @@ from tradeoff.search.profile import Roles
 Row = Mapping[str, Any]  # of a table, by column
 
 
-class Best(NamedTuple):
-    """The candidates of every family at one n, compared. Rows are those of the table."""
+class Condition(NamedTuple):
+    """What a sweep varies in the training sets. The fields are named as the tables' columns."""
 
     n: int
+    noise_sd: float | None  # None for a function of the inputs
+
+
+def varied(conditions: Sequence[Condition]) -> list[str]:
+    """The fields in which these differ."""
+    columns = zip(Condition._fields, zip(*conditions, strict=True), strict=True)
+    return [name for name, values in columns if len(set(values)) > 1]
+
+
+class Best(NamedTuple):
+    """The candidates of every family in one condition, compared. Rows are those of the table."""
+
+    condition: Condition
     row: int  # of the lowest mean risk
     resolved: bool  # whether it may be called the best: it is the only contender
     contenders: tuple[int, ...]  # it, and the rows that the replicates cannot rule out
@@ -41,10 +54,10 @@ class SampleCurves(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CellSummary:
-    """One family at one number of rows."""
+    """One family in one condition."""
 
     family: str
-    n: int
+    condition: Condition
     method: str
     replicates: int | None
     hyperparameters: list[str]
@@ -62,7 +75,7 @@ class SimulationSummary:
     - `bias2_known`: False where such a bias may still be large, and is not to be shown as 0.
     - `settled`: False where a few replicates make up the mean risk and variance. Show
       `risk_median` beside them.
-    - `contender`: the row is among the `contenders` at its n.
+    - `contender`: the row is among the `contenders` in its condition.
     """
 
     label: str  # a preset's name for the truth, or ""
@@ -71,11 +84,11 @@ class SimulationSummary:
     design: str  # "fixed" or "random"
     features: list[str]
     averaged_over: str
-    cells: tuple[CellSummary, ...]  # by family, and within a family by n
+    cells: tuple[CellSummary, ...]  # by family, then by noise_sd, then by n
     swept: tuple[str, ...]  # the columns that tell the cells apart
     table: pd.DataFrame
     names: list[str]  # of each row's candidate
-    bests: tuple[Best, ...]  # one for each n, from the smallest
+    bests: tuple[Best, ...]  # one for each condition, in the order of the cells
     shown: tuple[int, ...]  # the rows whose fits a preset draws
     settings: dict[str, Any]  # for a reader who would repeat the run
     findings: tuple[Finding, ...]
@@ -83,8 +96,13 @@ class SimulationSummary:
 
     @property
     def best(self) -> Best:
-        """At the largest n."""
+        """At the largest n and noise_sd."""
         return self.bests[-1]
+
+    @property
+    def varied(self) -> list[str]:
+        """Which of "n" and "noise_sd" take several values."""
+        return varied([best.condition for best in self.bests])
 
     @property
     def is_sweep(self) -> bool:

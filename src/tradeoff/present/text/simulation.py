@@ -6,7 +6,7 @@ from typing import Any
 
 from tradeoff.base.words import setting
 from tradeoff.losses.loss import Loss
-from tradeoff.present.summaries.simulation import Best, Row, SimulationSummary
+from tradeoff.present.summaries.simulation import Best, Condition, Row, SimulationSummary
 from tradeoff.present.text.common import (
     MOST_ROWS,
     bias_name,
@@ -38,7 +38,20 @@ def _span(values: Sequence[int]) -> str:
 
 
 def design_words(summary: SimulationSummary) -> str:
-    return f"{_span([cell.n for cell in summary.cells])} {summary.design} points"
+    return f"{_span([cell.condition.n for cell in summary.cells])} {summary.design} points"
+
+
+def conditions_text(conditions: Sequence[Condition], names: Sequence[str]) -> str:
+    """By the fields in `names`: "n = 20, 50", or "n = 20, noise_sd = 1; n = 50, noise_sd = 1"."""
+
+    def value(condition: Condition, name: str) -> str:
+        return setting(float(getattr(condition, name)), 6)
+
+    if len(names) == 1:
+        return f"{names[0]} = {', '.join(value(each, names[0]) for each in conditions)}"
+    return "; ".join(
+        ", ".join(f"{name} = {value(each, name)}" for name in names) for each in conditions
+    )
 
 
 def best_word(resolved: bool) -> str:
@@ -158,15 +171,19 @@ def median_sentences(summary: SimulationSummary) -> list[str]:
 
 
 def verdict(summary: SimulationSummary) -> list[str]:
-    """Paragraphs on the best candidate: one for each n, if there are several."""
+    """Paragraphs on the best candidate: one for each condition, if there are several."""
     if len(summary.bests) == 1:
         return [best_sentence(summary, summary.best), *median_sentences(summary)]
-    return [f"n = {best.n:,}: {best_sentence(summary, best)}" for best in summary.bests]
+    return [
+        f"{conditions_text([best.condition], summary.varied)}: {best_sentence(summary, best)}"
+        for best in summary.bests
+    ]
 
 
-def at_largest_n(summary: SimulationSummary) -> str:
-    """Words to follow "the best", if there is one for each of several n."""
-    return f" at n = {summary.best.n:,}" if len(summary.bests) > 1 else ""
+def at_last_condition(summary: SimulationSummary) -> str:
+    """Words to follow "the best", if there is one for each of several conditions."""
+    names = summary.varied
+    return f" at {conditions_text([summary.best.condition], names)}" if names else ""
 
 
 def _columns(summary: SimulationSummary) -> list[str]:
@@ -191,7 +208,7 @@ def table_cells(summary: SimulationSummary, rows: Sequence[Row]) -> list[dict[st
 
 
 def _printed_rows(summary: SimulationSummary) -> list[int]:
-    """Of a sweep too long to print, the row of lowest risk for each family and n."""
+    """Of a sweep too long to print, the row of lowest risk for each family and condition."""
     rows = summary.rows
     if not summary.is_sweep or len(rows) <= MOST_ROWS:
         return list(range(len(rows)))
@@ -205,7 +222,7 @@ def _printed_rows(summary: SimulationSummary) -> list[int]:
 def simulation_text(summary: SimulationSummary) -> str:
     kept = _printed_rows(summary)
     rows = [summary.rows[index] for index in kept]
-    mark = best_word(summary.best.resolved) + at_largest_n(summary)
+    mark = best_word(summary.best.resolved) + at_last_condition(summary)
     table = table_text(table_cells(summary, rows), kept.index(summary.best.row), mark)
     notes = table_notes(rows, summary.loss)
     if len(rows) < len(summary.rows):

@@ -80,6 +80,17 @@ def draws(experiment: Experiment, groups: Iterable[Group]) -> Iterator[Draw]:
             yield joined([*parts, draw], axis=1)
 
 
+def training_set(experiment: Experiment, replicates: int | None, index: int) -> Draw:
+    """One of a run's training sets. An exact run draws none, and so has a group for every index."""
+    if replicates is None:
+        return next(draws(experiment, [Group(index, 1)]))
+    for group in groups_of(replicates):
+        if index < group.replicates:
+            return next(itertools.islice(_one_by_one(draws(experiment, [group])), index, None))
+        index -= group.replicates
+    raise IndexError(index)
+
+
 def _one_by_one(sets: Iterator[Draw]) -> Iterator[Draw]:
     return (draw.take(slice(k, k + 1)) for draw in sets for k in range(len(draw.X)))
 

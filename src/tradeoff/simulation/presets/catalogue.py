@@ -16,7 +16,7 @@ from tradeoff.present.summaries.preset import BaggingSummary, PresetSummary, Sea
 from tradeoff.present.text.lessons import lesson, preset_text
 from tradeoff.runtime.run import Run
 from tradeoff.simulation.criteria.result import SelectionSimulation, criteria_summary
-from tradeoff.simulation.experiment import NoiseScale
+from tradeoff.simulation.experiment import NoiseScale, noise_levels_of
 from tradeoff.simulation.presets import classics
 from tradeoff.simulation.presets.searches import Searches
 from tradeoff.simulation.result import Simulation, simulation_summary
@@ -135,10 +135,11 @@ class Preset(Shown, Sequence[Simulation]):
 
         Parameters
         ----------
-        kind : {"all", "fits", "parts", "errors", "along"}
-            "fits" is a few candidates fitted to many training sets, "parts" is bias², variance
-            and noise against complexity, "errors" the training error beside the risk, and "along"
-            the parts along x. "fits" and "along" need a single feature. "bagging" has "fits",
+        kind : {"all", "one", "fits", "parts", "errors", "along"}
+            "one" is a few candidates fitted to one training set, and "fits" to many. "parts" is
+            bias², variance and noise against complexity, "errors" the training error beside the
+            risk, and "along" the parts along x. "one", "fits" and "along" need a single feature.
+            "bagging" has "fits",
             "errors" and "parts"; "searches" has "paths" and "errors"; "criteria" has "curves",
             "picks" and "regret".
         ax : matplotlib.axes.Axes, or a list of them, optional
@@ -256,5 +257,10 @@ def preset(
         raise TradeoffError(
             f"{listing(idle)} has no meaning for the preset '{name}', which takes "
             f"{listing(taken)}. Leave it out."
+        )
+    if noise_sd is not None and noise_levels_of(noise_sd):
+        raise TradeoffError(
+            "A preset's lesson is about one noise_sd. Run it once for each, or give the list to "
+            "simulate, with a truth."
         )
     return Preset(name, PRESETS[name](seed=Run(seed).seed, **given))

@@ -1,5 +1,7 @@
 """Fits to many training sets, with their mean and the truth."""
 
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,10 +32,12 @@ def draw_replicates(axes: Any, curves: SampleCurves, index: int, title: str) -> 
     style.dress(axes, title, "x", curves.label)
 
 
-def draw_one_set(axes: Any, curves: SampleCurves, names: list[str], title: str) -> None:
-    """Several candidates on one training set."""
+def draw_one_set(axes: Any, fitted: Sequence[SampleCurves], names: list[str], title: str) -> None:
+    """The candidates of some families on the training set that they share."""
+    curves, fits = fitted[0], np.concatenate([each.fits[0] for each in fitted])
     _frame(axes, curves)
-    looks = [(style.BLUE, "--"), (style.GREEN, "-"), (style.ORANGE, "-.")]
-    for fit, name, (colour, dashes) in zip(curves.fits[0], names, looks, strict=False):
-        axes.plot(curves.x, fit, color=colour, linestyle=dashes, label=style.literal(name, 30))
+    colours = itertools.cycle([style.BLUE, style.GREEN, style.ORANGE, style.PINK, style.SKY])
+    looks = zip(colours, itertools.cycle(["--", "-", "-.", ":"]))
+    for fit, name, (colour, dashes) in zip(fits, names, looks, strict=False):
+        axes.plot(curves.x, fit, color=colour, linestyle=dashes, label=style.legend_text(name, 30))
     style.dress(axes, title, "x", curves.label)

@@ -1,4 +1,4 @@
-"""The panels of one family at one number of rows."""
+"""The panels of one family in one condition."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -23,13 +23,16 @@ from tradeoff.search.profile import Profile, profile, varying
 _ABOUT_RIGHT = 1.1  # up to here, a fit looks no worse than the best
 _CLEARLY_WORSE = 4  # here a fit is visibly worse, but still stays within the axes
 
+MOST_DRAWN = 8  # candidates whose fits are all drawn; of more, a few stand for the rest
+ONE_SET = "Fits to one training set"
+
 
 @dataclass(frozen=True, eq=False)
 class Scene:
     """What is drawn of a simulation that is no sweep. An index is a row of its table."""
 
     summary: SimulationSummary
-    only_best: bool = False  # whether to draw no other candidate's fits
+    room: int = MOST_DRAWN  # for the fits of how many candidates
 
     @property
     def cell(self) -> CellSummary:
@@ -65,9 +68,15 @@ class Scene:
     @cached_property
     def shown(self) -> list[int]:
         """The candidates whose fits are drawn."""
-        if self.only_best:
+        if self.room == 1:
             return [self.best]
-        return list(self.summary.shown) or _showcase(self.line, self.best)
+        if self.summary.shown:
+            return list(self.summary.shown)
+        if len(self.table) > self.room:
+            return _showcase(self.line, self.best)
+        along_line = len(self.line.rows) == len(self.table)
+        rows = (self.line.rows if along_line else self.table).index.tolist()
+        return rows[::-1] if along_line and self.line.role == "stiffens" else rows
 
     @cached_property
     def curves(self) -> SampleCurves:
@@ -102,23 +111,27 @@ class Scene:
         return "Too simple" if smaller == (line.role == "loosens") else "Too flexible"
 
     def panels(self, kind: str) -> list[Panel]:
-        """Of a kind of plot other than "all", or of the overview's "one set" and "best along"."""
+        """Of a kind of plot other than "all", or of the overview's "best along"."""
         if kind in ("parts", "errors"):
             draw = draw_parts if kind == "parts" else draw_errors
             return [partial(draw, line=self.line, best=self.best, word=self.word, loss=self.loss)]
-        if not self.one_feature:
-            raise TradeoffError(
-                f"The plot '{kind}' needs a single feature. Draw 'parts' or 'errors'."
-            )
-        if kind == "one set":
+        self.need_one_feature(kind)
+        if kind == "one":
             names = [self.name(index) for index in self.shown]
-            return [partial(draw_one_set, curves=self.curves, names=names, title="Fits to one set")]
+            return [partial(draw_one_set, fitted=[self.curves], names=names, title=ONE_SET)]
         if kind == "fits":
             return [self._fits(place, index) for place, index in enumerate(self.shown)]
         return [self._along(index) for index in (self.shown if kind == "along" else [self.best])]
 
+    def need_one_feature(self, kind: str) -> None:
+        if not self.one_feature:
+            raise TradeoffError(
+                f"The plot '{kind}' needs a single feature. Draw 'parts' or 'errors'."
+            )
+
     def _fits(self, place: int, index: int) -> Panel:
-        title = ": ".join(filter(None, [self.verdict(index), self.name(index)]))
+        failed = "Failed" if np.isnan(self.table.risk[index]) else ""
+        title = ": ".join(filter(None, [failed or self.verdict(index), self.name(index)]))
         return partial(draw_replicates, curves=self.curves, index=place, title=title)
 
     def _along(self, index: int) -> Panel:
@@ -150,7 +163,8 @@ def captions(summary: SimulationSummary) -> list[style.Typeset]:
     truth: list[str] = [style.literal(label, 36)] if label != formula else []
     if formula:
         truth.append(typeset(formula))
-    noise = f"σ² = {setting(summary.table.noise.iloc[0])}"
+    noises = summary.table.noise.iloc[[0, -1] if "noise_sd" in summary.varied else [0]]
+    noise = f"σ² = {' to '.join(map(setting, noises))}"
     how = f"{design_words(summary)}, {loss_name(loss) if loss.linked else noise}"
     if len(summary.families) == 1:
         how = f"{style.literal(summary.families[0], 20)} on {how}"
