@@ -66,11 +66,11 @@ def test_the_answer_has_its_range_and_the_measures_their_names(page, chosen):
 
 def test_the_worst_rows_go_by_the_users_numbers_and_labels(page, chosen):
     X, y = samples()
-    misses = (chosen.out_of_fold - y).sort_values(key=abs, ascending=False).head(10)
+    misses = (y - chosen.out_of_fold).sort_values(key=abs, ascending=False).head(10)
     rows = pd.DataFrame(table(page, "The worst rows"))
     assert rows.Index.astype(int).tolist() == misses.index.tolist()
     assert rows.Row.astype(int).tolist() == (misses.index - 999).tolist()
-    assert rows["Off by"].map(figure).tolist() == pytest.approx(misses.tolist(), abs=0.005)
+    assert rows.Residual.map(figure).tolist() == pytest.approx(misses.tolist(), abs=0.005)
     assert rows["sample"].tolist() == X["sample"][misses.index].tolist()
 
 
@@ -237,7 +237,7 @@ def test_errors_in_the_logarithm_read_as_ratios_beside_the_users_own_numbers(bro
     worst, label = table(page, "The worst rows")[0], logs.abs().idxmax()
     assert figure(worst["Observed"]) == pytest.approx(y[label])
     assert figure(worst["Predicted"]) == pytest.approx(y[label] * np.exp(logs[label]), 1e-3)
-    assert worst["Off by"] == f"{np.expm1(logs[label]):+.1%}"
+    assert worst["Residual"] == f"×{number(float(np.exp(-logs[label])))}"
     agreement = report_exhibits(chosen.details, chosen.model).agreement
     assert agreement.observed == pytest.approx(y.dropna().to_numpy())
 

@@ -48,6 +48,7 @@ def summary_of(
 ) -> SelectionSummary:
     problem, new = _problem(details), _new_rows(details)
     importance = [] if details.importance is None else details.importance.itertuples()
+    read = set(problem.features)  # a column that was left out cannot matter
     return SelectionSummary(
         problem=problem,
         new=new,
@@ -55,7 +56,9 @@ def summary_of(
         model=model_summary(model),
         error=_error(details, details.nested, problem, new) if details.nested else None,
         importance=[
-            Importance(row.Index, Estimate(row.importance, row.low, row.high)) for row in importance
+            Importance(row.Index, Estimate(row.importance, row.low, row.high))
+            for row in importance
+            if row.Index in read
         ],
         diagnosis=diagnosis_summary(details.diagnosis) if details.diagnosis else None,
         rows_used=details.sampled and details.sampled.rows,

@@ -10,6 +10,7 @@ from tradeoff.present.plots import style
 from tradeoff.present.summaries.model import Effect
 
 _MOST_NAMED = 12  # a longer legend would crowd out the curves
+_PALEST = 0.7  # of the scale of colours; its yellow end is lost on a white page and on a dark one
 _SAMPLED = 4  # of more, so many show how the colours run
 
 
@@ -18,7 +19,7 @@ def condition_looks(count: int) -> list[dict[str, Any]]:
     looks = style.CLASS_LOOKS
     if count <= len(looks):
         return looks[:count]
-    colours = colormaps["viridis"](np.linspace(0, 0.9, count))
+    colours = colormaps["viridis"](np.linspace(0, _PALEST, count))
     return [looks[k % len(looks)] | {"color": colour} for k, colour in enumerate(colours)]
 
 
@@ -41,13 +42,9 @@ def draw_conditions(axes: Any, effect: Effect) -> None:
     low, high = axes.set_ylim(axes.get_ylim())
     for each, look in pairs:
         if each.band is not None:
-            faint = {
-                "alpha": min(0.18, 0.5 / np.sqrt(count)),
-                "linewidth": 0,
-                "rasterized": not few,
-            }
+            faint = style.band(look["color"], min(1, 2 / np.sqrt(count)))
             shown = np.ptp(each.band, axis=0) < high - low
-            axes.fill_between(each.grid, *each.band, shown, color=look["color"], **faint)
+            axes.fill_between(each.grid, *each.band, shown, rasterized=not few, **faint)
 
 
 def _told_apart(labels: list[str]) -> list[str]:

@@ -12,14 +12,14 @@ from matplotlib.figure import Figure
 from tradeoff.base.arrays import Floats
 from tradeoff.base.errors import one_of
 from tradeoff.base.estimate import Estimate
-from tradeoff.present.plots import style
+from tradeoff.present.plots import style, ticks
 from tradeoff.present.plots.curves import draw_parts
 from tradeoff.present.plots.layout import Panel, figure_of, subtitled
 from tradeoff.present.summaries.diagnosis import DiagnosisSummary, Parts
 from tradeoff.present.text.common import loss_name, mean_loss_name
 from tradeoff.present.text.shares import shares
 
-_MANY = 50_000  # rows, from which the labels of their multiples would run together
+_MANY = 50_000  # rows, from which the ticks stand at round numbers
 KINDS = ("all", "parts", "learning", "complexity")
 
 
@@ -90,17 +90,15 @@ def _draw_learning(
     multiples, *ratios = _columns(ahead)
     middle, least, most = shown(today * np.array(ratios))
     axes.plot(multiples * count, middle, "--", color=style.BLUE, linewidth=2, label="forecast")
-    axes.fill_between(multiples * count, least, most, color=style.SKY, alpha=0.3, linewidth=0)
+    axes.fill_between(multiples * count, least, most, **style.band())
     axes.axhline(noise, **style.LINES["noise"])
-    axes.axhspan(*noise_range, color=style.LINES["noise"]["color"], alpha=0.12, linewidth=0)
+    axes.axhspan(*noise_range, **style.band(style.LINES["noise"]["color"], 0.7))
     style.mark(axes, count, risk, "today")
     axes.set_xscale("log")
     step = 4 if sizes.min() > 1 / 16 else 16  # a fit to a large table lies far beyond its sample
     powers = range(math.ceil(math.log(min(sizes.min(), 0.25), step)), round(math.log(16, step)) + 1)
-    ticks = [round(count * step**power) for power in powers]
-    short = ticker.EngFormatter(sep="")  # such as 3.2M
-    axes.set_xticks(ticks, [f"{t:,}" if count < _MANY else short(float(f"{t:.2g}")) for t in ticks])
-    axes.xaxis.set_minor_locator(ticker.NullLocator())
+    places = [round(count * step**power) for power in powers]
+    ticks.number_ticks(axes.xaxis, [float(f"{t:.2g}") if count >= _MANY else t for t in places])
     style.error_scale(axes, np.concatenate([high, most, least, noise_range]), risk, 0.1)
     units = f"{summary.units.name}s"
     style.dress(

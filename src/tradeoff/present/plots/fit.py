@@ -4,17 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from matplotlib import dates, ticker
+from matplotlib import ticker
 
 from tradeoff.base.arrays import Floats
-from tradeoff.present.plots import style
+from tradeoff.present.plots import style, ticks
 from tradeoff.present.plots.conditions import conditions_title, draw_conditions
 from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.selection import Agreement, Forecasts
 
-# Matplotlib's dates run from year 1 to 9999, and it puts ticks past an axis' ends.
-_FIRST_DAY, _LAST_DAY = np.array(["1000", "5000"], "datetime64[D]").astype(int)
-_DAYS_FOR_YEARS = 3_650  # on a longer axis, no two ticks fall in one year
 _MOST_DECADES = 7  # that have a tick each
 _NARROW_LOG_AXIS = 10  # within this ratio, ticks at 1, 2 and 5 would be too few
 
@@ -25,19 +22,6 @@ def dots(axes: Any, x: Floats, y: Floats, label: str) -> None:
     faint = float(np.clip(12 / np.sqrt(len(x)), 0.2, 0.8))
     look = {"markersize": 3.5, "markeredgewidth": 0, "alpha": faint, "rasterized": len(x) > 300}
     axes.plot(x, y, "o", color=style.GREY, label=label, **look)
-
-
-def label_dates(axes: Any) -> None:
-    """Label an axis of days since 1970. NumPy writes far dates, such as 9999-12-31."""
-    if all(_FIRST_DAY < end < _LAST_DAY for end in axes.get_xlim()):
-        locator = dates.AutoDateLocator(maxticks=7, minticks=3)
-        axes.xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
-    else:
-        low, high = axes.get_xlim()
-        unit: Any = "Y" if high - low > _DAYS_FOR_YEARS else "D"
-        axes.xaxis.set_major_formatter(
-            lambda day, _: np.datetime_as_string(np.datetime64(round(day), "D"), unit)
-        )
 
 
 def _draw_points(axes: Any, effect: Effect) -> None:
@@ -67,8 +51,7 @@ def _draw_curve(axes: Any, effect: Effect) -> None:
         return
     axes.plot(effect.grid, effect.curve, color=style.BLUE, linewidth=2.2, label="fit")
     if effect.band is not None:
-        look = {"color": style.SKY, "alpha": 0.3, "linewidth": 0, "label": "90% of new rows"}
-        axes.fill_between(effect.grid, *effect.band, **look)
+        axes.fill_between(effect.grid, *effect.band, label="90% of new rows", **style.band())
 
 
 def _draw_classes(axes: Any, effect: Effect) -> None:
@@ -93,7 +76,7 @@ def _log_axes(axes: Any, x: bool, y: bool) -> None:
                 style.log_ticks(axis)
             else:
                 axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
-                axis.set_major_formatter(ticker.ScalarFormatter())
+                axis.set_major_formatter(ticks.Numbers())
                 axis.set_minor_locator(ticker.NullLocator())
 
 
@@ -107,9 +90,7 @@ def scale_like(axes: Any, effect: Effect) -> None:
     axes.set_xscale("symlog", linthresh=low, linscale=0.5)
     axes.set_xlim(-0.3 * low, high * (high / low) ** 0.05)
     powers = np.arange(np.ceil(np.log10(low)), np.floor(np.log10(high)) + 1)
-    ticks = [0, *10 ** powers[:: 1 + len(powers) // _MOST_DECADES]]
-    axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
-    axes.xaxis.set_minor_locator(ticker.NullLocator())
+    ticks.number_ticks(axes.xaxis, [0, *10 ** powers[:: 1 + len(powers) // _MOST_DECADES]])
 
 
 def draw_effect(axes: Any, effect: Effect) -> None:
@@ -123,11 +104,7 @@ def draw_effect(axes: Any, effect: Effect) -> None:
         _draw_points(axes, effect)
         _draw_curve(axes, effect)
     if effect.levels:
-        slanted = sum(map(len, effect.levels)) > 36
-        names = [style.literal(level, 16) for level in effect.levels]
-        axes.set_xticks(
-            effect.grid, names, rotation=35 if slanted else 0, ha="right" if slanted else "center"
-        )
+        ticks.name_ticks(axes, effect.grid, [style.literal(level, 16) for level in effect.levels])
     elif not effect.log_x:
         whole = bool(len(effect.x) and (effect.x % 1 == 0).all())
         axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
@@ -137,7 +114,7 @@ def draw_effect(axes: Any, effect: Effect) -> None:
     scale_like(axes, effect)
     _log_axes(axes, False, effect.log_y)
     if effect.dates:
-        label_dates(axes)
+        ticks.date_ticks(axes)
     style.dress(axes, title, effect.feature, "probability" if effect.classes else effect.target)
 
 

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 
 from tradeoff.base.errors import TradeoffError, one_of
 from tradeoff.base.estimate import Estimate, mapped
-from tradeoff.present.plots import style
-from tradeoff.present.plots.fit import label_dates
+from tradeoff.present.plots import style, ticks
 from tradeoff.present.plots.layout import Panel, figure_of
 from tradeoff.present.plots.outcomes import draw_calibration
 from tradeoff.present.summaries.model_check import CheckSummary, OverTime
@@ -54,7 +53,7 @@ def _draw_errors(
     axes.plot(x, values, line, color=style.INK, markersize=5, label="new rows")
     if summary.promised:
         promised = mapped(summary.promised, loss.reported)
-        axes.axhspan(promised.low, promised.high, color=style.SKY, alpha=0.3, linewidth=0)
+        axes.axhspan(promised.low, promised.high, **style.band())
         axes.axhline(promised.value, color=style.BLUE, linestyle="--", label="promised")
         top = max(top, promised.high)
     axes.set_ylim(0, 1.08 * top or 1)
@@ -69,7 +68,7 @@ def _draw_error(axes: Any, summary: CheckSummary, now: Estimate) -> None:
 def _along_time(axes: Any, summary: CheckSummary, title: str, y: str) -> None:
     assert summary.timeline
     if summary.timeline.dates:
-        label_dates(axes)
+        ticks.date_ticks(axes)
     if labels := summary.timeline.labels:
         places = range(0, len(labels), -(-len(labels) // _SHOWN_TIMES))
         axes.set_xticks(places, [style.literal(labels[place], 10) for place in places])
@@ -85,8 +84,8 @@ def _draw_drift(axes: Any, summary: CheckSummary, periods: OverTime) -> None:
     axes.axhline(0, color=style.BLUE, linestyle="--")
     axes.plot(periods.times, periods.misses, "o-", color=style.INK, markersize=5)
     if summary.error and summary.error.lean and (stretch := summary.error.lean.stretch):
-        axes.axvspan(*stretch, color=style.ORANGE, alpha=0.15, linewidth=0, label="one-sided")
-    _along_time(axes, summary, "Observed less predicted, over time", f"miss in {periods.quantity}")
+        axes.axvspan(*stretch, label="one-sided", **style.band(style.ORANGE))
+    _along_time(axes, summary, f"Residuals of {periods.quantity}", "mean of observed − predicted")
 
 
 def _draw_shifts(axes: Any, summary: CheckSummary) -> None:

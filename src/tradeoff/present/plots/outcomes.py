@@ -9,7 +9,7 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.bins import bin_means, bins_of
 from tradeoff.base.estimate import NORMAL_95
 from tradeoff.base.words import whole_percents
-from tradeoff.present.plots import style
+from tradeoff.present.plots import style, ticks
 from tradeoff.present.summaries.model import SHOWN_CLASSES
 from tradeoff.present.summaries.selection import Outcomes
 
@@ -60,7 +60,7 @@ def draw_calibration(axes: Any, outcomes: Outcomes) -> None:
                 errors = observed - predicted - (y - x)[bins]
                 reach = _chance_reach(bins, np.square(errors), weights)
                 low, high = x - reach, x + reach
-            bars = {"color": style.SKY, "alpha": 0.45, "linewidth": 4, "zorder": 1}
+            bars = {"color": style.SKY, "alpha": 0.8, "linewidth": 4, "zorder": 1}
             axes.vlines(x[shown], low[shown], high[shown], label="90% by chance", **bars)
     diagonal = [min(ends, default=0), max(ends, default=1)]
     axes.plot(diagonal, diagonal, label="perfect", **_REFERENCE)
@@ -108,12 +108,8 @@ def draw_confusion(axes: Any, outcomes: Outcomes) -> None:
         text = f"{rows[down, across]:,.0f}" if roomy else f"{percents[down][across]}%"
         colour, size = "white" if share > 0.6 else style.INK, 11 if roomy else 7
         axes.text(across, down, text, ha="center", va="center", color=colour, fontsize=size)
-    slanted = sum(map(len, names)) > 30
-    ticks = np.arange(len(names))
-    axes.set_xticks(
-        ticks, names, rotation=35 if slanted else 0, ha="right" if slanted else "center"
-    )
-    axes.set_yticks(ticks, names)
+    ticks.name_ticks(axes, range(len(names)), names)
+    axes.set_yticks(range(len(names)), names)
     title = f"Confusion on {outcomes.rows}"
     style.dress(axes, title, f"predicted {outcomes.target}", f"observed {outcomes.target}")
     axes.grid(visible=False)

@@ -6,12 +6,13 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
-from matplotlib import rc_context, ticker
+from matplotlib import colors, rc_context, ticker
 from matplotlib.figure import Figure
 
 from tradeoff.base.arrays import Floats
 from tradeoff.base.files import PICTURES, PathLike, write_atomically
 from tradeoff.base.words import printable
+from tradeoff.present.plots import ticks
 from tradeoff.present.plots.fonts import add_fallback_fonts
 
 BLUE, ORANGE, GREEN, SKY, PINK = "#0072B2", "#D55E00", "#009E73", "#56B4E9", "#CC79A7"
@@ -109,7 +110,8 @@ def dress(axes: Any, title: str, x: str, y: str, legend: bool = True) -> None:
     axes.set_ylabel(literal(y, 40), fontsize=10)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(GREY)
-    axes.tick_params(which="both", color=GREY, labelsize=9)
+    axes.tick_params(which="both", color=GREY, labelsize=ticks.SIZE)
+    ticks.make_legible(axes)
     axes.grid(color=FAINT, linewidth=0.6)
     axes.set_axisbelow(True)
     if labels:
@@ -126,19 +128,21 @@ def dress(axes: Any, title: str, x: str, y: str, legend: bool = True) -> None:
 
 
 def log_ticks(axis: Any) -> None:
-    def text(value: float, _: object) -> str:
-        return (
-            f"{value:,g}"
-            if 1e-3 <= value < 1e5
-            else f"{value:.0e}".replace("+0", "").replace("+", "")
-        )
-
     low, high = sorted(axis.get_view_interval())
     axis.set_major_locator(
         ticker.LogLocator(subs=(1, 2, 5) if high < 200 * low else (1,), numticks=8)
     )
-    axis.set_major_formatter(ticker.FuncFormatter(text))
+    axis.set_major_formatter(ticks.Numbers())
     axis.set_minor_locator(ticker.NullLocator())
+
+
+def band(colour: Any = BLUE, strength: float = 1) -> dict[str, Any]:
+    """The look of a range. It has an edge, since a tint alone is lost on a dark page."""
+    return {
+        "facecolor": colors.to_rgba(colour, 0.22 * strength),
+        "edgecolor": colors.to_rgba(colour, 0.8 * strength),
+        "linewidth": 0.7,
+    }
 
 
 def error_scale(axes: Any, values: Floats, reference: float, depth: float = 1e-2) -> None:

@@ -10,13 +10,17 @@ import numpy as np
 from tradeoff.base.arrays import Floats
 from tradeoff.base.words import number, percent
 from tradeoff.present.summaries.model import Problem
+from tradeoff.present.summaries.parameters import ShortFormula
 from tradeoff.present.summaries.report import WorstRows
 from tradeoff.present.summaries.selection import SelectionSummary
 from tradeoff.present.text.common import capital, cell_words, finite, mean_loss_name
+from tradeoff.present.text.parameters import parameter_columns
 from tradeoff.present.text.selection import standing
 
 MOST_RANKED = 30  # columns in the table of importance, which then fits a screen
 _MOST_CELLS = 8  # of a worst row, which then fits the page
+_GAP = 2  # characters between two columns
+_MOST_LISTED = 8  # more parameters of several conditions read better with a row for each condition
 _LONGEST_BAR = 3  # times the chosen model's error, so that one wild model flattens no others
 
 
@@ -40,6 +44,17 @@ class Grid(NamedTuple):
     headers: list[str]
     rows: list[list[str]]
     numeric: list[bool]  # for each column
+
+    @property
+    def characters(self) -> int:
+        """Its least width, with gaps, if lines break only between words and never in a figure."""
+
+        def widest(heading: str, cells: Sequence[str], numeric: bool) -> int:
+            pieces = (piece for cell in cells for piece in cell.split("\n" if numeric else None))
+            return max(map(len, ["", *heading.split(), *pieces]))
+
+        columns = zip(self.headers, zip(*self.rows, strict=True), self.numeric, strict=False)
+        return sum(widest(*column) + _GAP for column in columns)
 
 
 def compared(summary: SelectionSummary, chosen_error: float) -> list[Ranked]:
@@ -97,7 +112,7 @@ def importance(summary: SelectionSummary) -> list[Ranked]:
 
 def _alike(size: float) -> Callable[[float], str]:
     """Writes numbers to the decimal place at which one of this size has three digits."""
-    if not 1e-4 <= size < 1e7:
+    if not 1e-4 <= size < 1e12:
         return number
     places = max(2 - int(np.floor(np.log10(size))), 0)
     return lambda value: f"{value:z,.{places}f}"
@@ -108,6 +123,31 @@ def grid_of(columns: dict[str, list[str]], labels: int = 0) -> Grid:
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     headers = [name if name.split()[0] in ("p", "df") else capital(name) for name in columns]
     return Grid(headers, rows, [place >= labels for place in range(len(columns))])
+
+
+def by_condition(formula: ShortFormula) -> Grid | None:
+    """A row for each condition, with each value over its interval. None if a list is short.
+
+    The shared parameters have a row of their own, which comes first.
+    """
+    if not formula.conditions or len(formula.parameters) <= _MOST_LISTED:
+        return None
+    listed = parameter_columns(formula)
+    figures = zip(*(listed[key] for key in ("value", "90% interval") if key in listed), strict=True)
+    cells: dict[tuple[str, str], dict[str, str]] = {}
+    for parameter, lines in zip(formula.parameters, figures, strict=True):
+        name, _, condition = parameter.name.removesuffix("]").partition("[")
+        cells.setdefault((parameter.target, condition), {})[name] = "\n".join(lines)
+    names = list(dict.fromkeys(each.name.partition("[")[0] for each in formula.parameters))
+    targets = list(dict.fromkeys(target for target, _ in cells))
+    keys = sorted(cells, key=lambda key: (targets.index(key[0]), bool(key[1])))
+    headers = ["Target", formula.conditions.column, *names]
+    rows = [
+        [target, condition or "(shared)", *(cells[target, condition].get(n, "") for n in names)]
+        for target, condition in keys
+    ]
+    start, numeric = int(len(targets) == 1), [False, False, *[True] * len(names)]
+    return Grid(headers[start:], [row[start:] for row in rows], numeric[start:])
 
 
 def worst_grid(
@@ -149,7 +189,7 @@ def _class_columns(worst: WorstRows, classes: list[str]) -> list[_Column]:
 def _number_columns(worst: WorstRows, targets: list[str], by_ratio: bool) -> list[_Column]:
     """Of several targets, each row shows the one that it missed most."""
     gaps = (
-        np.log(worst.predicted / worst.observed) if by_ratio else worst.predicted - worst.observed
+        np.log(worst.observed / worst.predicted) if by_ratio else worst.observed - worst.predicted
     )
     which = np.abs(gaps).argmax(axis=1)
     rows = np.arange(len(which))
@@ -157,16 +197,16 @@ def _number_columns(worst: WorstRows, targets: list[str], by_ratio: bool) -> lis
     predicted: Floats = worst.predicted[rows, which]
     written: Callable[[float], str] = partial(number, digits=4)
     if by_ratio:
-        misses = [f"{ratio - 1:+,.1%}" for ratio in predicted / observed]
+        misses = [f"×{number(ratio)}" for ratio in (observed / predicted).tolist()]
     else:
-        written = _alike(float(np.median(np.abs(predicted - observed))))
-        misses = [_signed(written(float(gap))) for gap in predicted - observed]
+        written = _alike(float(np.median(np.abs(observed - predicted))))
+        misses = [_signed(written(float(gap))) for gap in observed - predicted]
     named = [("Target", [targets[k] for k in which], False)] if len(targets) > 1 else []
     return [
         *named,
         ("Observed", [f"{each:,.12g}" for each in observed], True),
         ("Predicted", [written(each) for each in predicted.tolist()], True),
-        ("Off by", misses, True),
+        ("Residual", misses, True),
     ]
 
 

@@ -129,7 +129,7 @@ class SelectionSummary:
     choice: ChoiceSummary
     model: ModelSummary
     error: ErrorSummary | None  # None without outer folds
-    importance: list[Importance]  # the most important first; empty if it is not known
+    importance: list[Importance]  # of the features, the most important first; empty if unknown
     diagnosis: DiagnosisSummary | None
     rows_used: RowsUsed | None  # None if all were used in memory
     timed: bool

@@ -13,6 +13,29 @@ for (const slider of document.querySelectorAll(".slider")) {
   show();
 }
 
+// Every block of code gets a button that copies it.
+async function copy(block) {
+  try {
+    await navigator.clipboard.writeText(block.textContent);
+    return true;
+  } catch {
+    // A frame or a plain http page has no clipboard. The text stays selected for the reader's keys.
+    getSelection().selectAllChildren(block);
+    return document.execCommand("copy");
+  }
+}
+for (const block of document.querySelectorAll("pre")) {
+  const frame = Object.assign(document.createElement("div"), { className: "copyable" });
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy", ariaLive: "polite" });
+  button.title = `Copy ${block.dataset.name ?? "this text"}`;
+  button.addEventListener("click", async () => {
+    button.textContent = (await copy(block)) ? "Copied" : "Selected";
+    setTimeout(() => (button.textContent = "Copy"), 2000);
+  });
+  block.replaceWith(frame);
+  frame.append(button, block);
+}
+
 // Paper cannot be unfolded, so all the detail is printed.
 let folded = [];
 window.addEventListener("beforeprint", () => {
