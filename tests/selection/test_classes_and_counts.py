@@ -11,7 +11,7 @@ from sklearn.model_selection import KFold
 
 import tradeoff
 from tradeoff.base.estimate import errors_for_90, proportion
-from tradeoff.model.effects import effect_of
+from tradeoff.model.effects import effects_of
 
 NAMES = np.array(["$a^$", "<b>x</b>", "_c"], dtype=object)  # in sorted order
 FOLDS = KFold(3)
@@ -155,7 +155,7 @@ def test_the_effect_of_a_category_shows_its_observed_shares():
     X, y, _ = classes(2)
     level = pd.DataFrame({"level": np.where(X.u > 0, "high", "low")})
     chosen = tradeoff.select(level, y, tradeoff.Ridge(1), outer=None)
-    effect = effect_of(chosen.details.data, chosen.model.details, 0)
+    [effect] = effects_of(chosen.details.data, chosen.model.details, 0)
     shares = [np.mean(y[level.level == each] == NAMES[1]) for each in effect.levels]
     assert effect.y == pytest.approx(shares)
     assert effect.curve == pytest.approx(shares, abs=0.03)
@@ -166,7 +166,7 @@ def test_pictures_of_counts_are_in_their_units():
     dots = chosen.plot("fit").axes[0].lines[0]
     assert dots.get_xdata() == pytest.approx(chosen.out_of_fold)
     assert dots.get_ydata() == pytest.approx(y)
-    effect = effect_of(chosen.details.data, chosen.model.details, 0)
+    [effect] = effects_of(chosen.details.data, chosen.model.details, 0)
     assert effect.y == pytest.approx(np.exp(effect.x / 2), rel=0.3)
     with pytest.raises(tradeoff.TradeoffError, match="'roc' is for classes"):
         chosen.plot("roc")

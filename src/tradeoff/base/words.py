@@ -42,12 +42,6 @@ def blend_name(family: str, params: Mapping[str, Any]) -> str:
     return f"{family} ({', '.join(f'{w}% ' + each['family'] for w, each in shares)})"
 
 
-def baseline_name(period: int | None, per: str | None) -> str:
-    """What a naive forecast repeats."""
-    what = "the last value" if period is None else f"the last season of {period} steps"
-    return what if per is None else f"{what} of each {per}"
-
-
 def p_value(p: float, equals: str = "") -> str:
     """A very small one is only said to be below a bound. Any other follows `equals`."""
     return f"< {_LEAST_P:g}" if p < _LEAST_P else equals + number(p, 2)

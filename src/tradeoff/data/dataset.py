@@ -1,6 +1,6 @@
 """The checked rows that every computation starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Bools, Floats, Ints
+from tradeoff.base.timeline import Timeline
 from tradeoff.data.columns.frames import take_rows
 from tradeoff.data.columns.schema import Schema
 from tradeoff.data.constant import constant_columns
@@ -58,6 +59,7 @@ class Dataset:
     calendar: bool = False  # whether dates give weekday, season and hour, where `y` shows them
     copies: Ints | None = None  # (rows,), a code that copies of one row share; see `copies.py`
     roles: Roles = NO_ROLES
+    timeline: Timeline | None = None  # the caller's time at each rank of `time`
 
     def __len__(self) -> int:
         return len(self.y)
@@ -86,6 +88,14 @@ class Dataset:
     def clusters(self) -> Ints | None:
         """A code for the rows that a shuffled split keeps together: a group's, or else copies."""
         return self.copies if self.groups is None and self.time is None else self.groups
+
+    def furthest_ahead(self, splits: Iterable[tuple[Ints, Ints]]) -> str:
+        """How far any split's tested rows lie past its training rows, such as "19 months"."""
+        assert self.time is not None
+        assert self.timeline
+        ends = np.array([[self.time[rows].max() for rows in split] for split in splits], int)
+        last, furthest = ends[np.diff(self.timeline.values[ends]).argmax()].tolist()
+        return self.timeline.span(furthest - last, last)
 
     def encode(self, other: "Dataset") -> Floats:
         """Rows to predict, in this encoding. Any that are among these rows are as in `matrix`.

@@ -85,6 +85,7 @@ def intake(
     schema = replace(schema, polars=is_polars(table))
 
     codes, labels = (None, []) if groups is None else read_groups(cells["groups"], used)
+    ranks, timeline = (None, None) if time is None else read_time(cells["time"], used)
     data = Dataset(
         schema=schema,
         values=values,
@@ -92,7 +93,8 @@ def intake(
         weights=weight[positions],
         groups=codes,
         group_labels=labels,
-        time=None if time is None else read_time(cells["time"], used),
+        time=ranks,
+        timeline=timeline,
         source=table,
         positions=positions,
         given_rows=rows,

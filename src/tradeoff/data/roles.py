@@ -11,6 +11,7 @@ from tradeoff.base.errors import TradeoffError, counted
 from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.message import Message, Row, message_of
+from tradeoff.base.timeline import Timeline
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns.frames import as_frame, as_table
 from tradeoff.data.outcomes import read_exposure
@@ -127,14 +128,26 @@ def read_groups(cells: pd.Series, used: Bools) -> tuple[Ints, list[str]]:
     return codes, [labels[code] for code in present]
 
 
-def read_time(cells: pd.Series, used: Bools) -> Floats:
-    """Only the order of the times matters, so they become exact ranks."""
+def read_time(cells: pd.Series, used: Bools) -> tuple[Floats, Timeline]:
+    """Splits need only the order of the times, as exact ranks. The timeline has each rank's own."""
     _refuse_gaps(cells, cells.isna().to_numpy() & used, "time")
-    ordered = isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered
-    if cell.kind_of(cells) == "category" and not ordered:
+    name, kind = str(cells.name), cell.kind_of(cells)
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
+        ranks, labels = pd.factorize(cells[used], sort=True)
+        places = np.arange(len(labels), dtype=float)
+        return ranks.astype(float), Timeline(name, "label", places, tuple(map(str, labels)))
+    if kind in ("category", "date"):
         try:
-            cells = pd.Series(cell.as_floats(cells, "date"))
+            cells = cell.converted(cells, "date")
         except TradeoffError as error:
             message = Message(message_of(error), " Give dates or numbers as the time.")
             raise TradeoffError(message) from None
-    return pd.factorize(cells[used], sort=True)[0].astype(float)
+    ranks, distinct = pd.factorize(cells[used], sort=True)
+    times = pd.Series(distinct, name=name)
+    if kind in ("category", "date"):
+        timeline = Timeline(name, "date", cell.days_since_1970(times.dt.tz_localize(None)))
+    elif kind == "duration":
+        timeline = Timeline(name, kind, cell.as_floats(times, kind))
+    else:
+        timeline = Timeline(name, "number", times.to_numpy(float))
+    return ranks.astype(float), timeline

@@ -13,7 +13,7 @@ import pandas as pd
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.estimate import Estimate, ratio
 from tradeoff.base.findings import Finding
-from tradeoff.base.words import baseline_name, number
+from tradeoff.base.words import number
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.diagnosis.refits import Split
@@ -159,7 +159,16 @@ def _horizon(held_out: OutOfFold, steps: Ints) -> Horizon | None:
         return None
     far_totals, near_totals, split_weights = np.transpose(totals)
     growth = ratio(far_totals, near_totals, split_weights)
-    return Horizon(furthest, growth, growth.low > 1)
+    span = data.furthest_ahead((split.train, split.test) for split in held_out.splits)
+    return Horizon(furthest, growth, growth.low > 1, span)
+
+
+def repeated(data: Dataset, baseline: Baseline) -> str:
+    """What a naive forecast repeats, such as "the last season of 12 months of each city"."""
+    what = "the last value"
+    if baseline.period and data.timeline and data.time is not None:
+        what = f"the last season of {data.timeline.at(np.unique(data.time)).span(baseline.period)}"
+    return what if baseline.per is None else f"{what} of each {baseline.per}"
 
 
 def baseline_findings(data: Dataset, found: OverTime | None) -> list[Finding]:
@@ -174,7 +183,7 @@ def baseline_findings(data: Dataset, found: OverTime | None) -> list[Finding]:
     else:
         how = "as well as, or better than," if best.ratio.value >= 1 else "about as well as"
     message = (
-        f"Repeating {baseline_name(best.period, best.per)} forecasts {how} the model: "
+        f"Repeating {repeated(data, best)} forecasts {how} the model: "
         f"its mean loss is {number(best.error)}. Use it, or give the model such earlier values as "
         "features."
     )

@@ -15,13 +15,12 @@ from tradeoff.base.estimate import Estimate
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
-from tradeoff.base.words import baseline_name
 from tradeoff.data.dataset import Dataset
 from tradeoff.data.splits.splitting import units_of
 from tradeoff.diagnosis.advice import actions, gain_of
 from tradeoff.diagnosis.alternatives import Change, Compared
 from tradeoff.diagnosis.assessment import Assessment
-from tradeoff.diagnosis.baselines import OverTime
+from tradeoff.diagnosis.baselines import OverTime, repeated
 from tradeoff.diagnosis.complexity import complexity_steps, parts_along
 from tradeoff.diagnosis.curve import REACH
 from tradeoff.diagnosis.evidence import FEW_UNITS, Evidence, LargerFit
@@ -375,7 +374,7 @@ def diagnosis_summary(diagnosis: Diagnosis) -> DiagnosisSummary:
             for row in diagnosis.segments.to_dict("records")
         ],
         baselines=[
-            NaiveForecast(baseline_name(each.period, each.per), each.ratio)
+            NaiveForecast(repeated(data, each), each.ratio)
             for each in (timed.baselines if timed else [])
         ],
         horizon=timed.horizon if timed else None,

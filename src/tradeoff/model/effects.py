@@ -1,15 +1,18 @@
 """How predictions change along one feature (partial dependence)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.bins import bin_means, bins_of
-from tradeoff.base.inputs import Table
+from tradeoff.base.label_order import label_order
 from tradeoff.data.columns.frames import with_column
 from tradeoff.data.dataset import Dataset
+from tradeoff.data.encoding.calendar import on_own_clock
+from tradeoff.model import date_parts
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.review import Review
 from tradeoff.present.summaries.model import SHOWN_CLASSES, ClassCurve, Effect
@@ -17,9 +20,10 @@ from tradeoff.runtime.seeds import stream
 
 _SHOWN_ROWS = 1_500  # drawn as dots; more only hide each other
 _AVERAGED_ROWS = 60  # a curve is averaged over these, each predicted at every grid point
-_SHOWN_LEVELS = 12  # more of a category's labels do not fit on an axis
-_SHOWN_EFFECTS = 9  # a figure of three panels by three
-_FINE_GRID = 200  # points, where each costs one prediction
+AVERAGED_DATES = 120  # as those, for one part of a date, whose other parts must even out
+SHOWN_LEVELS = 12  # more of a category's labels do not fit on an axis
+SHOWN_EFFECTS = 9  # a figure of three panels by three
+FINE_GRID = 200  # points, where each costs one prediction
 _COARSE_GRID = 40  # points, where each costs _AVERAGED_ROWS predictions
 # The rows behind the observed shares or rates. Each is predicted for every feature.
 _POOLED_ROWS = 5_000
@@ -30,6 +34,19 @@ _LEAST_DILUTION = 20  # if the top dose is a smaller multiple of the lowest, a l
 # one.
 _CLEARLY_EVENER = 0.75
 MOST_TRIED = 40  # how many features' effects are computed, to find the strongest
+
+
+class Curves(NamedTuple):
+    """Mean predictions along a feature or a part of it, on the model's own scales."""
+
+    column: int
+    grid: Floats  # rising
+    means: Floats  # (grid, outputs)
+    band: Floats | None  # (2, grid)
+    part: str = ""
+
+    def at(self, x: Floats) -> Floats:
+        return np.column_stack([np.interp(x, self.grid, curve) for curve in self.means.T])
 
 
 def shown_rows(data: Dataset, most: int = _SHOWN_ROWS) -> Dataset:
@@ -49,9 +66,9 @@ def sweep(data: Dataset, column: int) -> tuple[Floats, Dataset]:
     alone = len(data.schema.columns) == 1
     filled = np.flatnonzero(~np.isnan(cells))
     grid, firsts, counts = np.unique(cells[filled], return_index=True, return_counts=True)
-    points = _FINE_GRID if alone else _COARSE_GRID
+    points = FINE_GRID if alone else _COARSE_GRID
     if described.kind == "category":
-        kept = np.sort(np.argsort(-counts, kind="stable")[:_SHOWN_LEVELS])
+        kept = np.sort(np.argsort(-counts, kind="stable")[:SHOWN_LEVELS])
     else:
         kept = np.unique(np.linspace(0, len(grid) - 1, points).round().astype(int))
     grid, donors = grid[kept], data.positions[filled[firsts[kept]]]
@@ -82,82 +99,140 @@ def quantity_name(model: ModelDetails) -> str:
     return f"{target} per unit of exposure" if model.target.scale.exposed else target
 
 
-def _effect(
-    model: ModelDetails,
-    index: int,
-    alone: bool,
-    grid: Floats,
-    curves: Floats,
-    x: Floats,
-    y: Floats,
-    band: Floats | None,
+def mean_curves(
+    model: ModelDetails, column: int, grid: Floats, values: Floats, predictions: Floats
+) -> Curves:
+    """From rows that stand at each point of the grid in turn. A rate has no interval of its own."""
+    means, band = predictions.reshape(len(grid), -1, model.target.outputs).mean(axis=1), None
+    if model.predictive and not _is_pooled(model):
+        band = model.bounds(values, predictions)[..., 0].reshape(2, len(grid), -1).mean(axis=2)
+    trend = model.encoder and model.schema.columns[column].kind == "date"
+    return Curves(column, grid, means, band, "trend" if trend else "")
+
+
+def _is_pooled(model: ModelDetails) -> bool:
+    return bool(model.target.classes) or model.target.scale.exposed
+
+
+def date_curves(model: ModelDetails, column: int, base: Floats, days: Floats) -> list[Curves]:
+    """One for each part of a date, averaged over the rows `base`. `days` are dates that occur."""
+    found = []
+    for part, own in date_parts.parts_of(model, column).items():
+        if part == "trend":
+            grid = np.linspace(days.min(), days.max(), _COARSE_GRID)
+            dates = np.repeat(grid, len(base))
+        else:
+            places = date_parts.place_in(model, column, part, days)
+            grid, dates = date_parts.dates_at(places, days, len(base))
+        values = np.tile(base, (len(grid), 1))
+        predictions = date_parts.predicted_with(model, values, column, own, dates.ravel())
+        values[:, column] = dates.ravel()
+        found.append(mean_curves(model, column, grid, values, predictions)._replace(part=part))
+    return found
+
+
+def _along(model: ModelDetails, curves: Curves, cells: Floats) -> Floats:
+    """Where these cells of their column stand on the curves' grid."""
+    if curves.part in date_parts.CYCLES:
+        return date_parts.place_in(model, curves.column, curves.part, cells)
+    return cells
+
+
+def strength_of(model: ModelDetails, curves: Curves, cells: Floats, weights: Floats) -> float:
+    """The standard deviation of the drawn curves over these cells."""
+    x = _along(model, curves, cells)
+    category = model.schema.columns[curves.column].kind == "category"
+    kept = np.isin(x, curves.grid) if category else ~np.isnan(x)
+    if not weights[kept].any():
+        return 0.0
+    heights = curves.at(x[kept])[:, : None if model.target.classes else 1]
+    heights = heights - heights[0]  # so that a flat curve has exactly 0
+    gaps = heights - np.average(heights, axis=0, weights=weights[kept])
+    return float(np.sqrt(np.average(np.square(gaps), axis=0, weights=weights[kept])).sum())
+
+
+def _levels(model: ModelDetails, curves: Curves) -> tuple[list[str], list[int]]:
+    """The names of the grid's points, if they have any, and the order in which to show those."""
+    column, codes = model.schema.columns[curves.column], range(len(curves.grid))
+    if cycle := date_parts.CYCLES.get(curves.part):
+        return [cycle.names[int(each)] for each in curves.grid], list(codes)
+    if column.kind == "category":
+        own = curves.grid.astype(int).tolist()
+        return list(map(column.level_name, own)), column.in_order(own)
+    return [str(bool(each)) for each in curves.grid if column.kind == "boolean"], list(codes)
+
+
+def as_effect(
+    model: ModelDetails, curves: Curves, alone: bool, points: tuple[Floats, Floats] | None = None
 ) -> Effect:
-    """`curves` and `y` have a column for each output. All are on the model's own scales."""
-    column, shown = model.schema.columns[index], shown_output(model.target.classes)
-    if column.log:
-        grid, x = column.cells(grid), column.cells(x)
-    curves, y = model.target.scale.from_fit(curves), model.target.scale.from_fit(y)
-    band = None if band is None else model.target.scale.from_fit(band)
-    levels: list[str] = []
-    kept = ~np.isnan(x)
-    if column.kind in ("category", "boolean"):
-        category = column.kind == "category"
-        levels = [column.level_name(int(code)) if category else str(bool(code)) for code in grid]
-        kept, x, grid = np.isin(x, grid), np.searchsorted(grid, x), np.arange(len(grid))
-    classes = []
+    """The `points` are an x along the grid, and a y for each output on the model's own scale."""
+    column, shown = model.schema.columns[curves.column], shown_output(model.target.classes)
+    x, y = points or (np.empty(0), np.empty((0, model.target.outputs)))
+    (levels, order), from_fit = _levels(model, curves), model.target.scale.from_fit
+    grid, means, kept = curves.grid, from_fit(curves.means[order]), ~np.isnan(x)
+    if levels:
+        kept, places = np.isin(x, grid), np.argsort(order)
+        x, grid = places[np.searchsorted(grid, x[kept])], np.arange(len(grid))
+    elif column.log:
+        x, grid = column.cells(x[kept]), column.cells(grid)
+    else:
+        x, grid = on_own_clock(column, x[kept]), on_own_clock(column, grid)
+    y, classes = from_fit(y[kept]), []
     if len(model.target.classes) > 2:
-        likeliest = np.sort(np.argsort(-curves.max(axis=0), kind="stable")[:SHOWN_CLASSES])
-        classes = [
-            ClassCurve(str(model.target.classes[k]), curves[:, k], y[kept, k]) for k in likeliest
-        ]
+        likeliest = np.argsort(-means.max(axis=0), kind="stable")[:SHOWN_CLASSES]
+        named = [ClassCurve(str(model.target.classes[k]), means[:, k], y[:, k]) for k in likeliest]
+        classes = [named[k] for k in label_order([each.name for each in named])]
     return Effect(
         column.name,
         quantity_name(model),
         alone,
         grid,
-        curves[:, shown],
-        x[kept],
-        y[kept, shown],
-        levels,
-        column.kind == "date",
-        band,
-        pooled=bool(model.target.classes) or model.target.scale.exposed,
+        means[:, shown],
+        x,
+        y[:, shown],
+        [levels[k] for k in order] if levels else [],
+        column.kind,
+        None if curves.band is None else from_fit(curves.band[:, order]),
+        pooled=_is_pooled(model),
         classes=tuple(classes),
         log_x=column.log,
         log_y=model.target.scale.log,
+        part=curves.part,
+        unshown=max(len(column.levels) + len(column.pooled) - SHOWN_LEVELS, 0),
     )
 
 
-def effect_of(data: Dataset, model: ModelDetails, column: int) -> Effect:
-    """One feature's effect on the first target, for a model from `select` and its data."""
+def effects_of(data: Dataset, model: ModelDetails, column: int) -> list[Effect]:
+    """One feature's effect on the first target, for a model from `select` and its data.
+
+    A date in which the model reads a cycle has one for each part, the strongest first.
+    """
     if model.review:
-        return effect_over(model, model.review)
-    data = model.on_own_scales(data)
-    alone, pooled = (
-        len(data.schema.columns) == 1,
-        bool(model.target.classes) or model.target.scale.exposed,
-    )
-    described = data.schema.columns[column]
+        return [effect_over(model, model.review)]
+    data, described = model.on_own_scales(data), model.schema.columns[column]
+    alone, pooled = len(data.schema.columns) == 1, _is_pooled(model)
     if alone and not pooled and model.encoder and data.complete and described.kind == "number":
         doses = described.cells(data.values[:, 0])
         if _are_dilutions(np.unique(doses)):
-            return _over_rows(model, doses, model.target.scale.from_fit(data.y)[:, 0])
-    grid, rows = sweep(data, column)
-    predictions = model.predict_rows(rows)
-    curves = predictions.reshape(len(grid), -1, model.target.outputs).mean(axis=1)
-    band = None
-    if not pooled and model.predictive:
-        bounds = model.bounds(rows.values, predictions)[..., 0]
-        band = bounds.reshape(2, len(grid), -1).mean(axis=2)
+            return [_over_rows(model, doses, model.target.scale.from_fit(data.y)[:, 0])]
     shown = shown_rows(data, _POOLED_ROWS if pooled else _SHOWN_ROWS)
-    x, y = shown.values[:, column], shown.y
-    fitted = y if alone else model.predict_rows(shown)
-    if pooled:
-        x, y, fitted = _pooled(shown, column, fitted)
-    if not alone:
-        on_curves = np.column_stack([np.interp(x, grid, curve) for curve in curves.T])
-        y = _adjusted(model, y, fitted, on_curves)
-    return _effect(model, column, alone, grid, curves, x, y, band)
+    if date_parts.parts_of(model, column):
+        days = data.values[~np.isnan(data.values[:, column]), column]
+        base = shown_rows(data, AVERAGED_DATES).values
+        alone, found = False, date_curves(model, column, base, days)
+    else:
+        grid, rows = sweep(data, column)
+        found = [mean_curves(model, column, grid, rows.values, model.predict_rows(rows))]
+    fitted, effects = shown.y if alone else model.predict_rows(shown), []
+    for curves in found:
+        x, y, own = _along(model, curves, shown.values[:, column]), shown.y, fitted
+        if pooled:
+            x, y, own = _pooled(shown, x, bool(_levels(model, curves)[0]), fitted)
+        if not alone:
+            y = _adjusted(model, y, own, curves.at(x))
+        strength = strength_of(model, curves, shown.values[:, column], shown.importance())
+        effects.append(as_effect(model, curves, alone, (x, y))._replace(strength=strength))
+    return strongest(effects)
 
 
 def effect_over(model: ModelDetails, review: Review) -> Effect:
@@ -170,9 +245,9 @@ def _over_rows(model: ModelDetails, x: Floats, y: Floats) -> Effect:
     logged = model.schema.columns[0].log
     grid, log_x, lowest_dose = dose_axis(np.unique(x), logged)
     values = np.log(grid[:, None]) if logged else grid[:, None]
-    curves = model.predict_values(values)
-    band = model.bounds(values, curves)[..., 0] if model.predictive else None
-    bare = _effect(model, 0, True, values[:, 0], curves, np.empty(0), np.empty((0, 1)), band)
+    means = model.predict_values(values)
+    band = model.bounds(values, means)[..., 0] if model.predictive else None
+    bare = as_effect(model, Curves(0, values[:, 0], means, band), alone=True)
     shown = _some_places(len(x), _SHOWN_ROWS)
     return bare._replace(x=x[shown], y=y[shown], log_x=log_x, lowest_dose=lowest_dose)
 
@@ -184,9 +259,9 @@ def dose_axis(levels: Floats, logged: bool) -> tuple[Floats, bool, float]:
     """
     doses, dilutions = levels[levels > 0], _are_dilutions(levels)
     if not (dilutions or logged):
-        return np.linspace(levels[0], levels[-1], _FINE_GRID), False, 0.0
+        return np.linspace(levels[0], levels[-1], FINE_GRID), False, 0.0
     below = np.linspace(0, doses[0], _COARSE_GRID if levels[0] == 0 else 0, endpoint=False)
-    grid = np.concatenate([below, np.geomspace(doses[0], doses[-1], _FINE_GRID)])
+    grid = np.concatenate([below, np.geomspace(doses[0], doses[-1], FINE_GRID)])
     return grid, True, float(doses[0]) if levels[0] == 0 else 0.0
 
 
@@ -199,11 +274,13 @@ def _are_dilutions(levels: Floats) -> bool:
     return bool(doses[-1] >= _LEAST_DILUTION * doses[0] and log < _CLEARLY_EVENER * linear)
 
 
-def _pooled(data: Dataset, column: int, fitted: Floats) -> tuple[Floats, Floats, Floats]:
-    """The mean feature, target and prediction in each bin of a feature, or at each level."""
-    filled = ~np.isnan(data.values[:, column])
-    x, weights = data.values[filled, column], data.weights[filled]
-    if data.schema.columns[column].kind in ("category", "boolean"):
+def _pooled(
+    data: Dataset, x: Floats, levels: bool, fitted: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """The mean x, target and prediction in each bin of x, or at each of its `levels`."""
+    filled = ~np.isnan(x)
+    x, weights = x[filled], data.weights[filled]
+    if levels:
         places, bins = np.unique(x, return_inverse=True)
     else:
         bins = bins_of(x)
@@ -226,44 +303,4 @@ def _adjusted(model: ModelDetails, y: Floats, fitted: Floats, on_curves: Floats)
 
 def strongest(effects: list[Effect]) -> list[Effect]:
     """The few whose curves vary most over the data."""
-
-    def strength(effect: Effect) -> float:
-        at = effect.x if len(effect.x) else effect.grid
-        curves = [each.curve for each in effect.classes] or [effect.curve]
-        if effect.log_y:
-            curves = [np.log(np.maximum(effect.curve, np.finfo(float).tiny))]
-        return sum(float(np.interp(at, effect.grid, curve).std()) for curve in curves)
-
-    return sorted(effects, key=strength, reverse=True)[:_SHOWN_EFFECTS]
-
-
-def typical_effects(
-    model: ModelDetails,
-    predict: Callable[[Table], Floats],
-    only: int | None = None,
-) -> list[Effect]:
-    """For a model without its data: the other features stand at their typical values.
-
-    `predict` gives probabilities for classes, and logarithms if the model was fitted to those.
-    `only` is the place of the one column wanted.
-    """
-    if model.review and model.schema.conditions is None:
-        return [effect_over(model, model.review)]
-    schema, extent = model.schema, model.extent
-    effects, no_x, no_y = [], np.empty(0), np.empty((0, model.target.outputs))
-    for index in range(len(schema.columns))[:MOST_TRIED] if only is None else [only]:
-        column = schema.columns[index]
-        low, high = extent.lows[index], extent.highs[index]
-        if column.kind in ("category", "boolean"):
-            grid = np.arange(low, high + 1)[:_SHOWN_LEVELS]
-        else:
-            grid = np.linspace(low, high, _FINE_GRID)
-        values = np.tile(extent.typical, (len(grid), 1))
-        values[:, index] = grid
-        table = schema.table(values)
-        curves = predict(table).reshape(len(grid), -1)
-        band = None
-        if not model.target.scale.exposed and model.predictive:  # a rate has no interval of its own
-            band = model.bounds(values, curves)[..., 0]
-        effects.append(_effect(model, index, False, grid, curves, no_x, no_y, band))
-    return strongest(effects)
+    return sorted(effects, key=lambda each: -each.strength)[:SHOWN_EFFECTS]

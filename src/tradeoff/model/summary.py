@@ -19,12 +19,13 @@ from tradeoff.model.coefficients import linear_part
 from tradeoff.model.curves.picture import conditions_effect
 from tradeoff.model.curves.recovery import check_exhibits
 from tradeoff.model.curves.table import conditions_of
+from tradeoff.model.date_parts import cyclic_columns
 from tradeoff.model.details import ModelDetails
-from tradeoff.model.effects import typical_effects
 from tradeoff.model.formula.curve import CurveFormula
 from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.inference import LEVEL
 from tradeoff.model.parameters import coefficients, has_coefficients, standard_errors
+from tradeoff.model.typical_effects import typical_effects
 from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import (
     Effect,
@@ -62,14 +63,16 @@ def summarised(
     def residuals() -> Residuals:
         review, fit = check_exhibits(model)
         assert checks
-        against_x = Scatter(review.x, review.scores, review.rows, review.conditions)
-        return Residuals(against_x, Scatter(*review.normal_plot()), fit, checks)
+        places = np.argsort(_condition_order(model))  # among the fit's, whose looks they take
+        against_x = Scatter(review.x, review.scores, review.rows, places[review.conditions])
+        *normal, codes = review.normal_plot()
+        return Residuals(against_x, Scatter._make([*normal, places[codes]]), fit, checks)
 
     def effects(only: int | None) -> list[Effect]:
         picture = conditions_effect(model)
         if picture and (only is None or model.schema.names[only] == picture.feature):
             return [picture]
-        return typical_effects(model, model.predict_table, only)
+        return typical_effects(model, only)
 
     return ModelSummary(
         name=name,
@@ -79,8 +82,16 @@ def summarised(
         findings=findings,
         coefficients=lambda: coefficients(model, name) if has_coefficients(model) else None,
         effects=effects,
+        dates=lambda: [each for k in cyclic_columns(model) for each in typical_effects(model, k)],
         residuals=residuals,
     )
+
+
+def _condition_order(model: ModelDetails) -> list[int]:
+    if (place := model.schema.conditions) is None:
+        return [0]
+    column = model.schema.columns[place]
+    return column.in_order(range(len(column.levels)))
 
 
 def _short_formula(model: ModelDetails, name: str) -> ShortFormula | None:
@@ -106,7 +117,11 @@ def _short_formula(model: ModelDetails, name: str) -> ShortFormula | None:
         for row, (term, value) in enumerate(own.items())
     ]
     leads = model.inference is not None and model.inference.named
-    return ShortFormula(text, rows, leads, conditions_of(model))
+    if conditions := conditions_of(model):
+        conditions = conditions._replace(
+            labels=[conditions.labels[code] for code in _condition_order(model)]
+        )
+    return ShortFormula(text, rows, leads, conditions)
 
 
 def _interval_ends(model: ModelDetails, values: Floats, errors: Floats | None) -> Floats | None:

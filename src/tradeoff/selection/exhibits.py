@@ -18,7 +18,8 @@ from tradeoff.families.linear.spline import Spline
 from tradeoff.families.logs import OnLogs
 from tradeoff.losses.squared import SQUARED
 from tradeoff.model.curves.picture import conditions_effect
-from tradeoff.model.effects import MOST_TRIED, effect_of, shown_rows, strongest
+from tradeoff.model.date_parts import cyclic_columns
+from tradeoff.model.effects import MOST_TRIED, SHOWN_EFFECTS, effects_of, shown_rows, strongest
 from tradeoff.model.formula.excel import default_addresses
 from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.model import Model
@@ -27,6 +28,7 @@ from tradeoff.model.portable import NotPortableError, portable
 from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.report import Member, ReportExhibits
 from tradeoff.present.summaries.selection import Agreement, FitExhibit, Forecasts, Outcomes
+from tradeoff.present.text.common import MOST_NAMED
 from tradeoff.scoring.tested import Tested
 from tradeoff.selection.details import SelectionDetails
 from tradeoff.selection.misses import misses, worst_rows
@@ -39,11 +41,48 @@ def fit_exhibit(details: SelectionDetails, model: Model) -> FitExhibit:
     """The one best view of the fit: the curve for one feature, or else predictions."""
     if picture := conditions_effect(model.details, details.data):
         return picture
-    if len(details.data.schema.columns) == 1:
-        return effect_of(details.data, model.details, 0)
+    if len(details.data.schema.columns) == 1 and not cyclic_columns(model.details):
+        return effects_of(details.data, model.details, 0)[0]
     if details.data.target.classes:
         return outcomes_of(details, model)
     return _forecasts(details) or _agreement(details, model)
+
+
+def date_effects(details: SelectionDetails, model: Model) -> list[Effect]:
+    """The parts of the dates that matter most. A mere trend is left out unless it clearly does."""
+    data, own, table = details.data, model.details, details.importance
+    if not own.encoder or own.schema.conditions is not None:
+        return []
+    cyclic, ranked = cyclic_columns(own), _by_importance(details)
+    doubtful = set() if table is None or len(ranked) < 2 else set(table.index[table.low <= 0])
+    dated = [
+        place
+        for place in dict.fromkeys([*ranked, *range(len(data.schema.columns))])
+        if (column := data.schema.columns[place]).kind == "date"
+        and (place in cyclic or column.name not in doubtful)
+    ]
+    return [each for place in dated[:MOST_NAMED] for each in effects_of(data, own, place)]
+
+
+def _effects(details: SelectionDetails, model: Model) -> list[Effect]:
+    """The `date_effects`, then those of the other columns that matter most."""
+    data = details.data
+    if picture := conditions_effect(model.details, data):
+        return [picture]
+    dates, ranked = date_effects(details, model), _by_importance(details)[:SHOWN_EFFECTS]
+    drawn = {each.feature for each in dates}
+    rest = [k for k in ranked or _likely_columns(data) if data.schema.names[k] not in drawn]
+    effects = [each for place in rest for each in effects_of(data, model.details, place)]
+    effects = effects if ranked else strongest(effects)
+    return dates + ([each for each in effects if each.strength > 0] or effects * (not dates))
+
+
+def _by_importance(details: SelectionDetails) -> list[int]:
+    """The features' places, the most important first; empty if that was not measured."""
+    places = {name: place for place, name in enumerate(details.data.schema.names)}
+    if details.importance is None or not details.importance.importance.any():
+        return []
+    return [places[name] for name in details.importance.index if name in places]
 
 
 def outcomes_of(details: SelectionDetails, model: Model) -> Outcomes:
@@ -68,10 +107,7 @@ def report_exhibits(
     would show a single row is left out.
     """
     data, choice = details.data, details.choice
-    if picture := conditions_effect(model.details, data):
-        effects = [picture]
-    else:
-        effects = strongest([effect_of(data, model.details, k) for k in _likely_columns(data)])
+    effects = _effects(details, model)
     addresses = addresses or default_addresses(data.schema)
     formulas, no_formula = _formulas(model, addresses, epoch)
     calculator, no_calculator = _calculator(model, rows)
@@ -147,11 +183,12 @@ def _agreement(details: SelectionDetails, model: Model) -> Agreement:
 
 def _forecasts(details: SelectionDetails) -> Forecasts | None:
     shown, held_out, target = shown_rows(details.data), details.out_of_fold(), details.data.target
-    if shown.time is None or held_out is None or target.classes:
+    if shown.time is None or not shown.timeline or held_out is None or target.classes:
         return None
     predicted = target.scale.from_fit(held_out[shown.positions, 0])
     observed = target.scale.from_fit(shown.exposed(shown.y)[:, 0])
-    return Forecasts(target.names[0], shown.time, predicted, observed, target.scale.log)
+    times = shown.timeline.at(shown.time)
+    return Forecasts(target.names[0], times, predicted, observed, target.scale.log)
 
 
 def _likely_columns(data: Dataset) -> list[int]:

@@ -36,7 +36,7 @@ from tradeoff.scoring.class_metrics import class_errors
 from tradeoff.scoring.metrics import metrics_by_target
 from tradeoff.selection.choosing.choice import Choice
 from tradeoff.selection.details import SelectionDetails
-from tradeoff.selection.exhibits import fit_exhibit, outcomes_of
+from tradeoff.selection.exhibits import date_effects, fit_exhibit, outcomes_of
 from tradeoff.selection.outer.nested import Nested, within_standards
 
 _FEWEST_RUNNERS_UP = 3  # at least this many are listed if they exist, and the summary prints them
@@ -63,6 +63,8 @@ def summary_of(
         diagnosis=diagnosis_summary(details.diagnosis) if details.diagnosis else None,
         rows_used=details.sampled and details.sampled.rows,
         timed=details.data.time is not None,
+        calendar=details.data.calendar,
+        dates=cache(lambda: date_effects(details, model)),
         asked=details.asked,
         narrowings=cache(lambda: narrowings(model.details)),
         findings=findings,
@@ -163,9 +165,13 @@ def _error(details: SelectionDetails, nested: Nested, problem: Problem, new: str
         mse, baseline = tested.squared.estimate, tested.squared.baseline
         r2 = finite(1 - mse.value / baseline) if baseline else None
         squared = SquaredErrors(root(mse), math.sqrt(baseline), r2)
+    splits = (
+        (nested.folds.train(k), test) for k, test in enumerate(nested.folds.tests) if len(test)
+    )
     return ErrorSummary(
         problem=problem,
         new=new,
+        ahead="" if details.data.time is None else details.data.furthest_ahead(splits),
         weighted=details.weighted,
         mean_loss=nested.error.estimate,
         baseline=nested.error.baseline,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import TradeoffError, listing
+from tradeoff.base.label_order import label_order
 from tradeoff.base.message import Message
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns import times
@@ -55,6 +56,7 @@ class Column:
     - `log`: whether the values are the natural logarithms of the cells, which must be above 0.
     - `spelling`: how the training rows' text was read.
     - `conditions`: whether a curve is fitted to each of its levels, so that no other has one.
+    - `order`: the labels of a category that was declared as ordered, in that order.
     """
 
     name: str
@@ -71,6 +73,7 @@ class Column:
     log: bool = False
     spelling: Spelling = UNKNOWN
     conditions: bool = False
+    order: tuple[str, ...] = ()
 
     def read(self, cells: pd.Series) -> Floats:
         """The cells as floats, (rows,): quantities with NaN for empty, or category codes."""
@@ -212,6 +215,12 @@ class Column:
         if self.log:
             return cell.from_logarithms(values)
         return values.astype(bool) if self.kind == "boolean" else values
+
+    def in_order(self, codes: Sequence[int]) -> list[int]:
+        """The places of these levels in the order to show them: as declared, or by their names."""
+        names = [self.level_name(code) for code in codes]
+        declared = {name: rank for rank, name in enumerate(self.order)}
+        return sorted(label_order(names), key=lambda k: declared.get(names[k], len(declared)))
 
     def level_name(self, code: int) -> str:
         if code >= len(self.levels) and not self.pooled_apart:

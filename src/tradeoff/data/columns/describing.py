@@ -267,7 +267,15 @@ def _category(
         opaque=opaque,
         variants=variants,
         pooled_apart=bool(pooled),
+        order=_declared_order(cells, labels),
     )
+
+
+def _declared_order(cells: pd.Series, labels: Sequence[str]) -> tuple[str, ...]:
+    if not (isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered):
+        return ()
+    present = set(labels)
+    return tuple(each for each in map(cell.label, cells.cat.categories) if each in present)
 
 
 def _originals(distinct: list[Any], has_nan: bool) -> tuple[str | float | None, ...]:

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Floats
+from tradeoff.base.label_order import WEEKDAYS
 from tradeoff.data.columns.column import Column
 
 Unit = Literal["weekday", "month", "hour", "yearly sine", "yearly cosine"]
 Clock = dict[str, Floats]
 
 DAY, HOUR, YEAR = 86_400, 3_600, 365.2425  # seconds, seconds, days
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _VALUES = {"weekday": range(7), "month": range(1, 13), "hour": range(24)}
 FIRST_WEEKDAY = 3  # 1970-01-01 was a Thursday
 _WAVES: tuple[Unit, ...] = ("yearly sine", "yearly cosine")
@@ -56,19 +56,25 @@ class CalendarTerm:
 
     def name(self, column: str) -> str:
         if self.unit == "weekday":
-            return f"{column} on {_WEEKDAYS[self.number]}"
+            return f"{column} on {WEEKDAYS[self.number]}"
         if self.unit in ("month", "hour"):
             return f"{column} in {self.unit} {self.number}"
         return f"{self.unit} {self.number} of {column}"
 
 
+def on_own_clock(column: Column, days: Floats) -> Floats:
+    """Days from 1970 in UTC, as days from 1970 on the clocks of the column's zone."""
+    if not column.zone:
+        return days
+    moments = (np.nan_to_num(days) * DAY).round().astype("datetime64[s]")
+    local = pd.DatetimeIndex(moments, tz="UTC").tz_convert(column.zone).tz_localize(None)
+    return np.asarray(days + (local.to_numpy(dtype="datetime64[s]") - moments).astype(float) / DAY)
+
+
 def read_clock(column: Column, days: Floats) -> Clock:
     """What a clock and calendar in the column's zone show, for days from 1970 in UTC."""
     empty = np.isnan(days)
-    moments = (np.where(empty, 0, days) * DAY).round().astype("datetime64[s]")
-    if column.zone:
-        local = pd.DatetimeIndex(moments, tz="UTC").tz_convert(column.zone).tz_localize(None)
-        moments = local.to_numpy(dtype="datetime64[s]")
+    moments = (np.nan_to_num(on_own_clock(column, days)) * DAY).round().astype("datetime64[s]")
     seconds = moments.astype(np.int64)
     parts = {
         "weekday": (seconds // DAY + FIRST_WEEKDAY) % 7,

@@ -7,8 +7,6 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.words import number
 from tradeoff.data.dataset import Dataset
 from tradeoff.diagnosis.out_of_fold import OutOfFold
-from tradeoff.diagnosis.segments.names import describe
-from tradeoff.diagnosis.segments.search import SegmentRule
 from tradeoff.scoring.drift import find_drift, missed_quantity
 
 
@@ -30,16 +28,10 @@ def drift_findings(held_out: OutOfFold) -> list[Finding]:
 
 
 def _when(data: Dataset, rows: Ints, tested: Ints) -> str:
-    """The stretch in words. Only the order of `time` is kept, but a feature may hold its values."""
     assert data.time is not None
+    assert data.timeline
     times = np.unique(data.time[rows])
     last = "the last " if times[-1] == data.time[tested].max() else ""
-    words = f"over {last}{len(times):,} successive times"
-    steps = np.unique(data.time, return_inverse=True)[1]
-    for index, (column, cells) in enumerate(zip(data.schema.columns, data.values.T, strict=True)):
-        same_order = np.array_equal(np.unique(cells, return_inverse=True)[1], steps)
-        if column.kind != "category" and same_order and np.isfinite(cells).all():
-            first, final = cells[rows].min(), cells[rows].max()
-            span = SegmentRule(index, low=first, high=np.nextafter(final, np.inf))
-            return f"{words} ({describe(data, span)['segment']})"
-    return words
+    first, final = map(data.timeline.words, data.timeline.at(times[[0, -1]]).values)
+    when = f"{data.timeline.name} from {first} to {final}"
+    return f"over {last}{len(times):,} successive times ({when})"

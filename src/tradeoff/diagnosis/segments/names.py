@@ -17,7 +17,8 @@ _DIGITS = 3  # significant digits of a range's width that its ends are shown to
 def describe(data: Dataset, segment: SegmentRule) -> dict[str, Any]:
     """The segment in words, and as values. A range's ends are the least and greatest cell in it."""
     column, cells = data.schema.columns[segment.column], data.values[:, segment.column]
-    low, high, levels = None, None, tuple(column.level_name(code) for code in segment.levels)
+    low, high = None, None
+    levels = tuple(column.level_name(segment.levels[k]) for k in column.in_order(segment.levels))
     if segment.blank:
         words = "is blank"
     elif levels:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tradeoff.base.bins import bins_of
 from tradeoff.base.findings import Finding
+from tradeoff.base.timeline import Timeline
 from tradeoff.model.checking.errors import coverage, growth, lean, tested_rows
 from tradeoff.model.checking.result import ModelCheck
 from tradeoff.model.checking.rows import LaterRows
@@ -14,7 +15,7 @@ from tradeoff.model.details import ModelDetails
 from tradeoff.model.effects import shown_output
 from tradeoff.model.marginals import units_of_rows
 from tradeoff.model.summary import problem_of
-from tradeoff.present.summaries.model_check import CheckedError, CheckSummary, OverTime, Timeline
+from tradeoff.present.summaries.model_check import CheckedError, CheckSummary, OverTime
 from tradeoff.present.text import model_check as words
 from tradeoff.scoring.class_metrics import class_errors
 from tradeoff.scoring.drift import missed_quantity
@@ -59,7 +60,7 @@ def _error(model: ModelDetails, later: LaterRows) -> CheckedError:
         lean=lean(model, later, tested),
         level=_LEVEL,
         coverage=coverage(model, later, tested, _LEVEL),
-        over_time=later.timeline and _over_time(tested, later.timeline),
+        over_time=_over_time(tested, later.timeline) if later.timeline else None,
         outcomes=tested.outcomes("the new rows"),
     )
 

@@ -12,7 +12,7 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.base.shown import Shown
 from tradeoff.present.summaries.model_check import CheckSummary, Verdict
-from tradeoff.present.text.model_check import advice, check_text, time_words
+from tradeoff.present.text.model_check import advice, check_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -98,7 +98,11 @@ class ModelCheck(Shown):
         summary, error = self.details, self.details.error
         drift = None
         if error and (lean := error.lean):
-            ends = [time_words(summary, end) for end in lean.stretch or ()] or None
+            ends = (
+                lean.stretch
+                and summary.timeline
+                and list(map(summary.timeline.words, lean.stretch))
+            )
             drift = {
                 "of": lean.quantity,
                 "mean_miss": lean.miss,

@@ -12,18 +12,18 @@ from tradeoff.base.findings import Finding
 from tradeoff.base.inputs import PerRow, Table
 from tradeoff.base.message import message_of, renumbered
 from tradeoff.base.names import matching
+from tradeoff.base.timeline import Timeline
 from tradeoff.data import roles
-from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns.frames import as_frame, take_rows
 from tradeoff.data.copies import find_copies
 from tradeoff.data.dataset import Dataset
+from tradeoff.data.encoding.calendar import on_own_clock
 from tradeoff.data.logs import take_logs
 from tradeoff.data.outcomes import read_like, with_exposure
 from tradeoff.data.splits.folds import MIN_TIME_BLOCKS
 from tradeoff.data.target import AS_GIVEN
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.marginals import units_of_rows
-from tradeoff.present.summaries.model_check import Timeline
 from tradeoff.scoring.drift import time_steps
 
 FEWEST_ROWS = 10  # fewer give an error only to within a factor of two
@@ -34,7 +34,7 @@ _MOST_STEPS = 30  # enough to measure their spread
 class LaterRows(NamedTuple):
     data: Dataset  # on the scale of the promise; without targets, its `y` is 0
     predictions: Floats | None  # of `data.y`; None without targets
-    timeline: Timeline | None
+    timeline: Timeline | None  # with a value for each row
     findings: list[Finding]
     reweighted: bool = False  # whether the only weights are those that undo a sample's rare classes
 
@@ -70,13 +70,15 @@ def later_rows(
     findings += roles.usable_rows(used, weights > 0, FEWEST_ROWS)
     positions = np.flatnonzero(used)
     values, predictions = _predicted(model, table, positions)
+    ranks, times = roles.read_time(cells["time"], used) if "time" in cells else (None, None)
     data = Dataset(
         schema=model.schema,
         values=values,
         y=outputs[used],
         weights=weights[used],
         groups=_groups(cells["groups"], used) if "groups" in cells else None,
-        time=roles.read_time(cells["time"], used) if "time" in cells else None,
+        time=ranks,
+        timeline=times,
         source=None,
         positions=positions,
         given_rows=len(table),
@@ -90,7 +92,7 @@ def later_rows(
             "the ranges are too narrow and an alarm may be false: give groups= (--group)."
         )
         findings.append(Finding("no-groups", message))
-    timeline = _timeline(data, cells.get("time"))
+    timeline = _timeline(data)
     if data.time is not None and data.time.max() + 1 < MIN_TIME_BLOCKS:
         data = replace(data, time=None)
     if y is None:
@@ -158,19 +160,11 @@ def _groups(cells: pd.Series, used: Floats) -> Ints:
     return codes
 
 
-def _timeline(data: Dataset, time: pd.Series | None) -> Timeline | None:
-    """The given times or, without any, the model's first column of dates."""
-    if time is None:
-        dated = [k for k, column in enumerate(data.schema.columns) if column.kind == "date"]
-        return (
-            Timeline(data.schema.names[dated[0]], data.values[:, dated[0]], True) if dated else None
-        )
-    assert data.time is not None
-    name, time = str(time.name), time.iloc[data.positions]
-    if isinstance(time.dtype, pd.CategoricalDtype) and time.dtype.ordered:
-        labels = tuple(map(str, time.cat.remove_unused_categories().cat.categories))
-        return Timeline(name, data.time, False, labels)
-    if (kind := cell.kind_of(time)) not in ("category", "date"):
-        return Timeline(name, cell.as_floats(time, kind), False)
-    on_their_clock = cell.converted(time, "date").dt.tz_localize(None)
-    return Timeline(name, cell.days_since_1970(on_their_clock), True)
+def _timeline(data: Dataset) -> Timeline | None:
+    """Each row's given time or, without any, its cell in the model's first column of dates."""
+    if data.timeline and data.time is not None:
+        return data.timeline.at(data.time)
+    for column, cells in zip(data.schema.columns, data.values.T, strict=True):
+        if column.kind == "date":
+            return Timeline(column.name, "date", on_own_clock(column, cells))
+    return None

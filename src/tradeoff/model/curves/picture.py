@@ -28,7 +28,9 @@ def conditions_effect(model: ModelDetails, data: Dataset | None = None) -> Effec
     ends = np.exp(ends) if column.log else ends
     grid, log_x, lowest_dose = dose_axis(np.unique([*x, *ends.ravel()]), column.log)
     shown = []
-    for code, label in enumerate(curves.conditions):
+    by = model.schema.columns[model.schema.conditions or 0]
+    for code in by.in_order(range(len(curves.conditions))):
+        label = curves.conditions[code]
         own = np.unique(grid.clip(*ends[:, code]))
         values = Along(model, place, code).values(np.log(own) if column.log else own)
         curve, band = _with_band(model, curves, model.encoder.encode(values))
@@ -44,12 +46,12 @@ def conditions_effect(model: ModelDetails, data: Dataset | None = None) -> Effec
         none,
         none,
         [],
-        column.kind == "date",
+        column.kind,
         log_x=log_x,
         log_y=scale.log,
         lowest_dose=lowest_dose,
         conditions=tuple(shown),
-        by=model.schema.names[model.schema.conditions or 0],
+        by=by.name,
     )
 
 

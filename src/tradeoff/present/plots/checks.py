@@ -28,6 +28,9 @@ def model_figure(summary: ModelSummary, kind: str, ax: Any) -> Figure:
         effects = summary.effects(features.index(kind))
     else:
         return _checks_figure(summary.residuals(), kind, ax)
+    firsts = {effect.feature: effect for effect in reversed(effects)}
+    if ax is not None and np.size(ax) == len(firsts):  # no room for a date's weaker parts
+        effects = [effect for effect in effects if firsts[effect.feature] is effect]
     return figure_of([effect_panel(effect) for effect in effects], ax=ax)
 
 

@@ -7,11 +7,15 @@ import numpy as np
 from matplotlib import ticker
 
 from tradeoff.base.arrays import Floats
+from tradeoff.base.timeline import Timeline
 from tradeoff.present.plots import style, ticks
 from tradeoff.present.plots.conditions import conditions_title, draw_conditions
 from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.selection import Agreement, Forecasts
 
+_SHOWN_TIMES = 6  # labels of an ordered category
+_NAMED_HOURS = 8
+_CROWDED = 300  # points in a panel
 _MOST_DECADES = 7  # that have a tick each
 _NARROW_LOG_AXIS = 10  # within this ratio, ticks at 1, 2 and 5 would be too few
 
@@ -20,8 +24,27 @@ def dots(axes: Any, x: Floats, y: Floats, label: str) -> None:
     if not len(x):
         return
     faint = float(np.clip(12 / np.sqrt(len(x)), 0.2, 0.8))
-    look = {"markersize": 3.5, "markeredgewidth": 0, "alpha": faint, "rasterized": len(x) > 300}
+    look = {
+        "markersize": 3.5,
+        "markeredgewidth": 0,
+        "alpha": faint,
+        "rasterized": len(x) > _CROWDED,
+    }
     axes.plot(x, y, "o", color=style.GREY, label=label, **look)
+
+
+def time_axis(axes: Any, timeline: Timeline) -> None:
+    if labels := timeline.labels:
+        places = range(0, len(labels), -(-len(labels) // _SHOWN_TIMES))
+        ticks.name_ticks(axes, places, [style.literal(labels[place], 10) for place in places])
+    elif timeline.kind == "number":
+        _round_ticks(axes, timeline.values)
+    ticks.time_ticks(axes, timeline.kind)
+
+
+def _round_ticks(axes: Any, x: Floats) -> None:
+    whole = bool(len(x) and (x % 1 == 0).all())
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
 
 
 def _draw_points(axes: Any, effect: Effect) -> None:
@@ -43,7 +66,8 @@ def _pooled_look(colour: str) -> dict[str, Any]:
 
 
 def _draw_curve(axes: Any, effect: Effect) -> None:
-    if effect.levels:
+    """The levels of a date's part follow each other, so a line joins them."""
+    if effect.levels and not effect.part:
         bars = None
         if effect.band is not None:  # the mean of a rare count may lie outside its interval
             bars = np.maximum([effect.curve - effect.band[0], effect.band[1] - effect.curve], 0)
@@ -57,7 +81,9 @@ def _draw_curve(axes: Any, effect: Effect) -> None:
 def _draw_classes(axes: Any, effect: Effect) -> None:
     """A line for each class, or filled marks at levels. Hollow marks are the observed shares."""
     for each, look in zip(effect.classes, style.CLASS_LOOKS, strict=False):
-        line = look | ({"linestyle": "none"} if effect.levels else {"marker": "none"})
+        line = look | (
+            {"linestyle": "none"} if effect.levels and not effect.part else {"marker": "none"}
+        )
         axes.plot(effect.grid, each.curve, linewidth=2, label=style.legend_text(each.name), **line)
         axes.plot(_beside(effect), each.y, look["marker"], **_pooled_look(look["color"]))
 
@@ -93,8 +119,25 @@ def scale_like(axes: Any, effect: Effect) -> None:
     ticks.number_ticks(axes.xaxis, [0, *10 ** powers[:: 1 + len(powers) // _MOST_DECADES]])
 
 
+def _name_levels(axes: Any, effect: Effect) -> None:
+    names, step = [style.literal(level, 16) for level in effect.levels], 1
+    if effect.part == "hour":
+        names, step = [name.partition(":")[0] for name in names], -(-len(names) // _NAMED_HOURS)
+    elif effect.part:
+        names = [name[:3] for name in names]
+    ticks.name_ticks(axes, effect.grid[::step], names[::step])
+
+
 def draw_effect(axes: Any, effect: Effect) -> None:
-    title = "The fit over the data" if effect.alone else f"Effect of {effect.feature}"
+    title, across = f"Effect of {effect.feature}", effect.feature
+    if effect.alone:
+        title = "The fit over the data"
+    elif effect.part:
+        title = f"{effect.part.capitalize()} of {effect.feature}"
+    if effect.part and effect.levels:
+        across = "month" if effect.part == "season" else effect.part
+    elif effect.unshown:
+        across += f" ({len(effect.levels)} commonest of {len(effect.levels) + effect.unshown:,})"
     if effect.conditions:
         draw_conditions(axes, effect)
         title = conditions_title(effect)
@@ -104,18 +147,17 @@ def draw_effect(axes: Any, effect: Effect) -> None:
         _draw_points(axes, effect)
         _draw_curve(axes, effect)
     if effect.levels:
-        ticks.name_ticks(axes, effect.grid, [style.literal(level, 16) for level in effect.levels])
+        _name_levels(axes, effect)
     elif not effect.log_x:
-        whole = bool(len(effect.x) and (effect.x % 1 == 0).all())
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole))
+        _round_ticks(axes, effect.x)
     if effect.pooled:
         axes.update_datalim([(effect.grid[0], 0)])  # so that a slight effect looks slight
         axes.autoscale_view()
     scale_like(axes, effect)
     _log_axes(axes, False, effect.log_y)
-    if effect.dates:
-        ticks.date_ticks(axes)
-    style.dress(axes, title, effect.feature, "probability" if effect.classes else effect.target)
+    if not effect.levels:
+        ticks.time_ticks(axes, effect.kind)
+    style.dress(axes, title, across, "probability" if effect.classes else effect.target)
 
 
 def effect_panel(effect: Effect) -> Callable[[Any], None]:
@@ -137,16 +179,20 @@ def draw_agreement(axes: Any, agreement: Agreement) -> None:
 
 
 def draw_forecasts(axes: Any, forecasts: Forecasts) -> None:
-    order, predicted, observed = forecasts.order, forecasts.predicted, forecasts.observed
-    dots(axes, order + 1, observed, "observed")
-    rows = np.argsort(order)
-    single = len(np.unique(order)) == len(order)
-    look = {"color": style.BLUE, "linewidth": 1.6, "markersize": 4}
+    times, predicted = forecasts.times.values, forecasts.predicted
+    dots(axes, times, forecasts.observed, "observed")
+    rows = np.argsort(times)
+    single = len(np.unique(times)) == len(times)
+    look = {
+        "color": style.BLUE,
+        "linewidth": 1.6 if len(times) < _CROWDED else 0.6,
+        "markersize": 4,
+    }
     label = "predicted from earlier rows"
-    axes.plot(order[rows] + 1, predicted[rows], "-" if single else "x", label=label, **look)
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(6, integer=True))
+    axes.plot(times[rows], predicted[rows], "-" if single else "x", label=label, **look)
     _log_axes(axes, False, forecasts.log)
-    style.dress(axes, "Forecasts over time", "times, numbered in order", forecasts.target)
+    time_axis(axes, forecasts.times)
+    style.dress(axes, "Forecasts over time", forecasts.times.name, forecasts.target)
 
 
 def draw_residuals(axes: Any, agreement: Agreement) -> None:

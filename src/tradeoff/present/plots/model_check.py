@@ -9,14 +9,15 @@ from matplotlib.figure import Figure
 
 from tradeoff.base.errors import TradeoffError, one_of
 from tradeoff.base.estimate import Estimate, mapped
-from tradeoff.present.plots import style, ticks
+from tradeoff.present.plots import style
+from tradeoff.present.plots.fit import time_axis
 from tradeoff.present.plots.layout import Panel, figure_of
 from tradeoff.present.plots.outcomes import draw_calibration
 from tradeoff.present.summaries.model_check import CheckSummary, OverTime
 from tradeoff.present.text.model_check import error_name
 
 KINDS = ("all", "error", "drift", "calibration", "shift")
-_SHOWN_COLUMNS, _SHOWN_TIMES = 7, 6
+_SHOWN_COLUMNS = 7
 
 
 def check_figure(summary: CheckSummary, kind: str, ax: Any) -> Figure:
@@ -67,11 +68,7 @@ def _draw_error(axes: Any, summary: CheckSummary, now: Estimate) -> None:
 
 def _along_time(axes: Any, summary: CheckSummary, title: str, y: str) -> None:
     assert summary.timeline
-    if summary.timeline.dates:
-        ticks.date_ticks(axes)
-    if labels := summary.timeline.labels:
-        places = range(0, len(labels), -(-len(labels) // _SHOWN_TIMES))
-        axes.set_xticks(places, [style.literal(labels[place], 10) for place in places])
+    time_axis(axes, summary.timeline)
     style.dress(axes, title, summary.timeline.name, y)
 
 

@@ -8,6 +8,7 @@ from sklearn.metrics import auc, roc_curve
 from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.bins import bin_means, bins_of
 from tradeoff.base.estimate import NORMAL_95
+from tradeoff.base.label_order import label_order
 from tradeoff.base.words import whole_percents
 from tradeoff.present.plots import style, ticks
 from tradeoff.present.summaries.model import SHOWN_CLASSES
@@ -18,8 +19,9 @@ _REFERENCE = {"color": style.GREY, "linestyle": ":", "linewidth": 1.2}
 
 
 def _commonest(outcomes: Outcomes, most: int) -> Ints:
-    totals = outcomes.weights @ outcomes.observed
-    return np.sort(np.argsort(-totals, kind="stable")[:most])
+    """Their places, in the order of their labels."""
+    kept = np.argsort(-(outcomes.weights @ outcomes.observed), kind="stable")[:most]
+    return kept[label_order([str(outcomes.classes[k]) for k in kept])]
 
 
 def _drawn(outcomes: Outcomes) -> list[tuple[int, str, dict[str, Any]]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from tradeoff.present.plots.comparison import (
@@ -20,7 +21,7 @@ from tradeoff.present.summaries.selection import FitExhibit, Forecasts, Outcomes
 
 
 def selection_figure(summary: SelectionSummary, kind: str, ax: Any) -> Figure:
-    """One panel, or for "all" the overview."""
+    """One panel, or for "all" the overview. That has the parts of dates too, if `ax` has room."""
     if kind in _OUTCOME_PANELS:
         return figure_of([partial(_OUTCOME_PANELS[kind], outcomes=summary.outcomes())], ax=ax)
     if kind != "all":
@@ -32,6 +33,8 @@ def selection_figure(summary: SelectionSummary, kind: str, ax: Any) -> Figure:
     panels.append(curve_panel(summary))
     if summary.choice.families > 1:
         panels.append(_families_panel(summary))
+    if not isinstance(fit, Effect) and (ax is None or np.size(ax) > len(panels)):
+        panels += map(effect_panel, summary.dates())
     return figure_of(panels, columns=2 if len(panels) == 4 else 3, ax=ax)
 
 

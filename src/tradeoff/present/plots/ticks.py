@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import dates, ticker
 
 from tradeoff.base.arrays import Floats
+from tradeoff.base.timeline import clock_words
 
 SIZE = 9  # of a tick's label, in points
 _CHARACTER = 0.64 * SIZE  # the width of a digit
@@ -107,7 +108,15 @@ def name_ticks(axes: Any, places: Any, names: Sequence[str]) -> None:
     axes.set_xticks(places, names, **slant)
 
 
-def date_ticks(axes: Any) -> None:
+def time_ticks(axes: Any, kind: str) -> None:
+    """For an x of this kind of column. Any other than dates and durations is left as it is."""
+    if kind == "date":
+        _date_ticks(axes)
+    elif kind == "duration":
+        _duration_ticks(axes)
+
+
+def _date_ticks(axes: Any) -> None:
     """For an x of days since 1970. NumPy writes far dates, such as 9999-12-31."""
     low, high = axes.get_xlim()
     if low > _FIRST_DAY and high < _LAST_DAY:
@@ -120,7 +129,7 @@ def date_ticks(axes: Any) -> None:
         )
 
 
-def duration_ticks(axes: Any) -> None:
+def _duration_ticks(axes: Any) -> None:
     """For an x of days: as a clock shows them, or in days if the axis is longer than a few."""
     least = _DAY * np.ptp(axes.get_xlim()) / _MOST_CLOCK_STEPS
     step = next((each for each in _CLOCK_STEPS if each >= least), None)
@@ -130,9 +139,7 @@ def duration_ticks(axes: Any) -> None:
             return f"{days:,.10g} d"
         if least < 1:
             return f"{days * _DAY:z,.10g} s"
-        minutes, seconds = divmod(round(abs(days) * _DAY), 60)
-        clock = f"{'−' * int(days < 0)}{minutes // 60}:{minutes % 60:02}"
-        return f"{clock}:{seconds:02}" if step < 60 else clock
+        return clock_words(days, seconds=step < 60)
 
     if step and least >= 1:
         axes.xaxis.set_major_locator(ticker.MultipleLocator(step / _DAY))

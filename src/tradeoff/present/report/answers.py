@@ -18,6 +18,7 @@ from tradeoff.present.text.classes import (
     mostly_missed,
 )
 from tradeoff.present.text.common import capital, near_whole, span
+from tradeoff.present.text.dates import date_lines
 from tradeoff.present.text.diagnosis import advice_paragraph, forecast_sentence
 from tradeoff.present.text.error import (
     MEND_WILD_CELL,
@@ -268,7 +269,8 @@ _OWN = Answer("Your own estimator", "It was tested like any other model.")
 
 def member_answer(member: Member, summary: SelectionSummary) -> Answer:
     problem = summary.problem
-    alone, linked = len(problem.features) == 1, problem.loss.linked
+    linked = problem.loss.linked
+    alone = len(problem.features) == 1 and len(summary.dates()) < 2  # a date's parts act as columns
     lead, detail = _KINDS.get(member.kind, _OWN)
     if member.kind == "curve":
         lead, detail = _CURVES.get(member.params["formula"], (lead, detail))
@@ -303,10 +305,11 @@ def member_answer(member: Member, summary: SelectionSummary) -> Answer:
 
 
 def model_answer(members: Sequence[Member], summary: SelectionSummary) -> Answer:
-    if len(members) == 1:
-        return member_answer(members[0], summary)
+    lead = f"A blend of {counted(len(members), 'model')}"
     detail = "It averages their predictions, so that their errors partly cancel."
-    return Answer(f"A blend of {counted(len(members), 'model')}", detail)
+    if len(members) == 1:
+        lead, detail = member_answer(members[0], summary)
+    return Answer(lead, " ".join([detail, *date_lines(summary.dates())[:1]]))
 
 
 def curve_answer(checks: Checks) -> Answer:

@@ -37,6 +37,7 @@ from tradeoff.present.text.common import (
     mean_loss_name,
     thinning,
 )
+from tradeoff.present.text.dates import date_lines
 from tradeoff.present.text.lessons import LESSONS, lesson, own_table
 from tradeoff.present.text.shares import Share, shares
 from tradeoff.present.text.validation import validation_title
@@ -103,6 +104,7 @@ def selection_html(summary: SelectionSummary) -> str:
         ("Decision", decision_lines(summary.problem)),
         ("Error", error_text.error_lines(summary.error)),
         model_text.residuals_section(summary.model.checks),
+        selection_text.dates_section(summary),
         selection_text.runners_up_section(summary),
     ]
     return _fragment(
@@ -178,6 +180,7 @@ def model_html(summary: ModelSummary) -> str:
         summary.findings,
         [
             ("Decision", decision_lines(summary.problem)),
+            ("Dates", date_lines(summary.dates())),
             model_text.residuals_section(summary.checks),
         ],
         lead=summary.name,

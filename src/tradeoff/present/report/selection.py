@@ -89,9 +89,8 @@ def write_report(
 
 def _pictures(summary: SelectionSummary, exhibits: ReportExhibits) -> dict[str, list[Panel]]:
     """The panels by their place on the page. The one best view of the fit stands at the top."""
-    outcomes, ranks, diagnosis = exhibits.outcomes, _ranks(summary), summary.diagnosis
-    ranked = sorted(exhibits.effects, key=lambda effect: ranks.get(effect.feature, 0))
-    effects = [effect_panel(effect) for effect in ranked]
+    outcomes, diagnosis = exhibits.outcomes, summary.diagnosis
+    effects = [effect_panel(effect) for effect in exhibits.effects]
     checks = [fit_panel(each) for each in (exhibits.forecasts, exhibits.agreement) if each]
     if exhibits.agreement:
         checks.append(partial(draw_residuals, agreement=exhibits.agreement))
@@ -99,8 +98,7 @@ def _pictures(summary: SelectionSummary, exhibits: ReportExhibits) -> dict[str, 
         checks += outcome_panels(outcomes)[::-1]  # the confusion first, as it is the plainest
     elif summary.problem.loss.linked or not exhibits.rows:
         checks += outcome_panels(outcomes)
-    alone = len(exhibits.columns) == 1 or any(effect.conditions for effect in ranked)
-    top = effects.pop() if alone and effects else checks.pop(0)
+    top = effects.pop() if any(effect.alone for effect in exhibits.effects) else checks.pop(0)
     curve = (
         check_panels(summary.model.residuals()) if exhibits.rows and summary.model.checks else {}
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -140,7 +141,7 @@ def by_condition(formula: ShortFormula) -> Grid | None:
         cells.setdefault((parameter.target, condition), {})[name] = "\n".join(lines)
     names = list(dict.fromkeys(each.name.partition("[")[0] for each in formula.parameters))
     targets = list(dict.fromkeys(target for target, _ in cells))
-    keys = sorted(cells, key=lambda key: (targets.index(key[0]), bool(key[1])))
+    keys = [key for key in product(targets, ["", *formula.conditions.labels]) if key in cells]
     headers = ["Target", formula.conditions.column, *names]
     rows = [
         [target, condition or "(shared)", *(cells[target, condition].get(n, "") for n in names)]

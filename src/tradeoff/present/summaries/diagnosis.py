@@ -60,6 +60,7 @@ class Horizon:
     steps: int  # the furthest that a split looks ahead
     ratio: Estimate  # the model's mean loss in the far half of each split over the near half
     grows: bool
+    ahead: str  # the furthest in the caller's units, such as "19 months"
 
 
 class PartsAlong(NamedTuple):

@@ -57,6 +57,7 @@ class SquaredErrors:
 class ErrorSummary:
     problem: Problem
     new: str  # what the tested rows stand for, such as "new groups"
+    ahead: str  # under time, how far the tests looked, such as "19 months"; or else ""
     weighted: bool
     mean_loss: Estimate
     baseline: float  # the mean loss of the best constant

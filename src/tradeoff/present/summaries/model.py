@@ -66,7 +66,7 @@ class Effect(NamedTuple):
     x: Floats
     y: Floats
     levels: list[str]
-    dates: bool
+    kind: str  # of the feature; dates and durations are in days, and dates on their own clock
     band: Floats | None = None  # (2, grid)
     pooled: bool = False
     classes: tuple[ClassCurve, ...] = ()  # if there are more than two; `curve` is the first's
@@ -75,6 +75,9 @@ class Effect(NamedTuple):
     lowest_dose: float = 0.0  # if x is a dilution series with blanks: where its log axis starts
     conditions: tuple[ConditionCurve, ...] = ()  # if there are any, they stand for the `curve`
     by: str = ""  # their column
+    part: str = ""  # of a date: "trend", or "weekday", "season" or "hour", which have `levels`
+    unshown: int = 0  # rarer levels
+    strength: float = 0.0  # how much the curve varies over the data, on the scale of the fit
 
 
 class RowReasons(NamedTuple):
@@ -112,4 +115,5 @@ class ModelSummary:
     findings: tuple[Finding, ...]
     coefficients: Callable[[], pd.Series | pd.DataFrame | None]
     effects: Callable[[int | None], list[Effect]]  # of the feature at this place, or the strongest
+    dates: Callable[[], list[Effect]]  # the parts of those in which it reads a weekday or the like
     residuals: Callable[[], Residuals]  # refuses a model that has none

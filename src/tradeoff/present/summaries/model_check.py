@@ -7,18 +7,12 @@ from typing import Literal, NamedTuple
 from tradeoff.base.arrays import Floats
 from tradeoff.base.estimate import Estimate
 from tradeoff.base.findings import Finding
+from tradeoff.base.timeline import Timeline
 from tradeoff.present.summaries.error import ClassErrors, Metrics
 from tradeoff.present.summaries.model import Problem
 from tradeoff.present.summaries.selection import Outcomes
 
 Verdict = Literal["keep", "refit", "unclear"]
-
-
-class Timeline(NamedTuple):
-    name: str
-    values: Floats  # (rows,); dates are days from 1970, and NaN is an empty one
-    dates: bool
-    labels: tuple[str, ...] = ()  # of an ordered category, whose places the values are
 
 
 class Growth(NamedTuple):
@@ -91,7 +85,7 @@ class CheckSummary:
     promised_metrics: Metrics
     shifts: list[Shift]  # the clearest first
     extrapolated: float  # the share of the rows with a cell unlike any in training
-    timeline: Timeline | None
+    timeline: Timeline | None  # with a value for each row
     findings: tuple[Finding, ...] = ()
 
     @property

@@ -31,7 +31,7 @@ class Difference:
 
 class Conditions(NamedTuple):
     column: str
-    labels: list[str]
+    labels: list[str]  # in the order to show them
     shared: list[str]
     chosen: bool  # whether it was `select` that shared them
     differences: list[Difference]  # empty if there can be no test

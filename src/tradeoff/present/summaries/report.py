@@ -52,7 +52,7 @@ class ReportExhibits:
     members: list[Member]
     chosen_error: float  # the validation error that the chosen candidate competed by
     flattered: bool  # whether that was raised above its score, to allow for a long search
-    effects: list[Effect]  # the strongest first
+    effects: list[Effect]  # the summary's `dates`, then the most important columns
     agreement: Agreement | None  # None for classes
     outcomes: Outcomes  # drawn only in bins
     forecasts: Forecasts | None  # None without times or without outer folds

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tradeoff.base.arrays import Floats, Ints, Params
 from tradeoff.base.estimate import Estimate
 from tradeoff.base.findings import Finding
+from tradeoff.base.timeline import Timeline
 from tradeoff.present.summaries.diagnosis import DiagnosisSummary
 from tradeoff.present.summaries.error import ErrorSummary, WildCell
 from tradeoff.present.summaries.model import Effect, ModelSummary, Problem
@@ -113,7 +114,7 @@ class Forecasts:
     """The first target over time, beside its predictions from earlier rows."""
 
     target: str
-    order: Floats  # the rank of each row's time
+    times: Timeline  # of each row
     predicted: Floats  # NaN for rows that were only trained on
     observed: Floats
     log: bool = False  # as in `Agreement`
@@ -133,6 +134,8 @@ class SelectionSummary:
     diagnosis: DiagnosisSummary | None
     rows_used: RowsUsed | None  # None if all were used in memory
     timed: bool
+    calendar: bool  # whether the families could read a date's weekday, season and hour
+    dates: Callable[[], list[Effect]]  # the parts of each date that matters, the strongest first
     asked: tuple[Asked, ...]
     narrowings: Callable[[], list[Narrowing]]  # of a curve's parameters
     findings: tuple[Finding, ...]

@@ -98,6 +98,10 @@ def span(estimate: Estimate, written: Callable[[float], str] = number) -> str:
     return " to ".join(written(end) if math.isfinite(end) else "no limit" for end in ends)
 
 
+def joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -164,7 +164,7 @@ def time_lines(summary: DiagnosisSummary) -> list[str]:
     if horizon := summary.horizon:
         lines.append(
             f"It {'grows' if horizon.grows else 'shows no clear growth'} with the horizon: "
-            f"looking up to {counted(horizon.steps, 'step')} ahead, the far half has "
+            f"looking up to {horizon.ahead} ahead, the far half has "
             f"{_times(horizon.ratio)} the error of the near half."
         )
     return lines

@@ -112,12 +112,13 @@ def no_better_than_guess(error: ErrorSummary) -> str:
 def error_lines(error: ErrorSummary | None) -> list[str]:
     if error is None:
         return ["Not estimated: the winner's own score flatters it, and no outer folds were run."]
+    ahead = [f"The tests looked up to {error.ahead} ahead."] if error.ahead else []
     if error.classes:
-        return class_lines(error, error.classes)
+        return class_lines(error, error.classes) + ahead
     assert error.squared
     linked = error.problem.loss.linked
     lines = _deviance_lines(error) if linked else _squared_lines(error, error.squared)
-    return [*lines, _absolute_line(error), *_target_lines(error)]
+    return [*lines, _absolute_line(error), *_target_lines(error), *ahead]
 
 
 def _on_new_rows(error: ErrorSummary) -> str:

@@ -7,6 +7,7 @@ from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import ModelSummary, Problem
 from tradeoff.present.text.classes import decision_lines
 from tradeoff.present.text.common import MOST_ROWS, Section, aligned, findings_section, page
+from tradeoff.present.text.dates import date_lines
 from tradeoff.present.text.parameters import differences_section, formula_section
 
 
@@ -127,6 +128,7 @@ def model_text(summary: ModelSummary) -> str:
         ("Decision", decision_lines(summary.problem)),
         formula_section(summary.formula, summary.problem.loss),
         differences_section(summary.formula),
+        ("Dates", date_lines(summary.dates())),
         *check_sections(summary.checks),
     ]
     return page(title, [*sections, findings_section(summary.findings)])

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from tradeoff.base.errors import counted, listing
 from tradeoff.base.estimate import mapped
 from tradeoff.base.findings import Finding
@@ -24,7 +22,6 @@ _ALARMS = "error-grew", "drift", "inputs-shifted"  # the sections say these alre
 _WIDE = 1.25  # a ratio's range that reaches higher leaves room for a rise that matters
 _SLIGHT = 0.03  # intervals from a few hundred rows may miss their level by this much
 _MANY_TIMES = 3  # from here a ratio reads better than a percentage
-_SECONDS_A_DAY = 86_400
 # Beside the quoted error.
 _OTHER_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "cost": ("Cost of a row", number),
@@ -110,20 +107,10 @@ def growth_sentence(summary: CheckSummary, growth: Growth) -> str:
     return sentence
 
 
-def time_words(summary: CheckSummary, value: float) -> str:
-    assert summary.timeline
-    if labels := summary.timeline.labels:
-        return labels[int(value)]
-    if not summary.timeline.dates:
-        return f"{value:.10g}"
-    moment = np.datetime64(round(value * _SECONDS_A_DAY), "s")
-    return str(moment).removesuffix("T00:00:00")
-
-
 def lean_sentence(summary: CheckSummary, lean: Lean) -> str:
     when = ""
-    if lean.stretch:
-        first, last = (time_words(summary, end) for end in lean.stretch)
+    if lean.stretch and summary.timeline:
+        first, last = map(summary.timeline.words, lean.stretch)
         when = f", from {first} on" if lean.lasts else f", from {first} to {last}, but no longer"
     return (
         f"The predictions of {lean.quantity} ran too {'low' if lean.miss > 0 else 'high'}, by "

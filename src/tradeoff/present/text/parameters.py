@@ -15,7 +15,7 @@ from tradeoff.present.summaries.parameters import (
     ShortFormula,
     is_open,
 )
-from tradeoff.present.text.common import Section, aligned, span
+from tradeoff.present.text.common import Section, aligned, joined, span
 
 Columns = dict[str, list[str]]  # a table as text, by heading
 
@@ -77,7 +77,7 @@ def parameter_caveats(formula: ShortFormula, loss: Loss) -> list[str]:
         untested = formula.leads and all(row.low is None for row in formula.parameters)
         return [_NO_NOISE] * untested
     if conditions and conditions.shared and conditions.differences:
-        shared = _joined(conditions.shared)
+        shared = joined(conditions.shared)
         caveats.append(
             f"Sharing {shared} was chosen from these rows, so to be safe a condition's own "
             "intervals do not assume it. If you know that it holds, give shared= (--share)."
@@ -98,10 +98,6 @@ def parameter_caveats(formula: ShortFormula, loss: Loss) -> list[str]:
             "counts scatter more, as a deviance well above 1 shows, they are too small."
         )
     return caveats
-
-
-def _joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _table(columns: Columns) -> list[str]:
@@ -148,14 +144,14 @@ def differing(conditions: Conditions) -> tuple[str, str]:
     tests = [each for each in conditions.differences if math.isfinite(each.p)]
     clear = list(dict.fromkeys(each.parameter for each in tests if each.p < SIGNIFICANT))
     rest = dict.fromkeys(each.parameter for each in tests if each.parameter not in clear)
-    return _joined(clear), _joined(list(rest))
+    return joined(clear), joined(list(rest))
 
 
 def differences_sentence(conditions: Conditions) -> str:
     clear, rest = differing(conditions)
     sentences = [f"The conditions differ in {clear} (p < {SIGNIFICANT})."] if clear else []
     doubtful = [each.parameter for each in conditions.differences if each.p < SIGNIFICANT]
-    if both := _joined([name for name in conditions.shared if name in doubtful]):
+    if both := joined([name for name in conditions.shared if name in doubtful]):
         sentences.append(
             f"The model shares {both} all the same, since that predicts about as well."
             if conditions.chosen

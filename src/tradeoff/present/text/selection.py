@@ -14,6 +14,7 @@ from tradeoff.present.text.common import (
     mean_loss_name,
     page,
 )
+from tradeoff.present.text.dates import date_lines
 from tradeoff.present.text.diagnosis import diagnosis_sections, gain_sentence
 from tradeoff.present.text.error import (
     MEND_WILD_CELL,
@@ -144,6 +145,15 @@ def _importance_lines(summary: SelectionSummary) -> list[str]:
     return [f"{capital(loss.label)} with one column shuffled: {', '.join(after)}{more}."]
 
 
+def dates_section(summary: SelectionSummary) -> Section:
+    lines = date_lines(summary.dates())
+    if lines and not summary.calendar:
+        lines.append(
+            "To try weekday, season and hour too, name no family, or add .with_calendar() to one."
+        )
+    return "Dates", lines
+
+
 def choice_note(summary: SelectionSummary) -> str:
     """The answer in one line, for while the diagnosis runs."""
     note = f"Chose {summary.choice.name}"
@@ -209,6 +219,7 @@ def selection_text(summary: SelectionSummary) -> str:
         more_rows_section(summary),
         *(checks + errors if summary.parameters_lead else errors + checks),
         ("Matters", [] if formula and formula.conditions else _importance_lines(summary)),
+        dates_section(summary),
         *_diagnosis_sections(summary),
         runners_up_section(summary),
         findings_section(summary.findings),

@@ -1,0 +1,80 @@
+"""The caller's own times, and stretches of them in words."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tradeoff.base.arrays import Floats
+from tradeoff.base.errors import counted
+from tradeoff.base.words import setting
+
+TimeKind = Literal["date", "duration", "number", "label"]
+
+_SECONDS_A_DAY = 86_400
+_UNITS = {"year": 365.2425, "month": 365.2425 / 12, "week": 7.0, "day": 1.0}  # in days
+_UNITS |= {"hour": 1 / 24, "minute": 1 / 1_440, "second": 1 / _SECONDS_A_DAY}
+_SHORTEST = 0.9  # of a unit, which a step may be: February is short, and so is a day in spring
+_MOST_UNITS = 400  # more are given in the next larger unit
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """A column of times. Dates are days from 1970 on their own clock, and durations are days."""
+
+    name: str
+    kind: TimeKind
+    values: Floats  # NaN is an empty one
+    labels: tuple[str, ...] = ()  # of an ordered category, whose places the values are
+
+    def at(self, places: ArrayLike) -> "Timeline":
+        return replace(self, values=self.values[np.asarray(places, int)])
+
+    def words(self, value: float) -> str:
+        return self.labels[int(value)] if self.labels else time_words(value, self.kind)
+
+    def span(self, steps: int, start: int | None = None) -> str:
+        """The length of so many steps along sorted values, such as "19 months".
+
+        It is measured from the place `start`, or else is the usual one.
+        """
+        lengths = self.values[steps:] - self.values[:-steps]
+        length = float(np.median(lengths) if start is None else lengths[start])
+        if self.kind in ("date", "duration"):
+            return _in_units(length, float(np.median(np.diff(self.values))))
+        unit = self.name.casefold().removesuffix("s")
+        if self.kind == "number" and unit in _UNITS:
+            return f"{setting(length)} {unit}{'s' * (length != 1)}"
+        if self.kind == "label" or length == steps:
+            return counted(steps, "step")
+        return f"{counted(steps, 'step')} ({setting(length)} in '{self.name}')"
+
+
+def time_words(value: float, kind: str) -> str:
+    if kind not in ("date", "duration"):
+        return f"{value:.10g}"
+    if kind == "duration":
+        return clock_words(value)
+    moment = np.datetime64(round(value * _SECONDS_A_DAY), "s")
+    return str(moment).removesuffix("T00:00:00")
+
+
+def clock_words(days: float, seconds: bool = False) -> str:
+    """Such as 36:30, with the seconds if there are any or if they are asked for."""
+    minutes, rest = divmod(round(abs(days) * _SECONDS_A_DAY), 60)
+    clock = f"{'-' * int(days < 0)}{minutes // 60}:{minutes % 60:02}"
+    return f"{clock}:{rest:02}" if rest or seconds else clock
+
+
+def _in_units(days: float, step: float) -> str:
+    """In the unit that the times step by, or in a larger one if that would take very many."""
+    units = list(_UNITS)
+    place = next((k for k, unit in enumerate(units) if step >= _SHORTEST * _UNITS[unit]), -1)
+    place %= len(units)
+    while place and days > _MOST_UNITS * _UNITS[units[place]]:
+        place -= 1
+    count = days / _UNITS[units[place]]
+    if count < _SHORTEST:
+        return f"{setting(count, 2)} {units[place]}s"
+    return counted(round(count), units[place])
