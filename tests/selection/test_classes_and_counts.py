@@ -157,7 +157,7 @@ def test_the_effect_of_a_category_shows_its_observed_shares():
     chosen = tradeoff.select(level, y, tradeoff.Ridge(1), outer=None)
     [effect] = effects_of(chosen.details.data, chosen.model.details, 0)
     shares = [np.mean(y[level.level == each] == NAMES[1]) for each in effect.levels]
-    assert effect.y == pytest.approx(shares)
+    assert effect.y == pytest.approx(np.take(shares, effect.x))
     assert effect.curve == pytest.approx(shares, abs=0.03)
 
 
