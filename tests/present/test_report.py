@@ -17,7 +17,11 @@ def selection():
 
 
 def simulation():
-    return tradeoff.simulate(lambda x: np.sin(6 * x), tradeoff.Polynomial(range(12)), n=20)
+    """With a sampler of its own, its page has a slider and is not live."""
+    family = tradeoff.Polynomial(range(12))
+    return tradeoff.simulate(
+        lambda x: np.sin(6 * x), family, n=20, design=np.random.Generator.random
+    )
 
 
 @pytest.fixture(scope="module", params=[selection, simulation])
@@ -73,7 +77,7 @@ def test_names_stay_text_and_the_page_prints(opened):
 @pytest.fixture(scope="module")
 def penalties(tmp_path_factory):
     """More candidates than the slider has steps, along a value that falls with flexibility."""
-    family = tradeoff.Polynomial(12, np.geomspace(1e-9, 1e3, 61))
+    family = tradeoff.KernelRidge(alpha=np.geomspace(1e-9, 1e3, 61), length_scale=0.2)
     result = tradeoff.simulate(lambda x: np.sin(6 * x), family, n=20, noise_sd=0.3, design="fixed")
     path = tmp_path_factory.mktemp("penalties") / "report.html"
     result.report(path)

@@ -17,6 +17,14 @@ _SETTLED = 0.04  # a standard error under this share of the mean settles even a 
 _WINSORISED = np.array([0, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3])
 _NEGLIGIBLE = 0.1  # a bias that is surely under this share of the lowest risk may be called about 0
 _TIE = 1e-9  # relative; candidates that differ by less in every replicate are the same fit
+# A live page applies `bias_known` and `settled` to its own replicates.
+THRESHOLDS = {
+    "standard_errors": STANDARD_ERRORS,
+    "sd_over_mean": _MOST_SD_OVER_MEAN,
+    "mean_over_median": _MOST_MEAN_OVER_MEDIAN,
+    "settled": _SETTLED,
+    "negligible": _NEGLIGIBLE,
+}
 
 
 def bias_is_significant(averaged: Arrays) -> Bools:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -22,6 +22,7 @@ from tradeoff.simulation.cell import Cell
 from tradeoff.simulation.engines.replicates import training_set
 from tradeoff.simulation.evidence import contenders
 from tradeoff.simulation.experiment import Experiment
+from tradeoff.simulation.live import laboratory
 from tradeoff.simulation.user_functions import named
 
 if TYPE_CHECKING:
@@ -335,6 +336,10 @@ class Simulation(Shown):
     def report(self, path: PathLike) -> None:
         """Write one HTML file with the answer and the figures. It needs no network.
 
+        For `Polynomial`, `Ridge` and `GaussianBasis` on one feature under squared error, the page
+        is live: it refits as its reader changes the complexity, the rows and the noise. Any other
+        page has a slider over this run's candidates, and says why it is not live.
+
         Parameters
         ----------
         path : str or path
@@ -415,6 +420,7 @@ def _cell_summary(cell: Cell, sets: int | None) -> CellSummary:
         roles=cell.family.roles(),
         pointwise=lambda: cell.pointwise,
         fits=fits,
+        laboratory=partial(laboratory, cell, sets),
     )
 
 

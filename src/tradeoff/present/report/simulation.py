@@ -1,4 +1,4 @@
-"""The report of simulations, which a preset or a comparison of criteria opens with a lesson."""
+"""The report of simulations: what the reader can move, any lesson, and then the results."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -13,8 +13,9 @@ from tradeoff.present.plots.layout import Panel
 from tradeoff.present.report.page import image, write_page
 from tradeoff.present.report.slider import slider
 from tradeoff.present.summaries.criteria import CriteriaSummary
+from tradeoff.present.summaries.laboratory import Laboratory
 from tradeoff.present.summaries.preset import PresetSummary
-from tradeoff.present.summaries.simulation import Row, SimulationSummary
+from tradeoff.present.summaries.simulation import Condition, Row, SimulationSummary
 from tradeoff.present.text import criteria as criteria_text
 from tradeoff.present.text import simulation as simulation_text
 from tradeoff.present.text.common import mean_loss_name, part_names
@@ -40,6 +41,7 @@ def write_report(
         "simulation.html",
         opening=opening,
         opening_images=[image(panel) for panel in opening.panels] if opening else [],
+        stages=_stages(simulations),
         runs=[_run(summary) for summary in simulations],
         simulation_text=simulation_text,
         part_names=part_names,
@@ -70,26 +72,51 @@ def write_criteria_report(summary: CriteriaSummary, path: PathLike) -> None:
     write_report([], path, opening)
 
 
+class Stage(NamedTuple):
+    """One family on the first screen. It has a laboratory, or else a slider, or else pictures."""
+
+    name: str  # among the page's other stages
+    summary: SimulationSummary
+    laboratory: dict[str, Any] | None = None
+    obstacle: str = ""  # why it has no laboratory
+    slider: dict[str, Any] | None = None
+    images: Sequence[dict[str, str]] = ()
+
+
+def _stages(simulations: Sequence[SimulationSummary]) -> list[Stage]:
+    """A sweep has one for each family, which opens at the last condition."""
+    scenes = [
+        (Scene(single), [best.condition for best in summary.bests])
+        for summary in simulations
+        for single in {each.families[0]: each for each in summary.singles()}.values()
+    ]
+    traits = [(s.summary.label, s.cell.family, f"{s.summary.design} design") for s, _ in scenes]
+    telling = [values for values in zip(*traits, strict=True) if len(set(values)) > 1]
+    return [
+        _stage(", ".join(values[place] for values in telling), scene, conditions)
+        for place, (scene, conditions) in enumerate(scenes)
+    ]
+
+
+def _stage(name: str, scene: Scene, conditions: Sequence[Condition]) -> Stage:
+    live = scene.cell.laboratory(scene.best, conditions)
+    if isinstance(live, Laboratory):
+        return Stage(name, scene.summary, laboratory=plain(live))
+    if len(scene.line.x) > 1:
+        return Stage(name, scene.summary, obstacle=live, slider=_slider(scene))
+    panels = scene.panels("one") + scene.panels("fits") if scene.one_feature else []
+    images = [image(panel) for panel in panels or scene.panels("parts")]
+    return Stage(name, scene.summary, obstacle=live, images=images)
+
+
 def _run(summary: SimulationSummary) -> dict[str, Any]:
-    """A sweep has a slider for each family, at the largest n."""
-    drawn: Scene | Sweep
-    sections: dict[str, list[Panel]]
-    if summary.is_sweep:
-        drawn = Sweep(summary)
-        scenes = {
-            f"Simpler or more flexible: {name} on {last.cell.condition.n:,} rows": last
-            for name, (*_, last) in drawn.families.items()
-        }
-        sections = {"The trade-off": drawn.panels("all")}
-    else:
-        drawn = Scene(summary)
-        scenes = {"Simpler or more flexible": drawn}
-        sections = {"The trade-off": drawn.panels("parts") + drawn.panels("errors")}
-    if all(scene.one_feature for scene in scenes.values()):
+    drawn = Sweep(summary) if summary.is_sweep else Scene(summary)
+    kinds = ["all"] if summary.is_sweep else ["parts", "errors"]
+    sections = {"The trade-off": [panel for kind in kinds for panel in drawn.panels(kind)]}
+    if len(summary.features) == 1:
         sections |= {"The fits": drawn.panels("fits"), "The parts along x": drawn.panels("along")}
     return {
         "summary": summary,
-        "sliders": {title: _slider(each) for title, each in scenes.items() if len(each.line.x) > 1},
         "sections": {title: [image(panel) for panel in some] for title, some in sections.items()},
     }
 

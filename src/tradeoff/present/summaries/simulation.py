@@ -11,6 +11,7 @@ from tradeoff.base.arrays import Floats
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
 from tradeoff.losses.loss import Loss
+from tradeoff.present.summaries.laboratory import Laboratory
 from tradeoff.search.profile import Roles
 
 Row = Mapping[str, Any]  # of a table, by column
@@ -65,6 +66,8 @@ class CellSummary:
     pointwise: Callable[[], pd.DataFrame]  # a row for each candidate and input
     # Refits some candidates. It needs a single feature.
     fits: Callable[[Sequence[int]], SampleCurves]
+    # A live page that opens at a row and reaches some conditions, or else why there is none
+    laboratory: Callable[[int, Sequence[Condition]], Laboratory | str]
 
 
 @dataclass(frozen=True, eq=False)

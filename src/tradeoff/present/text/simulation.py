@@ -19,7 +19,7 @@ from tradeoff.present.text.common import (
 ABOUT_ZERO, UNSETTLED = "~0", "?"  # in a table: for a bias, and after a mean
 UNSETTLED_NOTE = f"{UNSETTLED} marks a mean that has not settled: read the median beside it."
 UNKNOWN = "unknown"
-_NO_DIGITS = 0.25  # an unsettled mean whose standard error is over this share of it is unknown
+NO_DIGITS = 0.25  # an unsettled mean whose standard error is over this share of it is unknown
 _MOST_NAMED = 4  # contenders in a sentence
 
 
@@ -84,9 +84,17 @@ def simulation_title(summary: SimulationSummary) -> str:
     return f"{what}. {where_sentence(summary.averaged_over)}"
 
 
+def laboratory_title(summary: SimulationSummary, design: str) -> str:
+    """It leaves out what the reader can change."""
+    truth = ": ".join(dict.fromkeys(filter(None, [summary.label, summary.formula])))
+    inputs = {"even": " on evenly spaced inputs", "given": " on the given inputs"}.get(design, "")
+    what = f"{truth or 'A known truth'}, fitted by {summary.families[0]}{inputs}"
+    return f"{what}. {where_sentence(summary.averaged_over)}"
+
+
 def mean_known(row: Row) -> bool:
     """Whether a row's mean risk has a digit worth showing."""
-    return bool(row["settled"] or (row["risk_se"] or math.inf) <= _NO_DIGITS * row["risk"])
+    return bool(row["settled"] or (row["risk_se"] or math.inf) <= NO_DIGITS * row["risk"])
 
 
 def parts_known(row: Row) -> bool:
