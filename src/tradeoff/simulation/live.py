@@ -88,7 +88,7 @@ def _obstacle_in(experiment: Experiment) -> str | None:
     if len(experiment.domain) > 1:
         return f"a live page draws one feature, and the truth has {len(experiment.domain):,}"
     if not experiment.distribution.additive:
-        return f"a live page fits squared error, and the loss is {loss_name(experiment.loss)}"
+        return f"a live page fits by least squares, and the loss is {loss_name(experiment.loss)}"
     if experiment.truth_at.shape[1] > 1:
         return f"a live page draws one target, and the truth has {experiment.truth_at.shape[1]:,}"
     if experiment.sampler or experiment.distribution.user_defined:

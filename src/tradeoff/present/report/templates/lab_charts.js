@@ -3,11 +3,11 @@
 const PLOT = { left: 54, right: 410, top: 8, bottom: 314 };
 const FAR = 20; // heights of a chart. What lies further out is kept this near, and is then clipped.
 
-// words.setting
+// words.setting, or without `trim` words.number
 function written(value, digits = 3, trim = true) {
   if (!Number.isFinite(value)) return "-";
   if (!value) return "0";
-  if (Math.abs(value) < 1e-4 || Math.abs(value) >= 1e7) return Number(value.toPrecision(digits)).toExponential().replace("+", "");
+  if (Math.abs(value) < 1e-4 || Math.abs(value) >= 1e7) return Number(value.toPrecision(digits)).toExponential(trim ? undefined : digits - 1).replace("+", "");
   const most = Math.max(digits, Math.floor(Math.log10(Math.abs(value))) + 1);
   return value.toLocaleString("en-US", { maximumSignificantDigits: most, minimumSignificantDigits: trim ? 1 : most });
 }

@@ -6,7 +6,7 @@ const LEAST_DESIGNS = 3; // the jackknife leaves one out, and a variance needs t
 const SLICE = 20; // milliseconds of fitting, after which the page answers its reader again
 const REFRESH = 400; // milliseconds between two showings of a tally that is still growing
 const HEADROOM = 5; // the chart of the errors cuts off a risk that is over this many times the lowest
-const CROWDED = 100; // more rows get smaller dots
+const CROWDED = 100; // more rows get smaller dots, under the lines
 
 // A hyperparameter's axis, with the place `x` of each value. Counts are on a linear scale and the rest on
 // a logarithmic one, where 0 stands one step beyond the smallest.
@@ -111,9 +111,10 @@ class Laboratory {
     const cloud = this.cloud(sd), { x, y, fit } = cloud.at(-1);
 
     const one = plot(this.part("one").querySelector(".chart"), across, up);
+    if (rows > CROWDED) one.dots("lab-dots lab-crowded", x, y);
     one.line("truth", drawn, truth);
     one.line("fit", drawn, curve(fit));
-    one.dots(rows > CROWDED ? "lab-dots lab-crowded" : "lab-dots", x, y);
+    if (rows <= CROWDED) one.dots("lab-dots", x, y);
 
     const many = plot(this.part("many").querySelector(".chart"), across, up);
     for (const each of cloud) many.line("other", drawn, curve(each.fit));
