@@ -16,6 +16,7 @@ _SECONDS_A_DAY = 86_400
 _UNITS = {"year": 365.2425, "month": 365.2425 / 12, "week": 7.0, "day": 1.0}  # in days
 _UNITS |= {"hour": 1 / 24, "minute": 1 / 1_440, "second": 1 / _SECONDS_A_DAY}
 _SHORTEST = 0.9  # of a unit, which a step may be: February is short, and so is a day in spring
+_CLOCK_DAYS = 3  # a longer duration is not written in hours and minutes
 _MOST_UNITS = 400  # more are given in the next larger unit
 
 
@@ -55,7 +56,7 @@ def time_words(value: float, kind: str) -> str:
     if kind not in ("date", "duration"):
         return f"{value:.10g}"
     if kind == "duration":
-        return clock_words(value)
+        return clock_words(value) if abs(value) < _CLOCK_DAYS else f"{value:.10g} days"
     moment = np.datetime64(round(value * _SECONDS_A_DAY), "s")
     return str(moment).removesuffix("T00:00:00")
 

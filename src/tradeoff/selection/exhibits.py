@@ -61,7 +61,8 @@ def date_effects(details: SelectionDetails, model: Model) -> list[Effect]:
         if (column := data.schema.columns[place]).kind == "date"
         and (place in cyclic or column.name not in doubtful)
     ]
-    return [each for place in dated[:MOST_NAMED] for each in effects_of(data, own, place)]
+    found = (effects_of(data, own, place) for place in dated[:MOST_NAMED])
+    return [each for parts in found if parts[0].strength > 0 for each in parts]
 
 
 def _effects(details: SelectionDetails, model: Model) -> list[Effect]:
