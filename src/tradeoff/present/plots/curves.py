@@ -10,7 +10,7 @@ from tradeoff.base.arrays import Bools
 from tradeoff.base.words import setting
 from tradeoff.losses.loss import Loss
 from tradeoff.losses.squared import SQUARED
-from tradeoff.present.plots import style
+from tradeoff.present.plots import style, ticks
 from tradeoff.present.text.common import bias_name, loss_name, mean_loss_name
 from tradeoff.search.profile import Profile, Role
 
@@ -29,7 +29,9 @@ def lay_out(axes: Any, line: Profile) -> str:
     """Set the x axis up so that flexibility rises to the right, and return its label."""
     if line.labels:
         step = -(-len(line.x) // 8)
-        axes.set_xticks(line.x[::step], [style.literal(text, 12) for text in line.labels[::step]])
+        ticks.name_ticks(
+            axes, line.x[::step], [style.literal(text, 12) for text in line.labels[::step]]
+        )
     elif line.log:
         axes.set_xscale("log")
         axes.autoscale_view()

@@ -126,6 +126,7 @@ def _name_levels(axes: Any, effect: Effect) -> None:
     elif effect.part:
         names = [name[:3] for name in names]
     ticks.name_ticks(axes, effect.grid[::step], names[::step])
+    axes.set_xlim(-0.5, len(names) - 0.5)
 
 
 def draw_effect(axes: Any, effect: Effect) -> None:
@@ -185,7 +186,7 @@ def draw_forecasts(axes: Any, forecasts: Forecasts) -> None:
     single = len(np.unique(times)) == len(times)
     look = {
         "color": style.BLUE,
-        "linewidth": 1.6 if len(times) < _CROWDED else 0.6,
+        "linewidth": 1.6 if len(times) < _CROWDED else 0.9,
         "markersize": 4,
     }
     label = "predicted from earlier rows"

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib import colors, ticker
 
 from tradeoff.base.words import setting
-from tradeoff.present.plots import style
+from tradeoff.present.plots import style, ticks
 from tradeoff.present.plots.curves import axis_name
 from tradeoff.present.summaries.validation import ScoreTable
 from tradeoff.present.text.common import mean_loss_name
@@ -40,13 +40,13 @@ def draw_heat_map(
     scale = colors.LogNorm(low, max(min(high, 4 * low), 1.001 * low))
     image = axes.imshow(errors, cmap="viridis_r", norm=scale, origin="lower", aspect="auto")
     bar = axes.figure.colorbar(image, ax=axes, extend="max" if high > 4 * low else "neither")
-    ticks = np.geomspace(low, scale.vmax or low, 5)
-    bar.set_ticks(ticks, labels=[setting(float(tick)) for tick in ticks], fontsize=9)
+    places = np.geomspace(low, scale.vmax or low, 5)
+    bar.set_ticks(places, labels=[setting(float(each)) for each in places], fontsize=9)
     bar.ax.yaxis.set_minor_locator(ticker.NullLocator())
     bar.set_label(f"validation {mean_loss_name(loss)}", fontsize=10)
-    for axis, labels, most in ((axes.xaxis, x_labels, 6), (axes.yaxis, y_labels, 9)):
-        step = -(-len(labels) // most)
-        axis.set_ticks(range(0, len(labels), step), labels[::step])
+    x_step, y_step = -(-len(x_labels) // 6), -(-len(y_labels) // 9)
+    ticks.name_ticks(axes, range(0, len(x_labels), x_step), x_labels[::x_step])
+    axes.set_yticks(range(0, len(y_labels), y_step), y_labels[::y_step])
     place = table.index.get_loc(scores.marked)
     style.mark(axes, across[place], down[place], word)
     style.dress(axes, title, axis_name(names[0], x_role), axis_name(names[1], y_role))

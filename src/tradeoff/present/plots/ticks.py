@@ -66,7 +66,7 @@ class Spaced(ticker.Locator):
         ticks, slack = np.asarray(self.locator(), float), _ROUNDING * (high - low)
         ticks = ticks[(ticks >= low - slack) & (ticks <= high + slack)]
         for step in range(1, len(ticks)):
-            kept = ticks[np.abs(ticks).argmin() % step :: step]
+            kept = ticks[-round(ticks[0] / (ticks[1] - ticks[0])) % step :: step]  # in step with 0
             if self._have_room(kept):
                 return kept
         return ticks[:1]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
-from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -196,17 +195,18 @@ def _number_columns(worst: WorstRows, targets: list[str], by_ratio: bool) -> lis
     rows = np.arange(len(which))
     observed: Floats = worst.observed[rows, which]
     predicted: Floats = worst.predicted[rows, which]
-    written: Callable[[float], str] = partial(number, digits=4)
     if by_ratio:
+        predictions = [_alike(each / 10)(each) for each in predicted.tolist()]
         misses = [f"×{number(ratio)}" for ratio in (observed / predicted).tolist()]
     else:
         written = _alike(float(np.median(np.abs(observed - predicted))))
+        predictions = [written(each) for each in predicted.tolist()]
         misses = [_signed(written(float(gap))) for gap in observed - predicted]
     named = [("Target", [targets[k] for k in which], False)] if len(targets) > 1 else []
     return [
         *named,
         ("Observed", [f"{each:,.12g}" for each in observed], True),
-        ("Predicted", [written(each) for each in predicted.tolist()], True),
+        ("Predicted", predictions, True),
         ("Residual", misses, True),
     ]
 
