@@ -1,11 +1,15 @@
-"""What 90% prediction intervals cover on counts and amounts, in each third of the predictions."""
+"""What 90% prediction intervals cover on counts and amounts, in each third of the predictions.
+
+Then what the report's range of a rate covers, which is the interval at a huge exposure.
+"""
 
 import numpy as np
 
 from benchmarks.measure import goal, table
-from tradeoff import Spline, select
+from tradeoff import Ridge, Spline, select
 
 ROWS, FRESH_ROWS, SEEDS = 1_000, 15_000, range(10)
+LONG_RUN = 1e12
 
 
 def costs(rng, means):
@@ -60,6 +64,30 @@ def row(name, draw, loss, exposed, most):
     ]
 
 
+def rate_coverage(seed, family, spread, exposed):
+    """Rows' own rates differ from those that their columns give, by this relative `spread`."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (ROWS + FRESH_ROWS, 3))
+    rates = np.exp(-1 + 1.2 * X[:, 0] + 0.6 * np.sin(3 * X[:, 1]))
+    rates *= rng.gamma(spread**-2, spread**2, len(X)) if spread else 1
+    exposure = exposed * rng.lognormal(-0.5, 1, ROWS)
+    y = rng.poisson(rates[:ROWS] * exposure)
+    model = select(X[:ROWS], y, family, loss="poisson", exposure=exposure, cv=2).model
+    low, high = np.divide(model.interval(X[ROWS:], exposure=LONG_RUN), LONG_RUN)
+    return np.mean((low <= rates[ROWS:]) & (rates[ROWS:] <= high))
+
+
+def rate_row(name, family, spread, exposed):
+    covered = np.array([rate_coverage(seed, family, spread, exposed) for seed in SEEDS])
+    return [
+        name,
+        spread,
+        exposed,
+        f"{covered.mean():.1%}",
+        f"{covered.min():.0%} to {covered.max():.0%}",
+    ]
+
+
 def run(options):
     rows = [
         row(name, draw, loss, False, 0.95)
@@ -73,3 +101,10 @@ def run(options):
         for loss, exposed in (("squared", False), ("poisson", False), ("poisson", True))
     ]
     table(["target", "loss", "lowest third", "middle", "highest", "single tables", "goal"], rows)
+    rates = [
+        rate_row(name, family, spread, exposed)
+        for name, family in {"spline": Spline(4), "line, which misses a wave": Ridge(1)}.items()
+        for spread in (0, 0.4)
+        for exposed in (1, 30)
+    ]
+    table(["rates by", "their own spread", "mean exposure", "covered", "single tables"], rates)

@@ -19,6 +19,12 @@ def loaded(page, path):
     return page
 
 
+def ready(page):
+    """The page, once it has unpacked its model."""
+    page.wait_for_selector("#calculator", timeout=10_000)
+    return page
+
+
 def table(page, label):
     """The cells of the table with this label, as a dict for each row."""
     rows = page.get_by_label(label, exact=True).locator("tr")

@@ -22,6 +22,14 @@ def browser():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """Opening a new one takes longer than a case does."""
+    page = browser.new_page()
+    yield page
+    page.close()
+
+
 @pytest.fixture
 def undrawn(monkeypatch):
     """Drawing is most of a report's cost, so tests of its text and arithmetic skip that."""

@@ -1,24 +1,29 @@
-"""The report's calculator, typed into in a browser, against `predict` and `interval`."""
+"""The report's calculator, typed into in a browser, against the model's own methods."""
+
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from calculator_cases import BANDS, CASES, TREES, numbers
 from numpy.testing import assert_allclose
-from pages import NAME, loaded, opened
-from samples import dose_responses
+from pages import loaded, opened, ready
+from samples import FAMILIES
 
 import tradeoff
-from tradeoff import Curve, GaussianBasis, Lasso, Polynomial, Ridge, Spline
-from tradeoff.base.arithmetic import FUNCTIONS
-from tradeoff.families.logs import OnLogs
+from tradeoff import (
+    Polynomial,
+    Ridge,
+)
 from tradeoff.model import portable
+from tradeoff.model.file import inline
 from tradeoff.model.predictive.shapes import Skewed, StudentT
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
 # Sets each field by its label as typing would, and reads the answer back.
 TYPE = """([rows, level]) => rows.map(row => {
-  const form = document.querySelector("form");
+  const form = document.querySelector("#calculator");
   for (const label of form.querySelectorAll(".field label")) {
     const field = label.control, text = row[label.textContent], options = [...field.options ?? []];
     const option = options.find(o => o.textContent === (text || "(empty)")) ?? options.at(-1);
@@ -28,158 +33,14 @@ TYPE = """([rows, level]) => rows.map(row => {
   form.dispatchEvent(new Event("input"));
   const read = (name) => [...form.querySelectorAll(`data.${name}`)].map(each => Number(each.value));
   const classes = [...form.querySelectorAll(".chance > :first-child")].map(c => c.textContent);
-  return {means: read("prediction"), low: read("low"), high: read("high"), classes,
-          chances: read("probability"), flagged: form.querySelector(".caution") !== null};
+  const steps = [...form.querySelectorAll("li.reason")];
+  const reasons = Object.fromEntries(steps.map(
+    step => [step.firstChild.textContent.split(" = ")[0], Number(step.lastChild.value)]));
+  return {reasons: {...reasons, baseline: read("baseline")[0]},
+          rate: [...read("rate"), ...read("rate-low"), ...read("rate-high")],
+          means: read("prediction"), low: read("low"), high: read("high"), classes,
+          chances: read("probability"), flagged: form.querySelector("output .caution") !== null};
 })"""
-
-
-def mixed(rows=300):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(
-        {
-            NAME: rng.uniform(0, 2, rows),
-            "year": rng.uniform(1990, 2020, rows),
-            "gappy": np.where(rng.random(rows) < 0.2, np.nan, rng.normal(size=rows)),
-            "kind": rng.choice(["</script>", "b", 'c"'], rows),
-            "pair": rng.choice(["left", "right"], rows),
-            "flag": rng.random(rows) < 0.5,
-        }
-    )
-    signal = np.sin(2 * X[NAME]) + (X.year - 2005) / 30 + (X.kind == "b") + X.flag / 2
-    return X, signal - X.gappy.fillna(1) / 3 + (X.pair == "left") / 4, rng
-
-
-def numbers(family):
-    X, signal, rng = mixed()
-    return X, signal + rng.normal(size=len(X)) * (0.05 + X[NAME] ** 2 / 4), family, {}
-
-
-def two_targets():
-    X, y, family, _ = numbers(Ridge(1))
-    return X, pd.DataFrame({"up": y, "down": 1e-9 * X.year - 1e-8 * y}), family, {}
-
-
-def skewed(family):
-    X, signal, rng = mixed(700)
-    return X, np.exp(signal / 4) + rng.exponential(size=len(X)) ** 2, family, {}
-
-
-def proportions():
-    X, signal, _ = mixed()
-    return X, np.clip(signal / 2, 0, 1), Polynomial(1), {}
-
-
-def classes(count, family):
-    X, signal, rng = mixed()
-    labels = pd.qcut(signal + rng.normal(size=len(X)), count, ["<b>", "x", "y"][:count])
-    return X, labels.astype(str), family, {}
-
-
-def counts(family, loss="poisson"):
-    X, signal, rng = mixed(700)
-    hours = pd.Series(rng.uniform(1, 4, len(X)), name="hours")
-    y = rng.poisson(hours * np.exp(signal - 1)) * (1 if loss == "poisson" else 2.5)
-    return X, y, family, {"loss": loss, "exposure": hours}
-
-
-def amounts():
-    X, signal, rng = mixed()
-    return X, rng.gamma(5, np.exp(signal)), Ridge(1), {"loss": "gamma"}
-
-
-def one_feature(family):
-    X, y, _, _ = numbers(family)
-    return X[[NAME]], y, family, {}
-
-
-def dates(step):
-    rng = np.random.default_rng(0)
-    day = pd.Series(pd.date_range("1968-01-01", periods=400, freq=step))
-    y = 3 * (day.dt.day_of_week == 5) + 2 * np.sin(day.dt.day_of_year / 58) + 2 * (day.dt.hour == 0)
-    X = pd.DataFrame({"day": day, "wait": pd.to_timedelta(rng.integers(1, 99, 400), "D")})
-    return X, y + rng.normal(0, 0.3, 400), Ridge(0.1).with_calendar(), {}
-
-
-def business_days():
-    """`awkward` moves some of them to a weekend, and some past the last."""
-    X, y, _, _ = dates("B")
-    y += 2 * (X.day.dt.day_of_week == 4) + X.index / 20
-    return X, y, Spline(4, bounded=True).with_calendar(), {}
-
-
-def many_categories():
-    rng = np.random.default_rng(0)
-    codes = rng.integers(0, 150, 900)
-    X = pd.DataFrame({"shop": pd.Categorical([f"s{k}" for k in codes]), "x": rng.normal(size=900)})
-    return X, rng.normal(size=150)[codes] + X.x + rng.normal(0, 0.3, 900), Ridge(1), {}
-
-
-def standards(family, repeats=3, blank=False, **options):
-    """Eight doses, read with an error of 4%. Only a few repeats keep the classical band."""
-    doses = np.repeat([0 if blank else 0.1, 0.3, 1, 2, 5, 10, 30, 70], repeats)
-    noise = np.random.default_rng(0).normal(1, 0.04, len(doses))
-    return pd.DataFrame({"dose": doses}), (0.2 + 3 * doses / (4 + doses)) * noise, family, options
-
-
-def conditions():
-    X, y = dose_responses([0.01, 0.05, 0.1])
-    return X, y, Curve("4pl", shared=["hill"]), {}
-
-
-def logs_among_others():
-    X, y, family, _ = skewed(Ridge(1))
-    return X, y, family, {"log_x": ["year"], "log_y": True}
-
-
-def two_feature_curve():
-    X, y, _, _ = numbers(None)
-    return X[["gappy", "year"]].dropna(), y[X.gappy.notna()], Curve("a*gappy + b*sin(year/pi)"), {}
-
-
-def every_operation():
-    """Each with a parameter inside it, so that the band needs each derivative."""
-    calls = [
-        f"{name}({'b*x/99, .1' if f.nin == 2 else 'b*x/999 + .1'})" for name, f in FUNCTIONS.items()
-    ]
-    formula = f"a*(+x)^b - -(b*x % (-b - 7))/50 + ({' + '.join(calls)})/9"
-    return standards(Curve(formula, start={"a": 1, "b": 0.3}, bounds={"b": (0.1, 1)}))
-
-
-BANDS = {
-    "line": lambda: standards(Polynomial(2), log_x=True),
-    "log-log spline": lambda: standards(Spline(4), log_x=True, log_y=True),
-    "log scale": lambda: standards(OnLogs(Polynomial(3), x=True, y=True)),
-    "4pl with blanks": lambda: standards(Curve("4pl"), blank=True, weights="1/y^2"),
-    "curve on logs": lambda: standards(Curve("4pl"), blank=True, log_y=True),
-    "weighted logs": lambda: standards(Polynomial(3), log_x=True, weights="replicates"),
-    "every operation": every_operation,
-}
-CASES = BANDS | {
-    "many standards": lambda: standards(Curve("4pl"), 20, weights="1/x"),
-    "monotone": lambda: standards(Spline(5, monotone="increasing")),
-    "conditions": conditions,
-    "two-feature curve": two_feature_curve,
-    "logs among others": logs_among_others,
-    "constant": lambda: numbers(Polynomial(0)),
-    "cubic": lambda: numbers(Polynomial(3)),
-    "lasso": lambda: numbers(Lasso(0.01)),
-    "spline": lambda: numbers(Spline(5)),
-    "bumps": lambda: one_feature(GaussianBasis(8, 0.3, 0.1)),
-    "degree 12": lambda: one_feature(Polynomial(12)),
-    "two targets": two_targets,
-    "skewed": lambda: skewed(Ridge(1)),
-    "on logs": lambda: skewed(OnLogs(Ridge(1), y=True, mean=True)),
-    "proportions": proportions,
-    "two classes": lambda: classes(2, Spline(4)),
-    "three classes": lambda: classes(3, Ridge(1)),
-    "counts": lambda: counts(Polynomial(1)),
-    "costs": lambda: counts(Spline(4), "tweedie"),
-    "amounts": amounts,
-    "dates": lambda: dates("3D"),
-    "business days": business_days,
-    "hours": lambda: dates("6h"),
-    "many categories": many_categories,
-}
 
 
 def awkward(X):
@@ -207,12 +68,15 @@ def as_typed(cell):
     return str(cell)
 
 
-@pytest.fixture(scope="module")
-def tab(browser):
-    """Opening a new one takes longer than a case does."""
-    page = browser.new_page()
-    yield page
-    page.close()
+def assert_same_reasons(shown, model, new, given):
+    """Each row lists its largest, and all add up to the prediction."""
+    first = None if model.details.target.classes else model.details.target.names[0]
+    expected = model.explain(new, of=first, **given)
+    sizes = expected.abs().max(axis=1)
+    assert_allclose((shown.sum(axis=1) - expected.sum(axis=1)) / sizes, 0, atol=1e-7)
+    listed = shown.reindex(columns=expected.columns)
+    assert (listed.count(axis=1) == min(expected.shape[1], 9)).all()
+    assert (listed - expected).div(sizes, axis=0).abs().max(axis=None) < 1e-7
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -220,12 +84,11 @@ def test_it_gives_the_models_own_predictions_and_intervals(tab, tmp_path, case):
     X, y, family, options = CASES[case]()
     chosen = tradeoff.select(X, y, family, cv=2, outer=2, **options)
     chosen.report(tmp_path / "r.html", diagnose=False)
-    page, model, new = loaded(tab, tmp_path / "r.html"), chosen.model, awkward(X)
-    assert page.locator("form").is_visible()
+    page, model, new = ready(loaded(tab, tmp_path / "r.html")), chosen.model, awkward(X)
     typed, given = new.astype(object).map(as_typed), {}
     if "day" in new:
         assert model.details.encoder.has_calendar
-        typed["day"] = typed.day.str[: 16 if case == "hours" else 10].str.replace(" ", "T")
+        typed["day"] = typed.day.str[: 16 if "hours" in case else 10].str.replace(" ", "T")
     if "exposure" in options:  # far beyond the table's too, where another distribution takes over
         given = {"exposure": np.geomspace(1e-3, 1e7, len(new))}
         typed["hours"] = given["exposure"].astype(str)
@@ -236,11 +99,17 @@ def test_it_gives_the_models_own_predictions_and_intervals(tab, tmp_path, case):
         assert (
             isinstance(predictive.shape, StudentT) if case in BANDS else predictive.scale.variance
         )
-    assert model.details.encoder.has_effects == (case == "many categories")
+    assert model.details.encoder.has_effects == (case in ("many categories", "trees by category"))
+    assert bool(getattr(model.details.predictor, "ranked", ())) == (case == "ranked trees")
 
     for level in (0.5, 0.9, 0.99):
         found = pd.DataFrame(page.evaluate(TYPE, [typed.to_dict("records"), str(level)]))
         assert found.flagged.tolist() == model.extrapolated(new).tolist()
+        if level == 0.9 and X.shape[1] > 1:
+            assert_same_reasons(pd.DataFrame(found.reasons.tolist()), model, new, given)
+        if given:
+            long_run = np.divide(model.interval(new, level, exposure=1e12), 1e12)
+            assert_allclose(found.rate.tolist(), np.c_[model.predict(new), *long_run], 1e-4)
         if model.details.target.classes:
             assert found.classes.str[0].tolist() == model.predict(new).tolist()
             by_class = [
@@ -260,10 +129,10 @@ def test_it_decides_by_the_costs(browser, tmp_path):
     y = np.where(np.random.default_rng(0).random(200) < x.dose / 2, "bad", "good")
     priced = tradeoff.select(x, y, Polynomial(1), cv=2, outer=2).with_costs({"bad": 4})
     priced.report(tmp_path / "r.html", diagnose=False)
-    page, shown = opened(browser, tmp_path / "r.html"), []
+    page, shown = ready(opened(browser, tmp_path / "r.html")), []
     for dose in "0.05", "0.75":
         page.evaluate(TYPE, [[{"dose": dose}], ""])
-        shown.append(page.locator("form .big").text_content())
+        shown.append(page.locator("#calculator .big").text_content())
     assert shown == priced.predict([0.05, 0.75]).tolist() == ["good", "bad"]
     assert priced.model.predict_proba([0.75])[0, 0] < 0.5
     page.close()
@@ -278,7 +147,7 @@ def line():
 
 def test_it_works_by_keyboard_and_says_what_it_cannot_read(browser, tmp_path, line):
     line.report(tmp_path / "r.html", diagnose=False)
-    page = opened(browser, tmp_path / "r.html")
+    page = ready(opened(browser, tmp_path / "r.html"))
     at_first = page.inner_text("output")
     for key in ("Tab", "Tab", "Enter", "Tab"):  # to "Try it", and on to the first input
         page.keyboard.press(key)
@@ -298,7 +167,7 @@ def test_it_works_by_keyboard_and_says_what_it_cannot_read(browser, tmp_path, li
 def test_a_logged_input_starts_in_the_users_units_and_must_be_above_0(browser, tmp_path):
     X, y, family, options = BANDS["log-log spline"]()
     tradeoff.select(X, y, family, **options).report(tmp_path / "r.html", diagnose=False)
-    page = opened(browser, tmp_path / "r.html")
+    page = ready(opened(browser, tmp_path / "r.html"))
     assert page.inner_text("#range-0") == "0.1 to 70"
     assert 2 <= float(page.input_value("#input-0")) <= 5
     page.fill("#input-0", "0")
@@ -313,8 +182,24 @@ def test_it_stays_shut_if_its_arithmetic_differs_from_the_models(
     monkeypatch.setattr(portable, "_predictive", lambda own: described(own) | {"scale": doubled})
     line.report(tmp_path / "r.html", diagnose=False)
     page = opened(browser, tmp_path / "r.html")
-    assert page.locator("form").is_hidden()
-    assert "cannot run here" in page.inner_text("#try")
+    page.get_by_text("does not reproduce the model's own answers").wait_for(timeout=10_000)
+    assert page.locator("#calculator").is_hidden()
+
+
+@pytest.mark.parametrize("family", FAMILIES.values(), ids=list(FAMILIES))
+def test_every_family_has_one_unless_its_file_holds_rows(tab, tmp_path, family):
+    x = np.linspace(0, 3, 80)
+    chosen = tradeoff.select(x, np.sin(2 * x) + np.cos(99 * x) / 9, family, cv=2, outer=2)
+    chosen.report(tmp_path / "r.html", diagnose=False)
+    with warnings.catch_warnings(record=True, action="always") as holds_rows:
+        chosen.model.save(tmp_path / "m.tradeoff")
+    page = loaded(tab, tmp_path / "r.html")
+    if holds_rows:
+        assert "predicts from its training rows" in page.inner_text("#try")
+        assert not page.locator("#model-data").count()
+    else:
+        shown = ready(page).locator("data.prediction").get_attribute("value")
+        assert float(shown) == pytest.approx(chosen.predict([x[40]])[0])
 
 
 def test_the_page_says_why_it_has_none(tmp_path, monkeypatch):
@@ -324,10 +209,54 @@ def test_the_page_says_why_it_has_none(tmp_path, monkeypatch):
         assert "<form" not in text
         return text
 
-    assert "too intricate" in page(*numbers(tradeoff.Neighbors(5))[:3])
-    X, y, family, _ = dates("3D")
-    assert "zone Asia/Tokyo" in page(X.assign(day=X.day.dt.tz_localize("Asia/Tokyo")), y, family)
+    monkeypatch.setattr(inline, "MOST_BYTES", 1_000)
+    assert "too large for a page, which allows it 0.001 MB" in page(*numbers(TREES)[:3])
     monkeypatch.setattr(portable, "MOST_CHOICES", 4)
     assert "knows 5 categories" in page(*numbers(Ridge(1))[:3])
     monkeypatch.setattr(portable, "MOST_INPUTS", 5)
     assert "has 6 inputs" in page(*numbers(Ridge(1))[:3])
+
+
+READ_BACK = """([readings, level]) => readings.map(([reading, condition]) => {
+  const form = document.querySelector("#inverse");
+  form.reading.value = reading;
+  form.level.value = level;
+  if (form.condition) form.condition.value = condition;
+  form.dispatchEvent(new Event("input"));
+  const read = (name) => Number(form.querySelector(`data.${name}`)?.value ?? NaN);
+  const text = form.querySelector("output").textContent;
+  const end = (name, side) => RegExp(`no ${side} limit|anything`).test(text) ? side : read(name);
+  return {x: read("x"), low: end("low", "lower"), high: end("high", "upper"),
+          extrapolated: /outside|never/.test(text)};
+})"""
+
+
+@pytest.mark.filterwarnings("ignore:The curve is not monotone")
+@pytest.mark.parametrize(
+    "case",
+    ["line", "log-log spline", "4pl with blanks", "many standards", "monotone", "conditions"],
+)
+def test_it_reads_a_calibration_backwards(tab, tmp_path, case):
+    X, y, family, options = CASES[case]()
+    y = -y if case == "line" else y
+    chosen = tradeoff.select(X, y, family, cv=2, outer=2, **options)
+    chosen.report(tmp_path / "r.html", diagnose=False)
+    page = ready(loaded(tab, tmp_path / "r.html"))
+    readings = np.linspace(1.2 * y.min() - 0.2 * y.max(), 1.4 * y.max() - 0.4 * y.min(), 60)
+    codes = np.arange(60) % 3
+    given = {"y": readings, "drug": [f"d{k}" for k in codes]} if "drug" in X else readings
+    for level in 0.5, 0.99:
+        found = page.evaluate(READ_BACK, [np.c_[readings, codes].tolist(), str(level)])
+        found = pd.DataFrame(found).replace({"lower": -np.inf, "upper": np.inf}).astype(float)
+        expected = chosen.model.invert(given, level).astype(float)
+        assert 0 < expected.extrapolated.sum() < 60
+        assert_allclose(found, expected, rtol=1e-6, atol=1e-12)
+
+
+def test_a_curve_that_turns_is_not_read_backwards(tmp_path):
+    x = np.linspace(-1, 1, 30)
+    chosen = tradeoff.select(x, x**2 + np.cos(99 * x) / 99, Polynomial(2), cv=2, outer=2)
+    chosen.report(tmp_path / "r.html", diagnose=False)
+    text = (tmp_path / "r.html").read_text("utf-8")
+    assert 'id="calculator"' in text
+    assert 'id="inverse"' not in text

@@ -27,6 +27,11 @@ class Scale:
     rule: str = ""  # if a rule such as "1/x^2" made the weights the inverse variances
     precision: Precision | None = None  # those variances; a loaded model knows only the rule
 
+    @property
+    def exposure_column(self) -> str:
+        """What to call it; empty if there is none."""
+        return (self.exposure_name or "exposure") if self.exposed else ""
+
     def to_fit(self, y: Floats) -> Floats:
         """For an exposure of 1. On logarithms, a value of 0 or less lies below all others."""
         with np.errstate(divide="ignore"):

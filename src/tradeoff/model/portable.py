@@ -1,12 +1,10 @@
-"""A readable model as plain data, from which a report's calculator predicts in the browser.
+"""A model as the report's calculator reads it: the parts of its file, and a few tables made here.
 
-`present/report/templates/predict.js` reads it, and repeats the steps of `ModelDetails`. Intervals
+The scripts in `present/report/templates/calculator` repeat the steps of `ModelDetails`. Intervals
 are reduced to their quantiles at a few levels, so no residual travels with the page.
 """
 
 import ast
-from collections.abc import Callable
-from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -16,18 +14,17 @@ from tradeoff.base.deferred import resolved
 from tradeoff.base.errors import TradeoffError
 from tradeoff.data.encoding.calendar import CalendarTerm
 from tradeoff.data.encoding.encoder import Encoder
-from tradeoff.families.curve.conditions.predictor import ConditionCurves
 from tradeoff.families.curve.equation import parsed
 from tradeoff.families.curve.predictor import CurvePredictor
-from tradeoff.families.linear.basis import LinearPredictor
-from tradeoff.families.linear.gaussian_basis import BumpBasis
-from tradeoff.families.linear.monomials import NewtonBasis
-from tradeoff.families.linear.spline_basis import SplineBasis
-from tradeoff.families.output import Output
+from tradeoff.model.curves.along import Along
+from tradeoff.model.curves.inverse import Trace, feature_of
 from tradeoff.model.details import ModelDetails
+from tradeoff.model.file.inline import InlinePacker, NotInPageError
+from tradeoff.model.file.packing import holds_rows
 from tradeoff.model.predictive.blanks import Blanks
 from tradeoff.model.predictive.distribution import Predictive
 from tradeoff.model.predictive.shapes import StudentT
+from tradeoff.model.shapley import route_of
 
 Plain = dict[str, Any]
 
@@ -37,64 +34,73 @@ MOST_INPUTS = 100  # nobody types more
 MOST_CHOICES = 2_000  # in all the lists of categories together; more would swell the page
 
 
-class NotPortableError(TradeoffError):
-    """Says why a model cannot run in a page."""
-
-
-def portable(model: ModelDetails) -> Plain:
-    """The model in JSON types, with a few `trials` by which the page checks its own arithmetic."""
-    predictor = _predictor(model.predictor)
-    assert model.encoder  # only the user's own estimator has none
+def portable(model: ModelDetails, typical_exposure: float) -> Plain:
+    """See `InlinePacker.document`. By a few `trials`, the page checks its own arithmetic."""
+    if not model.encoder:
+        raise NotInPageError("Your own estimator cannot run inside a page.")
     _refuse_unwieldy(model.encoder)
     target, distributions = model.target, resolved(model.predictive) or ()
-    return _listed(
+    return _ModelPacker().document(
         {
+            "predictor": model.predictor,
             "columns": _columns(model),
+            "ranges": model.ranges,
             "encoder": _encoder(model.encoder),
-            "predictor": predictor,
             "targets": target.names,
             "classes": [str(label) for label in target.classes],
             "costs": target.costs,
-            "exposure": (target.scale.exposure_name or "exposure")
-            if target.scale.exposed
-            else None,
+            "exposure": target.scale.exposure_column,
+            "typical_exposure": typical_exposure,
             "log_y": target.scale.log,
             "predictive": [_predictive(each) for each in distributions],
             "classical": any(isinstance(each.shape, StudentT) for each in distributions),
             "level": USUAL_LEVEL,
+            "route": route_of(model)._asdict() if len(model.schema.columns) > 1 else None,
+            "inverse": _inverse(model),
             "trials": _trials(model),
         }
     )
 
 
-def _listed(value: Any) -> Any:
-    """The value with lists for arrays, and None for numbers that are not finite."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {name: _listed(each) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_listed(each) for each in value]
-    return None if isinstance(value, float) and not np.isfinite(value) else value
+class _ModelPacker(InlinePacker):
+    def pack(self, value: Any) -> Any:
+        if holds_rows(value):
+            raise NotInPageError(
+                "This model predicts from its training rows, and a page must not hold those. Any "
+                "model of the default comparison can do without them."
+            )
+        packed = super().pack(value)
+        return packed | {"tree": _tree(value)} if isinstance(value, CurvePredictor) else packed
+
+
+def _tree(fitted: CurvePredictor) -> Plain:
+    """The formula, parsed, so that the page runs no text as code."""
+    formula = parsed(fitted.formula)
+
+    def tree(node: ast.expr) -> Plain:
+        if function := operation(node):
+            return {"call": function.__name__, "on": [tree(each) for each in operands(node)]}
+        if not isinstance(node, ast.Name):
+            return {"number": ast.literal_eval(node)}
+        if (name := formula.name_of(node)) in fitted.parameters:
+            return {"parameter": fitted.parameters.index(name)}
+        if name in fitted.features:
+            return {"column": int(fitted.columns[fitted.features.index(name)])}
+        return {"number": CONSTANTS[name]}
+
+    return tree(formula.tree)
 
 
 def _refuse_unwieldy(encoder: Encoder) -> None:
     columns = encoder.schema.columns
     if len(columns) > MOST_INPUTS:
-        raise NotPortableError(
+        raise NotInPageError(
             f"This model has {len(columns):,} inputs, and the page takes up to {MOST_INPUTS}."
         )
     if (choices := sum(len(c.levels) + len(c.pooled) for c in columns)) > MOST_CHOICES:
-        raise NotPortableError(
+        raise NotInPageError(
             f"This model knows {choices:,} categories, and the page lists up to {MOST_CHOICES:,}."
         )
-    for index, term in encoder.derived_by_index.items():
-        column = columns[encoder.sources[index]]
-        if isinstance(term, CalendarTerm) and column.zone not in (None, "", "UTC"):
-            raise NotPortableError(
-                f"This model reads the calendar of '{column.name}' in the zone {column.zone}, "
-                "which the page cannot follow."
-            )
 
 
 def _columns(model: ModelDetails) -> list[Plain]:
@@ -107,11 +113,9 @@ def _columns(model: ModelDetails) -> list[Plain]:
             "labels": [*column.levels, *column.pooled],
             "common": len(column.levels),  # the rest share one indicator
             "timed": column.kind == "date" and _timed(model, index),
-            "zoned": bool(column.zone),
+            "zone": column.zone,
             "log": column.log,
             "conditions": column.conditions,
-            "low": extent.lows[index],
-            "high": extent.highs[index],
             "ahead": extent.ahead[index],
             "typical": extent.typical[index],
             "never_empty": never_empty[index],
@@ -131,7 +135,7 @@ def _timed(model: ModelDetails, column: int) -> bool:
 
 def _encoder(encoder: Encoder) -> list[Plain]:
     """An entry for each column of the matrix."""
-    derived = {index: asdict(term) for index, term in encoder.derived_by_index.items()}
+    derived = encoder.derived_by_index
     entries = zip(encoder.sources, encoder.roles, encoder.fills, encoder.bases, strict=True)
     return [
         {"source": source, "role": role, "fill": fill, "base": base, "term": derived.get(index)}
@@ -139,83 +143,14 @@ def _encoder(encoder: Encoder) -> list[Plain]:
     ]
 
 
-def _linear(fitted: LinearPredictor) -> Plain:
-    basis = _described(fitted.basis, _BASES)
-    return {"basis": basis, "coefficients": fitted.coefficients, "offset": fitted.offset}
-
-
-def _curve(fitted: CurvePredictor) -> Plain:
-    """The formula as a tree, so that the page runs no text as code."""
-    formula = parsed(fitted.formula)
-
-    def tree(node: ast.expr) -> Plain:
-        if function := operation(node):
-            return {"call": function.__name__, "on": [tree(each) for each in operands(node)]}
-        if not isinstance(node, ast.Name):
-            return {"number": ast.literal_eval(node)}
-        if (name := formula.name_of(node)) in fitted.parameters:
-            return {"parameter": fitted.parameters.index(name)}
-        if name in fitted.features:
-            return {"column": fitted.columns[fitted.features.index(name)]}
-        return {"number": CONSTANTS[name]}
-
-    return {"tree": tree(formula.tree), "values": fitted.values.T}
-
-
-def _conditions(fitted: ConditionCurves) -> Plain:
-    values = fitted.values[fitted.slots].swapaxes(1, 2)  # (conditions, targets, parameters)
-    return _curve(fitted) | {
-        "values": values,
-        "roots": fitted.roots[0],
-        "indicators": fitted.indicators,
-    }
-
-
-def _output(fitted: Output) -> Plain:
-    return vars(fitted) | {"inner": _predictor(fitted.inner)}
-
-
-# Each type's name in predict.js, and its fields there.
-Descriptions = dict[type, tuple[str, Callable[[Any], Plain]]]
-_BASES: Descriptions = {
-    NewtonBasis: ("newton", lambda b: {"terms": b.terms, "nodes": b.nodes, "steps": b.steps}),
-    SplineBasis: ("spline", asdict),
-    BumpBasis: ("bumps", asdict),
-    CurvePredictor: ("gradient", _curve),
-    ConditionCurves: ("conditions", _conditions),
-}
-_PREDICTORS: Descriptions = {
-    LinearPredictor: ("linear", _linear),
-    CurvePredictor: ("curve", _curve),
-    ConditionCurves: ("conditions", _conditions),
-    Output: ("output", _output),
-}
-
-
-def _predictor(fitted: object) -> Plain:
-    return _described(fitted, _PREDICTORS)
-
-
-def _described(part: object, known: Descriptions) -> Plain:
-    if type(part) not in known:
-        raise NotPortableError("This kind of model is too intricate to run inside a page.")
-    name, fields = known[type(part)]
-    return fields(part) | {"type": name}
-
-
 def _predictive(predictive: Predictive) -> Plain:
-    scale, support, blanks = predictive.scale, predictive.support, resolved(predictive.blanks)
-    fit = scale.fit and vars(scale.fit) | {"basis": _described(scale.fit.basis, _BASES)}
+    blanks = resolved(predictive.blanks)
     by_level = {
         str(level): predictive.shape.quantiles((1 - level) / 2, for_interval=True)._asdict()
         | {"blanks": blanks and _blanks(blanks, level)}
         for level in LEVELS
     }
-    return {
-        "scale": asdict(replace(scale, fit=None)) | {"fit": fit},
-        "levels": by_level,
-        "support": support and asdict(support),
-    }
+    return {"scale": predictive.scale, "levels": by_level, "support": predictive.support}
 
 
 def _blanks(blanks: Blanks, level: float) -> Plain:
@@ -225,6 +160,26 @@ def _blanks(blanks: Blanks, level: float) -> Plain:
         "filled": blanks.filled.size(level),
         "most": blanks.all_emptied and blanks.all_emptied.size(level),
     }
+
+
+def _inverse(model: ModelDetails) -> Plain | None:
+    """Where `invert` looks for x in each condition. None if it would refuse them all."""
+    try:
+        place = feature_of(model)
+    except TradeoffError:
+        return None
+    conditions = range(model.ranges.shape[1])
+    traces = [_trace(Along(model, place, condition)) for condition in conditions]
+    return {"place": place, "traces": traces} if any("grid" in each for each in traces) else None
+
+
+def _trace(along: Along) -> Plain:
+    try:
+        trace = Trace.of(along, USUAL_LEVEL if along.model.predictive else None)
+        trace.refuse_turns()
+    except TradeoffError as error:
+        return {"refusal": str(error)}
+    return {"grid": trace.grid, "first": trace.first, "last": trace.last}
 
 
 def _trials(model: ModelDetails) -> list[Plain]:

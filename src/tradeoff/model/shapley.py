@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ def shapley_values(model: ModelDetails, table: Any, predictions: Floats) -> tupl
             f"Explaining {len(names):,} columns is past the limit of {MOST_COLUMNS:,}. Select on "
             "fewer, or read a linear model's coefficients."
         )
-    points, shares = _side_by_side(model.extent.marginals or Marginals.at(model.extent.typical))
+    points, shares = _side_by_side(model)
     if model.encoder:
         mix = partial(_mix_values, model, np.vstack([points, schema.read(table)]))
     else:
@@ -70,19 +70,39 @@ def shapley_values(model: ModelDetails, table: Any, predictions: Floats) -> tupl
             "Reasons compare a row with others that have some of its cells, and the model has no "
             "finite prediction for some of those. Its columns may be valid only together."
         )
-    spread = model.target.scale.to_fit(walks.at_starts).std(axis=0)
-    if ((spread > _WILD * model.extent.target_spread) & (model.extent.target_spread > 0)).any():
+    if walks.run_wild(model):
         warnings.warn(
             "These reasons are huge and cancel, so do not read them singly. The model relies on "
             "columns that go together, and its predictions run wild once they are taken apart. "
             "Leave out columns that others determine, or use a penalty.",
             stacklevel=4,
         )
-    return walks.at_starts.mean(axis=0) + centres.sum(axis=0), parts
+    return walks.baseline(centres), parts
 
 
-def _side_by_side(marginals: Marginals) -> tuple[Floats, Floats]:
-    """The points and their shares, both (points, columns). Any padding has a share of 0."""
+class Route(NamedTuple):
+    """The same walks, for `present/report/templates/calculator/reasons.js` to take."""
+
+    starts: Floats  # (starts, columns): the values of made-up rows
+    orders: Ints  # (walks, columns); the second half are the first, backwards
+    centres: Floats  # (columns, outputs)
+    baseline: Floats
+    wild: bool
+
+
+def route_of(model: ModelDetails) -> Route:
+    """For a model with an encoder."""
+    points, shares = _side_by_side(model)
+    with np.errstate(all="ignore"):  # the page says so if reasons are not finite
+        walks = _Walks.of(partial(_mix_values, model, points), shares, threaded=True)
+        centres, orders = walks.centres(shares), np.concatenate(walks.steps).argsort(axis=1)
+        starts = np.take_along_axis(points, walks.starts, axis=0)
+        return Route(starts, orders, centres, walks.baseline(centres), walks.run_wild(model))
+
+
+def _side_by_side(model: ModelDetails) -> tuple[Floats, Floats]:
+    """The marginals' points and shares, both (points, columns). Any padding has a share of 0."""
+    marginals = model.extent.marginals or Marginals.at(model.extent.typical)
     each = [marginals[column] for column in range(len(marginals.starts) - 1)]
     shares = np.zeros((max(np.count_nonzero(own.shares) for own in each), len(each)))
     points = np.empty_like(shares)
@@ -147,6 +167,15 @@ class _Walks:
         rows, alone = _drawn(shares, _CENTRING_ROWS, stream(0, "centres")), self._alone(shares)
         rest = self.to(rows, self.mix(rows)) - alone[rows, np.arange(shares.shape[1])]
         return np.asarray(np.einsum("pc,pco->co", shares, alone) + rest.mean(axis=0))
+
+    def baseline(self, centres: Floats) -> Floats:
+        return np.asarray(self.at_starts.mean(axis=0) + centres.sum(axis=0))
+
+    def run_wild(self, model: ModelDetails) -> bool:
+        """Whether the made-up rows get predictions unlike any target."""
+        spread = model.target.scale.to_fit(self.at_starts).std(axis=0)
+        usual = model.extent.target_spread
+        return bool(((spread > _WILD * usual) & (usual > 0)).any())
 
     def _alone(self, shares: Floats) -> Floats:
         """How each point alone changes the starts' predictions, (points, columns, outputs)."""

@@ -20,17 +20,19 @@ from tradeoff.losses.squared import SQUARED
 from tradeoff.model.curves.picture import conditions_effect
 from tradeoff.model.date_parts import cyclic_columns
 from tradeoff.model.effects import MOST_TRIED, SHOWN_EFFECTS, effects_of, shown_rows, strongest
+from tradeoff.model.file.inline import NotInPageError
 from tradeoff.model.formula.excel import default_addresses
 from tradeoff.model.formula.of_model import formula_of
 from tradeoff.model.model import Model
 from tradeoff.model.parameters import need_coefficients
-from tradeoff.model.portable import NotPortableError, portable
+from tradeoff.model.portable import portable
 from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.report import Member, ReportExhibits
 from tradeoff.present.summaries.selection import Agreement, FitExhibit, Forecasts, Outcomes
 from tradeoff.present.text.common import MOST_NAMED
 from tradeoff.scoring.tested import Tested
 from tradeoff.selection.details import SelectionDetails
+from tradeoff.selection.held_out_chances import held_out_chances
 from tradeoff.selection.misses import misses, worst_rows
 
 _MOST_NAMED_FEATURES = 60  # more names would bury the other entries of the settings
@@ -107,11 +109,11 @@ def report_exhibits(
     `epoch` is that file's number for 1970-01-01, if it is a workbook. Without `rows`, whatever
     would show a single row is left out.
     """
-    data, choice = details.data, details.choice
-    effects = _effects(details, model)
+    data, choice, nested = details.data, details.choice, details.nested
+    classes, effects = data.target.classes, _effects(details, model)
     addresses = addresses or default_addresses(data.schema)
     formulas, no_formula = _formulas(model, addresses, epoch)
-    calculator, no_calculator = _calculator(model, rows)
+    calculator, no_calculator = _calculator(model, data, rows)
     return ReportExhibits(
         rows=rows,
         columns=list(data.schema.names),
@@ -119,14 +121,17 @@ def report_exhibits(
         chosen_error=float(choice.errors[choice.chosen]),
         flattered=bool(choice.errors[choice.chosen] != choice.scores.cv_error[choice.chosen]),
         effects=effects if rows else [_without_points(effect) for effect in effects],
-        agreement=_agreement(details, model) if rows and not data.target.classes else None,
+        agreement=_agreement(details, model) if rows and not classes else None,
         outcomes=outcomes_of(details, model),
         forecasts=_forecasts(details) if rows else None,
-        tested=len(np.unique(details.nested.rows)) if details.nested else 0,
+        tested=len(np.unique(nested.rows)) if nested else 0,
         misses=misses(details),
         worst=worst_rows(details) if rows else None,
         calculator=calculator,
         no_calculator=no_calculator,
+        chances=held_out_chances(nested.tested) if rows and classes and nested else None,
+        foreign=model.details.encoder is None,
+        exposure=data.target.scale.exposure_column,
         formulas=formulas,
         no_formula=no_formula,
         addresses={name: addresses[name] for name in data.schema.names},
@@ -157,15 +162,15 @@ def _without_points(effect: Effect) -> Effect:
     return effect._replace(x=none, y=none, classes=classes, conditions=conditions)
 
 
-def _calculator(model: Model, rows: bool) -> tuple[dict[str, Any] | None, str]:
+def _calculator(model: Model, data: Dataset, rows: bool) -> tuple[dict[str, Any] | None, str]:
     """The model as plain data, or else why a page cannot have it."""
-    try:
-        described = portable(model.details)
-    except NotPortableError as error:
-        return None, str(error)
     if not rows:
         return None, "The calculator is left out, as it would hold values of single rows."
-    return described, ""
+    exposure = 1.0 if data.exposure is None else float(np.median(data.exposure))
+    try:
+        return portable(model.details, exposure), ""
+    except NotInPageError as error:
+        return None, str(error)
 
 
 def _agreement(details: SelectionDetails, model: Model) -> Agreement:

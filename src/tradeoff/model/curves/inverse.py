@@ -2,6 +2,7 @@
 
 The curve and its band are traced on a grid that covers the standards closely and reaches far
 beyond them. The grid brackets each answer, and bisection then finds it to the last digit.
+`present/report/templates/calculator/inverse.js` repeats this for one reading.
 """
 
 import warnings
@@ -48,7 +49,7 @@ def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
     if several.any():
         message = Message(
             f"The curve is not monotone: it gives {counted(int(several.sum()), 'reading')} at "
-            f"several values of '{model.schema.names[_feature_of(model)]}', first in row ",
+            f"several values of '{model.schema.names[feature_of(model)]}', first in row ",
             Row(int(several.argmax()) + 1),
             ". x is the middle one, and the interval spans them all.",
         )
@@ -58,12 +59,12 @@ def invert(model: ModelDetails, y: Any, level: float) -> pd.DataFrame:
 
 def inverted(model: ModelDetails, y: Any, level: float) -> tuple[pd.DataFrame, Bools]:
     """That frame, and which readings the curve gives at several x."""
-    place = _feature_of(model)
+    place = feature_of(model)
     readings, conditions = _readings(model, y)
     wanted = model.target.scale.to_fit(readings)
     found = np.empty((4, len(wanted)))
     for condition in np.unique(conditions).tolist() or [0]:
-        trace = _Trace.of(Along(model, place, condition), level if model.predictive else None)
+        trace = Trace.of(Along(model, place, condition), level if model.predictive else None)
         trace.refuse_turns()
         own = np.flatnonzero(conditions == condition)
         for rows in (own[block] for block in blocks(len(own), len(trace.grid))):
@@ -80,7 +81,7 @@ def inverted(model: ModelDetails, y: Any, level: float) -> tuple[pd.DataFrame, B
 
 def read_back(along: Along, y: Floats) -> Floats:
     """The x of readings that are on the scale of the fit; NaN unless there is exactly one."""
-    trace, x = _Trace.of(along, None), np.full(len(y), np.nan)
+    trace, x = Trace.of(along, None), np.full(len(y), np.nan)
     if trace.flat:
         return x
     for block in blocks(len(y), len(trace.grid)):
@@ -89,7 +90,7 @@ def read_back(along: Along, y: Floats) -> Floats:
     return np.exp(x) if along.column.log else x
 
 
-def _feature_of(model: ModelDetails) -> int:
+def feature_of(model: ModelDetails) -> int:
     """The place of x. A model that has none is refused."""
     if model.target.classes:
         raise TradeoffError("This model predicts classes, which are no readings to invert.")
@@ -167,7 +168,7 @@ def _last(marks: Bools) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class _Trace:
+class Trace:
     """A curve and its band along a grid, on the model's own scales. A step joins two points."""
 
     along: Along
@@ -179,7 +180,7 @@ class _Trace:
     last: int  # the point at the highest standard
 
     @classmethod
-    def of(cls, along: Along, level: float | None) -> "_Trace":
+    def of(cls, along: Along, level: float | None) -> "Trace":
         """The grid ends where the curve is no longer defined."""
         low, high = along.span
         grid = _grid(low, high, along.column.log)

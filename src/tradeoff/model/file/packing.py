@@ -54,6 +54,11 @@ def import_skops() -> Any:
     return skops.io
 
 
+def holds_rows(part: object) -> bool:
+    """Whether a part's own fields are training rows."""
+    return part.at_rows if isinstance(part, KernelBasis) else isinstance(part, NeighborsPredictor)
+
+
 class Packer:
     """Collects the `members` of what it packs."""
 
@@ -82,8 +87,7 @@ class Packer:
         return {"type": kind, "file": name}
 
     def _object(self, value: Any) -> dict[str, Any]:
-        at_rows = isinstance(value, KernelBasis) and value.at_rows
-        self.holds_rows |= at_rows or isinstance(value, NeighborsPredictor)
+        self.holds_rows |= holds_rows(value)
         fields = {f.name: self.pack(getattr(value, f.name)) for f in dataclasses.fields(value)}
         return {"type": self._names[type(value)]} | fields
 

@@ -1,7 +1,8 @@
 """The predictive distribution: prediction + local scale × shape, within the possible values.
 
 The scale follows the noise and the fit's own error. The shape is that of held-out errors over their
-scales (conformal prediction), or Student's t. `present/report/templates/predict.js` repeats this.
+scales (conformal prediction), or Student's t.
+`present/report/templates/calculator/interval.js` repeats this.
 """
 
 from dataclasses import dataclass

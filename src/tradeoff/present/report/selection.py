@@ -10,7 +10,7 @@ from tradeoff.present.plots.diagnosis import learning_panel
 from tradeoff.present.plots.fit import draw_residuals, effect_panel
 from tradeoff.present.plots.layout import Panel
 from tradeoff.present.plots.selection import curve_panel, fit_panel, outcome_panels
-from tradeoff.present.report import answers, measures, notes, tables
+from tradeoff.present.report import answers, commands, measures, notes, tables
 from tradeoff.present.report.page import image, write_page
 from tradeoff.present.report.rows import renumbered, without_rows
 from tradeoff.present.report.slider import slider
@@ -75,7 +75,9 @@ def write_report(
         slider=steps,
         inputs=sorted(range(len(columns)), key=lambda place: ranks.get(columns[place], 0)),
         settings=({"command": command} if command else {}) | exhibits.settings,
+        command=command,
         answers=answers,
+        commands=commands,
         measures=measures,
         tables=tables,
         shares_of=shares,

@@ -61,6 +61,9 @@ class ReportExhibits:
     worst: WorstRows | None
     calculator: dict[str, Any] | None  # the model as the page's script reads it
     no_calculator: str  # why it is missing, or ''
+    chances: dict[str, Any] | None  # of the held-out rows' classes, packed likewise
+    foreign: bool  # whether the model holds the user's own estimator
+    exposure: str  # the name of its column, or '' if the model has none
     formulas: dict[str, str]  # by the name of the notation
     no_formula: str  # why a formula is missing, or ''
     addresses: dict[str, str]  # the cell from which the Excel formula reads each feature

@@ -1,0 +1,90 @@
+// The forms in which a reader tries the model: from a row to its prediction, and from a reading to x.
+
+// Whether this code gives the answers that the model gave when the page was written.
+function passesTrials(model) {
+  const pairs = model.trials.flatMap((trial) => {
+    const means = predictValues(model, trial.values), found = [means, boundsOf(model, trial.values, means, model.level, 1)].flat(2);
+    return [trial.means, trial.bounds ?? []].flat(2).map((expected, k) => [expected, found[k]]);
+  });
+  const typical = Math.max(...[model.trials[0].means, model.trials[0].bounds ?? []].flat(2).filter(Number.isFinite).map(Math.abs));
+  return pairs.every(([expected, found]) => !Number.isFinite(expected) || Math.abs(found - expected) <= 1e-6 * (Math.abs(expected) + typical));
+}
+
+function startCalculator(model) {
+  const form = document.querySelector("#calculator"), { exposure: exposureField, level: levelField, explained } = form.elements;
+  const fields = model.columns.map((_, place) => form.querySelector(`#input-${place}`));
+  const result = form.querySelector("output"), why = form.querySelector("#why");
+
+  function readRow() {
+    const unread = model.columns.map((column, place) => fault(column, fields[place])).find(Boolean);
+    const exposure = exposureField ? exposureField.valueAsNumber : 1;
+    if (unread || !(exposure > 0)) return { refusal: unread || `${model.exposure} must be a number above 0.` };
+    const values = model.columns.map((column, place) => read(column, fields[place]));
+    const fitted = predictValues(model, values), level = Number(levelField?.value);
+    const finite = [fitted, boundsOf(model, values, fitted, level, exposure)].flat(2).every((each) => Number.isFinite(inOwnUnits(model, each) * exposure));
+    return finite ? { values, fitted, level, exposure } : { refusal: "The model has no prediction here: these inputs lie too far from the table." };
+  }
+
+  function answer(row) {
+    const parts = model.classes.length ? classAnswer(model, row.fitted) : model.targets.flatMap((_, target) => numberAnswer(model, target, row));
+    const cautions = model.columns.map((_, place) => caution(model, place, row.values)).filter(Boolean);
+    return cautions.length ? [...parts, warning(`${cautions.join(" ")} Treat this prediction as a guess.`)] : parts;
+  }
+
+  function explain(row) {
+    const output = explained?.value === "" ? decide(row.fitted, model.costs) : Number(explained?.value ?? 0);
+    const cells = fields.map((field) => field.selectedOptions?.[0].textContent ?? (field.value.replace("T", " ") || "(empty)"));
+    why.querySelector("h3").textContent = model.classes.length ? `Why this chance of ${model.classes[output]}?` : `Why this prediction${explained ? ` of ${model.targets[output]}` : ""}?`;
+    why.querySelector("div").replaceChildren(...reasonSteps(model, output, row, cells));
+  }
+
+  function update() {
+    const row = readRow();
+    result.replaceChildren(...(row.refusal ? [warning(row.refusal)] : answer(row)));
+    if (why) why.hidden = Boolean(row.refusal);
+    if (row.refusal) return;
+    if (why) explain(row);
+    model.columns.forEach((column, place) => {
+      if (!isChoice(column)) form.querySelector(`#range-${place}`).textContent = rangeHint(column, rangeOf(model, place, row.values));
+    });
+  }
+
+  function reset() {
+    model.columns.forEach((column, place) => (fields[place].value = typed(column, column.typical)));
+    if (exposureField) exposureField.value = Number(model.typical_exposure.toPrecision(6));
+    update();
+  }
+
+  reset();
+  form.querySelector("button").addEventListener("click", reset);
+  document.addEventListener("costs", ({ detail }) => {
+    model.costs = detail;
+    update();
+  });
+  open(form, update);
+}
+
+function startInverse(model) {
+  const form = document.querySelector("#inverse"), { reading, condition, level } = form.elements;
+  const traces = remembered((own) => remembered((share) => traceOf(model, own, share)));
+
+  function answer() {
+    const own = Number(condition?.value ?? 0), { refusal } = model.inverse.traces[own], share = Number(level?.value);
+    if (refusal) return [warning(refusal)];
+    if (reading.validity.badInput) return [warning("The reading is not a number.")];
+    return reading.value ? inverseAnswer(model, traces(own)(share), reading.valueAsNumber, share) : [line("Type a reading.")];
+  }
+
+  const update = () => form.querySelector("output").replaceChildren(...answer());
+  reading.value = Number(inOwnUnits(model, model.trials[0].means[0]).toPrecision(4));
+  if (condition) condition.value = model.columns.find((column) => column.conditions).typical;
+  update();
+  open(form, update);
+}
+
+unpacked("model-data").then((model) => {
+  const failure = "The calculator cannot run here, as this browser does not reproduce the model's own answers. Use the commands below.";
+  if (!passesTrials(model)) return document.querySelector("#no-calculator").replaceChildren(failure);
+  startCalculator(model);
+  if (model.inverse) startInverse(model);
+});
