@@ -22,7 +22,7 @@ from tradeoff.model.predictive.shapes import Skewed, StudentT
 pytestmark = pytest.mark.usefixtures("undrawn")
 
 # Sets each field by its label as typing would, and reads the answer back.
-TYPE = """([rows, level]) => rows.map(row => {
+TYPE = """([rows, level]) => Array.fromAsync(rows, async row => {
   const form = document.querySelector("#calculator");
   for (const label of form.querySelectorAll(".field label")) {
     const field = label.control, text = row[label.textContent], options = [...field.options ?? []];
@@ -31,6 +31,7 @@ TYPE = """([rows, level]) => rows.map(row => {
   }
   if (form.level) form.level.value = level;
   form.dispatchEvent(new Event("input"));
+  while (form.querySelector("[aria-busy=true]")) await new Promise(done => setTimeout(done, 20));
   const read = (name) => [...form.querySelectorAll(`data.${name}`)].map(each => Number(each.value));
   const classes = [...form.querySelectorAll(".chance > :first-child")].map(c => c.textContent);
   const steps = [...form.querySelectorAll("li.reason")];

@@ -1,5 +1,7 @@
 // The forms in which a reader tries the model: from a row to its prediction, and from a reading to x.
 
+const NOTICED = 150; // milliseconds
+
 // Whether this code gives the answers that the model gave when the page was written.
 function passesTrials(model) {
   const pairs = model.trials.flatMap((trial) => {
@@ -38,12 +40,26 @@ function startCalculator(model) {
     why.querySelector("div").replaceChildren(...reasonSteps(model, output, row, cells));
   }
 
+  // Reasons take hundreds of predictions. Where that would hold up typing, they wait for a pause.
+  let waiting, took = 0;
+  function explainSoon(row) {
+    const now = () => {
+      const start = performance.now();
+      explain(row);
+      [took, why.ariaBusy] = [performance.now() - start, "false"];
+    };
+    why.ariaBusy = "true";
+    if (took < NOTICED) now();
+    else waiting = setTimeout(now, 2 * NOTICED);
+  }
+
   function update() {
     const row = readRow();
+    clearTimeout(waiting);
     result.replaceChildren(...(row.refusal ? [warning(row.refusal)] : answer(row)));
     if (why) why.hidden = Boolean(row.refusal);
     if (row.refusal) return;
-    if (why) explain(row);
+    if (why) explainSoon(row);
     model.columns.forEach((column, place) => {
       if (!isChoice(column)) form.querySelector(`#range-${place}`).textContent = rangeHint(column, rangeOf(model, place, row.values));
     });
