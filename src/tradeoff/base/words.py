@@ -14,7 +14,7 @@ def number(value: Any, digits: int = 3) -> str:
         return "-"
     if isinstance(value, bool) or not isinstance(value, float):
         return str(value)
-    if value == 0 or not 1e-4 <= abs(value) < 1e7:
+    if value == 0 or not 1e-4 <= abs(value) < 1e12:
         return f"{value:.{digits}g}"
     places = digits - 1 - math.floor(math.log10(abs(value)))
     return f"{value:,.{max(places, 0)}f}"

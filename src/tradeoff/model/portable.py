@@ -12,6 +12,7 @@ import numpy as np
 from tradeoff.base.arithmetic import CONSTANTS, operands, operation
 from tradeoff.base.deferred import resolved
 from tradeoff.base.errors import TradeoffError
+from tradeoff.data.columns.column import Column
 from tradeoff.data.encoding.calendar import CalendarTerm
 from tradeoff.data.encoding.encoder import Encoder
 from tradeoff.families.curve.equation import parsed
@@ -110,7 +111,7 @@ def _columns(model: ModelDetails) -> list[Plain]:
         {
             "name": column.name,
             "kind": column.kind,
-            "labels": [*column.levels, *column.pooled],
+            "choices": _choices(column),
             "common": len(column.levels),  # the rest share one indicator
             "timed": column.kind == "date" and _timed(model, index),
             "zone": column.zone,
@@ -122,6 +123,12 @@ def _columns(model: ModelDetails) -> list[Plain]:
         }
         for index, column in enumerate(columns)
     ]
+
+
+def _choices(column: Column) -> list[tuple[int, str]]:
+    """Each category's code and label, in the order to list them."""
+    labels = *column.levels, *column.pooled
+    return [(code, labels[code] or "(empty)") for code in column.in_order(range(len(labels)))]
 
 
 def _timed(model: ModelDetails, column: int) -> bool:
