@@ -2,6 +2,7 @@
 
 NAME = "<script>document.title='run'</script> $\\x$ {{ 1 }}"
 UNFOLD = "document.querySelectorAll('details').forEach(each => each.open = true)"
+COMPLAINTS = []  # of pages' scripts, which may come long after loading; see present/conftest.py
 
 
 def opened(browser, path, **options):
@@ -12,10 +13,11 @@ def loaded(page, path):
     """The page, which must load nothing else and log nothing."""
     events = []
     page.on("request", lambda sent: events.append(sent.url))
-    page.on("pageerror", events.append)
-    page.on("console", events.append)
+    page.on("pageerror", COMPLAINTS.append)
+    page.on("console", COMPLAINTS.append)
     page.goto(path.as_uri())
     assert events == [path.as_uri()]
+    assert not COMPLAINTS
     return page
 
 

@@ -3,6 +3,7 @@ import shutil
 import warnings
 
 import pytest
+from pages import COMPLAINTS
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -28,6 +29,13 @@ def tab(browser):
     page = browser.new_page()
     yield page
     page.close()
+
+
+@pytest.fixture(autouse=True)
+def no_script_fails():
+    COMPLAINTS.clear()
+    yield
+    assert not COMPLAINTS
 
 
 @pytest.fixture

@@ -1,17 +1,22 @@
 """The report's calculator, typed into in a browser, against the model's own methods."""
 
+import base64
+import json
+import re
 import warnings
+import zlib
 
 import numpy as np
 import pandas as pd
 import pytest
-from calculator_cases import BANDS, CASES, TREES, numbers
+from calculator_cases import BANDS, BLEND, CASES, TREES, numbers, wide
 from numpy.testing import assert_allclose
 from pages import loaded, opened, ready
 from samples import FAMILIES
 
 import tradeoff
 from tradeoff import (
+    Forest,
     Polynomial,
     Ridge,
 )
@@ -157,12 +162,46 @@ def test_it_works_by_keyboard_and_says_what_it_cannot_read(browser, tmp_path, li
     assert f"{line.predict([12.5])[0]:.2f}" in page.inner_text("output")
     assert f"{low:.2f} to {high:.2f}" in page.inner_text("output")
     page.keyboard.type("e")
-    assert page.inner_text("output") == "dose is not a number."
+    assert page.inner_text("output") == "dose is not a number. Write it like 1234.5."
     page.keyboard.type("307")
     assert "too far" in page.inner_text("output")
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     assert page.inner_text("output") == at_first
+
+
+def test_a_decimal_comma_is_read_unless_it_may_separate_thousands(tab, tmp_path, line):
+    line.report(tmp_path / "r.html", diagnose=False)
+    page = ready(loaded(tab, tmp_path / "r.html"))
+    for text, value in {
+        "12,5": 12.5,
+        " 0,125": 0.125,
+        "−1,5e-1": -0.15,
+        "1234,567": 1234.567,
+    }.items():
+        page.fill("#input-0", "")
+        page.keyboard.type(text)
+        shown = float(page.get_attribute("data.prediction", "value"))
+        assert shown == pytest.approx(line.predict([value])[0])
+    for text in "1,250", "1,250.5", "0x10":
+        page.fill("#input-0", text)
+        assert page.inner_text("#calculator output").startswith("dose is not a number")
+
+
+@pytest.mark.parametrize("family", [BLEND, Forest(5, 3), Forest(5, 1)])
+def test_the_page_holds_no_targets_and_few_cells(tmp_path, family):
+    X, y, _, _ = wide(family, 3)
+    chosen = tradeoff.select(X, y, family, cv=2, outer=2)
+    chosen.report(tmp_path / "r.html", diagnose=False)
+    held = re.search('id="model-data">(.*?)</script>', (tmp_path / "r.html").read_text("utf-8"))
+    assert bool(held) == (family != Forest(5, 1))
+    if held:
+        numbers = np.frombuffer(zlib.decompress(base64.b64decode(json.loads(held[1])["numbers"])))
+        leaves = 5 * numbers + y.mean()  # as a forest of five keeps them
+        assert (abs(np.subtract.outer(y.values, [*numbers, *leaves])) < 1e-6).any(
+            axis=1
+        ).mean() < 0.05
+        assert 0 < X.isin(numbers).mean(axis=None) < 0.25  # the quantiles that reasons start from
 
 
 def test_a_logged_input_starts_in_the_users_units_and_must_be_above_0(browser, tmp_path):
@@ -200,7 +239,9 @@ def test_every_family_has_one_unless_its_file_holds_rows(tab, tmp_path, family):
         assert not page.locator("#model-data").count()
     else:
         shown = ready(page).locator("data.prediction").get_attribute("value")
-        assert float(shown) == pytest.approx(chosen.predict([x[40]])[0])
+        assert float(shown) == pytest.approx(
+            chosen.predict([float(page.input_value("#input-0"))])[0]
+        )
 
 
 def test_the_page_says_why_it_has_none(tmp_path, monkeypatch):
@@ -252,6 +293,20 @@ def test_it_reads_a_calibration_backwards(tab, tmp_path, case):
         expected = chosen.model.invert(given, level).astype(float)
         assert 0 < expected.extrapolated.sum() < 60
         assert_allclose(found, expected, rtol=1e-6, atol=1e-12)
+
+
+def test_both_forms_keep_to_one_condition(tab, tmp_path):
+    X, y, family, _ = CASES["conditions"]()
+    tradeoff.select(X, y, family, cv=2, outer=2).report(tmp_path / "r.html", diagnose=False)
+    page = ready(loaded(tab, tmp_path / "r.html"))
+    before = page.locator("output").all_inner_texts()
+    page.select_option("#input-1", label="d2")
+    assert page.input_value("#condition") == "2"
+    assert not set(page.locator("output").all_inner_texts()) & set(before)
+    page.select_option("#condition", label="d0")
+    assert page.locator("output").all_inner_texts() == before
+    page.fill("#reading", "200")
+    assert page.inner_text("#inverse .big") == "Above the curve"
 
 
 def test_a_curve_that_turns_is_not_read_backwards(tmp_path):

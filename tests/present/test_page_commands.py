@@ -31,25 +31,44 @@ def test_the_python_that_it_gives_runs(tab, tmp_path, monkeypatch, case):
     assert_allclose(names["reasons"], chosen.model.explain(X.head(), **given), atol=1e-9)
 
 
-@pytest.mark.parametrize("saving", [[], ["--save", "my model.tradeoff"]])
-def test_the_commands_that_it_gives_run(tab, tmp_path, monkeypatch, saving):
-    def run(words):
-        monkeypatch.setattr("sys.argv", words)
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    def run(line):
+        monkeypatch.setattr("sys.argv", shlex.split(line))
         with pytest.raises(SystemExit, match=r"^0$"):
             main()
 
     monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.mark.parametrize("saving", ["", "--save 'my model.tradeoff'"])
+def test_the_commands_that_it_gives_run(tab, tmp_path, run, saving):
+    X, y, _, _ = CASES["line"]()
+    X.assign(y=y).to_csv("new.csv", index=False)
+    pd.DataFrame({"y": [1.0]}).to_csv("readings.csv", index=False)
+    run(f"tradeoff select new.csv --target y --curve 4pl --no-diagnosis --report r.html {saving}")
+    commands = loaded(tab, tmp_path / "r.html").locator("#try pre code").text_content()
+    (tmp_path / "r.html").unlink()
+    for line in commands.splitlines():
+        run(line)
+    assert not (tmp_path / "r.html").exists()
+    assert_allclose(pd.read_csv("predicted.csv").prediction, y, atol=0.3)
+    assert pd.read_csv("found.csv").x[0] == pytest.approx(4 * 0.8 / 2.2, rel=0.1)
+
+
+def test_the_option_that_it_gives_sets_the_readers_costs(tab, tmp_path, run):
     X, y, _, _ = classes(2, None)
-    X.rename(columns={NAME: "x"}).assign(y=y).to_csv("new.csv", index=False)
-    options = "--target y --families polynomial --degree 1 --no-diagnosis --report r.html"
-    run(["tradeoff", "select", "new.csv", "--costs", "x=9", *options.split(), *saving])
+    X.rename(columns={NAME: "x"}).assign(y=y.replace("<b>", "it's (1,5]")).to_csv(
+        "new.csv", index=False
+    )
+    command = "tradeoff select new.csv --target y --degree 1 --no-diagnosis --report r.html"
+    run(command)
     page = ready(loaded(tab, tmp_path / "r.html"))
     page.fill("#cost-0", "30")
-    caught = int(page.locator("data.caught").first.get_attribute("value"))
-    for line in page.locator("#try pre code").text_content().splitlines():
-        run(shlex.split(line))
-    assert len(pd.read_csv("predicted.csv")) == len(X)
-    run(shlex.split(page.locator("#costs pre code").text_content()))
+    page.fill("#cost-1", "2,5")
+    expected = page.inner_text("#costs output")
+    run(f"{command} {page.inner_text('#costs pre code')}")
     page = ready(loaded(tab, tmp_path / "r.html"))
-    assert page.input_value("#cost-0") == "30"
-    assert page.inner_text("#costs output").startswith(f"It catches {caught} of 150 '<b>'")
+    assert [page.input_value(f"#cost-{k}") for k in (0, 1)] == ["30", "2.5"]
+    assert page.inner_text("#costs output") == expected

@@ -1,6 +1,7 @@
 """Hyperparameter values as users type them."""
 
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -44,7 +45,7 @@ def values(option: str, text: str, scale: bool) -> "list[float] | tradeoff.Range
 def _by_name(option: str, text: str, example: str, read: Callable[[str], Any]) -> dict[str, Any]:
     """From NAME=VALUE,NAME=VALUE. `read` raises ValueError for a value that it cannot take."""
     found = {}
-    for part in text.split(","):
+    for part in re.findall("([^=]*=[^,]*|.+),?", text) or [text]:  # a name may hold a comma
         name, _, value = (each.strip() for each in part.rpartition("="))
         try:
             if not name or name in found:

@@ -67,8 +67,9 @@ class _ModelPacker(InlinePacker):
     def pack(self, value: Any) -> Any:
         if holds_rows(value):
             raise NotInPageError(
-                "This model predicts from its training rows, and a page must not hold those. Any "
-                "model of the default comparison can do without them."
+                "This model predicts from its training rows, and a page must not hold those. "
+                "The default comparison's models do without them, as do Forest(min_leaf=3) and "
+                "KernelRidge(keep_rows=False)."
             )
         packed = super().pack(value)
         return packed | {"tree": _tree(value)} if isinstance(value, CurvePredictor) else packed
@@ -170,14 +171,14 @@ def _blanks(blanks: Blanks, level: float) -> Plain:
 
 
 def _inverse(model: ModelDetails) -> Plain | None:
-    """Where `invert` looks for x in each condition. None if it would refuse them all."""
+    """How far `invert` looks for x in each condition. None if it would refuse them all."""
     try:
         place = feature_of(model)
     except TradeoffError:
         return None
     conditions = range(model.ranges.shape[1])
     traces = [_trace(Along(model, place, condition)) for condition in conditions]
-    return {"place": place, "traces": traces} if any("grid" in each for each in traces) else None
+    return {"place": place, "traces": traces} if any("reach" in each for each in traces) else None
 
 
 def _trace(along: Along) -> Plain:
@@ -186,7 +187,7 @@ def _trace(along: Along) -> Plain:
         trace.refuse_turns()
     except TradeoffError as error:
         return {"refusal": str(error)}
-    return {"grid": trace.grid, "first": trace.first, "last": trace.last}
+    return {"reach": trace.grid[[0, -1]]}
 
 
 def _trials(model: ModelDetails) -> list[Plain]:

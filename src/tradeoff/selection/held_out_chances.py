@@ -1,7 +1,7 @@
 """The held-out probabilities of classes, from which a page counts the mistakes at any costs.
 
-`present/report/templates/calculator/costs.js` reads them. No cell of the features goes with them,
-and they are sorted, so none can be matched with its row.
+`present/report/templates/calculator/costs.js` reads them. Each has its row's class and weight,
+but none of its features.
 """
 
 from typing import Any

@@ -72,6 +72,7 @@ class TreesPredictor:
     offset: Floats
     ranked: tuple[Ranked, ...] = ()
     categories: CategorySplits | None = None
+    at_rows: bool = False  # whether leaves are single rows, whose cells the splits close in on
 
     @classmethod
     def of(cls, path: "TreesPath", trees: Sequence[Tree], offset: Floats) -> "TreesPredictor":

@@ -1,7 +1,7 @@
 """Random forests."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -41,7 +41,7 @@ class Forest(Family):
     trees
         Their number. Left out, it is 100: `select` compares smaller forests, then grows this one.
     min_leaf
-        The fewest rows in a leaf.
+        The fewest rows in a leaf. With 1, the training rows can be read from the model.
     max_features
         The share of the columns among which each split chooses.
 
@@ -144,4 +144,5 @@ class ForestFits:
             )
             for tree in self.trees[:size]
         ]
-        return TreesPredictor.of(path, trees, path.offset)
+        at_rows = bool(path.candidates[0]["min_leaf"] == 1)
+        return replace(TreesPredictor.of(path, trees, path.offset), at_rows=at_rows)

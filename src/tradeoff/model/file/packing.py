@@ -19,6 +19,7 @@ from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.families.foreign.predictors import EstimatorPredictor
 from tradeoff.families.kernel.basis import KernelBasis
 from tradeoff.families.neighbors import NeighborsPredictor
+from tradeoff.families.trees.ensemble import TreesPredictor
 from tradeoff.model.file.stored_types import TYPES
 
 ESTIMATOR_SUFFIX = ".skops"
@@ -55,8 +56,10 @@ def import_skops() -> Any:
 
 
 def holds_rows(part: object) -> bool:
-    """Whether a part's own fields are training rows."""
-    return part.at_rows if isinstance(part, KernelBasis) else isinstance(part, NeighborsPredictor)
+    """Whether training rows can be read from a part's own fields."""
+    if isinstance(part, KernelBasis | TreesPredictor):
+        return part.at_rows
+    return isinstance(part, NeighborsPredictor)
 
 
 class Packer:

@@ -5,28 +5,32 @@ import shlex
 from tradeoff.present.summaries.report import ReportExhibits
 
 _MODEL = "model.tradeoff"
+_OUTPUTS = "--save", "--report", "--plot", "--kind"
 
 
-def without(command: str, option: str) -> tuple[str, str | None]:
-    """The command line less an option that takes a value, and that value if it was given."""
-    words, kept, value = iter(shlex.split(command)), [], None
+def _without_outputs(command: str) -> tuple[str, str | None]:
+    """The command line less the files that it wrote, and the model's file if that was one."""
+    words, kept, written = iter(shlex.split(command)), [], {}
     for word in words:
-        name, joined, rest = word.partition("=")
-        if name == option:
-            value = rest if joined else next(words, None)
+        option, joined, value = word.partition("=")
+        if option in _OUTPUTS:
+            written[option] = value if joined else next(words, None)
         else:
             kept.append(word)
-    return shlex.join(kept), value
+    return shlex.join(kept), written.get("--save")
 
 
 def to_predict(exhibits: ReportExhibits, command: str | None) -> str:
     """For the shell if a `command` made the selection, and else for Python."""
     classes = exhibits.outcomes.classes
     if command:
-        saved = without(command, "--save")[1]
-        saving = "" if saved else f"{command} --save {_MODEL}\n"
-        options = f"{'' if classes else '--interval 0.9 '}--explain --output predicted.csv"
-        return f"{saving}tradeoff predict {shlex.quote(saved or _MODEL)} new.csv {options}"
+        selecting, saved = _without_outputs(command)
+        predicting = f"tradeoff predict {shlex.quote(saved or _MODEL)}"
+        options = "--explain" if classes else "--interval 0.9 --explain"
+        lines = [] if saved else [f"{selecting} --save {_MODEL}"]
+        lines.append(f"{predicting} new.csv {options} --output predicted.csv")
+        lines += [f"{predicting} readings.csv --invert --output found.csv"] * exhibits.invertible
+        return "\n".join(lines)
     given = f"new, exposure=new[{exhibits.exposure!r}]" if exhibits.exposure else "new"
     return "\n".join(
         [
@@ -36,5 +40,6 @@ def to_predict(exhibits: ReportExhibits, command: str | None) -> str:
             f"model.predict({given})",
             "model.predict_proba(new)" if classes else f"model.interval({given})",
             f"model.explain({given})",
+            *['model.invert(tradeoff.read_table("readings.csv"))'] * exhibits.invertible,
         ]
     )

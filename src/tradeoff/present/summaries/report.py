@@ -68,3 +68,8 @@ class ReportExhibits:
     no_formula: str  # why a formula is missing, or ''
     addresses: dict[str, str]  # the cell from which the Excel formula reads each feature
     settings: dict[str, Any]  # for a reader who would repeat the run
+
+    @property
+    def invertible(self) -> bool:
+        """Whether the calculator reads the model backwards."""
+        return bool(self.calculator and self.calculator["tree"]["inverse"])

@@ -10,8 +10,8 @@ const decide = (chances, costs) => argmax(chances.map((each, k) => each * (costs
 function classAnswer(model, chances) {
   const order = [...chances.keys()].sort((a, b) => chances[b] - chances[a]).slice(0, MOST_CLASSES);
   const lines = order.map((k) => element("span", "chance", line(model.classes[k]), meter(0, chances[k]), figure("probability", chances[k], chance(chances[k]))));
-  const rule = new Set(model.costs).size > 1 ? "Least costly" : "Likeliest";
-  return [element("span", "quiet", `${rule} ${model.targets[0]}`), element("strong", "big", model.classes[decide(chances, model.costs)]), ...lines];
+  const title = new Set(model.costs).size > 1 ? `Predicted ${model.targets[0]}, given the costs` : `Predicted ${model.targets[0]}`;
+  return [element("span", "quiet", title), element("strong", "big", model.classes[decide(chances, model.costs)]), ...lines];
 }
 
 function numberAnswer(model, target, { values, fitted, level, exposure }) {
@@ -20,7 +20,7 @@ function numberAnswer(model, target, { values, fitted, level, exposure }) {
   const size = whole ? Math.abs(mean) : sizeFor(mean, bounds);
   const parts = [element("span", "quiet", `Predicted ${model.targets[target]}`), element("strong", "big", figure("prediction", mean, written(mean, size)))];
   if (!bounds) return parts;
-  parts.push(line(`In ${Math.round(100 * level)} of 100 such rows, the true value lies from `, range("", bounds, whole ? 0 : size), "."));
+  parts.push(line(`In ${Math.round(100 * level)} of 100 such rows, the observed value will lie from `, range("", bounds, whole ? 0 : size), "."));
   if (!model.exposure) return parts;
   const long = LONG_RUN * model.predictive[target].scale.variance.tested_exposure;
   const lasting = boundsOf(model, values, fitted, level, long)[target].map((end) => end / long), rateSize = sizeFor(fitted[target], lasting);
@@ -30,7 +30,7 @@ function numberAnswer(model, target, { values, fitted, level, exposure }) {
     element("span", "quiet", `Rate for each unit of ${model.exposure}`),
     element("strong", "big", figure("rate", fitted[target], written(fitted[target], rateSize))),
     line("As far as the table shows, its long-run rate lies from ", range("rate-", lasting, rateSize), "."),
-    element("span", "quiet", "At this exposure, chance can make it seem anything from ", range("seen-", seen, sizeFor(fitted[target], seen)), "."),
+    ...(seen[1] ? [element("span", "quiet", "At this exposure, the observed rate will lie from ", range("seen-", seen, sizeFor(fitted[target], seen)), ".")] : []),
   ];
 }
 
@@ -47,7 +47,7 @@ function reasonSteps(model, output, { values, exposure }, cells) {
   const lowest = Math.min(...ends), width = Math.max(...ends) - lowest, along = (value) => (width ? (value - lowest) / width : 0.5);
   const [factor, unit] = model.classes.length ? [100, "%"] : [1, ""];
   const size = model.classes.length ? 10 : Math.max(width, Math.abs(baseline) * 1e-6);
-  const row = (name, bar, className, value, sign) => element("li", className, line(name), bar, figure(className, value, written(factor * value, size, sign) + unit));
+  const row = (name, bar, className, value, sign) => element("li", className, line(name), bar, figure(className, value, written(factor * value, size, sign) + (sign ? "" : unit)));
   const end = (name, className, value) => row(name, meter(along(value), along(value), "mark"), className, value);
   const list = element(
     "ol",
@@ -65,13 +65,13 @@ function inverseAnswer(model, trace, reading, level) {
   const y = model.log_y ? Math.log(Math.max(reading, 0)) : reading, { x, count } = solve(trace, y);
   const [low, high] = trace.band ? inverseInterval(trace, y).map(own) : [NaN, NaN], reached = !Number.isNaN(x);
   const size = sizeFor(reached ? own(x) : Number.isFinite(high) ? high : low, [low, high]);
-  const parts = [element("span", "quiet", `Estimated ${column.name}`), element("strong", "big", reached ? figure("x", own(x), written(own(x), size)) : "None")];
+  const parts = [element("span", "quiet", `Estimated ${column.name}`), element("strong", "big", reached ? figure("x", own(x), written(own(x), size)) : `${y > trace.curve[trace.first] ? "Above" : "Below"} the curve`)];
   const end = (name, value) => element("b", "", figure(name, value, written(value, size))), start = `At ${Math.round(100 * level)}%, ${column.name} `;
   if (Number.isFinite(low) && Number.isFinite(high)) parts.push(line(`${start}lies from `, range("", [low, high], size), "."));
   else if (Number.isFinite(low)) parts.push(line(`${start}is `, end("low", low), " or more. The curve sets no upper limit."));
   else if (Number.isFinite(high)) parts.push(line(`${start}is `, end("high", high), " or less. The curve sets no lower limit."));
   else if (!Number.isNaN(low)) parts.push(line(`${start}could be anything.`));
-  if (!reached) parts.push(warning("The curve never gives this reading."));
+  if (!reached) parts.push(warning(`The curve never gives this reading${Number.isNaN(low) ? "" : ", though noise could"}. Measure again within the table's range.`));
   else if (!count) parts.push(warning(`This lies outside the table's range of ${column.name}. Treat it as a guess.`));
   else if (count > 1) parts.push(warning("The curve gives this reading more than once. This is the middle one, and the interval spans them all."));
   return parts;

@@ -22,7 +22,6 @@ function startCosts(held) {
   const form = document.querySelector("#costs"), { threshold, slider } = form.elements, { classes, flagged } = held;
   const fields = classes.map((_, k) => form.querySelector(`#cost-${k}`)), result = form.querySelector("output");
   const count = (className, value) => figure(className, value, value.toLocaleString("en"));
-  const short = (value) => Number(value.toPrecision(6));
 
   function showCounts(counts) {
     form.querySelectorAll("tbody tr").forEach((row, k) => {
@@ -41,43 +40,42 @@ function startCosts(held) {
 
   // The option or the call that makes these costs the model's own.
   function kept(costs) {
-    const given = [...costs.keys()].filter((k) => costs[k] !== 1 || k === argmax(costs));
-    if (!form.dataset.command || given.some((k) => classes[k].includes(","))) {
-      return `chosen = chosen.with_costs({${given.map((k) => `${held.literals[k]}: ${costs[k]}`).join(", ")}})`;
-    }
-    return `${form.dataset.command} --costs='${given.map((k) => `${classes[k]}=${costs[k]}`).join(",").replaceAll("'", "'\\''")}'`;
+    const given = [...costs.keys()].filter((k) => costs[k] !== 1);
+    if ("option" in form.dataset) return `--costs='${given.map((k) => `${classes[k]}=${costs[k]}`).join(",").replaceAll("'", "'\\''")}'`;
+    return `chosen = chosen.with_costs({${given.map((k) => `${held.literals[k]}: ${costs[k]}`).join(", ")}})`;
   }
 
-  // Moving the threshold sets the costs that give it, the smaller of which is 1.
-  function fromThreshold(percent) {
-    const ratio = 100 / percent - 1;
-    fields[flagged].value = short(Math.max(ratio, 1));
-    fields[1 - flagged].value = short(Math.max(1 / ratio, 1));
-  }
-
-  function refusal(moved) {
-    if (threshold && moved === threshold && !(threshold.valueAsNumber > 0 && threshold.valueAsNumber < 100)) return "The threshold lies between 0 and 100%.";
-    return fields.every((field) => field.valueAsNumber > 0) ? "" : "Each cost must be a number above 0.";
+  // Moving the threshold changes the cost of missing its class alone, so that costs keep their unit.
+  function followThreshold(percent) {
+    if (!(percent > 0 && percent < 100)) return "The threshold lies between 0 and 100%.";
+    const other = numberIn(fields[1 - flagged]);
+    if (other > 0) fields[flagged].value = plainly(other * (100 / percent - 1), 6);
   }
 
   function update({ target: moved } = {}) {
-    const byThreshold = moved && [threshold, slider].includes(moved);
-    if (byThreshold && moved.valueAsNumber > 0 && moved.valueAsNumber < 100) fromThreshold(moved.valueAsNumber);
-    const refused = refusal(moved), costs = fields.map((field) => field.valueAsNumber);
-    form.classList.toggle("stale", Boolean(refused));
-    if (refused) return result.replaceChildren(warning(refused));
+    const percent = moved && [threshold, slider].includes(moved) ? numberIn(moved) : undefined;
+    const outside = percent !== undefined && followThreshold(percent), costs = fields.map(numberIn);
+    const refusal = outside || (costs.every((cost) => cost > 0 && cost < Infinity) ? "" : "Each cost must be a number above 0.");
+    form.classList.toggle("stale", Boolean(refusal));
+    if (refusal) return result.replaceChildren(warning(refusal));
     for (const field of [threshold, slider]) {
-      if (field && field !== moved) field.value = byThreshold ? moved.value : Number(((100 * costs[1 - flagged]) / sum(costs)).toPrecision(4));
+      if (field && field !== moved) field.value = percent ?? plainly((100 * costs[1 - flagged]) / sum(costs), 4);
     }
     const found = tally(held, costs);
     showCounts(found.counts);
     result.replaceChildren(sentence(found));
+    form.querySelector("#kept").hidden = costs.every((cost) => cost === 1);
     form.querySelector("pre code").textContent = kept(costs);
     document.dispatchEvent(new CustomEvent("costs", { detail: costs }));
   }
 
-  fields.forEach((field, k) => (field.value = held.costs[k]));
-  update();
+  function reset() {
+    fields.forEach((field, k) => (field.value = held.costs[k]));
+    update();
+  }
+
+  reset();
+  form.elements.again.addEventListener("click", reset);
   open(form, update);
 }
 

@@ -19,7 +19,7 @@ function startCalculator(model) {
 
   function readRow() {
     const unread = model.columns.map((column, place) => fault(column, fields[place])).find(Boolean);
-    const exposure = exposureField ? exposureField.valueAsNumber : 1;
+    const exposure = exposureField ? numberIn(exposureField) : 1;
     if (unread || !(exposure > 0)) return { refusal: unread || `${model.exposure} must be a number above 0.` };
     const values = model.columns.map((column, place) => read(column, fields[place]));
     const fitted = predictValues(model, values), level = Number(levelField?.value);
@@ -36,7 +36,7 @@ function startCalculator(model) {
   function explain(row) {
     const output = explained?.value === "" ? decide(row.fitted, model.costs) : Number(explained?.value ?? 0);
     const cells = fields.map((field) => field.selectedOptions?.[0].textContent ?? (field.value.replace("T", " ") || "(empty)"));
-    why.querySelector("h3").textContent = model.classes.length ? `Why this chance of ${model.classes[output]}?` : `Why this prediction${explained ? ` of ${model.targets[output]}` : ""}?`;
+    why.querySelector("h3").textContent = model.classes.length ? `Why this probability of '${model.classes[output]}'?` : `Why this prediction${explained ? ` of ${model.targets[output]}` : ""}?`;
     why.querySelector("div").replaceChildren(...reasonSteps(model, output, row, cells));
   }
 
@@ -66,8 +66,9 @@ function startCalculator(model) {
   }
 
   function reset() {
-    model.columns.forEach((column, place) => (fields[place].value = typed(column, column.typical)));
-    if (exposureField) exposureField.value = Number(model.typical_exposure.toPrecision(6));
+    const typical = model.columns.map((column) => column.typical);
+    model.columns.forEach((column, place) => setTypical(column, fields[place], rangeOf(model, place, typical)));
+    if (exposureField) exposureField.value = plainly(model.typical_exposure, 6);
     update();
   }
 
@@ -87,13 +88,27 @@ function startInverse(model) {
   function answer() {
     const own = Number(condition?.value ?? 0), { refusal } = model.inverse.traces[own], share = Number(level?.value);
     if (refusal) return [warning(refusal)];
-    if (reading.validity.badInput) return [warning("The reading is not a number.")];
-    return reading.value ? inverseAnswer(model, traces(own)(share), reading.valueAsNumber, share) : [line("Type a reading.")];
+    const y = numberIn(reading);
+    if (y === null) return [warning(notANumber("The reading"))];
+    return Number.isNaN(y) ? [line("Type a reading.")] : inverseAnswer(model, traces(own)(share), y, share);
   }
 
   const update = () => form.querySelector("output").replaceChildren(...answer());
-  reading.value = Number(inOwnUnits(model, model.trials[0].means[0]).toPrecision(4));
-  if (condition) condition.value = model.columns.find((column) => column.conditions).typical;
+  reading.value = plainly(inOwnUnits(model, model.trials[0].means[0]), 4);
+  if (condition) {
+    // Both forms are for one condition, so that no reading goes through another's curve unseen.
+    const other = document.querySelector(`#input-${model.columns.findIndex((column) => column.conditions)}`);
+    const follow = () => {
+      condition.value = other.value;
+      update();
+    };
+    for (const event of ["input", "click"]) other.form.addEventListener(event, follow);
+    condition.addEventListener("input", () => {
+      other.value = condition.value;
+      other.form.dispatchEvent(new Event("input"));
+    });
+    follow();
+  }
   update();
   open(form, update);
 }

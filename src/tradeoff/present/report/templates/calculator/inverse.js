@@ -10,9 +10,20 @@ function bisect(still, start, stop) {
   return stop;
 }
 
+// _grid, as far as the curve is defined.
+function gridOf(low, high, logged, [start, stop]) {
+  const evenly = (from, to, count) => Array.from({ length: count - 1 }, (_, k) => from + ((to - from) * k) / (count - 1)).concat(to);
+  const byFactors = (from, to, count) => evenly(Math.log(from), Math.log(to), count).map(Math.exp);
+  const span = high - low, outward = byFactors(1e-3 * span, 1e6 * span, 250);
+  const points = [start, stop, ...evenly(low, high, 401), ...outward.flatMap((far) => [low - far, high + far])];
+  if (low >= 0 && !logged) points.push(0, ...byFactors(1e-12 * (low || span), low || span, 100).slice(0, -1), ...byFactors(low || span / 401, high, 401).slice(1, -1));
+  return [...new Set(points)].filter((x) => start <= x && x <= stop).sort((a, b) => a - b);
+}
+
 // Trace.of
 function traceOf(model, condition, level) {
-  const { place, traces } = model.inverse, { grid, first, last } = traces[condition];
+  const { place, traces } = model.inverse, ends = model.ranges.map((each) => each[condition][place]);
+  const grid = gridOf(...ends, model.columns[place].log, traces[condition].reach), [first, last] = ends.map((end) => grid.indexOf(end));
   const valuesAt = (x) => model.columns.map((_, k) => (k === place ? x : condition));
   const curveAt = (x) => predictValues(model, valuesAt(x))[0];
   const bandAt = (x) => {

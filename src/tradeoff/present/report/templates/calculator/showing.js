@@ -17,11 +17,11 @@ function figure(className, value, text) {
 // To the decimal place at which a number of this size has three digits.
 function written(value, size, signDisplay = "negative") {
   const places = size > 0 ? 2 - Math.floor(Math.log10(size)) : 0;
-  if (value && (places > 10 || Math.abs(value) >= 1e15)) {
+  if (value && (places > 6 || Math.abs(value) >= 1e15)) {
     const sign = value > 0 && signDisplay !== "negative" ? "+" : "";
     return sign + value.toExponential(clip(places + Math.floor(Math.log10(Math.abs(value))), 2, 15));
   }
-  const digits = value || places <= 10 ? Math.max(places, 0) : 0;
+  const digits = value || places <= 6 ? Math.max(places, 0) : 0;
   return value.toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits, signDisplay });
 }
 
@@ -46,6 +46,23 @@ function meter(from, to, className = "") {
   const bar = element("i", className);
   Object.assign(bar.style, { marginLeft: `${100 * from}%`, width: `${100 * (to - from)}%` });
   return Object.assign(element("span", "meter", bar), { ariaHidden: "true" });
+}
+
+// NaN if the field is empty, and null if it holds no number. A decimal comma is taken, unless it may
+// separate thousands. A browser's own field for numbers would drop the comma without a word.
+function numberIn(field) {
+  const text = field.value.trim().replaceAll("−", "-");
+  if (!text) return NaN;
+  const plain = /^[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?$/i.test(text) && !/^[-+]?[1-9]\d{0,2},\d{3}$/.test(text);
+  return plain ? Number(text.replace(",", ".")) : null;
+}
+
+const notANumber = (name) => `${name} is not a number. Write it like 1234.5.`;
+
+// To at most these digits, for a field.
+function plainly(value, digits) {
+  const rounded = Number(value.toPrecision(digits));
+  return rounded && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
 }
 
 // Opens a form that has found that it can run, in place of the note that says otherwise.
