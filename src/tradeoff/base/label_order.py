@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from tradeoff.base.names import natural_order
+from tradeoff.base.timeline import UNITS
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
@@ -38,11 +39,39 @@ _SCALES = (
 _NO_ANSWER = {"", "(empty)", "other", "(other)", "unknown", "missing", "na", "n/a", "don't know"}
 _NOTHING = {"none", "no", "never", "zero"}
 _BELOW = re.compile(r"<=?|≤|-inf|\b(?:under|below|(?:less|fewer) than|up to|or less|and under)\b")
-_ABOVE = re.compile(r">=?|≥|\+|\b(?:over|above|(?:more|greater) than|or more|and over|at least)\b")
-_NUMBER = re.compile(r"(?:(?<![\w%)])-)?(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?")
-_MULTIPLES = {"k": 1e3, "thousand": 1e3, "million": 1e6}
-_DAYS = {"min": 1 / 1440, "minute": 1 / 1440, "h": 1 / 24, "hr": 1 / 24, "hour": 1 / 24, "day": 1}
-_DAYS |= {"week": 7, "month": 30.4, "year": 365, "yr": 365}
+_ABOVE = re.compile(
+    r">=?|≥|(?<![0-9]e)\+|\b(?:over|above|(?:more|greater) than|or more|and over|at least)\b"
+)
+_NUMBER = re.compile(
+    r"(?:(?<![\w%)])-)?"
+    r"(?:(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<![\w.])\.[0-9]+)"
+    r"(?:e[-+]?[0-9]+)?"
+)
+_SMALL = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "μ": 1e-6, "mc": 1e-6, "m": 1e-3}
+_SMALL |= {"c": 1e-2, "d": 1e-1, "": 1.0, "k": 1e3}
+_LARGE = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
+_SHORT_TIMES = {"y": "year", "yr": "year", "mo": "month", "w": "week", "wk": "week", "d": "day"}
+_SHORT_TIMES |= {"h": "hour", "hr": "hour", "m": "minute", "min": "minute", "sec": "second"}
+# Each gives the sizes of units that go together, in lower case. So the other labels tell whether
+# 'm' is a million, a minute, a metre or molar.
+_MEASURES: tuple[dict[str, float], ...] = (
+    {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "thousand": 1e3, "million": 1e6, "billion": 1e9},
+    *({p + unit: size for p, size in _SMALL.items()} for unit in ("m", "mol", "g", "l", "u", "v")),
+    *({p + unit: size for p, size in _LARGE.items()} for unit in ("b", "hz", "pa")),
+    UNITS
+    | {short: UNITS[unit] for short, unit in _SHORT_TIMES.items()}
+    | {prefix + "s": size * UNITS["second"] for prefix, size in _SMALL.items()},
+)
+
+
+class _Quantity(NamedTuple):
+    """A label, read around its first number."""
+
+    before: list[str | float]
+    amount: float
+    unit: str
+    side: int  # of the number that is meant: -1 below it, 1 above it
+    rest: list[str | float]
 
 
 def label_order(labels: Sequence[str]) -> list[int]:
@@ -53,7 +82,7 @@ def label_order(labels: Sequence[str]) -> list[int]:
     texts = [" ".join(each.casefold().replace("_", " ").split()) for each in labels]
     answers = [place for place, text in enumerate(texts) if text not in _NO_ANSWER]
     ranks = _on_a_scale([texts[place] for place in answers])
-    keys: Sequence[Any] = ranks or [_by_numbers(texts[place]) for place in answers]
+    keys: Sequence[Any] = ranks or _by_numbers([texts[place] for place in answers])
     ordered = [place for _, place in sorted(zip(keys, answers, strict=True))]
     return ordered + [place for place, text in enumerate(texts) if text in _NO_ANSWER]
 
@@ -72,14 +101,31 @@ def _on_a_scale(texts: list[str]) -> list[int] | None:
     return None
 
 
-def _by_numbers(text: str) -> tuple[list[str | float], float, int, list[str | float]]:
-    """A key: the words before the first number, its size, the side of it meant, and the rest."""
+def _by_numbers(texts: list[str]) -> list[_Quantity]:
+    """Keys, in which the numbers are in one unit of the measure that most of the labels use."""
+    read = [_quantity(text) for text in texts]
+    sizes = max(_MEASURES, key=lambda measure: sum(each.unit in measure for each in read))
+    return [each._replace(amount=_scaled(each, sizes), unit="") for each in read]
+
+
+def _scaled(quantity: _Quantity, sizes: dict[str, float]) -> float:
+    """Rounded, so that '<1 uM' and '1000 nM' are told apart by their sides alone."""
+    return float(f"{quantity.amount * sizes.get(quantity.unit, 1):.14e}")
+
+
+def _quantity(text: str) -> _Quantity:
     side = -1 if _BELOW.search(text) else 1 if _ABOVE.search(text) else 0
     bare = _ABOVE.sub("", _BELOW.sub("", re.sub("[$€£¥]", "", text))).replace("−", "-")
     if not (found := _NUMBER.search(bare)):
-        nothing = text in _NOTHING
-        return natural_order("" if nothing else text), -math.inf, 0, []
+        return _Quantity(natural_order("" if text in _NOTHING else text), -math.inf, "", 0, [])
     before, rest = bare[: found.start()].strip(" ([,"), bare[found.end() :]
-    unit = re.search(r"([a-z]+?)s?\b", rest.replace(" to ", " "))
-    size = float(found[0].replace(",", "")) * (_MULTIPLES | _DAYS).get(unit[1] if unit else "", 1)
-    return [before], size, side, natural_order(rest)
+    amount, unit = _value(found), ""
+    if word := re.search(r"(?!to\b)\b[0-9]*([a-zμ]{2,}?(?=s\b)|[a-zμ]+)", rest):
+        # The unit of '1-2 years' is that of both ends, but in '500-1k' it is the second's alone.
+        ends = _NUMBER.finditer(rest[: word.start(1)].lstrip(" -"))
+        unit = word[1] if all(_value(end) >= amount for end in ends) else ""
+    return _Quantity([before], amount, unit, side, natural_order(rest))
+
+
+def _value(number: re.Match[str]) -> float:
+    return float(number[0].replace(",", ""))

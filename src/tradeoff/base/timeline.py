@@ -12,9 +12,9 @@ from tradeoff.base.words import setting
 
 TimeKind = Literal["date", "duration", "number", "label"]
 
-_SECONDS_A_DAY = 86_400
-_UNITS = {"year": 365.2425, "month": 365.2425 / 12, "week": 7.0, "day": 1.0}  # in days
-_UNITS |= {"hour": 1 / 24, "minute": 1 / 1_440, "second": 1 / _SECONDS_A_DAY}
+DAY, HOUR, YEAR = 86_400, 3_600, 365.2425  # seconds, seconds, days
+UNITS = {"year": YEAR, "month": YEAR / 12, "week": 7.0, "day": 1.0}  # in days
+UNITS |= {"hour": HOUR / DAY, "minute": 60 / DAY, "second": 1 / DAY}
 _SHORTEST = 0.9  # of a unit, which a step may be: February is short, and so is a day in spring
 _CLOCK_DAYS = 3  # a longer duration is not written in hours and minutes
 _MOST_UNITS = 400  # more are given in the next larger unit
@@ -42,10 +42,12 @@ class Timeline:
         """
         lengths = self.values[steps:] - self.values[:-steps]
         length = float(np.median(lengths) if start is None else lengths[start])
+        gaps = np.diff(self.values)
         if self.kind in ("date", "duration"):
-            return _in_units(length, float(np.median(np.diff(self.values))))
+            return _in_units(length, float(np.median(gaps)))
         unit = self.name.casefold().removesuffix("s")
-        if self.kind == "number" and unit in _UNITS:
+        even = np.allclose(gaps, gaps[0], atol=0)  # codes such as 201012, 201101 count no months
+        if self.kind == "number" and unit in UNITS and even:
             return f"{setting(length)} {unit}{'s' * (length != 1)}"
         if self.kind == "label" or length == steps:
             return counted(steps, "step")
@@ -57,25 +59,25 @@ def time_words(value: float, kind: str) -> str:
         return f"{value:.10g}"
     if kind == "duration":
         return clock_words(value) if abs(value) < _CLOCK_DAYS else f"{value:.10g} days"
-    moment = np.datetime64(round(value * _SECONDS_A_DAY), "s")
+    moment = np.datetime64(round(value * DAY), "s")
     return str(moment).removesuffix("T00:00:00")
 
 
 def clock_words(days: float, seconds: bool = False) -> str:
     """Such as 36:30, with the seconds if there are any or if they are asked for."""
-    minutes, rest = divmod(round(abs(days) * _SECONDS_A_DAY), 60)
+    minutes, rest = divmod(round(abs(days) * DAY), 60)
     clock = f"{'-' * int(days < 0)}{minutes // 60}:{minutes % 60:02}"
     return f"{clock}:{rest:02}" if rest or seconds else clock
 
 
 def _in_units(days: float, step: float) -> str:
     """In the unit that the times step by, or in a larger one if that would take very many."""
-    units = list(_UNITS)
-    place = next((k for k, unit in enumerate(units) if step >= _SHORTEST * _UNITS[unit]), -1)
+    units = list(UNITS)
+    place = next((k for k, unit in enumerate(units) if step >= _SHORTEST * UNITS[unit]), -1)
     place %= len(units)
-    while place and days > _MOST_UNITS * _UNITS[units[place]]:
+    while place and days > _MOST_UNITS * UNITS[units[place]]:
         place -= 1
-    count = days / _UNITS[units[place]]
+    count = days / UNITS[units[place]]
     if count < _SHORTEST:
         return f"{setting(count, 2)} {units[place]}s"
     return counted(round(count), units[place])

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 from tradeoff.base.errors import counted
+from tradeoff.base.timeline import DAY, HOUR
 
 NOTABLE_FITS = 500  # with at least this many fits, their number is stated before the work starts
 _LONG_SECONDS = 15  # work that will take longer is announced, even if it is only a few fits
@@ -15,7 +16,7 @@ _REVISION = 1.5  # the factor by which the expected duration must change to be s
 
 def duration(seconds: float) -> str:
     """In the largest unit of which there are at least two."""
-    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
+    for unit, length in (("day", DAY), ("hour", HOUR), ("minute", 60)):
         if seconds >= 2 * length:
             return counted(round(seconds / length), unit)
     return counted(max(1, round(seconds)), "second")

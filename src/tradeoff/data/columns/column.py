@@ -14,12 +14,13 @@ from tradeoff.base.arrays import Floats, Ints
 from tradeoff.base.errors import TradeoffError, listing
 from tradeoff.base.label_order import label_order
 from tradeoff.base.message import Message
+from tradeoff.base.timeline import DAY
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns import times
 from tradeoff.data.columns.spelling import UNKNOWN, Kind, Spelling
 
 UNSEEN = -1  # the code of a category that no training row had
-_MICROSECONDS_A_DAY = 86_400e6
+_MICROSECONDS_A_DAY = DAY * 1e6
 
 
 def loosely(label: str) -> str:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from tradeoff.base.arrays import Bools, Floats
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.timeline import DAY, HOUR
 
 NO_ZONE = ""  # the zone of dates that have none
 
@@ -111,10 +112,10 @@ def parse_clock(texts: pd.Series) -> pd.Series:
         [first, first % 12 + 12, first % 12],
         np.nan,
     )
-    whole = np.where(in_minutes, 60 * first + second, 3600 * hours + 60 * second)
+    whole = np.where(in_minutes, 60 * first + second, HOUR * hours + 60 * second)
     places = np.asarray(pc.utf8_length(pc.struct_field(parts, "fraction")).fill_null(0))
     seconds = whole + np.nan_to_num(third) + np.nan_to_num(number("fraction")) / 10.0**places
-    seconds = np.where(has("minus"), -seconds, seconds) + 86_400 * np.nan_to_num(number("days"))
+    seconds = np.where(has("minus"), -seconds, seconds) + DAY * np.nan_to_num(number("days"))
     spans = (seconds * 1e6).round().astype("timedelta64[us]")
     return pd.Series(spans, index=texts.index, name=texts.name)
 

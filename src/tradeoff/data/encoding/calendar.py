@@ -8,12 +8,12 @@ import pandas as pd
 
 from tradeoff.base.arrays import Floats
 from tradeoff.base.label_order import WEEKDAYS
+from tradeoff.base.timeline import DAY, HOUR, YEAR
 from tradeoff.data.columns.column import Column
 
 Unit = Literal["weekday", "month", "hour", "yearly sine", "yearly cosine"]
 Clock = dict[str, Floats]
 
-DAY, HOUR, YEAR = 86_400, 3_600, 365.2425  # seconds, seconds, days
 _VALUES = {"weekday": range(7), "month": range(1, 13), "hour": range(24)}
 FIRST_WEEKDAY = 3  # 1970-01-01 was a Thursday
 _WAVES: tuple[Unit, ...] = ("yearly sine", "yearly cosine")

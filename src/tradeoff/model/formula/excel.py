@@ -4,9 +4,10 @@ import re
 from typing import ClassVar
 
 from tradeoff.base.errors import TradeoffError
+from tradeoff.base.timeline import DAY, HOUR, YEAR
 from tradeoff.base.words import printable
 from tradeoff.data.columns.schema import Schema
-from tradeoff.data.encoding.calendar import DAY, FIRST_WEEKDAY, HOUR, YEAR
+from tradeoff.data.encoding.calendar import FIRST_WEEKDAY
 from tradeoff.model.formula.printer import (
     LARGEST_EXPONENT,
     Printer,

@@ -4,7 +4,7 @@ import keyword
 import re
 from typing import ClassVar
 
-from tradeoff.data.encoding.calendar import DAY, YEAR
+from tradeoff.base.timeline import DAY, YEAR
 from tradeoff.model.formula.printer import LARGEST_EXPONENT, Printer, level_forms, level_value
 from tradeoff.model.formula.tree import Calendar, Call, Equations, MonomialSum, Node
 

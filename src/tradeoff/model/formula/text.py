@@ -4,8 +4,8 @@ import math
 from itertools import cycle
 from typing import ClassVar
 
+from tradeoff.base.timeline import YEAR
 from tradeoff.base.words import printable
-from tradeoff.data.encoding.calendar import YEAR
 from tradeoff.model.formula.printer import Printer, numeral
 from tradeoff.model.formula.tree import AtZero, Calendar, Cases, Equations, Estimates, Node, Number
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import dates, ticker
 
 from tradeoff.base.arrays import Floats
-from tradeoff.base.timeline import clock_words
+from tradeoff.base.timeline import DAY, HOUR, clock_words
 
 SIZE = 9  # of a tick's label, in points
 _CHARACTER = 0.64 * SIZE  # the width of a digit
@@ -20,9 +20,8 @@ _UPRIGHT_CHARACTERS = 40  # that fit side by side under a panel
 # Matplotlib's dates run from year 1 to 9999, and it puts ticks past an axis' ends.
 _FIRST_DAY, _LAST_DAY = np.array(["1000", "5000"], "datetime64[D]").astype(int)
 _DAYS_FOR_YEARS = 3_650  # on a longer axis, no two ticks fall in one year
-_DAY = 86_400  # seconds
 _CLOCK_STEPS = np.outer([1, 60], [1, 2, 5, 10, 15, 30]).ravel().tolist() + [
-    3_600 * hours for hours in (1, 2, 3, 6, 12)
+    HOUR * hours for hours in (1, 2, 3, 6, 12)
 ]
 _MOST_CLOCK_STEPS = 6
 
@@ -131,16 +130,16 @@ def _date_ticks(axes: Any) -> None:
 
 def _duration_ticks(axes: Any) -> None:
     """For an x of days: as a clock shows them, or in days if the axis is longer than a few."""
-    least = _DAY * np.ptp(axes.get_xlim()) / _MOST_CLOCK_STEPS
+    least = DAY * np.ptp(axes.get_xlim()) / _MOST_CLOCK_STEPS
     step = next((each for each in _CLOCK_STEPS if each >= least), None)
 
     def text(days: float, _: object) -> str:
         if step is None:
             return f"{days:,.10g} d"
         if least < 1:
-            return f"{days * _DAY:z,.10g} s"
+            return f"{days * DAY:z,.10g} s"
         return clock_words(days, seconds=step < 60)
 
     if step and least >= 1:
-        axes.xaxis.set_major_locator(ticker.MultipleLocator(step / _DAY))
+        axes.xaxis.set_major_locator(ticker.MultipleLocator(step / DAY))
     axes.xaxis.set_major_formatter(text)
