@@ -77,7 +77,7 @@ def test_a_lasting_miss_is_named_and_steady_noise_is_not(loss):
     moved = diagnose(X, sales, Polynomial(0), **how)
     [message] = messages(moved, "drift")
     assert "'sales' ran too low" in message
-    assert "the last 18 successive times (time from 2015-03-01 to 2016-08-01)" in message
+    assert "the last 18 successive times (month from 2015-03-01 to 2016-08-01)" in message
     assert "like noise" not in str(moved)
 
 
