@@ -6,23 +6,36 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 _LEAST_P = 1e-4
+_LONG = 1e7  # from here, all the digits of a number are too many to take in
+LONGEST_FIGURE = 1e12  # in a table, a larger one has an exponent
+_MULTIPLES = {"million": 1e6, "billion": 1e9, "trillion": 1e12}
 
 
-def number(value: Any, digits: int = 3) -> str:
-    """To `digits` significant digits, without an exponent unless it is very large or small."""
+def figure(value: Any, digits: int = 3, limit: float = LONGEST_FIGURE) -> str:
+    """For a table: to `digits` significant digits, with an exponent if tiny or past the `limit`."""
     if value is None:
         return "-"
     if isinstance(value, bool) or not isinstance(value, float):
         return str(value)
-    if value == 0 or not 1e-4 <= abs(value) < 1e12:
+    if value == 0 or not 1e-4 <= abs(value) < limit:
         return f"{value:.{digits}g}"
     places = digits - 1 - math.floor(math.log10(abs(value)))
     return f"{value:,.{max(places, 0)}f}"
 
 
+def number(value: Any, digits: int = 3) -> str:
+    """For a sentence: as `figure`, but a large one in words, such as "290 million"."""
+    if isinstance(value, float) and abs(value) >= _LONG:
+        rounded = float(f"{value:.{digits}g}")
+        for word, size in _MULTIPLES.items():
+            if abs(rounded) < 1_000 * size:
+                return f"{figure(rounded / size, digits)} {word}"
+    return figure(value, digits)
+
+
 def setting(value: Any, digits: int = 3) -> str:
-    """As `number`, without trailing zeros."""
-    text = number(value, digits)
+    """As `figure`, without trailing zeros, and with an exponent if it is long."""
+    text = figure(value, digits, _LONG)
     trim = isinstance(value, float) and "." in text and "e" not in text
     return text.rstrip("0").rstrip(".") if trim else text
 

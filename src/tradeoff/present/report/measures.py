@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tradeoff.base.estimate import Estimate
-from tradeoff.base.words import number
+from tradeoff.base.words import figure
 from tradeoff.losses.squared import SQUARED
 from tradeoff.present.report.tables import Grid
 from tradeoff.present.summaries.error import ClassErrors, ErrorSummary, Metrics
@@ -27,7 +27,7 @@ def _explained(share: float) -> str:
 
 
 _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
-    "cost": ("Cost", number, "The mean cost of a row's mistake, by the costs that were given."),
+    "cost": ("Cost", figure, "The mean cost of a row's mistake, by the costs that were given."),
     "accuracy": (
         "Accuracy",
         near_whole,
@@ -35,7 +35,7 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
     ),
     "log_loss": (
         "Log loss",
-        number,
+        figure,
         "A penalty for being sure and wrong: 0 is perfect. Models are compared by this.",
     ),
     "auc": (
@@ -44,13 +44,13 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
         "How often a row of a class gets a higher probability than a row outside it. Chance "
         "gives 0.5.",
     ),
-    "brier": ("Brier score", number, "The mean squared miss of the probabilities: 0 is perfect."),
+    "brier": ("Brier score", figure, "The mean squared miss of the probabilities: 0 is perfect."),
     "rmse": (
         "RMSE",
-        number,
+        figure,
         "Root mean squared error: the typical miss, in {units}. Big ones count extra.",
     ),
-    "mae": ("Mean absolute error", number, "The average miss, in {units}."),
+    "mae": ("Mean absolute error", figure, "The average miss, in {units}."),
     "median_percent_error": (
         "Median percent error",
         of_hundred,
@@ -63,7 +63,7 @@ _MEASURES: dict[str, tuple[str, Callable[[float], str], str]] = {
     ),
     "deviance": (
         "Deviance",
-        number,
+        figure,
         "The misfit, allowing for larger values to vary more. Models are compared by this.",
     ),
     "deviance_explained": (
@@ -104,7 +104,9 @@ def measures(error: ErrorSummary) -> list[Measure]:
         name, meaning = capital(mean_loss_name(problem.loss)), "Models are compared by this."
         if problem.loss == SQUARED:
             name, meaning = "MSE", "Mean squared error: the RMSE squared, so in squared units."
-        found.append(Measure(name, number(error.mean_loss.value), span(error.mean_loss), meaning))
+        found.append(
+            Measure(name, figure(error.mean_loss.value), span(error.mean_loss, figure), meaning)
+        )
     return found
 
 

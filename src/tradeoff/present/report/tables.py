@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tradeoff.base.arrays import Floats
-from tradeoff.base.words import number, percent
+from tradeoff.base.words import LONGEST_FIGURE, figure, percent
 from tradeoff.present.summaries.model import Problem
 from tradeoff.present.summaries.parameters import ShortFormula
 from tradeoff.present.summaries.report import WorstRows
@@ -68,7 +68,7 @@ def compared(summary: SelectionSummary, chosen_error: float) -> list[Ranked]:
     entries.sort(key=lambda each: each[0])
     top = min(entries[-1][0], _LONGEST_BAR * own) or 1
     return [
-        Ranked(name, number(finite(error)), remark, 100 * error / top, strong=remark == "chosen")
+        Ranked(name, figure(finite(error)), remark, 100 * error / top, strong=remark == "chosen")
         for error, name, remark in entries
     ]
 
@@ -112,8 +112,8 @@ def importance(summary: SelectionSummary) -> list[Ranked]:
 
 def _alike(size: float) -> Callable[[float], str]:
     """Writes numbers to the decimal place at which one of this size has three digits."""
-    if not 1e-4 <= size < 1e12:
-        return number
+    if not 1e-4 <= size < LONGEST_FIGURE:
+        return figure
     places = max(2 - int(np.floor(np.log10(size))), 0)
     return lambda value: f"{value:z,.{places}f}"
 
@@ -197,7 +197,7 @@ def _number_columns(worst: WorstRows, targets: list[str], by_ratio: bool) -> lis
     predicted: Floats = worst.predicted[rows, which]
     if by_ratio:
         predictions = [_alike(each / 10)(each) for each in predicted.tolist()]
-        misses = [f"×{number(ratio)}" for ratio in (observed / predicted).tolist()]
+        misses = [f"×{figure(ratio)}" for ratio in (observed / predicted).tolist()]
     else:
         written = _alike(float(np.median(np.abs(observed - predicted))))
         predictions = [written(each) for each in predicted.tolist()]
@@ -211,5 +211,5 @@ def _number_columns(worst: WorstRows, targets: list[str], by_ratio: bool) -> lis
     ]
 
 
-def _signed(figure: str) -> str:
-    return figure if figure.startswith("-") else f"+{figure}"
+def _signed(text: str) -> str:
+    return text if text.startswith("-") else f"+{text}"
