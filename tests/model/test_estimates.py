@@ -144,7 +144,12 @@ def test_a_value_that_sharing_has_moved_out_of_its_interval_is_not_the_estimate(
     assert all(each.low <= each.value <= each.high for each in saved.values())
     [name, *_] = [name for name, each in saved.items() if each.value != model.coefficients[name]]
     assert saved[name].value == pytest.approx(model.estimate(name).value)
-    assert "moved some values" in " ".join(str(model).split())
+    note, table = str(model).split("90% interval")[:2]
+    assert "A * marks an interval that leaves out its value" in " ".join(note.split())
+    marked = [line.split()[0] for line in table.splitlines() if " * " in line]
+    assert marked == [
+        name for name, each in saved.items() if each.value != model.coefficients[name]
+    ]
 
 
 def test_a_plates_table_is_near_the_exact_intervals():

@@ -16,6 +16,13 @@ class Parameter:
     low: float | None  # of its 90% interval, if it has one
     high: float | None
 
+    @property
+    def is_outside(self) -> bool:
+        """Whether the value lies outside its own interval."""
+        if self.low is None or self.high is None or self.standard_error == 0:
+            return False
+        return bool(self.value < self.low or self.value > self.high)
+
 
 @dataclass(frozen=True)
 class Difference:

@@ -65,9 +65,22 @@ def parameter_columns(formula: ShortFormula) -> Columns:
         if row.low is not None and row.high is not None
     ]
     if ends:
-        pairs = zip(ends, errors, strict=True)
-        columns["90% interval"] = ["-" if e == 0 else interval_words(own) for own, e in pairs]
+        columns["90% interval"] = [
+            "-" if row.standard_error == 0 else "* " * row.is_outside + interval_words(own)
+            for own, row in zip(ends, rows, strict=True)
+        ]
     return _with_targets(columns, [row.target for row in rows])
+
+
+def outside_lines(formula: ShortFormula) -> list[str]:
+    """What the marks in the table of the parameters mean, if it has any."""
+    if not any(row.is_outside for row in formula.parameters):
+        return []
+    return [
+        "A * marks an interval that leaves out its value: sharing has moved the value, and the "
+        "interval does not assume it. For each condition's own values, share nothing "
+        "(--share none)."
+    ]
 
 
 def parameter_caveats(formula: ShortFormula, loss: Loss) -> list[str]:
@@ -83,14 +96,6 @@ def parameter_caveats(formula: ShortFormula, loss: Loss) -> list[str]:
             "intervals do not assume it. If you know that it holds, give shared= (--share)."
             if conditions.chosen
             else f"The intervals take {shared} to be the same in all conditions."
-        )
-    ends = [(row.low, row.value, row.high) for row in formula.parameters]
-    if any(
-        low is not None and high is not None and not low <= at <= high for low, at, high in ends
-    ):
-        caveats.append(
-            "Sharing has moved some values out of their intervals. For each condition's own, share "
-            "nothing (--share none)."
         )
     if loss.name == "poisson":
         caveats.append(
@@ -108,7 +113,12 @@ def formula_section(formula: ShortFormula | None, loss: Loss) -> Section:
     if not formula:
         return "Formula", []
     table = _table(parameter_columns(formula))
-    return "Formula", [formula.text, *table, *parameter_caveats(formula, loss)]
+    return "Formula", [
+        formula.text,
+        *outside_lines(formula),
+        *table,
+        *parameter_caveats(formula, loss),
+    ]
 
 
 def asked_columns(asked: Sequence[Asked]) -> Columns:
