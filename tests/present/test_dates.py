@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
-from pages import opened
+from pages import loaded
 
 import tradeoff
 from tradeoff import Blend, Boosting, Polynomial, Ridge
 from tradeoff.data.roles import read_time
+from tradeoff.model.effects import effects_of
+from tradeoff.present.plots.fit import draw_effect
 from tradeoff.selection.exhibits import report_exhibits
 
 WEEK = np.array([0, 1, 2, 3, 8, -4, -10.0])
@@ -28,7 +30,6 @@ def daily(days=1096):
 
 
 def panels(figure):
-    figure.draw_without_rendering()
     return {axes.get_title("left"): axes for axes in figure.axes}
 
 
@@ -65,7 +66,7 @@ def test_a_loaded_model_draws_each_part_of_a_date_apart_from_the_others(family, 
     assert labels(drawn["Season of day"])[season.argmax()] == "Jul"
     assert 5.5 < np.ptp(season) < 8.2  # trees take a little of the season into their trend
     assert 2.5 < np.ptp(trend) < 5
-    assert "higher on Friday than on Sunday" in unwrapped(model)
+    assert "higher on" not in str(model) + model._repr_html_()  # other columns may reverse it
     assert list(panels(model.plot("day", ax=Figure().subplots()))) == ["Weekday of day"]
 
 
@@ -91,9 +92,9 @@ def test_the_overview_has_dates_on_its_axis_and_the_rows_around_each_part(chosen
 
 
 @pytest.mark.usefixtures("undrawn")
-def test_a_shared_page_names_the_parts_and_draws_them_without_rows(chosen, browser, tmp_path):
+def test_a_shared_page_names_the_parts_and_draws_them_without_rows(chosen, tab, tmp_path):
     chosen.report(tmp_path / "r.html", rows=False, diagnose=False)
-    page = opened(browser, tmp_path / "r.html")
+    page = loaded(tab, tmp_path / "r.html")
     assert "weekday, season and trend" in page.inner_text(".questions")
     assert "on Friday than on Sunday" in page.inner_text("#dates")
     assert page.locator("#columns img").count() == 3
@@ -109,17 +110,41 @@ def test_hours_are_those_of_the_columns_own_clock_under_each_loss(loss):
     y = np.random.default_rng(0).poisson(rate)
     y = np.where(y > 20, "full", "calm") if loss == "log" else y
     family = Ridge(0.1).with_calendar()
-    found = tradeoff.select(pd.DataFrame({"at": moments}), y, family, loss=loss, outer=None)
-    assert "higher at 17:00 than" in unwrapped(found)
-    drawn = panels(found.plot())
-    assert fit_in(drawn["Hour of at"]).argmax() == 17
-    first = drawn["Trend of at"].lines[1].get_xdata()[0]
+    found = tradeoff.select(pd.DataFrame({"at": moments}), y, family, loss=loss, cv=2, outer=None)
+    assert re.search(r"higher at 17:00 than at \d+:00 \(Asia/Tokyo\)", unwrapped(found))
+    hour, trend = effects_of(found.details.data, found.model.details, 0)
+    draw_effect(axes := Figure().subplots(), hour)
+    assert fit_in(axes).argmax() == 17
+    assert axes.get_xlabel() == "hour (Asia/Tokyo)"
+    first = trend.grid[0]
     assert first == pytest.approx((pd.Timestamp("2024-05-01") - pd.Timestamp(0)).days, abs=1e-6)
+
+
+def test_parts_go_by_their_printed_gaps_and_a_trend_like_chance_is_left_out(monkeypatch):
+    """The weekend moves more rows, but the evening peak is higher."""
+    moments = pd.date_range("2024-05-01", periods=24 * 21, freq="h")
+    noise = np.random.default_rng(0).normal(0, 1, len(moments))
+    y = 10 * (moments.day_of_week > 4) + 15 * (moments.hour == 18) + noise
+    found = tradeoff.select(pd.DataFrame({"at": moments}), y, LINE, cv=2, outer=None)
+    text = unwrapped(found)
+    assert "by its hour and weekday, the strongest first" in text
+    assert "Trend" not in text
+    monkeypatch.delattr("tradeoff.selection.exhibits.effects_of")  # none is computed twice
+    assert unwrapped(found) == text
+    drawn = report_exhibits(found.details, found.model, rows=False).effects
+    assert [each.part for each in drawn] == ["hour", "weekday"]
+
+
+def test_of_several_classes_the_one_that_moves_most_is_named():
+    X, _ = daily(140)
+    y = np.where(X.day.dt.day_of_week == 6, "z = 1", np.tile(["a", "b"], 70))
+    found = tradeoff.select(X, pd.Series(y, name="k"), Ridge(0.1).with_calendar(), cv=2, outer=None)
+    assert re.search(r"probability of k = z = 1 is [\d.]+ higher on Sunday", unwrapped(found))
 
 
 def test_a_named_family_is_told_of_the_calendar_and_a_short_table_of_its_season():
     X, y = daily(365)
-    text = unwrapped(tradeoff.select(X, y, Polynomial(1), outer=None))
+    text = unwrapped(tradeoff.select(X, y, Polynomial(1), cv=2, outer=None))
     assert "reads 'day' only as a trend" in text
     assert "cannot tell a season from the trend" in text
     assert ".with_calendar()" in text
@@ -138,6 +163,10 @@ def test_a_named_family_is_told_of_the_calendar_and_a_short_table_of_its_season(
         (pd.period_range("2020-01", periods=40, freq="M"), "12 months"),
         (pd.to_timedelta(np.arange(40), unit="h"), "12 hours"),
         (pd.Series(1900 + 5 * np.arange(40), name="Year"), "60 years"),
+        (
+            pd.Series(201001 + np.arange(40) // 12 * 88 + np.arange(40), name="month"),
+            "12 steps (100 in 'month')",
+        ),
         (pd.Series(np.arange(40) / 4, name="t"), "12 steps (3 in 't')"),
         (pd.Categorical(np.arange(40) * 7, ordered=True), "12 steps"),
     ],

@@ -1,5 +1,7 @@
 """Which columns are drawn, and the order of their labels."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,11 @@ from numpy.testing import assert_allclose
 
 import tradeoff
 from tradeoff import Polynomial, Ridge
+from tradeoff.base.estimate import Estimate
 from tradeoff.base.label_order import label_order
+from tradeoff.present.report.answers import importance_lead
+from tradeoff.present.summaries.selection import Importance
+from tradeoff.present.text.selection import selection_text
 from tradeoff.selection.exhibits import report_exhibits
 from tradeoff.selection.result import selection_summary
 
@@ -21,6 +27,17 @@ ORDERS = [
     "-10 to -5|-5 to 0|0 to 5",
     "age <5|age 5-14|age 15+",
     "3 days|2 weeks|6 months|1-2 years",
+    "1e-05|0.001|0.01|0.1|1e+02",
+    ".25|.5|1",
+    "no.2|no.10",
+    "500 ms|30 s|1 min|5 mins|2h",
+    "45s|5m|1h",
+    "$900|$5,000-$10k|$500k|$1M|$2M|$1bn",
+    "0|10 nM|100 nM|1 uM|2.5 µM|10 uM|1 mM|1 M",
+    "<1 uM|1000 nM|>1 uM",
+    "500 pg/mL|10 ng/mL|1 mcg/mL|2 mg/mL",
+    "5 mm|2 cm|1 m|1 km",
+    "512 MB|2 GB",
     "A2|A10|B1",
     "plate-2|plate-10",
     "Mon|Tues|Wed|Thurs|Fri|Sat|Sun",
@@ -49,7 +66,7 @@ def test_curves_and_points_move_with_their_labels(declared, tmp_path):
     codes, other = np.arange(80) % 4, rng.normal(size=80)
     cells = pd.Categorical.from_codes(codes, names, ordered=True)
     X = pd.DataFrame({"age": cells if declared else cells.astype(str), "other": other})
-    chosen = tradeoff.select(X, 10.0 * codes + other, Polynomial(1), outer=None)
+    chosen = tradeoff.select(X, 10.0 * codes + other, Polynomial(1), cv=2, outer=None)
     effect = report_exhibits(chosen.details, chosen.model).effects[0]
     assert effect.levels == names
     assert_allclose(np.diff(effect.curve), 10)
@@ -58,6 +75,7 @@ def test_curves_and_points_move_with_their_labels(declared, tmp_path):
     [axes] = tradeoff.load(tmp_path / "m.tradeoff").plot("age").axes
     assert [each.get_text() for each in axes.get_xticklabels()] == names
     assert_allclose(np.diff(axes.lines[0].get_ydata().astype(float)), 10)
+    assert axes.get_legend_handles_labels()[1] == ["fit", "90% of new rows"]
 
 
 def test_classes_and_conditions_are_in_order_too():
@@ -88,6 +106,20 @@ def test_a_wide_table_draws_the_columns_that_matter_and_lists_none_that_was_drop
     assert drawn == [name for name in chosen.importance.index[:9] if name in drawn]
     assert [axes.get_xlabel() for axes in chosen.model.plot().axes[:2]] == ["c49", "c45"]
     assert {each.column for each in selection_summary(chosen).importance} == set(X) - {"id"}
+
+
+def test_a_large_importance_whose_range_reaches_0_is_named_as_uncertain():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    summary = selection_summary(tradeoff.select(X[:, :2], X[:, 2], Ridge(1), cv=2, outer=2))
+    rises = {"date": (5, -1, 11), "city": (1, 0.5, 1.5), "noise": (0.01, -0.1, 0.1)}
+    rows = [Importance(name, Estimate(*rise)) for name, rise in rises.items()]
+    doubtful, plain = replace(summary, importance=rows), replace(summary, importance=rows[1:])
+    assert importance_lead(doubtful) == (
+        "The importance of date is large but uncertain. The model clearly relies on city."
+    )
+    assert "The importance of 'date' is large but uncertain." in selection_text(doubtful)
+    assert importance_lead(plain) == "The model relies most on city."
+    assert "uncertain" not in selection_text(plain)
 
 
 def test_a_model_ranks_by_the_cells_that_occur_and_draws_the_commonest_levels():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.image import imread
-from pages import UNFOLD, opened, table
+from pages import UNFOLD, loaded, table
 
 import tradeoff
 from tradeoff.present.plots import style
@@ -16,6 +16,8 @@ from tradeoff.present.report import selection as report
 from tradeoff.present.report.page import image
 from tradeoff.present.summaries.model import Effect
 
+DESK = {"width": 1280, "height": 720}
+PHONE = {"width": 375, "height": 700}
 PAPER = {"width": 688, "height": 1000}  # A4 within its margins
 # The words in tables that a line break divides, and the tables that reach past their frame.
 FAULTS = """() => {
@@ -36,6 +38,20 @@ FAULTS = """() => {
   }
   return faults;
 }"""
+
+
+@pytest.fixture(scope="module")
+def visit(browser):
+    """Opens a file in one tab, since a new one takes longer than a case does."""
+    page = browser.new_page(device_scale_factor=2)
+
+    def opened(path, viewport=DESK, media="screen", theme="light"):
+        page.set_viewport_size(viewport)
+        page.emulate_media(media=media, color_scheme=theme)
+        return loaded(page, path)
+
+    yield opened
+    page.close()
 
 
 def value_of(text):
@@ -71,17 +87,28 @@ def test_years_have_no_comma_and_millions_a_letter(ends, label):
 
 @pytest.mark.usefixtures("undrawn")
 @pytest.mark.parametrize("name", ["at_bats_a_year", "median_household_income_of_district"])
-def test_print_splits_no_word_and_cuts_off_no_table(browser, tmp_path, name):
+def test_print_splits_no_word_and_cuts_off_no_table(visit, tmp_path, name):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.integers(0, 9000, (40, 4))).add_prefix(name)
     X["day"], X["town"] = pd.date_range("2020", periods=40), ["Winston-Salem", "San Antonio"] * 20
     y = 1e3 * X.iloc[:, 0] + rng.normal(0, 1e5, 40)
-    tradeoff.select(X, y, tradeoff.Ridge(1), outer=2).report(tmp_path / "r.html", diagnose=False)
-    page = opened(browser, tmp_path / "r.html", viewport=PAPER)
-    page.emulate_media(media="print")
+    tradeoff.select(X, y, tradeoff.Ridge(1), cv=2, outer=2).report(
+        tmp_path / "r.html", diagnose=False
+    )
+    page = visit(tmp_path / "r.html", PAPER, "print")
     page.evaluate(UNFOLD)
     assert page.evaluate(FAULTS) == []
     assert page.locator(".copyable button:visible").count() == 0
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_the_longest_menu_fits_a_phone(visit, tmp_path):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    chosen = tradeoff.select(X, np.where(X[:, 0] > 0, "a", "b"), tradeoff.Ridge(1), cv=2, outer=2)
+    chosen.report(tmp_path / "r.html", diagnose=False)
+    links = visit(tmp_path / "r.html", PHONE).locator("nav a")
+    assert links.count() == 8
+    assert links.last.evaluate("link => link.getBoundingClientRect().right") <= PHONE["width"]
 
 
 @pytest.fixture(scope="module")
@@ -103,8 +130,8 @@ def written(curves, tmp_path_factory):
     return path
 
 
-def test_each_condition_has_a_row_that_holds_on_a_phone(browser, written, curves):
-    page = opened(browser, written, viewport={"width": 375, "height": 700})
+def test_each_condition_has_a_row_that_holds_on_a_phone(visit, written, curves):
+    page = visit(written, PHONE)
     shared, *rows = table(page, "Each condition's parameters")
     assert [row["batch"] for row in rows] == [f"lot [{k}]" for k in range(5)]
     assert (shared["top"], rows[3]["base"]) == ("", "")
@@ -117,8 +144,8 @@ def test_each_condition_has_a_row_that_holds_on_a_phone(browser, written, curves
 
 
 @pytest.mark.parametrize("clipboard", [True, False])
-def test_a_key_copies_a_formula_exactly(browser, written, curves, clipboard):
-    page = opened(browser, written)
+def test_a_key_copies_a_formula_exactly(visit, written, curves, clipboard):
+    page = visit(written)
     page.evaluate(UNFOLD)
     assert page.get_by_role("button", name="Copy").count() == page.locator("pre").count()
     if not clipboard:
@@ -132,12 +159,12 @@ def test_a_key_copies_a_formula_exactly(browser, written, curves, clipboard):
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])
-def test_a_band_stands_out_from_the_page(browser, written, theme):
+def test_a_band_stands_out_from_the_page(visit, written, theme):
     """By 3 to 1 at its edge, which is what WCAG asks of graphics."""
     grid, none = np.array([0.0, 1]), np.empty(0)
     band = np.array([[-1.1, -1.1], [1.1, 1.1]])
     effect = Effect("x", "y", True, grid, 0 * grid, none, none, [], "number", band)
-    page = opened(browser, written, color_scheme=theme, device_scale_factor=2)
+    page = visit(written, theme=theme)
     picture = page.locator(".hero img")
     picture.evaluate("(img, src) => { img.src = src }", image(effect_panel(effect))["source"])
     pixels = imread(io.BytesIO(picture.screenshot()))[..., :3]

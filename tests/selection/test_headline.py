@@ -7,6 +7,7 @@ from sklearn import metrics
 from sklearn.model_selection import RepeatedKFold
 
 from tradeoff import Polynomial, select
+from tradeoff.base.words import figure, number, setting
 from tradeoff.present.report.answers import error_headline, miss_answer
 from tradeoff.selection.exhibits import report_exhibits
 from tradeoff.selection.result import selection_summary
@@ -33,6 +34,28 @@ def test_a_model_that_only_names_the_common_class_is_not_praised():
         assert "no fewer mistakes than always guessing the commonest class" in text
         assert f"It finds 0 of {bad} 'bad' and {400 - bad} of {400 - bad} 'good'." in text
     assert shown(chosen)[2].endswith(f"Misses {bad} of {bad} 'bad'")
+
+
+def test_the_class_that_is_missed_most_surely_comes_first():
+    y = np.where(np.arange(400) % 20 == 0, "rare", np.where(X + NOISE > 1.5, "hard", "easy"))
+    lead, detail = miss_answer(selection_summary(select(X, y, LINE, cv=2, outer=2)).error, None)
+    assert lead == "Misses 20 of 20 'rare'"
+    assert f"of {(y == 'hard').sum()} 'hard'" in detail
+
+
+@pytest.mark.parametrize(
+    ("value", "words", "in_table", "as_setting"),
+    [
+        (1234567.0, "1,234,567", "1,234,567", "1,234,567"),
+        (289905872.0, "290 million", "289,905,872", "2.9e+08"),
+        (-999.6e6, "-1.00 billion", "-999,600,000", "-1e+09"),
+        (3.162e13, "31.6 trillion", "3.16e+13", "3.16e+13"),
+        (2e15, "2e+15", "2e+15", "2e+15"),
+        (np.inf, "inf", "inf", "inf"),
+    ],
+)
+def test_a_large_number_is_in_words_only_in_a_sentence(value, words, in_table, as_setting):
+    assert (number(value), figure(value), setting(value)) == (words, in_table, as_setting)
 
 
 def test_a_useful_model_gets_its_gain_and_each_class_its_count():

@@ -33,6 +33,7 @@ _LEAST_DILUTION = 20  # if the top dose is a smaller multiple of the lowest, a l
 # A log axis is used if the widest gap's share of it is under this multiple of its share of a linear
 # one.
 _CLEARLY_EVENER = 0.75
+_CLEAR = 2  # standard errors; a part of a date that is weaker may be chance
 MOST_TRIED = 40  # how many features' effects are computed, to find the strongest
 
 
@@ -90,12 +91,12 @@ def shown_output(classes: Sequence[object]) -> int:
     return 1 if len(classes) == 2 else 0
 
 
-def quantity_name(model: ModelDetails) -> str:
+def quantity_name(model: ModelDetails, output: int | None = None) -> str:
+    """What a curve shows. Of classes, the probability of this `output` or else of the shown one."""
     target = model.target.names[0]
-    if model.target.classes:
-        return (
-            f"probability of {target} = {model.target.classes[shown_output(model.target.classes)]}"
-        )
+    if classes := model.target.classes:
+        label = classes[shown_output(classes) if output is None else output]
+        return f"probability of {target} = {label}"
     return f"{target} per unit of exposure" if model.target.scale.exposed else target
 
 
@@ -180,7 +181,10 @@ def as_effect(
     y, classes = from_fit(y[kept]), []
     if len(model.target.classes) > 2:
         likeliest = np.argsort(-means.max(axis=0), kind="stable")[:SHOWN_CLASSES]
-        named = [ClassCurve(str(model.target.classes[k]), means[:, k], y[:, k]) for k in likeliest]
+        named = [
+            ClassCurve(str(model.target.classes[k]), quantity_name(model, k), means[:, k], y[:, k])
+            for k in likeliest
+        ]
         classes = [named[k] for k in label_order([each.name for each in named])]
     return Effect(
         column.name,
@@ -199,13 +203,14 @@ def as_effect(
         log_y=model.target.scale.log,
         part=curves.part,
         unshown=max(len(column.levels) + len(column.pooled) - SHOWN_LEVELS, 0),
+        zone=column.zone or "",
     )
 
 
 def effects_of(data: Dataset, model: ModelDetails, column: int) -> list[Effect]:
     """One feature's effect on the first target, for a model from `select` and its data.
 
-    A date in which the model reads a cycle has one for each part, the strongest first.
+    A date in which the model reads a cycle has one for each part, the widest gap first.
     """
     if model.review:
         return [effect_over(model, model.review)]
@@ -226,13 +231,24 @@ def effects_of(data: Dataset, model: ModelDetails, column: int) -> list[Effect]:
     fitted, effects = shown.y if alone else model.predict_rows(shown), []
     for curves in found:
         x, y, own = _along(model, curves, shown.values[:, column]), shown.y, fitted
+        chance = 0.0
+        if curves.part:
+            chance = _standard_error(shown, curves.at(x) if alone else fitted, len(data))
         if pooled:
             x, y, own = _pooled(shown, x, bool(_levels(model, curves)[0]), fitted)
         if not alone:
             y = _adjusted(model, y, own, curves.at(x))
         strength = strength_of(model, curves, shown.values[:, column], shown.importance())
-        effects.append(as_effect(model, curves, alone, (x, y))._replace(strength=strength))
-    return strongest(effects)
+        effect = as_effect(model, curves, alone, (x, y))
+        effects.append(effect._replace(strength=strength, slight=strength < _CLEAR * chance))
+    return sorted(effects, key=lambda each: -each.gap)
+
+
+def _standard_error(sample: Dataset, fitted: Floats, rows: int) -> float:
+    """Of the mean residual of so many rows, and so of a straight curve's strength."""
+    weights = sample.weights[:, None] / sample.weights.sum()
+    misses = (weights * (sample.y - fitted))[:, : None if sample.target.classes else 1]
+    return float(np.sqrt(np.nansum(np.square(misses), axis=0) * len(sample) / rows).sum())
 
 
 def effect_over(model: ModelDetails, review: Review) -> Effect:

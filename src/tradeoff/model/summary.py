@@ -19,7 +19,6 @@ from tradeoff.model.coefficients import linear_part
 from tradeoff.model.curves.picture import conditions_effect
 from tradeoff.model.curves.recovery import check_exhibits
 from tradeoff.model.curves.table import conditions_of
-from tradeoff.model.date_parts import cyclic_columns
 from tradeoff.model.details import ModelDetails
 from tradeoff.model.formula.curve import CurveFormula
 from tradeoff.model.formula.of_model import formula_of
@@ -82,7 +81,6 @@ def summarised(
         findings=findings,
         coefficients=lambda: coefficients(model, name) if has_coefficients(model) else None,
         effects=effects,
-        dates=lambda: [each for k in cyclic_columns(model) for each in typical_effects(model, k)],
         residuals=residuals,
     )
 

@@ -23,6 +23,7 @@ from tradeoff.families.family import Family
 from tradeoff.losses.loss import Loss
 from tradeoff.partitions.sample import Numbering
 from tradeoff.present.summaries.error import WildCell
+from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.parameters import Asked
 from tradeoff.present.summaries.selection import RowsUsed
 from tradeoff.runtime.run import Run
@@ -61,6 +62,7 @@ class SelectionDetails:
     n_jobs: int | None
     diagnosis: Diagnosis | None = None  # shown in the summary
     diagnoses: dict[str, Diagnosis] = field(default_factory=dict)  # those made, by repr(noise_sd)
+    effects: dict[int, list[Effect]] = field(default_factory=dict)  # those computed, by column
     refitted_importance: pd.DataFrame | None = None  # shown in the summary
     asked: tuple[Asked, ...] = ()  # likewise
     sampled: Sampled | None = None  # if so, `data` is the choice's rows and then any held out

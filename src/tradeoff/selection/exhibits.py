@@ -44,7 +44,7 @@ def fit_exhibit(details: SelectionDetails, model: Model) -> FitExhibit:
     if picture := conditions_effect(model.details, details.data):
         return picture
     if len(details.data.schema.columns) == 1 and not cyclic_columns(model.details):
-        return effects_of(details.data, model.details, 0)[0]
+        return _effects_at(details, model, 0)[0]
     if details.data.target.classes:
         return outcomes_of(details, model)
     return _forecasts(details) or _agreement(details, model)
@@ -63,8 +63,20 @@ def date_effects(details: SelectionDetails, model: Model) -> list[Effect]:
         if (column := data.schema.columns[place]).kind == "date"
         and (place in cyclic or column.name not in doubtful)
     ]
-    found = (effects_of(data, own, place) for place in dated[:MOST_NAMED])
-    return [each for parts in found if parts[0].strength > 0 for each in parts]
+    found = (each for place in dated[:MOST_NAMED] for each in _effects_at(details, model, place))
+    return list(filter(_worth_showing, found))
+
+
+def _effects_at(details: SelectionDetails, model: Model, place: int) -> list[Effect]:
+    """Computed once for a selection and its copies, which all predict alike."""
+    if place not in details.effects:
+        details.effects[place] = effects_of(details.data, model.details, place)
+    return details.effects[place]
+
+
+def _worth_showing(effect: Effect) -> bool:
+    """A lone feature's curve is the fit itself, however slight."""
+    return effect.strength > 0 and (effect.alone or not effect.slight)
 
 
 def _effects(details: SelectionDetails, model: Model) -> list[Effect]:
@@ -75,9 +87,9 @@ def _effects(details: SelectionDetails, model: Model) -> list[Effect]:
     dates, ranked = date_effects(details, model), _by_importance(details)[:SHOWN_EFFECTS]
     drawn = {each.feature for each in dates}
     rest = [k for k in ranked or _likely_columns(data) if data.schema.names[k] not in drawn]
-    effects = [each for place in rest for each in effects_of(data, model.details, place)]
+    effects = [each for place in rest for each in _effects_at(details, model, place)]
     effects = effects if ranked else strongest(effects)
-    return dates + ([each for each in effects if each.strength > 0] or effects * (not dates))
+    return dates + (list(filter(_worth_showing, effects)) or effects * (not dates))
 
 
 def _by_importance(details: SelectionDetails) -> list[int]:

@@ -64,7 +64,7 @@ def summary_of(
         rows_used=details.sampled and details.sampled.rows,
         timed=details.data.time is not None,
         calendar=details.data.calendar,
-        dates=cache(lambda: date_effects(details, model)),
+        dates=lambda: date_effects(details, model),
         asked=details.asked,
         narrowings=cache(lambda: narrowings(model.details)),
         findings=findings,

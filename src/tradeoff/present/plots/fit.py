@@ -12,7 +12,9 @@ from tradeoff.present.plots import style, ticks
 from tradeoff.present.plots.conditions import conditions_title, draw_conditions
 from tradeoff.present.summaries.model import Effect
 from tradeoff.present.summaries.selection import Agreement, Forecasts
+from tradeoff.present.text.dates import zone_words
 
+_BAND = "90% of new rows"
 _SHOWN_TIMES = 6  # labels of an ordered category
 _NAMED_HOURS = 8
 _CROWDED = 300  # points in a panel
@@ -68,14 +70,13 @@ def _pooled_look(colour: str) -> dict[str, Any]:
 def _draw_curve(axes: Any, effect: Effect) -> None:
     """The levels of a date's part follow each other, so a line joins them."""
     if effect.levels and not effect.part:
-        bars = None
-        if effect.band is not None:  # the mean of a rare count may lie outside its interval
-            bars = np.maximum([effect.curve - effect.band[0], effect.band[1] - effect.curve], 0)
-        axes.errorbar(effect.grid, effect.curve, bars, fmt="D", color=style.BLUE, label="fit")
+        axes.plot(effect.grid, effect.curve, "D", color=style.BLUE, label="fit")
+        if effect.band is not None:
+            axes.vlines(effect.grid, *effect.band, color=style.BLUE, label=_BAND)
         return
     axes.plot(effect.grid, effect.curve, color=style.BLUE, linewidth=2.2, label="fit")
     if effect.band is not None:
-        axes.fill_between(effect.grid, *effect.band, label="90% of new rows", **style.band())
+        axes.fill_between(effect.grid, *effect.band, label=_BAND, **style.band())
 
 
 def _draw_classes(axes: Any, effect: Effect) -> None:
@@ -136,7 +137,7 @@ def draw_effect(axes: Any, effect: Effect) -> None:
     elif effect.part:
         title = f"{effect.part.capitalize()} of {effect.feature}"
     if effect.part and effect.levels:
-        across = "month" if effect.part == "season" else effect.part
+        across = "month" if effect.part == "season" else effect.part + zone_words(effect)
     elif effect.unshown:
         across += f" ({len(effect.levels)} commonest of {len(effect.levels) + effect.unshown:,})"
     if effect.conditions:

@@ -17,7 +17,7 @@ from tradeoff.present.text.classes import (
     found_sentence,
     mostly_missed,
 )
-from tradeoff.present.text.common import capital, near_whole, span
+from tradeoff.present.text.common import MOST_NAMED, capital, joined, near_whole, span
 from tradeoff.present.text.dates import date_lines
 from tradeoff.present.text.diagnosis import advice_paragraph, forecast_sentence
 from tradeoff.present.text.error import (
@@ -31,6 +31,7 @@ from tradeoff.present.text.error import (
 )
 from tradeoff.present.text.model import logarithms_of
 from tradeoff.present.text.parameters import more_rows_sentences
+from tradeoff.present.text.selection import uncertain_sentence
 
 # Forecast falls in the error from four times the rows.
 _WORTH_COLLECTING = 0.1
@@ -167,8 +168,12 @@ def miss_answer(error: ErrorSummary | None, misses: Misses | None) -> Answer:
         if not wrong:
             return Answer("No mistakes in the test", f"It was right on all {tested}.")
         if missed := mostly_missed(error.classes):
-            lead = f"Misses {missed.rows - missed.found:,} of {missed.rows:,}"
-            return Answer(f"{lead} '{missed.label}'", f"That is how it did on {tested}.")
+            worst, *rest = (
+                f"{each.rows - each.found:,} of {each.rows:,} '{each.label}'"
+                for each in missed[:MOST_NAMED]
+            )
+            also = f"It also misses {joined(rest)}. " if rest else ""
+            return Answer(f"Misses {worst}", f"{also}That is how it did on {tested}.")
         often = (
             f"1 row in {1 / wrong:,.0f}" if wrong < _SELDOM else f"{100 * wrong:.0f} rows in 100"
         )
@@ -270,7 +275,8 @@ _OWN = Answer("Your own estimator", "It was tested like any other model.")
 def member_answer(member: Member, summary: SelectionSummary) -> Answer:
     problem = summary.problem
     linked = problem.loss.linked
-    alone = len(problem.features) == 1 and len(summary.dates()) < 2  # a date's parts act as columns
+    cyclic = any(each.levels for each in summary.dates())  # a date's parts act as columns
+    alone = len(problem.features) == 1 and not cyclic
     lead, detail = _KINDS.get(member.kind, _OWN)
     if member.kind == "curve":
         lead, detail = _CURVES.get(member.params["formula"], (lead, detail))
@@ -310,6 +316,16 @@ def model_answer(members: Sequence[Member], summary: SelectionSummary) -> Answer
     if len(members) == 1:
         lead, detail = member_answer(members[0], summary)
     return Answer(lead, " ".join([detail, *date_lines(summary.dates())[:1]]))
+
+
+def importance_lead(summary: SelectionSummary) -> str:
+    clear = [each.column for each in summary.measured_importance if each.is_clear]
+    if doubt := uncertain_sentence(summary, str):
+        return f"{doubt} The model clearly relies on {joined(clear[:3])}." if clear else doubt
+    if not clear:
+        return "No single column clearly matters."
+    then = f", then on {joined(clear[1:3])}" if clear[1:] else ""
+    return f"The model relies most on {clear[0]}{then}."
 
 
 def curve_answer(checks: Checks) -> Answer:

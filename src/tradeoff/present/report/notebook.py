@@ -37,7 +37,6 @@ from tradeoff.present.text.common import (
     mean_loss_name,
     thinning,
 )
-from tradeoff.present.text.dates import date_lines
 from tradeoff.present.text.lessons import LESSONS, lesson, own_table
 from tradeoff.present.text.shares import Share, shares
 from tradeoff.present.text.validation import validation_title
@@ -152,7 +151,8 @@ def _curve_grids(model: ModelSummary) -> list[tuple[str, tables.Grid]]:
     """A curve's formula over a table of its parameters, and its recoveries."""
     grids = []
     if formula := model.formula:
-        grids.append((formula.text, tables.grid_of(parameter_text.parameter_columns(formula))))
+        caption = ". ".join([formula.text, *parameter_text.outside_lines(formula)])
+        grids.append((caption, tables.grid_of(parameter_text.parameter_columns(formula))))
         if (conditions := formula.conditions) and conditions.differences:
             tests = tables.grid_of(parameter_text.difference_columns(conditions))
             grids.append((parameter_text.differences_sentence(conditions), tests))
@@ -180,7 +180,6 @@ def model_html(summary: ModelSummary) -> str:
         summary.findings,
         [
             ("Decision", decision_lines(summary.problem)),
-            ("Dates", date_lines(summary.dates())),
             model_text.residuals_section(summary.checks),
         ],
         lead=summary.name,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from tradeoff.base.arrays import Floats, Ints
@@ -46,6 +47,7 @@ class ClassCurve(NamedTuple):
     """One class's probability over an effect's grid, and its observed shares at the effect's x."""
 
     name: str
+    quantity: str  # as an effect's `target`
     curve: Floats
     y: Floats
 
@@ -78,6 +80,22 @@ class Effect(NamedTuple):
     part: str = ""  # of a date: "trend", or "weekday", "season" or "hour", which have `levels`
     unshown: int = 0  # rarer levels
     strength: float = 0.0  # how much the curve varies over the data, on the scale of the fit
+    slight: bool = False  # whether it is a part of a date that varies no more than chance would
+    zone: str = ""  # of a date's clock, if it has one
+
+    @property
+    def most_moved(self) -> tuple[str, Floats]:
+        """The quantity and its curve. Of several classes, the one whose curve spans most."""
+        if not self.classes:
+            return self.target, self.curve
+        own = max(self.classes, key=lambda each: np.ptp(each.curve))
+        return own.quantity, own.curve
+
+    @property
+    def gap(self) -> float:
+        """From the lowest point of `most_moved` to its highest; under `log_y`, their ratio."""
+        curve = self.most_moved[1]
+        return float(curve.max() / curve.min() if self.log_y else np.ptp(curve))
 
 
 class RowReasons(NamedTuple):
@@ -115,5 +133,4 @@ class ModelSummary:
     findings: tuple[Finding, ...]
     coefficients: Callable[[], pd.Series | pd.DataFrame | None]
     effects: Callable[[int | None], list[Effect]]  # of the feature at this place, or the strongest
-    dates: Callable[[], list[Effect]]  # the parts of those in which it reads a weekday or the like
     residuals: Callable[[], Residuals]  # refuses a model that has none

@@ -15,6 +15,8 @@ from tradeoff.present.summaries.model import Effect, ModelSummary, Problem
 from tradeoff.present.summaries.parameters import Asked, Narrowing
 from tradeoff.present.summaries.validation import ScoreTable
 
+_LARGE_RISE = 0.25  # of the mean loss, when a column is shuffled
+
 
 @dataclass(frozen=True)
 class Rival:
@@ -165,3 +167,12 @@ class SelectionSummary:
         """Empty unless there are two columns to compare."""
         known = [each for each in self.importance if math.isfinite(each.rise.value)]
         return known if len(known) > 1 else []
+
+    @property
+    def uncertain_importance(self) -> list[Importance]:
+        """Those that are not clear, yet outrank all that are or add much to the error."""
+        known = self.measured_importance
+        bars = [each.rise.value for each in known if each.is_clear][:1]
+        bars += [_LARGE_RISE * self.error.mean_loss.value] if self.error else []
+        least = min(bars, default=math.inf)
+        return [each for each in known if not each.is_clear and each.rise.value > least]

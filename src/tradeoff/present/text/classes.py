@@ -45,10 +45,10 @@ def against_guess(error: ErrorSummary, classes: ClassErrors) -> tuple[str, str, 
     return verb, f"{near_whole(share) if 0.99 < share < 1 else percent(share)} {less}", guess
 
 
-def mostly_missed(classes: ClassErrors) -> ClassResult | None:
-    """The class with the most rows among those of which the model finds few, if there is one."""
+def mostly_missed(classes: ClassErrors) -> list[ClassResult]:
+    """The classes of which the model finds few, the worst first and then the largest."""
     missed = [each for each in classes.by_class if each.found < _POOR_RECALL * each.rows]
-    return max(missed, key=lambda each: each.rows, default=None)
+    return sorted(missed, key=lambda each: (each.found / each.rows, -each.rows))
 
 
 def _worst_first(classes: ClassErrors) -> list[ClassResult]:

@@ -22,7 +22,8 @@ def date_lines(effects: Sequence[Effect]) -> list[str]:
     for column in dict.fromkeys(each.feature for each in effects):
         own = [each for each in effects if each.feature == column]
         parts = joined([each.part for each in own])
-        how = f"by its {parts}, the strongest first" if len(own) > 1 else "only as a trend"
+        how = "only as a trend" if parts == "trend" else f"by its {parts}"
+        how += ", the strongest first" * (len(own) > 1)
         lines.append(f"The model reads '{column}' {how}.")
         lines += [f"{capital(each.part)}: {_swing(each)}.{_caveat(each)}" for each in own]
     return lines
@@ -34,19 +35,22 @@ def _caveat(effect: Effect) -> str:
 
 
 def _swing(effect: Effect) -> str:
-    """From the curve's lowest point to its highest. Of several classes, for the most moved."""
-    quantity, curve = effect.target, effect.curve
-    if effect.classes:
-        name, curve, _ = max(effect.classes, key=lambda each: np.ptp(each.curve))
-        quantity = f"{quantity.rpartition(' = ')[0]} = {name}"
-    high, low = int(curve.argmax()), int(curve.argmin())
-    if curve[high] - curve[low] <= _ROUNDING * np.abs(curve).max():
+    """From the curve's lowest point to its highest."""
+    (quantity, curve), gap = effect.most_moved, effect.gap
+    if np.ptp(curve) <= _ROUNDING * np.abs(curve).max():
         return "no effect"
-    size = number(float(curve[high] - curve[low]))
+    if effect.slight:
+        return "too slight to tell from chance"
+    size = number(gap)
     if effect.log_y:
-        ratio = float(curve[high] / curve[low])
-        size = percent(ratio - 1) if ratio < _MANY_TIMES else f"{number(ratio, 2)} times"
-    return f"{quantity} is {size} higher {_when(effect, high)} than {_when(effect, low)}"
+        size = percent(gap - 1) if gap < _MANY_TIMES else f"{number(gap, 2)} times"
+    high, low = _when(effect, int(curve.argmax())), _when(effect, int(curve.argmin()))
+    return f"{quantity} is {size} higher {high} than {low}{zone_words(effect)}"
+
+
+def zone_words(effect: Effect) -> str:
+    """Such as " (UTC)", to follow the hours of a column that has a zone."""
+    return f" ({effect.zone})" if effect.zone and effect.part == "hour" else ""
 
 
 def _when(effect: Effect, place: int) -> str:

@@ -2,12 +2,11 @@
 
 from tradeoff.base.errors import counted, listing
 from tradeoff.base.estimate import SIGNIFICANT
-from tradeoff.base.words import number, p_value, setting
+from tradeoff.base.words import figure, number, p_value, setting
 from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import ModelSummary, Problem
 from tradeoff.present.text.classes import decision_lines
 from tradeoff.present.text.common import MOST_ROWS, Section, aligned, findings_section, page
-from tradeoff.present.text.dates import date_lines
 from tradeoff.present.text.parameters import differences_section, formula_section
 
 
@@ -72,7 +71,7 @@ def recovery_columns(checks: Checks) -> dict[str, list[str]]:
     columns = {
         "standard": [setting(row.x, 4) for row in rows],
         "rows": [f"{row.rows:,}" for row in rows],
-        "read back": [number(row.found, 4) for row in rows],
+        "read back": [figure(row.found, 4) for row in rows],
         "recovery": [percent(row.percent) for row in rows],
     }
     if any(row.rows > 1 for row in rows):
@@ -86,7 +85,7 @@ def condition_columns(checks: Checks) -> dict[str, list[str]]:
     columns = {
         "condition": [row.condition for row in rows],
         "rows": [f"{row.rows:,}" for row in rows],
-        "residual sd": [number(row.noise_sd) for row in rows],
+        "residual sd": [figure(row.noise_sd) for row in rows],
     }
     if any(row.lack_of_fit for row in rows):
         tests = [row.lack_of_fit for row in rows]
@@ -128,7 +127,6 @@ def model_text(summary: ModelSummary) -> str:
         ("Decision", decision_lines(summary.problem)),
         formula_section(summary.formula, summary.problem.loss),
         differences_section(summary.formula),
-        ("Dates", date_lines(summary.dates())),
         *check_sections(summary.checks),
     ]
     return page(title, [*sections, findings_section(summary.findings)])

@@ -1,5 +1,7 @@
 """A selection in words."""
 
+from collections.abc import Callable
+
 from tradeoff.base.errors import counted, listing
 from tradeoff.base.words import number, percent, printable
 from tradeoff.losses.loss import Loss
@@ -11,6 +13,7 @@ from tradeoff.present.text.common import (
     Section,
     capital,
     findings_section,
+    joined,
     mean_loss_name,
     page,
 )
@@ -130,19 +133,31 @@ def _diagnosis_sections(summary: SelectionSummary) -> list[Section]:
     return diagnosis_sections(summary.diagnosis)
 
 
+def uncertain_sentence(summary: SelectionSummary, written: Callable[[str], str]) -> str:
+    """Empty unless a large importance has a range that reaches 0."""
+    names = [written(each.column) for each in summary.uncertain_importance[:MOST_NAMED]]
+    return f"The importance of {joined(names)} is large but uncertain." if names else ""
+
+
 def _importance_lines(summary: SelectionSummary) -> list[str]:
     if not summary.measured_importance:
         return []
+    return list(
+        filter(None, [_clear_sentence(summary), uncertain_sentence(summary, "'{}'".format)])
+    )
+
+
+def _clear_sentence(summary: SelectionSummary) -> str:
     if not (clear := [each for each in summary.measured_importance if each.is_clear]):
-        return ["No single column clearly raises the error when it is shuffled."]
+        return "No single column clearly raises the error when it is shuffled."
     named, loss = clear[:MOST_NAMED], summary.problem.loss
     more = f" and {len(clear) - len(named):,} more" if len(clear) > len(named) else ""
     if summary.error is None:
         rises = [f"'{column}' {number(rise.value)}" for column, rise in named]
-        return [f"Added to the {mean_loss_name(loss)} by shuffling: {', '.join(rises)}{more}."]
+        return f"Added to the {mean_loss_name(loss)} by shuffling: {', '.join(rises)}{more}."
     error = summary.error.mean_loss.value
     after = [f"'{column}' {number(loss.reported(error + rise.value))}" for column, rise in named]
-    return [f"{capital(loss.label)} with one column shuffled: {', '.join(after)}{more}."]
+    return f"{capital(loss.label)} with one column shuffled: {', '.join(after)}{more}."
 
 
 def dates_section(summary: SelectionSummary) -> Section:
