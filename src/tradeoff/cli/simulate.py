@@ -23,6 +23,7 @@ from tradeoff.cli.values import numbers, values
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.figure import Figure
 
     from tradeoff.simulation.criteria.result import SelectionSimulation
     from tradeoff.simulation.presets.catalogue import Preset
@@ -104,7 +105,8 @@ def simulate(
     ] = "all",
     report: Annotated[Text, Option(metavar="FILE", help="Write a report, as HTML.")] = None,
     sample: Annotated[
-        Count, Option(metavar="I", help="Print training set I (from 0) as CSV, not the result.")
+        Count,
+        Option(metavar="I", help="Print training set I (from 0) as CSV, and draw it in --plot."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     seed: Annotated[int, Option(metavar="N", help="Seeds the replicates.")] = 0,
@@ -172,19 +174,22 @@ def simulate(
                 result = _compare_criteria(criteria, options)
     else:
         raise TradeoffError('Give a truth, such as "sin(2*pi*x)", or a --preset.')
-    with shown_afterwards(result if sample is None else _Sample.of(result, sample), as_json):
+    shown = result if sample is None else _Sample.of(result, sample)
+    with shown_afterwards(shown, as_json):
         if report:
             result.report(report)
         if plot:
             from tradeoff.present.plots.style import save_figure
 
-            save_figure(result.plot(kind), plot)
+            save_figure(shown.plot(kind), plot)
 
 
 @dataclass(frozen=True)
 class _Sample:
     """A training set, which is printed in place of a result."""
 
+    simulation: "Simulation"
+    index: int
     frame: "pd.DataFrame"
 
     @classmethod
@@ -195,7 +200,10 @@ class _Sample:
                 f"--sample needs one simulation, and this preset holds {len(simulations)}. Give a "
                 "truth in its place."
             )
-        return cls(simulations[0].sample(index))
+        return cls(simulations[0], index, simulations[0].sample(index))
+
+    def plot(self, kind: str) -> "Figure":
+        return self.simulation.plot(kind, sample=self.index)
 
     def to_dict(self) -> dict[str, Any]:
         return {"sample": self.frame.to_dict("records")}

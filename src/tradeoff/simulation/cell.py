@@ -175,15 +175,15 @@ class Cell:
             "seed": self.experiment.seed,
         }
 
-    def curves(self, rows: Sequence[int], sets: int | None) -> SampleCurves | None:
+    def curves(self, rows: Sequence[int], sets: int | None, sample: int) -> SampleCurves | None:
         """Refit some rows of the table along the feature. None if there are several features.
 
-        The training sets are those of a run with `sets` replicates.
+        The training sets are those of a run with `sets` replicates, and `sample` is shown.
         """
         if len(self.experiment.domain) > 1:
             return None
         chosen = [self.candidates[row] for row in rows]
-        return sample_curves(self.experiment, self.family, chosen, self.method, sets)
+        return sample_curves(self.experiment, self.family, chosen, self.method, sets, sample)
 
 
 def _trimmed(values: Floats) -> Floats:

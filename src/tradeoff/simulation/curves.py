@@ -12,7 +12,7 @@ from tradeoff.simulation.engines.designs import RandomDesigns
 from tradeoff.simulation.engines.exact import exact_moments
 from tradeoff.simulation.engines.moments import Method, sampled_moments
 from tradeoff.simulation.engines.monte_carlo import MonteCarlo
-from tradeoff.simulation.engines.replicates import draws, groups_of
+from tradeoff.simulation.engines.replicates import draws, groups_of, training_set
 from tradeoff.simulation.experiment import Experiment
 from tradeoff.simulation.user_functions import call_checked
 
@@ -28,10 +28,16 @@ def sample_curves(
     candidates: list[Params],
     method: Method,
     replicates: int | None,
+    sample: int,
 ) -> SampleCurves:
-    """Unless it is exact, the mean is that of the first few hundred replicates or designs."""
+    """The training set `sample` is the one that is shown, and its fits come first.
+
+    Unless it is exact, the mean is that of the first few hundred replicates or designs.
+    """
     [(low, high)] = experiment.domain
     x = np.linspace(low, high, _POINTS)[:, None]
+    if (defined := experiment.defined(x)).any():  # otherwise the truth's own error is raised below
+        x = x[defined]
     classes = experiment.pilot.target.classes
     output = 1 if len(classes) == 2 else 0  # a truth of one column is that of the second class
     if classes:
@@ -40,9 +46,8 @@ def sample_curves(
         truth = call_checked("The truth", experiment.truth, x)
         label = "y" if experiment.exposure is None else "y / exposure"
 
-    sets = draws(experiment, groups_of(replicates or _PLOTTED))
-    first = next(sets)
-    each = MonteCarlo(experiment, family, candidates).predictions(itertools.chain([first], sets), x)
+    fitter = MonteCarlo(experiment, family, candidates)
+    each = fitter.predictions(draws(experiment, groups_of(replicates or _PLOTTED)), x)
     outputs = slice(None if classes else 1)  # classes are averaged together
     count = _AVERAGED if method == "monte-carlo" else _PLOTTED
     fits = np.array([curves[:, :, outputs] for curves in itertools.islice(each, count)])
@@ -53,13 +58,17 @@ def sample_curves(
         mean = sampled_moments(engine, min(replicates or 0, _AVERAGED), Run(n_jobs=1)).mean
     else:
         mean = experiment.loss.central(fits)
+    shown = training_set(experiment, replicates, sample)
+    own = fits[sample] if sample < len(fits) else next(fitter.predictions(iter([shown]), x))
+    others = (fit for number, fit in enumerate(fits) if number != sample)
+    fits = np.array([own[:, :, outputs], *others])
     return SampleCurves(
         x=x[:, 0],
         truth=truth[:, output],
         fits=fits[:_PLOTTED, :, :, output],
         mean=mean[:, :, output],
-        sample_x=first.X[0, :_SAMPLE_ROWS, 0],
-        sample_y=first.y[0, :_SAMPLE_ROWS, output],
+        sample_x=shown.X[0, :_SAMPLE_ROWS, 0],
+        sample_y=shown.y[0, :_SAMPLE_ROWS, output],
         label=label,
         loss=experiment.loss,
     )

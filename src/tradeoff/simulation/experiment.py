@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from tradeoff.base.arrays import Floats, Ints
+from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.base.errors import TradeoffError, one_of, real_number, whole_number
 from tradeoff.base.inputs import Table
 from tradeoff.data.columns.frames import default_names
@@ -102,6 +102,17 @@ class Experiment:
         if values.shape[1] > 1 or (values < 0).any():
             raise TradeoffError("noise_sd must give one number, zero or more, for each input.")
         return values[:, 0]
+
+    def defined(self, X: Floats) -> Bools:
+        """Where the truth and the noise have a value. A run never meets the 0 of log(x)."""
+        try:
+            call_checked("The truth", self.truth, X)
+            self.sd(X)
+        except TradeoffError:
+            if len(X) == 1:
+                return np.zeros(1, dtype=bool)
+            return np.concatenate([self.defined(half) for half in np.array_split(X, 2)])
+        return np.ones(len(X), dtype=bool)
 
     def _exposures(self, X: Floats) -> Floats:
         """(rows, 1), all 1 if there is no exposure."""
@@ -299,6 +310,12 @@ def _quadrature(features: int) -> tuple[Floats, Floats]:
     return qmc.Sobol(features, seed=0).random(_POINTS), np.full(_POINTS, 1 / _POINTS)
 
 
+def uniform_points(domain: Floats) -> tuple[Floats, Floats]:
+    """Points and weights that average over the whole domain."""
+    unit, weights = _quadrature(len(domain))
+    return unit * np.diff(domain).T + domain[:, 0], weights
+
+
 def _training_rows(n: int | None, fixed: Floats | None) -> int:
     if fixed is not None and n not in (None, len(fixed)):
         raise TradeoffError(f"n is {n}, but design has {len(fixed):,} rows. Leave n out.")
@@ -371,8 +388,7 @@ def make_experiment(
         if one_of("design", design, ("fixed", "random")) == "fixed":
             points = fixed = _even_grid(bounds, rows)
         elif at is None:
-            unit, weights = _quadrature(len(bounds))
-            points = unit * np.diff(bounds).T + bounds[:, 0]
+            points, weights = uniform_points(bounds)
             over = interval_text(*bounds[0]) if len(bounds) == 1 else "the whole domain"
     else:
         if callable(design):

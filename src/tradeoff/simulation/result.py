@@ -120,7 +120,17 @@ class SimulationDetails:
         return self.cell.replicates
 
     def curves(self, rows: Sequence[int]) -> SampleCurves | None:
-        return self.cell.curves(rows, self.sets)
+        return self.cell.curves(rows, self.sets, 0)
+
+    def set_number(self, value: int) -> int:
+        """The number of a training set, checked."""
+        index = whole_number("The number of a training set", value, 0)
+        if self.sets is not None and index >= self.sets:
+            raise TradeoffError(
+                f"There is no training set {index:,}: the replicates are numbered from 0 to "
+                f"{self.sets - 1:,}."
+            )
+        return index
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -221,7 +231,7 @@ class Simulation(Shown):
         ----------
         i : int
             Which one, from 0 and below the number of replicates. An exact result has one for
-            every `i`. The plots show set 0.
+            every `i`. `plot(sample=i)` draws it.
 
         Returns
         -------
@@ -237,12 +247,7 @@ class Simulation(Shown):
         >>> result.sample(0).to_dict("list")
         {'x': [0.0, 0.5, 1.0], 'y': [0.0, 1.0, 2.0]}
         """
-        details, index = self.details, whole_number("The number of a training set", i, 0)
-        if details.sets is not None and index >= details.sets:
-            raise TradeoffError(
-                f"There is no training set {index:,}: the replicates are numbered from 0 to "
-                f"{details.sets - 1:,}."
-            )
+        details, index = self.details, self.details.set_number(i)
         frames = []
         for cell in {cell.experiment.condition: cell for cell in details.cells}.values():
             _, [X], _, [y] = training_set(cell.experiment, details.sets, index)
@@ -297,13 +302,15 @@ class Simulation(Shown):
         }
         return dict(plain(facts))
 
-    def plot(self, kind: str = "all", ax: "Axes | Sequence[Axes] | None" = None) -> "Figure":
+    def plot(
+        self, kind: str = "all", ax: "Axes | Sequence[Axes] | None" = None, *, sample: int = 0
+    ) -> "Figure":
         """Draw the simulation.
 
         Parameters
         ----------
         kind : {"all", "one", "fits", "parts", "errors", "along", "complexity"}
-            "one" is the training set `sample(0)` with the candidates' fits to it, and "fits" each
+            "one" is a single training set with the candidates' fits to it, and "fits" each
             candidate fitted to many training sets. "parts" is bias², variance and noise against
             complexity, "errors" the training error beside the risk, and "along" the parts along x.
 
@@ -316,6 +323,8 @@ class Simulation(Shown):
         ax : matplotlib.axes.Axes, or a list of them, optional
             Where to draw, with an axes for each panel. Given only one, a kind that has a panel
             for each of several candidates or families draws the best.
+        sample : int
+            Which training set is drawn as dots, numbered as in `Simulation.sample`.
 
         Returns
         -------
@@ -331,7 +340,8 @@ class Simulation(Shown):
         """
         from tradeoff.present.plots.lab.simulation import simulation_figure
 
-        return simulation_figure([simulation_summary(self)], kind, ax)
+        summary = simulation_summary(self, self.details.set_number(sample))
+        return simulation_figure([summary], kind, ax)
 
     def report(self, path: PathLike) -> None:
         """Write one HTML file with the answer and the figures. It needs no network.
@@ -374,13 +384,14 @@ def _best_facts(best: Best, with_noise: bool) -> dict[str, Any]:
     return facts
 
 
-def simulation_summary(simulation: Simulation) -> SimulationSummary:
+def simulation_summary(simulation: Simulation, sample: int = 0) -> SimulationSummary:
+    """Its plots show the training set `sample`."""
     details = simulation.details
     experiment = details.cells[0].experiment
 
     def singles() -> list[SimulationSummary]:
         each = (replace(details, cells=(cell,), swept=()) for cell in details.cells)
-        return [simulation_summary(Simulation((), single)) for single in each]
+        return [simulation_summary(Simulation((), single), sample) for single in each]
 
     return SimulationSummary(
         label=details.label,
@@ -389,7 +400,7 @@ def simulation_summary(simulation: Simulation) -> SimulationSummary:
         design="random" if experiment.fixed is None else "fixed",
         features=experiment.names,
         averaged_over=experiment.averaged_over,
-        cells=tuple(_cell_summary(cell, details.sets) for cell in details.cells),
+        cells=tuple(_cell_summary(cell, details.sets, sample) for cell in details.cells),
         swept=details.swept,
         table=details.table,
         names=[
@@ -405,9 +416,9 @@ def simulation_summary(simulation: Simulation) -> SimulationSummary:
     )
 
 
-def _cell_summary(cell: Cell, sets: int | None) -> CellSummary:
+def _cell_summary(cell: Cell, sets: int | None, sample: int) -> CellSummary:
     def fits(rows: Sequence[int]) -> SampleCurves:
-        curves = cell.curves(rows, sets)
+        curves = cell.curves(rows, sets, sample)
         assert curves is not None
         return curves
 

@@ -47,7 +47,7 @@ class SampleCurves(NamedTuple):
     truth: Floats  # at x
     fits: Floats  # (replicates, candidates, x)
     mean: Floats  # the central fit, (candidates, x)
-    sample_x: Floats  # the training set of the first replicate
+    sample_x: Floats  # the training set of the first of the `fits`
     sample_y: Floats
     label: str  # of the vertical axis
     loss: Loss

@@ -33,7 +33,7 @@ def draw_diversity(axes: Any, bagging: BaggingSummary) -> None:
     members = {"color": style.BLUE, "linestyle": "--", "linewidth": 1.8}
     axes.plot(table.trees, table.member_risk, label="the trees' mean risk", **members)
     axes.plot(table.trees, table.risk, **(style.LINES["risk"] | {"label": "their average's risk"}))
-    band = {"color": style.GREEN, "alpha": 0.25, "linewidth": 0}
+    band = style.band(style.GREEN)
     axes.fill_between(table.trees, table.risk, table.member_risk, label="diversity", **band)
     _against_trees(axes, bagging, "The gain is the diversity")
 

@@ -1,6 +1,5 @@
 """Fits to many training sets, with their mean and the truth."""
 
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +8,9 @@ import numpy as np
 from tradeoff.present.plots import style
 from tradeoff.present.summaries.simulation import SampleCurves
 from tradeoff.present.text.simulation import central_name
+
+_COLOURS = style.BLUE, style.GREEN, style.ORANGE, style.PINK, style.SKY
+_DASHES = "--", "-", "-.", ":"
 
 
 def _frame(axes: Any, curves: SampleCurves) -> None:
@@ -32,12 +34,21 @@ def draw_replicates(axes: Any, curves: SampleCurves, index: int, title: str) -> 
     style.dress(axes, title, "x", curves.label)
 
 
-def draw_one_set(axes: Any, fitted: Sequence[SampleCurves], names: list[str], title: str) -> None:
-    """The candidates of some families on the training set that they share."""
+def draw_one_set(
+    axes: Any,
+    fitted: Sequence[SampleCurves],
+    names: list[str],
+    title: str,
+    among: Sequence[str] = (),
+) -> None:
+    """The candidates of some families on the training set that they share.
+
+    `among` has the names in all of a figure's panels, so that each keeps one look.
+    """
     curves, fits = fitted[0], np.concatenate([each.fits[0] for each in fitted])
     _frame(axes, curves)
-    colours = itertools.cycle([style.BLUE, style.GREEN, style.ORANGE, style.PINK, style.SKY])
-    looks = zip(colours, itertools.cycle(["--", "-", "-.", ":"]))
-    for fit, name, (colour, dashes) in zip(fits, names, looks, strict=False):
+    for place, (fit, name) in enumerate(zip(fits, names, strict=True)):
+        look = among.index(name) if among else place
+        colour, dashes = _COLOURS[look % len(_COLOURS)], _DASHES[look % len(_DASHES)]
         axes.plot(curves.x, fit, color=colour, linestyle=dashes, label=style.legend_text(name, 30))
     style.dress(axes, title, "x", curves.label)

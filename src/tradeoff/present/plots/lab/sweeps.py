@@ -179,7 +179,7 @@ class Sweep:
 
     def _one_set(self, only_last: bool) -> list[Panel]:
         """A panel for each of a few conditions, with the fits of every family."""
-        panels = []
+        drawn = []
         by_condition = list(zip(*self.families.values(), strict=True))
         for scenes in _spread(by_condition, 1 if only_last else _MOST_LINES):
             scenes[0].need_one_feature("one")
@@ -187,8 +187,12 @@ class Sweep:
                 ranked = sorted(scenes, key=lambda scene: scene.table.risk.min())[:MOST_DRAWN]
                 scenes = tuple(Scene(scene.summary, 1) for scene in scenes if scene in ranked)
             names = [self._name(s.cell.family, s, index) for s in scenes for index in s.shown]
+            drawn.append((scenes, names))
+        among = list(dict.fromkeys(name for _, names in drawn for name in names))
+        panels = []
+        for scenes, names in drawn:
             fitted = [scene.curves for scene in scenes]
-            panel = partial(draw_one_set, fitted=fitted, names=names, title=ONE_SET)
+            panel = partial(draw_one_set, fitted=fitted, names=names, title=ONE_SET, among=among)
             where = self._where(scenes[0].cell.condition) if self.along else ""
             panels.append(subtitled(panel, where))
         return panels
