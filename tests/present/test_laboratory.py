@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from pages import NAME, loaded, opened
 
 from tradeoff import GaussianBasis, Neighbors, Polynomial, Ridge, fit, preset, simulate
+from tradeoff.present.report.slider import Axis
 from tradeoff.present.text.simulation import shown_value
 from tradeoff.simulation.expression import Expression
 
@@ -22,6 +23,8 @@ MOVE = """(form, places) => Object.entries(places).forEach(([name, place]) => {
     form.elements[name].value = place;
     form.elements[name].dispatchEvent(new Event("input", { bubbles: true }));
 })"""
+BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
+DISPLAYED = "each => getComputedStyle(each).display !== 'none'"
 READ = """async (form) => {
     do await new Promise((done) => setTimeout(done)); while (form.ariaBusy === "true");
     return [...form.querySelectorAll("data")].map((each) => [Number(each.value), each.textContent]);
@@ -43,8 +46,8 @@ def write(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def tab(browser):
-    return browser.new_page(viewport={"width": 1280, "height": 720})
+def overfitting():
+    return preset("overfitting")
 
 
 def readout(page):
@@ -53,10 +56,24 @@ def readout(page):
     return np.array(values), dict(zip(COLUMNS, texts, strict=True))
 
 
-def move(page, **values):
+def send(page, **values):
+    """Moves sliders, in this order."""
     lab = json.loads(page.text_content(f"{LAB} script"))
     steps = {c["name"]: c["values"] for c in [*lab["hyperparameters"], lab["rows"], lab["noise"]]}
     page.eval_on_selector(LAB, MOVE, {name: steps[name].index(values[name]) for name in values})
+
+
+def move(page, **values):
+    send(page, **values)
+    return readout(page)
+
+
+def choose(page, stage):
+    page.get_by_role("radio").nth(stage).dispatch_event("click")
+
+
+def tick(page, label):
+    page.locator(LAB).get_by_label(label).dispatch_event("click")
     return readout(page)
 
 
@@ -118,21 +135,67 @@ def test_on_a_random_design_it_agrees_within_the_sampling_error(tab, write):
     page = loaded(tab, write(simulate(KINKED, family, n=60, noise_sd=1, **options)))
     line, cubic, wild = simulate(KINKED, family, n=35, noise_sd=0.5, **options).to_dict()["table"]
     for row in (line, cubic):
-        values, _ = move(page, degree=row["degree"], n=35, noise_sd=0.5)
+        values, _ = move(page, n=35, noise_sd=0.5, degree=row["degree"])
         note = page.inner_text("[data-part=note]")
         error, median = map(float, re.findall(r"(?:error|median) of (\d\.\d+)", note))
         assert error == pytest.approx(row["risk_se"] * 2, rel=0.5)  # from a quarter as many
         assert_allclose(values, [row[name] for name in COLUMNS], atol=5 * error)
         assert median == pytest.approx(row["risk_median"], rel=0.02)
+    assert_allclose(move(page, n=35)[0], values)  # the chart now runs along the rows
     texts = move(page, degree=14)[1]
     for name in ("risk", "bias2", "variance"):
         assert texts[name] == shown_value(wild, name) == "unknown"
     assert paths(page, "many", "lab-mean") == []
 
-    page.get_by_label("evenly spaced inputs").check()
     at = -0.2 + 1.1 * (np.arange(20_000) + 0.5) / 20_000
     even = simulate(KINKED, Polynomial(14), n=35, noise_sd=0.5, design="fixed", at=at, **options)
-    assert_allclose(readout(page)[0], even.table.loc[0, COLUMNS], rtol=1e-4, atol=1e-6)
+    values, _ = tick(page, "evenly spaced inputs")
+    assert_allclose(values, even.table.loc[0, COLUMNS], rtol=1e-4, atol=1e-6)
+
+
+def test_a_fixed_design_can_be_judged_between_its_rows(tab, write):
+    options = {"truth": WAVE, "n": 20, "design": "fixed"}
+    page = loaded(tab, write(simulate(family=Polynomial([3, 14]), **options)))
+    values, texts = move(page, degree=14)
+    assert 0 < values[2] < 1e-9
+    assert (texts["risk"], texts["bias2"]) == ("1.75", "~0")
+    assert "over the training inputs alone" in page.inner_text("[data-part=note]")
+    between = simulate(family=Polynomial(14), at=(np.arange(5_000) + 0.5) / 5_000, **options)
+    values, _ = tick(page, "judge between the rows too")
+    assert_allclose(values, between.table.loc[0, COLUMNS], rtol=1e-3, atol=1e-9)
+    assert "over the interval from 0 to 1" in page.inner_text("[data-part=note]")
+
+
+@pytest.mark.parametrize(
+    ("formula", "domain", "shift"), [("log(x)", (0, 10), 0.5), ("sin(x)/x", (-5, 5), 0.25)]
+)
+def test_evenly_spaced_inputs_avoid_a_point_with_no_truth(tab, write, formula, domain, shift):
+    options = {"truth": Expression(formula), "family": Polynomial(2), "at": [1, 2, 4]}
+    page = loaded(tab, write(simulate(n=15, domain=domain, replicates=3, **options)))
+    even = simulate(design=domain[0] + (np.arange(15) + shift) * 10 / 15, **options)
+    assert_allclose(tick(page, "evenly spaced inputs")[0], even.table.loc[0, COLUMNS], rtol=1e-8)
+
+
+def test_the_tabs_share_their_rows_and_draw_each_other_s_learning_curves(tab, write):
+    families, sizes = {"line": Polynomial(1), "cubic": Polynomial(3)}, [5, 12, 100]
+    result = simulate(WAVE, families, n=sizes, noise_sd=[0.5, 1], design="fixed")
+    page, table = loaded(tab, write(result)), result.table.query("noise_sd == 0.5")
+    readout(page)
+    assert page.text_content(f"{LAB} [data-part=current]") == "now: 100 rows"
+    move(page, n=12, noise_sd=0.5)
+    choose(page, 1)
+    cubic = table.query("family == 'cubic' and n == 12")
+    assert_allclose(readout(page)[0], cubic[COLUMNS].iloc[0])
+
+    offered = json.loads(page.text_content(f"{LAB} script"))["rows"]["values"]
+    drawn = [paths(page, "errors", look)[0] for look in ("lab-rival", "risk")]
+    heights = np.concatenate([line[np.isin(offered, sizes), 1] for line in drawn])
+    assert_allclose(np.polyval(np.polyfit(heights, table.risk, 1), heights), table.risk, atol=1e-3)
+
+    assert "fitted by cubic" in page.inner_text(".stage:visible")
+    move(page, degree=5)
+    assert "fitted by polynomial" in page.inner_text(".stage:visible")
+    assert page.text_content(f"{LAB} [data-part=current]") == "now: degree 5"
 
 
 def test_it_opens_on_the_first_sample_and_draws_the_library_s_fit(tab, write):
@@ -146,12 +209,16 @@ def test_it_opens_on_the_first_sample_and_draws_the_library_s_fit(tab, write):
     assert_allclose(np.column_stack([across(dots[:, 0]), up(dots[:, 1])]), frame, atol=1e-3)
     model = fit(frame.x.to_numpy(), frame.y, Polynomial(**result.to_dict()["best"]))
     assert_allclose(up(line[:, 1]), model.predict(x), atol=1e-3)
-    move(page, n=20)
-    assert_allclose(paths(page, "one", "lab-dots")[0][:15], dots)
+    before = page.get_attribute(".chart .lab-dots", "d")
+    send(page, n=20, degree=4)
+    page.wait_for_selector(f".chart .lab-dots:not([d='{before}'])")
+    later = paths(page, "one", "lab-dots")[0]
+    assert len(later) == 20
+    assert_allclose(later[:15], dots)
 
 
-def test_the_keyboard_reaches_every_control(tab, write):
-    page = loaded(tab, write(preset("overfitting")))
+def test_the_keyboard_reaches_every_control(tab, write, overfitting):
+    page = loaded(tab, write(overfitting))
 
     def state(*keys):
         for key in keys:
@@ -176,22 +243,28 @@ def test_the_keyboard_reaches_every_control(tab, write):
     assert_allclose(again, first)
 
 
-@pytest.mark.parametrize(("width", "height", "least"), [(1280, 720, 380), (375, 667, 330)])
-def test_the_controls_and_the_picture_are_on_the_first_screen(browser, write, width, height, least):
+def test_the_controls_and_the_picture_are_on_the_first_screen(tab, write):
     families = {"curve": Polynomial([1, 3]), "near": Neighbors([1, 3])}
     result = simulate(WAVE, families, n=[9, 17], noise_sd=[0.11, 0.5], design="fixed")
-    page = opened(browser, write(result), viewport={"width": width, "height": height})
+    page = loaded(tab, write(result))
     row = result.table.query("degree == 1 and n == 9 and noise_sd == 0.11")
     assert_allclose(move(page, degree=1, n=9, noise_sd=0.11)[0], row[COLUMNS].iloc[0])
-    for choice in page.get_by_role("radio").all():
-        choice.check()
-        for part in page.locator(".stage:visible :is(input, button, data)").all():
-            assert part.bounding_box()["y"] < height
-        box = page.locator(".stage:visible .chart").first.bounding_box()
-        assert box["y"] + box["height"] <= height
-        assert box["width"] >= least
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    for width, height, least in (375, 667, 330), (1280, 720, 380):  # the last is the tab's own
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.locator(".lab-line-keys").first.evaluate(DISPLAYED) == (width < 700)
+        for stage in range(len(families)):
+            choose(page, stage)
+            parts = page.locator(".stage:visible :is(input, button, data)").evaluate_all(BOXES)
+            assert max(part["y"] for part in parts) < height
+            box, *_ = page.locator(".stage:visible .chart").evaluate_all(BOXES)
+            assert box["y"] + box["height"] <= height
+            assert box["width"] >= least
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.inner_text(".stage:visible .stage-obstacle").endswith("and this is near.")
+
+
+def test_a_slider_s_axis_writes_large_numbers_as_the_figures_do():
+    assert [text for _, text in Axis(0, 3e8, 0, 1).ticks()][::3] == ["0", "150M", "300M"]
 
 
 def test_a_name_stays_text(tab, write):
@@ -202,8 +275,8 @@ def test_a_name_stays_text(tab, write):
     assert page.locator("script:not([type])").count() == 1
 
 
-def test_without_scripts_the_page_says_so(browser, write):
-    page = opened(browser, write(preset("overfitting")), java_script_enabled=False)
+def test_without_scripts_the_page_says_so(browser, write, overfitting):
+    page = opened(browser, write(overfitting), java_script_enabled=False)
     assert "needs scripts" in page.inner_text("main")
     assert not page.locator("input:visible").count()
 
@@ -221,7 +294,10 @@ def test_without_scripts_the_page_says_so(browser, write):
         ({"family": Ridge({"x": [1, 2]})}, "by feature"),
         ({"family": GaussianBasis(3, 0.5, [0, 1])}, "rounding decides"),
         ({"truth": Expression("sin(9000*x)")}, "too quickly"),
-        ({"truth": Expression("1/(x - 0.5)"), "design": "fixed"}, "not a finite number at x = 0.5"),
+        (
+            {"truth": Expression("sqrt(x^2 - 1)"), "design": [-2, -1, 1, 2], "n": 4},
+            "not a finite number at x = -0.98",
+        ),
     ],
 )
 def test_a_page_that_cannot_be_live_says_why_above_its_slider(write, options, cause):

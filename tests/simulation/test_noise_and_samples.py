@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,11 @@ def test_more_noise_favours_a_simpler_model_at_each_n():
     assert chosen == table.groupby(["noise_sd", "n"]).risk.idxmin().to_dict()
     assert table.degree[chosen[3, 20]] < table.degree[chosen[0.05, 20]]
     assert [cell["noise_sd"] for cell in facts["cells"]] == [0.05, 0.05, 3, 3]
-    assert "n = 20, noise_sd = 0.05: " in str(result)
+    text = str(result)
+    assert "n = 20, noise_sd = 0.05: " in text
+    marked = re.findall(r"^ *(\S+) +(\d+) +(\d+) .*<- best at n = \2, noise_sd = \1$", text, re.M)
+    degrees = {(float(sd), int(n)): int(degree) for sd, n, degree in marked}
+    assert degrees == {condition: table.degree[row] for condition, row in chosen.items()}
     quiet, loud = result.plot("errors").axes
     assert loud.get_title("left").endswith("noise_sd = 3")
     assert_allclose(lines(quiet)["noise"], [[20, 0.0025], [200, 0.0025]])
@@ -84,6 +89,7 @@ def test_the_plots_of_a_sweep_run_along_the_noise():
         (lambda: simulate_selection(wave, "ridge", n=9, noise_sd=[1, 2]), "one noise_sd"),
         (lambda: preset("overfitting", noise_sd=[1, 2]), "one noise_sd"),
         (lambda: simulate(wave, Neighbors(1), n=9, replicates=3).sample(3), "from 0 to 2"),
+        (lambda: simulate(wave, Neighbors(1), n=9, replicates=3).plot(sample=3), "from 0 to 2"),
         (lambda: simulate(wave, Neighbors(1), n=9, replicates=3).sample(-1), "at least 0"),
     ],
 )
@@ -125,15 +131,42 @@ def test_an_exact_result_has_any_number_of_sets_of_any_shape():
     assert (first == other).all().tolist() == [True, True, False, False]
 
 
-def test_one_draws_the_first_set_with_the_fit_of_every_family_to_it():
-    families = {"poly": Polynomial([1, 4]), "near": Neighbors(3)}
-    result = simulate(wave, families, n=15, noise_sd=0.3)  # they draw unlike numbers of sets
-    frame, [axes] = result.sample(0), result.plot("one").axes
+@pytest.fixture(scope="module")
+def two_families():
+    """They draw unlike numbers of sets."""
+    return simulate(
+        wave, {"poly": Polynomial([1, 4]), "near": Neighbors(3)}, n=15, noise_sd=0.3, at=[0.5]
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"sample": 150}])
+def test_one_draws_a_set_with_the_fit_of_every_family_to_it(two_families, options):
+    frame = two_families.sample(*options.values())
+    [axes] = two_families.plot("one", **options).axes
     drawn = lines(axes)
     assert_allclose(drawn["one training set"], frame)
     for label, family in {"poly, degree 4": Polynomial(4), "near": Neighbors(3)}.items():
         x, fitted = drawn[label].T
         assert_allclose(fitted, fit(frame.x.to_numpy(), frame.y, family).predict(x), atol=1e-6)
+
+
+def test_a_candidate_keeps_its_look_in_every_panel():
+    result = simulate(wave, Polynomial(range(10)), n=30, noise_sd=[0.1, 0.3, 1], design="fixed")
+    cubics = [
+        (place, (line.get_color(), line.get_linestyle()))
+        for axes in result.plot("one").axes
+        for place, line in enumerate(axes.lines)
+        if line.get_label() == "degree 3"
+    ]
+    places, looks = map(set, zip(*cubics, strict=True))
+    assert len(places) > len(looks) == 1
+
+
+def test_the_curves_leave_out_a_point_with_no_truth():
+    result = simulate(np.log, Polynomial(2), n=15, domain=(0, 10), replicates=3)
+    x, truth = lines(result.plot("fits").axes[0])["truth"].T
+    assert 0 < x[0] < 0.1
+    assert_allclose(truth, np.log(x))
 
 
 @pytest.mark.parametrize("degrees", [[3, 5, 9], [0, 1, 3, 9], [0, 1, 2, 3, 5, 7, 9]])
@@ -150,13 +183,21 @@ def test_three_axes_still_take_three_of_more_candidates():
     assert titles(figure)[1].startswith("About right: degree 3")
 
 
-def test_the_command_sweeps_the_noise_and_prints_a_set(tmp_path):
+def test_the_command_sweeps_the_noise_and_prints_and_draws_a_set(tmp_path, monkeypatch):
+    saved = []
+    monkeypatch.setattr(
+        "tradeoff.present.plots.style.save_figure", lambda *each: saved.extend(each)
+    )
     command = "simulate", "sin(6*x)", "--degree", "1,3", "--design", "fixed", "--noise-sd"
     same = simulate(wave, Polynomial([1, 3]), n=30, noise_sd=[0, 0.5, 1], design="fixed")
     table = json.loads(run(*command, "0:1:0.5", "--json").out)["table"]
     assert_allclose([row["risk"] for row in table], same.table.risk)
     out = run(*command, "0,0.5,1", "--sample", 2, "--kind", "one", "--plot", tmp_path / "a.svg").out
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)), same.sample(2))
+    printed, drawn = same.sample(2).query("noise_sd == 1"), lines(saved[0].axes[-1])
+    assert_allclose(drawn["one training set"], printed[["x", "y"]])
+    x, line = drawn["degree 1"].T
+    assert_allclose(line, np.polyval(np.polyfit(printed.x, printed.y, 1), x), atol=1e-9)
     assert "noise_sd" not in run(*command, "max(x,0.5)").out
     assert "needs a step" in run(*command, "0.1:1").err
     assert "holds 3" in run("simulate", "--preset", "flexibility", "--sample", 0).err

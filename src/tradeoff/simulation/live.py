@@ -11,14 +11,14 @@ from tradeoff.families.linear.family import Penalised
 from tradeoff.families.linear.gaussian_basis import GaussianBasis
 from tradeoff.families.linear.polynomial import Polynomial
 from tradeoff.families.linear.ridge import Ridge
-from tradeoff.present.summaries.laboratory import Control, Laboratory, LiveFamily, Tabulated
-from tradeoff.present.summaries.simulation import Condition
+from tradeoff.present.summaries.laboratory import Control, Laboratory, LiveFamily, Points, Tabulated
+from tradeoff.present.summaries.simulation import Condition, varied
 from tradeoff.present.text.common import loss_name
 from tradeoff.runtime.seeds import stream
 from tradeoff.simulation import evidence
 from tradeoff.simulation.cell import Cell
 from tradeoff.simulation.engines.replicates import training_set
-from tradeoff.simulation.experiment import Experiment
+from tradeoff.simulation.experiment import Experiment, interval_text, uniform_points
 
 # Past these, one fit would hold up the page.
 MOST_ROWS = 2_000  # of a training set, and points at which the risk is measured
@@ -35,7 +35,7 @@ _NOISES = [1, 1.5, 2, 3, 4, 5, 7]  # in each factor of 10
 _NOISE_REACH = 1 / 12, 5  # as multiples of the simulation's own
 
 _TABULATED = 2_049  # points, between which random inputs fall
-_DRAWN = 201  # points of a curve, as in lab_view.js
+_DRAWN = 201  # points of a curve, as in lab_risk.js
 _MOST_TABLE_ERROR = 1e-3  # the mean square of interpolation, as a share of the function's variance
 _TABLE_FLOOR = 1e-11  # likewise, what it leaves of a smooth truth
 
@@ -54,28 +54,35 @@ def laboratory(
     design = _design(experiment)
     sizes = [*_ROWS, *(each.n for each in conditions if each.n <= MOST_ROWS)]
     rows = _control("n", [] if design == "given" else sizes, experiment.rows)
+    own_inputs = experiment.at is experiment.fixed
+    at = _points(experiment, own_inputs)
+    inputs = [] if design == "given" else [_spaced(experiment, int(n)) for n in rows.values]
+    drawn = _spaced(experiment, _DRAWN)
     try:
-        table = _tabulated(experiment, [int(n) for n in rows.values] if design != "given" else [])
+        table = _tabulated(experiment, [at.x, drawn, *inputs])
     except TradeoffError as error:
         return f"the page would need the truth at other inputs too. {error}".rstrip(".")
-    if design == "random" and not _interpolates(experiment):
+    if design == "random" and not _interpolates(experiment, table):
         return "the truth or its noise changes too quickly to be tabulated"
 
     _, [X], [truth], [y] = training_set(experiment, sets, 0)
     sd = experiment.sd(X)
     hyperparameters = _hyperparameters(cell, family, cell.candidates[row])
-    own_inputs = experiment.at is experiment.fixed
+    learning_curve = len(cell.candidates) == 1 and "n" in varied(conditions)
     table_floor = _TABLE_FLOOR * table.truth.var() if design == "random" else 0
     return Laboratory(
         family=_live_family(family, cell.candidates[row], hyperparameters),
         hyperparameters=hyperparameters,
         rows=rows,
         noise=_noise(float(sd[0]) if table.sd is None else 1, table.truth, conditions),
+        along=(rows if learning_curve else hyperparameters[0]).name,
         design=design,
         domain=experiment.domain[0],
         table=table,
-        at=None if own_inputs else experiment.at[:, 0],
-        at_weights=None if own_inputs else experiment.at_weights,
+        row_ends=[x[[0, -1]] for x in inputs],
+        drawn_ends=drawn[[0, -1]],
+        at=at,
+        own_inputs=own_inputs,
         first_x=X[:, 0],
         first_noise=(y - truth)[:, 0] / np.where(sd > 0, sd, np.nan),
         seed=experiment.seed % 2**32,
@@ -143,25 +150,49 @@ def _evenly(experiment: Experiment, count: int) -> Floats:
     return np.linspace(low, high, count)[:, None]
 
 
-def _tabulated(experiment: Experiment, sizes: Sequence[int]) -> Tabulated:
+def _spaced(experiment: Experiment, count: int) -> Floats:
+    """Evenly spaced points from end to end, unless one has no truth, as 0 has none in log(x).
+
+    They then stand at the middles of equal steps or, failing that, a quarter along each.
+    """
+    [(low, high)] = experiment.domain
+    step = (high - low) / count
+    ends = [
+        (low, high),
+        *((low + share * step, high - (1 - share) * step) for share in (0.5, 0.25)),
+    ]
+    grids = [np.linspace(first, last, count) for first, last in ends]
+    return next((x for x in grids if experiment.defined(x[:, None]).all()), grids[0])
+
+
+def _points(experiment: Experiment, whole_interval: bool) -> Points:
+    if not whole_interval:
+        return Points(experiment.at[:, 0], experiment.at_weights, experiment.averaged_over)
+    x, weights = uniform_points(experiment.domain)
+    return Points(x[:, 0], weights, interval_text(*experiment.domain[0]))
+
+
+def _tabulated(experiment: Experiment, known: Sequence[Floats]) -> Tabulated:
     """It holds every input that is known beforehand, so a fixed design needs no interpolation."""
-    fixed = experiment.fixed
-    known = [_evenly(experiment, _TABULATED) if fixed is None else fixed, experiment.at]
-    x = np.unique(np.vstack([*known, *(_evenly(experiment, n) for n in (_DRAWN, *sizes))]))
+    inputs = experiment.fixed
+    if inputs is None:
+        grid = _evenly(experiment, _TABULATED)
+        inputs = grid[experiment.defined(grid)]
+    x = np.unique(np.concatenate([inputs[:, 0], *known]))
     sd = experiment.sd(x[:, None])
     return Tabulated(x, experiment.mean(x[:, None])[:, 0], sd if np.ptp(sd) else None)
 
 
-def _interpolates(experiment: Experiment) -> bool:
+def _interpolates(experiment: Experiment, table: Tabulated) -> bool:
     """Whether straight lines between the tabulated points give the values at random inputs."""
-    grid = _evenly(experiment, _TABULATED)
     [probes] = experiment.inputs(stream(experiment.seed, "table"), 1, _TABULATED)
-    for function in (lambda X: experiment.mean(X)[:, 0], experiment.sd):
-        values = function(grid)
-        errors = np.interp(probes[:, 0], grid[:, 0], values) - function(probes)
-        if np.square(errors).mean() > _MOST_TABLE_ERROR * values.var():
-            return False
-    return True
+    pairs = (table.truth, experiment.mean(probes)[:, 0]), (table.sd, experiment.sd(probes))
+    return all(
+        np.square(np.interp(probes[:, 0], table.x, tabulated) - values).mean()
+        <= _MOST_TABLE_ERROR * values.var()
+        for tabulated, values in pairs
+        if tabulated is not None
+    )
 
 
 def _control(name: str, offered: Iterable[float], own: float, falling: bool = False) -> Control:
@@ -189,14 +220,15 @@ def _hyperparameters(cell: Cell, family: Penalised, opening: Params) -> list[Con
 
 def _live_family(family: Penalised, opening: Params, controls: list[Control]) -> LiveFamily:
     """Ridge on one feature is the polynomial of degree 1."""
+    name = family.default_name
     moving = {control.name for control in controls}
-    constants = {name: value for name, value in opening.items() if name not in moving}
+    constants = {key: value for key, value in opening.items() if key not in moving}
     if isinstance(family, GaussianBasis):
         centers = None if family.centers is None else list(family.centers)
-        return LiveFamily("bumps", family.intercept, False, centers, constants)
+        return LiveFamily(name, "bumps", family.intercept, False, centers, constants)
     assert isinstance(family, Polynomial | Ridge)
     constants |= {"degree": 1} if isinstance(family, Ridge) else {}
-    return LiveFamily("powers", family.intercept, family.standardize, None, constants)
+    return LiveFamily(name, "powers", family.intercept, family.standardize, None, constants)
 
 
 def _noise(own: float, truth: Floats, conditions: Sequence[Condition]) -> Control:

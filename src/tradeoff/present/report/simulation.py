@@ -76,6 +76,7 @@ class Stage(NamedTuple):
     """One family on the first screen. It has a laboratory, or else a slider, or else pictures."""
 
     name: str  # among the page's other stages
+    run: int  # which of the page's simulations it is of
     summary: SimulationSummary
     laboratory: dict[str, Any] | None = None
     obstacle: str = ""  # why it has no laboratory
@@ -86,27 +87,27 @@ class Stage(NamedTuple):
 def _stages(simulations: Sequence[SimulationSummary]) -> list[Stage]:
     """A sweep has one for each family, which opens at the last condition."""
     scenes = [
-        (Scene(single), [best.condition for best in summary.bests])
-        for summary in simulations
+        (run, Scene(single), [best.condition for best in summary.bests])
+        for run, summary in enumerate(simulations)
         for single in {each.families[0]: each for each in summary.singles()}.values()
     ]
-    traits = [(s.summary.label, s.cell.family, f"{s.summary.design} design") for s, _ in scenes]
+    traits = [(s.summary.label, s.cell.family, f"{s.summary.design} design") for _, s, _ in scenes]
     telling = [values for values in zip(*traits, strict=True) if len(set(values)) > 1]
     return [
-        _stage(", ".join(values[place] for values in telling), scene, conditions)
-        for place, (scene, conditions) in enumerate(scenes)
+        _stage(", ".join(values[place] for values in telling), run, scene, conditions)
+        for place, (run, scene, conditions) in enumerate(scenes)
     ]
 
 
-def _stage(name: str, scene: Scene, conditions: Sequence[Condition]) -> Stage:
+def _stage(name: str, run: int, scene: Scene, conditions: Sequence[Condition]) -> Stage:
     live = scene.cell.laboratory(scene.best, conditions)
     if isinstance(live, Laboratory):
-        return Stage(name, scene.summary, laboratory=plain(live))
+        return Stage(name, run, scene.summary, laboratory=plain(live))
     if len(scene.line.x) > 1:
-        return Stage(name, scene.summary, obstacle=live, slider=_slider(scene))
+        return Stage(name, run, scene.summary, obstacle=live, slider=_slider(scene))
     panels = scene.panels("one") + scene.panels("fits") if scene.one_feature else []
     images = [image(panel) for panel in panels or scene.panels("parts")]
-    return Stage(name, scene.summary, obstacle=live, images=images)
+    return Stage(name, run, scene.summary, obstacle=live, images=images)
 
 
 def _run(summary: SimulationSummary) -> dict[str, Any]:

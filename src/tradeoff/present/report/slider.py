@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from tradeoff.base.arrays import Floats
 from tradeoff.base.words import number, setting
 from tradeoff.present.plots.curves import axis_name
+from tradeoff.present.plots.ticks import tick_text
 from tradeoff.present.summaries.simulation import Row, SampleCurves
 from tradeoff.search.profile import Profile
 
@@ -36,7 +37,8 @@ class Axis(NamedTuple):
     def ticks(self) -> list[tuple[float, str]]:
         values = np.asarray(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(self.low, self.high))
         values = values[(values >= self.low) & (values <= self.high)]
-        texts = [f"{value:.10g}" if abs(value) < 1e7 else f"{value:.4g}" for value in values]
+        largest = max(abs(self.low), abs(self.high))
+        texts = [tick_text(float(f"{value:.12g}"), largest) for value in values]
         return list(zip(self(values).tolist(), texts, strict=True))
 
 

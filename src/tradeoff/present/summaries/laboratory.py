@@ -19,6 +19,7 @@ class Control:
 class LiveFamily:
     """Penalised least squares on one feature. The fields are those of the families."""
 
+    name: str  # its own, which holds at any hyperparameters, as a user's "cubic" may not
     basis: Literal["powers", "bumps"]
     intercept: str
     standardize: bool
@@ -36,16 +37,30 @@ class Tabulated:
 
 
 @dataclass(frozen=True, eq=False)
+class Points:
+    """Where a risk is measured."""
+
+    x: Floats
+    weights: Floats
+    words: str  # to follow "averaged over"
+
+
+@dataclass(frozen=True, eq=False)
 class Laboratory:
     family: LiveFamily
-    hyperparameters: list[Control]  # the chart of the errors opens along the first
+    hyperparameters: list[Control]
     rows: Control
     noise: Control
+    along: str  # the control along which the chart of the errors opens
     design: Literal["random", "even", "given"]  # the reader can space random inputs evenly
     domain: Floats  # (low, high)
     table: Tabulated
-    at: Floats | None  # None for the training inputs, which then follow the rows
-    at_weights: Floats | None
+    # The first and last of evenly spaced points: for each of the `rows`, and for a drawn curve
+    row_ends: list[Floats]
+    drawn_ends: Floats
+    at: Points
+    # Whether the run was judged at its training inputs. `at` is then the reader's other choice.
+    own_inputs: bool
     first_x: Floats  # the inputs of the simulation's training set 0
     first_noise: Floats  # and its noise in standard deviations; NaN where it has none
     seed: int

@@ -14,6 +14,7 @@ from tradeoff.present.text.common import (
     loss_name,
     page,
     table_text,
+    thinning,
 )
 
 ABOUT_ZERO, UNSETTLED = "~0", "?"  # in a table: for a bias, and after a mean
@@ -84,12 +85,11 @@ def simulation_title(summary: SimulationSummary) -> str:
     return f"{what}. {where_sentence(summary.averaged_over)}"
 
 
-def laboratory_title(summary: SimulationSummary, design: str) -> str:
-    """It leaves out what the reader can change."""
+def laboratory_title(summary: SimulationSummary, design: str) -> tuple[str, str]:
+    """The words before and after the family's name. They leave out what the reader can change."""
     truth = ": ".join(dict.fromkeys(filter(None, [summary.label, summary.formula])))
     inputs = {"even": " on evenly spaced inputs", "given": " on the given inputs"}.get(design, "")
-    what = f"{truth or 'A known truth'}, fitted by {summary.families[0]}{inputs}"
-    return f"{what}. {where_sentence(summary.averaged_over)}"
+    return f"{truth or 'A known truth'}, fitted by ", f"{inputs}."
 
 
 def mean_known(row: Row) -> bool:
@@ -188,10 +188,10 @@ def verdict(summary: SimulationSummary) -> list[str]:
     ]
 
 
-def at_last_condition(summary: SimulationSummary) -> str:
+def at_condition(summary: SimulationSummary, best: Best) -> str:
     """Words to follow "the best", if there is one for each of several conditions."""
     names = summary.varied
-    return f" at {conditions_text([summary.best.condition], names)}" if names else ""
+    return f" at {conditions_text([best.condition], names)}" if names else ""
 
 
 def _columns(summary: SimulationSummary) -> list[str]:
@@ -227,12 +227,22 @@ def _printed_rows(summary: SimulationSummary) -> list[int]:
     return [min(some, key=lambda index: rows[index]["excess_risk"]) for some in cells.values()]
 
 
+def _marked_table(summary: SimulationSummary, kept: list[int]) -> str:
+    """The rows that are `kept`, with a mark at the best of each condition."""
+    cells = table_cells(summary, [summary.rows[index] for index in kept])
+    marks = {b.row: best_word(b.resolved) + at_condition(summary, b) for b in summary.bests}
+    last = kept.index(summary.best.row)
+    lines = table_text(cells, last, marks.pop(summary.best.row)).split("\n")
+    for line, place in enumerate(thinning(len(kept), last), 1):
+        if kept[place] in marks:
+            lines[line] += f"  <- {marks[kept[place]]}"
+    return "\n".join(lines)
+
+
 def simulation_text(summary: SimulationSummary) -> str:
     kept = _printed_rows(summary)
     rows = [summary.rows[index] for index in kept]
-    mark = best_word(summary.best.resolved) + at_last_condition(summary)
-    table = table_text(table_cells(summary, rows), kept.index(summary.best.row), mark)
-    notes = table_notes(rows, summary.loss)
+    table, notes = _marked_table(summary, kept), table_notes(rows, summary.loss)
     if len(rows) < len(summary.rows):
         each = " and ".join(summary.swept)
         notes.insert(0, f"Of {len(summary.rows):,} rows, that of lowest risk for each {each}.")

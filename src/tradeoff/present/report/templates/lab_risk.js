@@ -4,6 +4,7 @@
 // needs one pass, and a random one draws only inputs. All that the noise adds is kept for a
 // standard deviation of 1, so a change of the noise needs no fit.
 
+const DRAWN = 201; // points of a curve, as in simulation/live.py
 const GROUPS = 32; // of designs, for the jackknife
 const DESIGNS = { least: 200, most: 1000, work: 5e8 }; // the work is in multiplications
 
@@ -29,14 +30,15 @@ function interpolated(grid, values, x) {
   return values[low] + ((values[high] - values[low]) * (x - grid[low])) / (grid[high] - grid[low]);
 }
 
-// The truth at one number of rows. Its points are those of the risk, and then the `drawn` ones.
+// The truth at one number of rows. Its points are those of the risk, and then those of a drawn curve.
 class Experiment {
-  constructor(lab, rows, design, drawn) {
-    Object.assign(this, { lab, rows, design });
-    this.fixed = { even: evenly(...lab.domain, rows), given: Float64Array.from(lab.first_x) }[design];
-    const at = lab.at ?? this.fixed;
-    this.weights = lab.at ? Float64Array.from(lab.at_weights) : zeros(rows).fill(1 / rows);
-    this.points = Float64Array.from([...at, ...drawn]);
+  constructor(lab, rows, { design, atInputs }) {
+    Object.assign(this, { lab, rows, atInputs });
+    if (design === "even") this.fixed = evenly(...lab.row_ends[lab.rows.values.indexOf(rows)], rows);
+    if (design === "given") this.fixed = Float64Array.from(lab.first_x);
+    this.weights = atInputs ? zeros(rows).fill(1 / rows) : Float64Array.from(lab.at.weights);
+    this.drawn = evenly(...lab.drawn_ends, DRAWN);
+    this.points = Float64Array.from([...(atInputs ? this.fixed : lab.at.x), ...this.drawn]);
     this.truth = this.truthAt(this.points);
     this.noise = this.meanSquare(this.sdAt(this.points));
   }
@@ -171,7 +173,7 @@ class Tally {
       const heavy = spread(each) > evidence.sd_over_mean * excess || excess > evidence.mean_over_median * median(each);
       const settled = !(heavy && excess && risk_se > evidence.settled * excess), shown = resolved ? cleared(bias2) : 0;
       return {
-        mean, noise, risk_se, settled,
+        mean, noise, risk_se, settled, count,
         bias2: shown,
         bias2_resolved: resolved && (count === 1 || shown > 0),
         bias2_bound: resolved ? 0 : Math.max(bias2, 0) + evidence.standard_errors * error,

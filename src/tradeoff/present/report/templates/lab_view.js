@@ -1,32 +1,48 @@
 // The live page: from the controls to its three charts and five numbers.
 
-const DRAWN = 201; // points of a curve, as in simulation/live.py
 const CLOUD = 20; // fits; more would hide each other
 const LEAST_DESIGNS = 3; // the jackknife leaves one out, and a variance needs two
 const SLICE = 20; // milliseconds of fitting, after which the page answers its reader again
 const REFRESH = 400; // milliseconds between two showings of a tally that is still growing
 const HEADROOM = 5; // the chart of the errors cuts off a risk that is over this many times the lowest
+const ROWS_HEADROOM = 2; // likewise along the rows, where the lowest is close to the noise
+const NEGLIGIBLE = 1e-3; // a smaller share of the risk does not reach its third digit
 const CROWDED = 100; // more rows get smaller dots, under the lines
 
-// A hyperparameter's axis, with the place `x` of each value. Counts are on a linear scale and the rest on
-// a logarithmic one, where 0 stands one step beyond the smallest.
+// A control's axis, with the place `x` of each value. Counts of terms are on a linear scale and the rest
+// on a logarithmic one, where a penalty of 0 stands one step beyond the smallest.
 function axisOf({ name, values }) {
-  const counts = name === "degree" || name === "n_centers", x = values.map((value) => (counts ? value : -Math.log(value)));
+  const counts = name === "degree" || name === "n_centers", rows = name === "n";
+  const x = values.map((value) => (counts ? value : (rows ? 1 : -1) * Math.log(value)));
   if (x.at(-1) === Infinity) x[x.length - 1] = x.at(-2) + ((x.at(-2) - x[0]) / (x.length - 2) || 1);
   const names = values.map((value) => written(value, 2)), span = x.at(-1) - x[0] || 1, ticks = [];
   const gap = (span * (1 + Math.max(...names.map((each) => each.length)))) / 34; // the axis holds 34 characters
   x.forEach((place, k) => (!k || place - ticks.at(-1)[0] >= gap) && ticks.push([place, names[k]]));
-  return { name: `${name}  (more flexible →)`, x, range: [x[0] - 0.04 * span, x[0] + 1.04 * span], ticks };
+  return { name: rows ? "rows in a training set" : `${name}  (more flexible →)`, x, range: [x[0] - 0.04 * span, x[0] + 1.04 * span], ticks };
+}
+
+const labOf = (form) => JSON.parse(form.querySelector("script").textContent);
+const candidateOf = (lab, value) => ({ ...lab.family.constants, ...Object.fromEntries(lab.hyperparameters.map((each) => [each.name, value(each)])) });
+const openingValue = (control) => control.values[control.start];
+
+// Each wants the fewest designs, since there are some thirty of them.
+function talliesByRows(lab, setting, candidate) {
+  const tallies = lab.rows.values.map((rows) => new Tally(new Experiment(lab, rows, setting), [candidate]));
+  for (const tally of tallies) tally.wanted = Math.min(tally.wanted, DESIGNS.least);
+  return tallies;
 }
 
 class Laboratory {
-  constructor(form) {
+  // The `forms` are all those of the page. The other families of this one's run are its rivals.
+  constructor(form, forms) {
+    form.hidden = false;
+    form.parentNode.querySelector(".lab-off").hidden = true;
     this.form = form;
-    this.lab = JSON.parse(form.querySelector("script").textContent);
-    this.controls = [...this.lab.hyperparameters, this.lab.rows, this.lab.noise];
-    this.drawn = evenly(...this.lab.domain, DRAWN);
+    this.lab = labOf(form);
+    this.others = forms.filter((each) => each !== form).map(labOf).filter(({ run }) => run === this.lab.run);
+    this.axes = [...this.lab.hyperparameters, this.lab.rows];
     form.addEventListener("input", ({ target }) => {
-      this.along = this.lab.hyperparameters.find(({ name }) => name === target.name) ?? this.along;
+      this.along = this.axes.find(({ name }) => name === target.name) ?? this.along;
       this.update();
     });
     form.elements.sample.addEventListener("click", () => {
@@ -38,8 +54,21 @@ class Laboratory {
   }
 
   start() {
-    [this.along] = this.lab.hyperparameters;
+    this.along = this.axes.find(({ name }) => name === this.lab.along);
     this.number = 0; // of the training set that is shown
+    this.update();
+  }
+
+  // Takes over another laboratory's training sets, as far as the controls here reach, so that the two compare.
+  follow(other) {
+    const { lab } = this, { elements } = this.form;
+    for (const name of ["rows", "noise"]) {
+      const place = lab[name].values.indexOf(other.value(other.lab[name]));
+      if (place >= 0) elements[lab[name].name].value = place;
+    }
+    for (const name of ["even", "between"]) if (elements[name] && other.form.elements[name]) elements[name].checked = other.form.elements[name].checked;
+    this.along = this.axes.find(({ name, values }) => name === other.along.name && values.length > 1) ?? this.along;
+    this.number = other.number;
     this.update();
   }
 
@@ -55,35 +84,53 @@ class Laboratory {
     return control.values[this.place(control)];
   }
 
-  // Only other inputs, or a hyperparameter that the chart does not run along, call for a new tally.
+  get byRows() {
+    return this.along === this.lab.rows;
+  }
+
+  // The noise, and the control that the chart runs along, call for no new tallies.
   update() {
-    const { lab, along } = this, rows = this.value(lab.rows), design = this.form.elements.even?.checked ? "even" : lab.design;
-    for (const control of this.controls) {
-      const input = this.form.elements[control.name];
+    const { lab, along, byRows } = this, { elements } = this.form, rows = this.value(lab.rows);
+    for (const control of [...this.axes, lab.noise]) {
+      const input = elements[control.name];
       input.parentNode.querySelector("b").textContent = input.ariaValueText = written(this.value(control));
     }
-    if (rows !== this.experiment?.rows || design !== this.experiment.design) {
-      [this.experiment, this.sets] = [new Experiment(lab, rows, design, this.drawn), new Map()];
+    const moved = lab.hyperparameters.some((each) => this.place(each) !== each.start);
+    this.form.parentNode.querySelector(".lab-family").textContent = moved ? lab.family.name : lab.title;
+
+    const setting = { design: elements.even?.checked ? "even" : lab.design, atInputs: lab.own_inputs && !elements.between.checked };
+    const inputs = JSON.stringify([rows, setting]);
+    if (inputs !== this.inputs) [this.inputs, this.experiment, this.sets] = [inputs, new Experiment(lab, rows, setting), new Map()];
+    this.candidate = candidateOf(lab, (each) => this.value(each));
+    const candidates = byRows ? [this.candidate] : along.values.map((value) => ({ ...this.candidate, [along.name]: value }));
+    const key = JSON.stringify([byRows || rows, setting, candidates]);
+    if (key !== this.key) {
+      this.key = key;
+      this.tallies = byRows ? talliesByRows(lab, setting, this.candidate) : [new Tally(this.experiment, candidates)];
+      const rivals = byRows && this.experiment.fixed ? this.others : []; // random designs would multiply the wait
+      this.rivals = rivals.map((other) => ({ look: other.look, tallies: talliesByRows(other, setting, candidateOf(other, openingValue)) }));
     }
-    this.candidate = { ...lab.family.constants, ...Object.fromEntries(lab.hyperparameters.map((each) => [each.name, this.value(each)])) };
-    const candidates = along.values.map((value) => ({ ...this.candidate, [along.name]: value })), key = JSON.stringify([rows, design, candidates]);
-    if (key !== this.key) [this.key, this.tally] = [key, new Tally(this.experiment, candidates)];
+    // Along the rows, the five numbers have a tally of their own, with more designs than a point of the chart.
+    const own = JSON.stringify([key, rows]);
+    if (own !== this.ownKey) [this.ownKey, this.own] = [own, byRows ? [new Tally(this.experiment, candidates)] : []];
     this.form.ariaBusy = "true";
     this.shownAt = -Infinity;
     this.pending ??= setTimeout(() => this.advance());
   }
 
-  // Draws more designs for a moment. What they give so far is shown at once after a change, and
-  // otherwise now and then.
+  // Draws more designs for a moment, always for the tally that has the fewest. What they give so far is
+  // shown as soon as possible after a change, and otherwise now and then.
   advance() {
-    const { tally } = this, until = performance.now() + SLICE;
-    while (tally.count < tally.wanted && (tally.count < LEAST_DESIGNS || performance.now() < until)) tally.addDesign();
-    const busy = tally.count < tally.wanted;
+    const all = [...this.own, ...this.tallies, ...this.rivals.flatMap(({ tallies }) => tallies)], until = performance.now() + SLICE;
+    const next = () => all.reduce((least, each) => (each.count < each.wanted && !(least?.count <= each.count) ? each : least), undefined);
+    while (next() && performance.now() < until) next().addDesign();
+    const busy = Boolean(next());
     this.pending = busy ? setTimeout(() => this.advance()) : null;
-    if (busy && performance.now() < this.shownAt + REFRESH) return;
-    const sd = this.value(this.lab.noise), table = tally.table(sd), row = table[this.place(this.along)];
+    if (busy && (next().count < LEAST_DESIGNS || performance.now() < this.shownAt + REFRESH)) return;
+    const sd = this.value(this.lab.noise), tableOf = ({ tallies }) => tallies.flatMap((tally) => tally.table(sd));
+    const table = tableOf(this), row = this.own[0]?.table(sd)[0] ?? table[this.place(this.along)];
     this.drawFits(sd, row);
-    this.drawErrors(table);
+    this.drawErrors(table, this.rivals.map((rival) => ({ look: rival.look, risks: tableOf(rival).map(({ risk }) => risk) })));
     this.showNumbers(row, busy);
     this.form.ariaBusy = String(busy);
     this.shownAt = performance.now();
@@ -102,9 +149,9 @@ class Laboratory {
 
   // The axes hold still from sample to sample, and widen only for more noise than at the start.
   drawFits(sd, row) {
-    const { lab, experiment, drawn } = this, { rows } = experiment, curve = (values) => values.subarray(-DRAWN);
+    const { lab, experiment } = this, { rows, drawn } = experiment, curve = (values) => values.subarray(-DRAWN);
     const truth = curve(experiment.truth), low = Math.min(...truth), high = Math.max(...truth);
-    const noise = Math.max(sd, lab.noise.values[lab.noise.start]) * Math.max(...experiment.sdAt(drawn));
+    const noise = Math.max(sd, openingValue(lab.noise)) * Math.max(...experiment.sdAt(drawn));
     const margin = Math.max(3 * noise, (high - low) / 5) || Math.abs(high) || 1, edge = (lab.domain[1] - lab.domain[0]) / 50;
     const across = { name: "x", range: [lab.domain[0] - edge, lab.domain[1] + edge], ticks: roundTicks(...lab.domain, Math.max(...lab.domain.map(Math.abs)) < 1e3 ? 6 : 3) };
     const up = { name: "y", range: [low - margin, high + margin], ticks: roundTicks(low - margin, high + margin, 7) };
@@ -124,21 +171,24 @@ class Laboratory {
 
     const residuals = addTo(fit.slice(0, rows), -1, y), errors = addTo(fit.slice(rows), -1, experiment.truth);
     const shown = (loss) => written(loss < lab.floor ? 0 : loss, 2, false);
-    this.part("one-remark").textContent = `training error ${shown(dot(residuals, residuals) / rows)}, risk ${shown(experiment.meanSquare(errors) + row.noise)}`;
-    this.part("many-remark").textContent = `the latest ${CLOUD}`;
+    this.part("one-remark").textContent = `this fit alone: training error ${shown(dot(residuals, residuals) / rows)}, risk ${shown(experiment.meanSquare(errors) + row.noise)}`;
+    this.part("many-remark").textContent = `the fits to the latest ${CLOUD}`;
   }
 
   // A mean that has not settled is drawn faintly, beside the median. An unknown bias is a gap.
-  drawErrors(table) {
-    const { along } = this, places = [...table.keys()], across = axisOf(along), settled = table.every((row) => row.settled);
+  drawErrors(table, rivals) {
+    const { along, byRows } = this, places = [...table.keys()], across = axisOf(along), settled = table.every((row) => row.settled);
     const typical = table.map((row) => (row.known ? row.risk : row.risk_median)).filter(Number.isFinite);
-    const reach = 1.02 * Math.min(Math.max(...typical), Math.max(HEADROOM * Math.min(...typical), typical[0])) || 1;
+    const compared = [...typical, ...rivals.flatMap(({ risks }) => risks)].filter(Number.isFinite);
+    const cut = byRows ? ROWS_HEADROOM * Math.max(typical.at(-1), ...rivals.map(({ risks }) => risks.at(-1))) : Math.max(HEADROOM * Math.min(...typical), typical[0]);
+    const reach = 1.02 * Math.min(Math.max(...compared), cut || Infinity) || 1;
     const unit = roundUp(reach / 6), top = unit * Math.ceil(reach / unit);
     const chart = plot(this.part("errors").querySelector(".chart"), across, { name: "mean squared error", range: [0, top], ticks: roundTicks(0, top, 6) });
     const line = (look, column, drawn = () => true) => chart.line(look, across.x, table.map((row) => (drawn(row) ? row[column] : NaN)));
 
     const here = this.place(along);
     chart.line("lab-here", [across.x[here], across.x[here]], [0, top]);
+    for (const { look, risks } of rivals) chart.line(look, across.x, risks);
     line("noise", "noise");
     line("train_mse", "train_mse");
     line("bias2", "bias2", (row) => row.bias2_known);
@@ -147,36 +197,38 @@ class Laboratory {
       line(`${column} lab-faint`, column);
       line(column, column, (row) => row.settled);
     }
-    const known = places.filter((place) => table[place].known && Number.isFinite(table[place].risk));
+    const known = byRows ? [] : places.filter((place) => table[place].known && Number.isFinite(table[place].risk));
     const lowest = known.reduce((best, place) => (table[place].risk < table[best].risk * (1 - 1e-9) ? place : best), known[0]);
-    if (known.length) chart.ring("lab-lowest", across.x[lowest], table[lowest].risk, 11);
-    if (Number.isFinite(table[here].risk)) chart.ring("marker", across.x[here], table[here].risk, 7);
+    if (known.length) chart.ring("lab-lowest", across.x[lowest], table[lowest].risk, 7);
+    if (Number.isFinite(table[here].risk)) chart.ring("lab-current", across.x[here], table[here].risk, 11);
     this.part("median-key").hidden = settled;
-    this.part("lowest").textContent = known.length ? `◯ lowest ${this.experiment.fixed ? "risk" : "mean"}: ${along.name} ${written(along.values[lowest])}` : "";
-    this.part("errors-remark").textContent = `against ${along.name}`;
+    this.part("rival-keys").hidden = !rivals.length;
+    this.part("lowest-key").hidden = !known.length;
+    const named = (place) => (byRows ? `${written(along.values[place])} rows` : `${along.name} ${written(along.values[place])}`);
+    this.part("current").textContent = `now: ${named(here)}`;
+    this.part("lowest").textContent = `${this.experiment.fixed ? "best" : "lowest mean"}: ${named(lowest)}`;
+    this.part("errors-remark").textContent = `means over training sets, against ${byRows ? "the rows" : along.name}`;
   }
 
-  // With the marks of a simulation's table, as in present/text/simulation.py.
+  // With the marks of a simulation's table, as in present/text/simulation.py. A negligible part gets no
+  // exponent, since 4.98e-10 would look like the largest term.
   showNumbers(row, busy) {
     const texts = Object.fromEntries(["train_mse", "risk", "bias2", "variance", "noise"].map((column) => [column, written(row[column], 3, false)]));
+    for (const part of ["bias2", "variance", "noise"]) if (row[part] < Math.min(NEGLIGIBLE * row.risk, 1) && texts[part].includes("e")) texts[part] = "~0";
     if (!row.bias2_resolved) texts.bias2 = row.bias2_known ? "~0" : "unknown";
     if (!row.settled) for (const column of ["risk", "variance"]) texts[column] = row.known ? `${texts[column]}?` : "unknown";
     for (const [column, text] of Object.entries(texts)) Object.assign(this.part(column), { textContent: text, value: row[column] });
 
-    const notes = [], { fixed, rows } = this.experiment, median = written(row.risk_median, 3, false);
+    const notes = [], { fixed, rows, atInputs } = this.experiment, median = written(row.risk_median, 3, false);
     if (fixed) notes.push("Exact means over all the training sets that the noise can give.");
-    else notes.push(`Means over ${written(this.tally.count)} random designs${busy ? " so far" : ""}, with exact noise.`);
+    else notes.push(`Means over ${written(row.count)} random designs${busy ? " so far" : ""}, with exact noise.`);
+    notes.push(`The risk is averaged over ${atInputs ? "the training inputs alone, so it misses what a fit does between them" : this.lab.at.words}.`);
     if (!row.settled) notes.push(`A few wild fits make ${row.known ? "much" : "all"} of the mean risk. Its median is ${median}.`);
     else if (!fixed) notes.push(`The risk has a standard error of ${written(row.risk_se, 2)}, and a median of ${median}.`);
     if (!row.bias2_resolved) notes.push(row.bias2_known ? "~0 is too small to tell from zero." : "The fits scatter enough to hide a large bias².");
+    else if (Object.values(texts).includes("~0")) notes.push("~0 is negligible beside the risk.");
     const terms = this.candidate.degree + Number(this.lab.family.intercept !== "none");
     if (terms > rows && !(this.candidate.alpha ?? this.candidate.alpha_per_row)) notes.push("With more terms than rows, the fit is the one of least norm.");
     this.part("note").textContent = notes.join(" ");
   }
-}
-
-function openLaboratory(form) {
-  form.hidden = false;
-  form.parentNode.querySelector(".lab-off").hidden = true;
-  new Laboratory(form);
 }
