@@ -18,8 +18,10 @@ COLOURS = 64  # a palette of these looks the same, in a quarter of the bytes
 
 here = Path(__file__).parent
 page = (here.parent / "lecture.md").read_text("utf-8")
-for command, name in re.findall(r"^(tradeoff .*--preset .*--plot (\S+).*)$", page, re.MULTILINE):
-    (here / name).unlink(missing_ok=True)  # --plot replaces only a picture that bears its own mark
+pictures = [here / name for name in re.findall(r"\(figures/(\S+\.png)\)", page)]
+for path in pictures:
+    path.unlink(missing_ok=True)  # a plot replaces only a picture with its mark, lost below
+for command in re.findall(r"^tradeoff .*--preset .*--plot .*$", page, re.MULTILINE):
     subprocess.run([sys.executable, "-m", *shlex.split(command)], cwd=here, check=True)
 for script in re.findall(r"\(figures/(\S+\.py)\)", page):
     runpy.run_path(str(here / script))
@@ -32,6 +34,6 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     tab.get_by_label("degree", exact=True).blur()
     tab.wait_for_selector(".lab[aria-busy=false]")
     tab.locator(".stage").screenshot(path=here / "laboratory.png")
-for name in re.findall(r"\(figures/(\S+\.png)\)", page):
-    picture = Image.open(here / name).convert("RGB")
-    picture.quantize(COLOURS, Image.Quantize.FASTOCTREE).save(here / name, optimize=True)
+for path in pictures:
+    picture = Image.open(path).convert("RGB")
+    picture.quantize(COLOURS, Image.Quantize.FASTOCTREE).save(path, optimize=True)

@@ -9,9 +9,14 @@ from tradeoff.present.plots import style
 
 LOW, HIGH, ALPHA = 0.008, 5, 0.1
 
+
+def truth(x):
+    return np.sin(2 * np.pi * x) + 0.45 * np.sin(22 * np.pi * x)
+
+
 rng = np.random.default_rng(2)
 x = np.sort(rng.random(80))
-y = np.sin(2 * np.pi * x) + 0.45 * np.sin(22 * np.pi * x) + 0.3 * rng.normal(size=80)
+y = truth(x) + 0.3 * rng.normal(size=80)
 
 
 def kernel(length_scales):
@@ -31,9 +36,10 @@ figure = style.canvas(1, 3)
 *curves, fits = figure.subplots(1, 3)
 fits.plot(x, y, "o", color=style.GREY, markersize=3.5, markerfacecolor="white")
 along = np.linspace(0, 1, 400)
+fits.plot(along, truth(along), color=style.INK, linewidth=1, label="truth")
 looks = (
-    (grid, "the grid", "A grid steps over the minimum", style.ORANGE, "--"),
-    (descent, "the descent", "A finer sweep, then a descent", style.BLUE, "-"),
+    (grid, "grid", "A grid steps over the minimum", style.ORANGE, "--"),
+    (descent, "descent", "A finer sweep, then a descent", style.BLUE, "-"),
 )
 for axes, (found, name, title, colour, dashes) in zip(curves, looks, strict=True):
     tried, best = found.table, found.table.loc[found.table.cv_mse.idxmin()]
@@ -42,7 +48,7 @@ for axes, (found, name, title, colour, dashes) in zip(curves, looks, strict=True
     style.mark(axes, best.length_scale, best.cv_mse, f"chosen, with error {best.cv_mse:.3f}")
     style.log_ticks(axes.xaxis)
     style.dress(axes, title, "length scale", "leave-one-out error")
-    label = f"{name}: {best.length_scale:.2g}"
+    label = f"{name}: length scale {best.length_scale:.2g}"
     fits.plot(along, found.predict(along), color=colour, linestyle=dashes, label=label)
 style.dress(fits, "The fits at the chosen length scales", "x", "y")
 style.save_figure(figure, Path(__file__).with_name("narrow-minimum.png"))
