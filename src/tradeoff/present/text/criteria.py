@@ -4,7 +4,7 @@ import math
 
 from tradeoff.base.estimate import NORMAL_95
 from tradeoff.base.plain import plain
-from tradeoff.base.words import number, percent, setting
+from tradeoff.base.words import figure, number, percent, setting
 from tradeoff.present.summaries.criteria import CriteriaSummary
 from tradeoff.present.summaries.simulation import Row
 from tradeoff.present.text.common import Section, findings_section, finite, loss_name, page
@@ -46,7 +46,7 @@ def table_rows(summary: CriteriaSummary) -> list[dict[str, str]]:
     """The printed table's cells."""
     rows, curves = [], plain(summary.curves)
     for row in summary.rows:
-        figures = {name: number(row[name]) for name in _FIGURES}
+        figures = {name: figure(row[name]) for name in _FIGURES}
         figures |= {name: marked_mean(figures[name], row) for name in ("risk", "regret")}
         if not mean_known(row):
             figures["regret_se"] = number(None)
