@@ -184,14 +184,10 @@ def draw_forecasts(axes: Any, forecasts: Forecasts) -> None:
     times, predicted = forecasts.times.values, forecasts.predicted
     dots(axes, times, forecasts.observed, "observed")
     rows = np.argsort(times)
-    single = len(np.unique(times)) == len(times)
-    look = {
-        "color": style.BLUE,
-        "linewidth": 1.6 if len(times) < _CROWDED else 0.9,
-        "markersize": 4,
-    }
-    label = "predicted from earlier rows"
-    axes.plot(times[rows], predicted[rows], "-" if single else "x", label=label, **look)
+    # Through many times, a line that follows the weekdays would paint over what was observed.
+    mark = "." if len(times) >= _CROWDED else "-" if len(np.unique(times)) == len(times) else "x"
+    look = {"color": style.BLUE, "linewidth": 1.6, "markersize": 2.5 if mark == "." else 4}
+    axes.plot(times[rows], predicted[rows], mark, label="predicted from earlier rows", **look)
     _log_axes(axes, False, forecasts.log)
     time_axis(axes, forecasts.times)
     style.dress(axes, "Forecasts over time", forecasts.times.name, forecasts.target)
