@@ -8,6 +8,7 @@ from tradeoff.base.arrays import Params
 from tradeoff.families.family import Family
 from tradeoff.present.summaries.simulation import SampleCurves
 from tradeoff.runtime.run import Run
+from tradeoff.runtime.threads import one_thread
 from tradeoff.simulation.engines.designs import RandomDesigns
 from tradeoff.simulation.engines.exact import exact_moments
 from tradeoff.simulation.engines.moments import Method, sampled_moments
@@ -22,6 +23,7 @@ _POINTS = 200  # along x, enough for a smooth line
 _SAMPLE_ROWS = 500  # more dots of one training set would hide the curves
 
 
+@one_thread()  # as in the simulation's own tasks; on so many small fits, threads only spin
 def sample_curves(
     experiment: Experiment,
     family: Family,
