@@ -128,8 +128,8 @@ def _columns(model: ModelDetails) -> list[Plain]:
 
 def _choices(column: Column) -> list[tuple[int, str]]:
     """Each category's code and label, in the order to list them."""
-    labels = *column.levels, *column.pooled
-    return [(code, labels[code] or "(empty)") for code in column.in_order(range(len(labels)))]
+    codes = range(len(column.levels) + len(column.pooled))
+    return [(code, column.level_name(code)) for code in column.in_order(codes)]
 
 
 def _timed(model: ModelDetails, column: int) -> bool:

@@ -3,7 +3,7 @@
 const PLOT = { left: 54, right: 410, top: 8, bottom: 314 };
 const FAR = 20; // heights of a chart. What lies further out is kept this near, and is then clipped.
 
-// words.setting, or without `trim` words.number
+// words.setting, which without `trim` keeps its trailing zeros
 function written(value, digits = 3, trim = true) {
   if (!Number.isFinite(value)) return "-";
   if (!value) return "0";
