@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from tradeoff import Forest, TradeoffError, fit, preset
 from tradeoff.present.text.lessons import LESSONS
-from tradeoff.simulation.experiment import make_experiment
+from tradeoff.simulation.arguments import make_experiment
 from tradeoff.simulation.presets.bagging import TREES, ensemble_table, tree_fits
 from tradeoff.simulation.presets.catalogue import PRESETS
 from tradeoff.simulation.presets.searches import BUDGET

@@ -9,26 +9,24 @@ from tradeoff.families.catalogue import Families, FamilyLike, as_families, as_fa
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.runtime.progress import Progress
 from tradeoff.runtime.run import Run
-from tradeoff.simulation.criteria.catalogue import Criteria
-from tradeoff.simulation.criteria.procedure import run_criteria
-from tradeoff.simulation.criteria.result import SelectionSimulation
-from tradeoff.simulation.experiment import (
+from tradeoff.simulation.arguments import (
     Domain,
-    Exposure,
     Inputs,
-    NoiseSampler,
-    NoiseScale,
     NoiseScales,
     Sizes,
-    Truth,
     make_experiment,
     noise_levels_of,
     sharing_rows,
     sizes_of,
     under_loss,
 )
+from tradeoff.simulation.criteria.catalogue import Criteria
+from tradeoff.simulation.criteria.procedure import run_criteria
+from tradeoff.simulation.criteria.result import SelectionSimulation
+from tradeoff.simulation.details import Swept
+from tradeoff.simulation.experiment import Exposure, NoiseSampler, NoiseScale, Truth
 from tradeoff.simulation.procedure import run_sweep
-from tradeoff.simulation.result import Simulation, Swept
+from tradeoff.simulation.result import Simulation
 
 
 def simulate(

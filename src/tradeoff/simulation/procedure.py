@@ -12,13 +12,14 @@ from tradeoff.families.linear.spline import Spline
 from tradeoff.runtime.run import Run
 from tradeoff.simulation.cell import Cell
 from tradeoff.simulation.checks import findings_of
+from tradeoff.simulation.details import SimulationDetails, Swept
 from tradeoff.simulation.engines.designs import RandomDesigns
 from tradeoff.simulation.engines.exact import exact_moments
 from tradeoff.simulation.engines.moments import Method, sampled_moments
 from tradeoff.simulation.engines.monte_carlo import MonteCarlo
 from tradeoff.simulation.engines.replicates import LEAST_REPLICATES, REPLICATES
 from tradeoff.simulation.experiment import Experiment
-from tradeoff.simulation.result import Simulation, SimulationDetails, Swept
+from tradeoff.simulation.result import Simulation
 from tradeoff.simulation.truth import LinearTruth
 from tradeoff.validation.result import whole_grid
 

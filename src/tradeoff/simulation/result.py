@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 
-from tradeoff.base.arrays import Floats, Params
-from tradeoff.base.errors import TradeoffError, whole_number
+from tradeoff.base.arrays import Floats
 from tradeoff.base.files import PathLike
 from tradeoff.base.findings import Finding
 from tradeoff.base.plain import plain
@@ -19,118 +17,14 @@ from tradeoff.families.hyperparameter import gathered
 from tradeoff.present.summaries.simulation import Best, CellSummary, SampleCurves, SimulationSummary
 from tradeoff.present.text.simulation import simulation_text
 from tradeoff.simulation.cell import Cell
+from tradeoff.simulation.details import SimulationDetails
 from tradeoff.simulation.engines.replicates import training_set
-from tradeoff.simulation.evidence import contenders
-from tradeoff.simulation.experiment import Experiment
 from tradeoff.simulation.live import laboratory
 from tradeoff.simulation.user_functions import named
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-Swept = Literal["family", "noise_sd", "n"]
-
-
-@dataclass(frozen=True, eq=False)
-class SimulationDetails:
-    """What the rest of the library reads from a simulation. It is not part of the interface.
-
-    `cell`, and all that follows it, is only for one that is no sweep.
-    """
-
-    cells: tuple[Cell, ...]  # by family, then by noise_sd, then by n
-    swept: tuple[Swept, ...] = ()  # the columns that tell the cells apart
-    # The training sets that are shown are those of the cell that drew the fewest, so that they are
-    # the same for every family. This is their number, or None if all cells are exact.
-    sets: int | None = None
-    label: str = ""  # a preset's name for the truth
-    shown: tuple[int, ...] = ()  # the rows of a cell's table whose fits a preset draws
-
-    @property
-    def hyperparameters(self) -> list[str]:
-        return list(dict.fromkeys(name for cell in self.cells for name in cell.candidates[0]))
-
-    def labels(self, cell: Cell) -> dict[str, Any]:
-        """What tells a cell from the others."""
-        labels = {"family": cell.family.name} | cell.experiment.condition._asdict()
-        return {name: labels[name] for name in self.swept}
-
-    def joined(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-        """The cells' tables as one. A column that a cell lacks is empty in its rows."""
-        if not self.swept:
-            return tables[0]
-        pairs = zip(self.cells, tables, strict=True)
-        labelled = [table.assign(**self.labels(cell)) for cell, table in pairs]
-        whole, first = pd.concat(labelled, ignore_index=True), [*self.swept, *self.hyperparameters]
-        return whole[first + [name for name in whole.columns if name not in first]]
-
-    @cached_property
-    def numbers(self) -> pd.DataFrame:
-        return self.joined([cell.table for cell in self.cells])
-
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """The public table, with the columns of booleans that `SimulationSummary` describes."""
-        rows = [row for best in self.bests for row in best.contenders]
-        return self.numbers.assign(
-            bias2_resolved=np.concatenate([cell.bias_resolved for cell in self.cells]),
-            bias2_known=np.concatenate([cell.bias_known for cell in self.cells]),
-            settled=np.concatenate([cell.settled for cell in self.cells]),
-            contender=self.numbers.index.isin(rows),
-        )
-
-    @cached_property
-    def bests(self) -> tuple[Best, ...]:
-        """One for each condition, in the order of the cells."""
-        of_rows = [cell.experiment.condition for cell in self.cells for _ in cell.candidates]
-        risks = [each for cell in self.cells for each in cell.risks()]
-        found = []
-        for condition in dict.fromkeys(of_rows):
-            rows = self.numbers[[each == condition for each in of_rows]]
-            lowest = int(np.nanargmin(rows.excess_risk))
-            kept = rows.index[contenders([risks[row] for row in rows.index], lowest)].tolist()
-            steady = all(risks[row].settled for row in rows.index)
-            median = None if steady else int(rows.risk_median.fillna(rows.risk).idxmin())
-            row = int(rows.index[lowest])
-            found.append(Best(condition, row, len(kept) == 1, tuple(kept), median))
-        return tuple(found)
-
-    @property
-    def best(self) -> Best:
-        """At the largest n and noise_sd."""
-        return self.bests[-1]
-
-    @cached_property
-    def candidates(self) -> list[Params]:
-        """One for each row of the table."""
-        return [candidate for cell in self.cells for candidate in cell.candidates]
-
-    @property
-    def cell(self) -> Cell:
-        [cell] = self.cells
-        return cell
-
-    @property
-    def experiment(self) -> Experiment:
-        return self.cell.experiment
-
-    @property
-    def replicates(self) -> int | None:
-        return self.cell.replicates
-
-    def curves(self, rows: Sequence[int]) -> SampleCurves | None:
-        return self.cell.curves(rows, self.sets, 0)
-
-    def set_number(self, value: int) -> int:
-        """The number of a training set, checked."""
-        index = whole_number("The number of a training set", value, 0)
-        if self.sets is not None and index >= self.sets:
-            raise TradeoffError(
-                f"There is no training set {index:,}: the replicates are numbered from 0 to "
-                f"{self.sets - 1:,}."
-            )
-        return index
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -155,6 +49,7 @@ class Simulation(Shown):
     --------
     The variance of least squares is the noise times the coefficients over the rows:
 
+    >>> import numpy as np
     >>> from tradeoff import Polynomial, simulate
     >>> simulate(np.sin, Polynomial([0, 1]), n=20, design="fixed").table.variance.round(9).tolist()
     [0.05, 0.1]
@@ -175,6 +70,7 @@ class Simulation(Shown):
 
         Examples
         --------
+        >>> import numpy as np
         >>> from tradeoff import Polynomial, simulate
         >>> result = simulate(np.sin, Polynomial([0, 1]), n=20, noise_sd=0.1, design="fixed")
         >>> result.table[["degree", "risk"]].round(3).to_dict("list")
@@ -188,6 +84,7 @@ class Simulation(Shown):
 
         Examples
         --------
+        >>> import numpy as np
         >>> from tradeoff import Polynomial, simulate
         >>> result = simulate(np.sin, Polynomial([0, 1]), n=20, noise_sd=0.1, design="fixed")
         >>> len(result.pointwise)
@@ -270,6 +167,7 @@ class Simulation(Shown):
 
         Examples
         --------
+        >>> import numpy as np
         >>> from tradeoff import Polynomial, simulate
         >>> result = simulate(np.sin, Polynomial([0, 1]), n=20, noise_sd=0.1, design="fixed")
         >>> result.to_dict()["method"], result.to_dict()["best"]["degree"]
@@ -333,6 +231,7 @@ class Simulation(Shown):
 
         Examples
         --------
+        >>> import numpy as np
         >>> from tradeoff import Polynomial, simulate
         >>> result = simulate(np.sin, Polynomial([0, 1]), n=20, noise_sd=0.1, design="fixed")
         >>> len(result.plot("parts").axes)
@@ -357,6 +256,7 @@ class Simulation(Shown):
 
         Examples
         --------
+        >>> import numpy as np
         >>> from tempfile import TemporaryDirectory
         >>> from tradeoff import Polynomial, simulate
         >>> result = simulate(np.sin, Polynomial([0, 1]), n=20, noise_sd=0.1, design="fixed")

@@ -15,8 +15,9 @@ from tradeoff.base.shown import Shown
 from tradeoff.present.summaries.preset import BaggingSummary, PresetSummary, SearchesSummary, Study
 from tradeoff.present.text.lessons import lesson, preset_text
 from tradeoff.runtime.run import Run
+from tradeoff.simulation.arguments import noise_levels_of
 from tradeoff.simulation.criteria.result import SelectionSimulation, criteria_summary
-from tradeoff.simulation.experiment import NoiseScale, noise_levels_of
+from tradeoff.simulation.experiment import NoiseScale
 from tradeoff.simulation.presets import classics
 from tradeoff.simulation.presets.searches import Searches
 from tradeoff.simulation.result import Simulation, simulation_summary

@@ -19,18 +19,10 @@ from tradeoff.families.linear.spline import Spline
 from tradeoff.losses.catalogue import as_loss
 from tradeoff.present.summaries.preset import BaggingSummary
 from tradeoff.runtime.run import Run
+from tradeoff.simulation.arguments import Inputs, Sizes, make_experiment, sizes_of, under_loss
 from tradeoff.simulation.criteria.procedure import run_criteria
 from tradeoff.simulation.criteria.result import SelectionSimulation
-from tradeoff.simulation.experiment import (
-    Experiment,
-    Inputs,
-    NoiseScale,
-    Sizes,
-    interval_text,
-    make_experiment,
-    sizes_of,
-    under_loss,
-)
+from tradeoff.simulation.experiment import Experiment, NoiseScale, interval_text
 from tradeoff.simulation.expression import Expression
 from tradeoff.simulation.presets.bagging import run_bagging
 from tradeoff.simulation.presets.least_norm import LeadingFeatures, least_norm_risk
