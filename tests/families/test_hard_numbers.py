@@ -91,6 +91,20 @@ def test_textbook_ridge_on_raw_powers_matches_long_arithmetic(unit, intercept):
         assert_allclose(model.predict(x), expected, atol=1e-8)
 
 
+@pytest.mark.parametrize("ends", [(0, 1), (0, 3), (0, 10), (5, 10), (2000, 2020)])
+def test_ridge_on_high_raw_powers_is_right_or_refused(ends):
+    t, y = wave()
+    x = np.interp(t, [t.min(), t.max()], ends)
+    table = validate(x, y, Polynomial([14, 20, 25, 30, 35], 1.0, standardize=False), cv=2).table
+    fitted = table[np.isfinite(table.train_mse)]
+    assert len(fitted)
+    with mpmath.workdps(400):
+        design = [[mpmath.mpf(value) ** k for k in range(fitted.degree.max() + 1)] for value in x]
+        exact, _ = oracles.long_ridge(design, y.tolist(), [0] + [1] * fitted.degree.max(), design)
+    model = fit(x, y, Polynomial(int(fitted.degree.max()), 1.0, standardize=False))
+    assert_allclose(model.predict(x), exact, atol=1e-4)
+
+
 def test_a_high_degree_on_skewed_inputs_matches_long_arithmetic():
     rng = np.random.default_rng(0)
     x = rng.lognormal(0, 1.5, 80)

@@ -22,7 +22,7 @@ from tradeoff.families.linear.monomials import NewtonBasis
 from tradeoff.families.path import FitOptions, Path
 from tradeoff.families.scaling import count_distinct, middle
 from tradeoff.search.space import Space
-from tradeoff.solvers.polynomials import Term, as_matrix, leja, powers_in_newton
+from tradeoff.solvers.polynomials import Term, as_matrix, leja, newton_in_powers, powers_in_newton
 from tradeoff.solvers.squares.stacked import nested_fits
 from tradeoff.solvers.squares.svd import graded_svd
 
@@ -31,7 +31,11 @@ _DEFAULT_DEGREE = 14  # the highest degree that is tried by default
 _DEFAULT_TERMS = 300  # the most terms that are tried by default
 DEGREE = Hyperparameter("degree", most=100, integer=True, points=101)
 _MOST_GAIN = 4  # how much a fit may magnify, between the values of a feature, an error at them
-_OVERFLOW = "the powers of these features overflow. Use standardize=True, or a lower degree."
+_MOST_LOST = 1e-4  # of a singular value, to rounding; fitted values lose less
+_OVERFLOW = (
+    "the powers of these features overflow or lose their digits. "
+    "Use standardize=True, or a lower degree."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -221,10 +225,23 @@ class PolynomialDesign(Design):
                 diagonal = np.append([0.0] * free, scales**-2.0)
             if not (np.isfinite(diagonal).all() and diagonal[held].all()):
                 raise OverflowError
+            if not (self.family.standardize or self._resolved(scales, held)):
+                raise OverflowError
             rotation = np.eye(self.width, size)
             rotation[held, held] = turn
             self._rotations[size] = rotation, diagonal
         return self._rotations[size]
+
+    def _resolved(self, scales: Floats, held: slice) -> bool:
+        """Whether the raw powers' singular values agree with those of the inverse expansion."""
+        basis, zeros = self.basis, np.zeros(len(self.basis.nodes))
+        terms = basis.terms[: held.stop]
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = newton_in_powers(terms, basis.nodes, basis.steps, zeros, zeros + 1)
+        inverse = as_matrix(sums, basis.terms)[held, held]
+        if not np.isfinite(inverse).all():
+            return False
+        return np.allclose(scales * graded_svd(inverse)[1][::-1], 1, rtol=_MOST_LOST)
 
     def _monomials(self, size: int, whole: SufficientStats) -> Floats:
         """The monomials whose coefficients are penalised, as columns of Newton coefficients."""
