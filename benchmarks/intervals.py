@@ -1,15 +1,24 @@
 """What 90% prediction intervals cover on counts and amounts, in each third of the predictions.
 
 Then what the report's range of a rate covers, which is the interval at a huge exposure.
+Last, real counts are thinned, and the intervals are asked for the full counts of other rows.
 """
 
 import numpy as np
 
 from benchmarks.measure import goal, table
+from benchmarks.practice_tables import Table
 from tradeoff import Ridge, Spline, select
 
 ROWS, FRESH_ROWS, SEEDS = 1_000, 15_000, range(10)
 LONG_RUN = 1e12
+# Tables with large counts, and the columns that predict them.
+THINNED = {
+    ("ggplot2", "txhousing", "sales"): ["city", "year", "month"],
+    ("AER", "Fatalities", "fatal"): ["pop", "miles", "unemp", "income", "beertax"],
+    ("ISLR", "College", "Apps"): ["Private", "F.Undergrad", "Top10perc", "Outstate"],
+    ("AER", "CASchools", "computer"): ["students", "teachers", "income"],
+}
 
 
 def costs(rng, means):
@@ -88,6 +97,18 @@ def rate_row(name, family, spread, exposed):
     ]
 
 
+def thinned_coverage(source, columns, events):
+    """Each event is kept by the chance that leaves so many `events` a row."""
+    rng, covered = np.random.default_rng(0), []
+    for X, y, X_test, y_test in Table(*source, (), tuned_on=False).splits():
+        share = np.full(len(y), events / y.mean())
+        counts = rng.binomial(y.astype(int), share)
+        chosen = select(X[columns], counts, loss="poisson", exposure=share, effort="quick")
+        low, high = chosen.model.interval(X_test[columns], exposure=1)
+        covered.append(np.mean((low <= y_test) & (y_test <= high)))
+    return np.mean(covered)
+
+
 def run(options):
     rows = [
         row(name, draw, loss, False, 0.95)
@@ -108,3 +129,8 @@ def run(options):
         for exposed in (1, 30)
     ]
     table(["rates by", "their own spread", "mean exposure", "covered", "single tables"], rates)
+    thinned = [
+        [source[1], *(f"{thinned_coverage(source, columns, events):.0%}" for events in (0.5, 15))]
+        for source, columns in THINNED.items()
+    ]
+    table(["full counts covered", "from 0.5 events a row", "from 15"], thinned)

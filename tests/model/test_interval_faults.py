@@ -147,12 +147,13 @@ def test_a_large_count_does_not_start_at_zero_because_small_ones_do():
 
 
 def test_poisson_counts_stay_poisson_at_a_hundred_times_the_exposure():
+    """A variance of 100 by chance, 18 from the rate's error, and 47 from the usual misfit."""
     for seed in range(6):
         rng = np.random.default_rng(seed)
         a, years = rng.normal(size=1000), rng.uniform(0.1, 1, 1000)
         counts = rng.poisson(years * np.exp(0.3 * a))
         model = select(a, counts, LINE, loss="poisson", exposure=years, cv=2).model
-        assert np.ptp(model.interval([0], exposure=100)) == pytest.approx(37, rel=0.2)
+        assert np.ptp(model.interval([0], exposure=100)) == pytest.approx(42, rel=0.2)
 
 
 @pytest.mark.parametrize("loss", ["squared", "gamma", "tweedie"])
@@ -236,3 +237,32 @@ def test_the_fits_error_holds_no_cells_of_a_row_that_is_alone_in_its_category():
     assert (
         np.count_nonzero((root @ root.T).round(12)) == len(root) == 5
     )  # no product of two columns
+
+
+def test_a_forecast_does_not_grow_surer_as_it_looks_further_ahead():
+    births = public("mosaicData", "Births78")
+    X = pd.DataFrame({"date": pd.to_datetime(births.date)})
+    model = select(X, births.births, Spline(9).with_calendar(), time=X.date).model
+    wednesdays = pd.DataFrame({"date": pd.date_range("1979-01-03", periods=80, freq="7D")})
+    assert np.diff(np.ptp(model.interval(wednesdays), axis=0)).min() > -1e-6
+
+
+def test_widths_do_not_follow_the_luck_of_single_groups():
+    """Widths that knew each group's own error would differ ninefold."""
+    groups, ratios = np.arange(900) // 30, []
+    for rng in map(np.random.default_rng, range(9)):
+        size = rng.normal(size=30)[groups]
+        y = size + rng.normal(size=30)[groups] + 0.1 * rng.normal(size=900)
+        model = select(size, y, LINE, groups=groups, cv=2).model
+        widths = np.ptp(model.interval(np.linspace(-1, 1, 50)), axis=0)
+        ratios.append(widths.max() / widths.min())
+    assert np.median(ratios) < 2
+
+
+def test_a_long_run_rate_allows_for_a_misfit_that_small_counts_hide():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (1000, 2))
+    rates = np.exp(-1 + 1.2 * X[:, 0] + 0.5 * np.sin(3 * X[:, 1]))
+    years = rng.uniform(0.5, 1.5, 1000)
+    model = select(X, rng.poisson(rates * years), LINE, loss="poisson", exposure=years).model
+    assert covered(model, X, rates * 1e9, exposure=1e9).mean() > 0.7

@@ -11,7 +11,7 @@ from tradeoff.base.arrays import Bools, Floats, Ints, Params
 from tradeoff.base.deferred import Deferred, resolved
 from tradeoff.data.columns.frames import with_column
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.splits.folds import Folds
+from tradeoff.data.splits.folds import Folds, make_units
 from tradeoff.families.family import Family
 from tradeoff.losses.loss import Deviance
 from tradeoff.model.details import ModelDetails
@@ -72,6 +72,7 @@ def _sample(count: int, most: int) -> Ints:
 class _HeldOut:
     model: ModelDetails
     data: Dataset  # with any logarithms that the model's family took
+    folds: Folds
     logged_since: bool  # whether the target's was taken after the predictions were made
     given: tuple[Ints, Floats] | Deferred[tuple[Ints, Floats]]  # the rows, and their predictions
 
@@ -85,7 +86,7 @@ class _HeldOut:
     ) -> "_HeldOut":
         own = model.on_own_scales(data)
         model = replace(model, extent=model.extent.with_horizon(own, folds))
-        return cls(model, own, own.target.scale.log and not data.target.scale.log, given)
+        return cls(model, own, folds, own.target.scale.log and not data.target.scale.log, given)
 
     def _some(self, most: int) -> tuple[Dataset, Floats]:
         """Up to so many of the held-out rows, and their predictions."""
@@ -129,12 +130,13 @@ class _HeldOut:
         some, predictions = self._some(_MOST_ROWS)
         horizon, weights = model.extent.ahead, effective_weights(some.importance())
         centred = isinstance(target.loss, Deviance)
-        y, found = some.exposed(some.y), []
+        y, units, found = some.exposed(some.y), self._units(), []
         for k, rows in enumerate(
             model.as_rows(some.values, predictions, some.exposure, encoded=False)
         ):
             # New rows lie beyond the end of a column of time, where no factor could be learned.
-            errors = HeldOutErrors(rows, y[:, k], weights, some.schema.categories, horizon == 0)
+            usable = horizon == 0
+            errors = HeldOutErrors(rows, y[:, k], weights, some.schema.categories, usable, units)
             degree = target.loss.degree
             dispersion = (
                 None
@@ -143,6 +145,13 @@ class _HeldOut:
             )
             found.append(from_errors(errors, dispersion or target.scale.precision, centred))
         return tuple(self._with_fit_error(found))
+
+    def _units(self) -> Ints | None:
+        """The group or the stretch of time of each row whose error is used."""
+        if self.data.groups is None and self.data.time is None:
+            return None
+        rows, _ = resolved(self.given)
+        return make_units(self.data, self.folds).of_row[rows[_sample(len(rows), _MOST_ROWS)]]
 
     def _with_fit_error(self, found: list[Predictive]) -> list[Predictive]:
         model = self.model

@@ -91,7 +91,7 @@ RETIRED: dict[str, Callable[..., Any]] = {
     "logged": _logged,
     "precision": _precision,
     "variance": lambda power, independent, shared, offset: Dispersion(
-        power, independent, shared, offset
+        power, independent, shared, offset, lasting=shared
     ),
     "spread": lambda factors, scores, count: Predictive(
         LocalScale(1.0, factors), Symmetric(scores, count)

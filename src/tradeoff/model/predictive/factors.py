@@ -1,6 +1,7 @@
 """How the size of errors varies: a product of up to three smooth factors.
 
-Each runs along one feature, or along the prediction. A row's own error is left out of its size.
+Each runs along one feature, or along the prediction. A row's own error is left out of its size,
+and so are those that go with it: the errors of its group, or of its stretch of time.
 """
 
 import math
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tradeoff.base.arrays import Bools, Floats
+from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.data.columns.column import UNSEEN
 
 PREDICTION = -1  # in place of a column: the factor runs along the prediction
@@ -22,6 +23,7 @@ _PRIOR_ROWS = 0.3
 _PRIOR_ROWS_OF_CATEGORY = 3.0
 _LEAST_ROWS = 20  # fewer residuals cannot show how their size varies
 _MOST_FACTORS = 3  # each further one adds noise to the widths
+_MOST_UNITS = 100  # more are pooled, as leaving out a hundredth of the rows changes little
 _MOST_COLUMNS = 60  # the most that are tried for each factor, which bounds the time on a wide table
 
 
@@ -44,26 +46,30 @@ def relative_sizes(factors: tuple[Factor, ...], values: Floats, predictions: Flo
 
 
 def _smoothed(
-    column: int, along: Floats, sizes: Floats, weights: Floats, category: bool
+    column: int, along: Floats, category: bool, sizes: Floats, weights: Floats, units: Ints | None
 ) -> tuple[Factor, Floats]:
-    """The likeliest factor along one column, and its value at each row without that row."""
+    """The likeliest factor along one column, and its value at each row without that row's unit."""
     known, mean = ~np.isnan(along), np.average(sizes, weights=weights)
-    along, own, own_sums = along[known], weights[known], (weights * sizes)[known]
+    along, own = along[known], np.array([weights, weights * sizes])[:, known]
     levels = along if category else np.quantile(along, np.arange(_BINS) / _BINS, method="lower")
     bins = np.searchsorted(np.unique(levels), along, side="right") - 1
-    by_bin = np.column_stack([np.bincount(bins, own), np.bincount(bins, own_sums)])
-    counts = by_bin[:, 0]
+    unit = np.zeros_like(bins) if units is None else units[known] % _MOST_UNITS
+    shape = unit.max() + 1, bins.max() + 1
+    cells = np.ravel_multi_index((unit, bins), shape)
+    by_unit = np.array([np.bincount(cells, each, math.prod(shape)).reshape(shape) for each in own])
+    counts = by_unit[0].sum(axis=0)
     if category:
-        smooths, prior_rows = [by_bin], _PRIOR_ROWS_OF_CATEGORY
+        smooths, prior_rows = [by_unit], _PRIOR_ROWS_OF_CATEGORY
     else:
         ranks = (counts.cumsum() - counts / 2) / counts.sum()  # of each bin's middle, from 0 to 1
         gaps, prior_rows = ranks[:, None] - ranks, _PRIOR_ROWS
-        smooths = [np.exp(-0.5 * np.square(gaps / each)) @ by_bin for each in _BANDWIDTHS]
+        smooths = [by_unit @ np.exp(-0.5 * np.square(gaps / each)) for each in _BANDWIDTHS]
     options = []
     for smooth in smooths:
-        near, totals = (smooth + prior_rows * np.array([1, mean])).T
+        near, totals = smooth.sum(axis=1) + prior_rows * np.array([[1], [mean]])
+        own_near, own_totals = own if units is None else smooth[:, unit, bins]
         left_out = np.full(len(sizes), mean)
-        left_out[known] = (totals[bins] - own_sums) / (near[bins] - own)
+        left_out[known] = (totals[bins] - own_totals) / (near[bins] - own_near)
         options.append((totals / near / mean, left_out / mean))
     curve, left_out = min(
         options, key=lambda option: _negative_log_likelihood(sizes, weights, option[1])
@@ -71,7 +77,7 @@ def _smoothed(
     if category:  # an unseen one gets the widest
         knots, curve = np.append(UNSEEN, np.unique(levels)), np.append(curve.max(), curve)
     else:
-        knots = np.bincount(bins, own * along) / counts
+        knots = np.bincount(bins, own[0] * along) / counts
     return Factor(column, knots, curve), left_out
 
 
@@ -90,6 +96,7 @@ def fit_factors(
     predictions: Floats,
     residuals: Floats,
     weights: Floats,
+    units: Ints | None = None,
     long_tailed: bool = False,
     least_gain: float = 0.0,
 ) -> tuple[tuple[Factor, ...], Floats]:
@@ -97,7 +104,7 @@ def fit_factors(
 
     Also returns the residuals so scaled. With `long_tailed`, a factor has to gain more if their
     sizes scatter more than those of Laplace residuals. `least_gain` is in log-likelihood.
-    The `weights` add up to the effective sample size.
+    The `weights` add up to the effective sample size. Rows with one code in `units` go together.
     """
     weights = np.minimum(weights, 1)  # however heavy, a row shows only one error
     sizes, factors = np.abs(residuals), list[Factor]()
@@ -105,9 +112,9 @@ def fit_factors(
     columns = [*usable[:: 1 + len(usable) // _MOST_COLUMNS].tolist(), PREDICTION]
     while len(factors) < _MOST_FACTORS and weights.sum() >= _LEAST_ROWS and sizes.any() and columns:
         options = [
-            _smoothed(column, predictions, sizes, weights, category=False)
+            _smoothed(column, predictions, False, sizes, weights, units)
             if column == PREDICTION
-            else _smoothed(column, values[:, column], sizes, weights, categories[column])
+            else _smoothed(column, values[:, column], categories[column], sizes, weights, units)
             for column in columns
         ]
         factor, left_out = min(

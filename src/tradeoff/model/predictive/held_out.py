@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tradeoff.base.arrays import Bools, Floats
+from tradeoff.base.arrays import Bools, Floats, Ints
 from tradeoff.data.precision import Precision
 from tradeoff.families.linear.spline_basis import SplineBasis
 from tradeoff.model.predictive.distribution import Predictive
@@ -21,6 +21,7 @@ _SHARED_PARTS = 0, 0.001, 0.003, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.97
 _CLEAR_OVERDISPERSION = 2.33  # in standard errors; chance passes it one time in a hundred
 _NOT_POISSON = 3.3  # Dean's statistic, which is skewed; chance seldom passes this
 _USUAL_SHARED = 0.3  # a squared coefficient of variation between rows' rates, as a prior's spread
+_USUALLY_MISSED = 0.05  # of the variance between rows' rates that a model finds
 _LEAST_EIGENVALUE = 1e-10  # of correlations; below it, some columns add up to another
 
 
@@ -33,6 +34,7 @@ class HeldOutErrors:
     weights: Floats  # they add up to the effective sample size
     categories: Bools  # which columns of the rows' values are categories
     usable: Bools  # the columns along which the errors' size may be modelled
+    units: Ints | None = None  # a code for the rows whose errors go together, if any do
 
     @property
     def residuals(self) -> Floats:
@@ -52,45 +54,62 @@ def from_errors(
     values = np.where(errors.usable, rows.values, np.nan)
     problem = values, errors.categories, rows.rates, errors.residuals / (size * deviations), weights
     if centred and not isinstance(variance, Dispersion):
-        factors, scores = fit_factors(*problem)
+        factors, scores = fit_factors(*problem, errors.units)
         if not clearly_skewed(scores, weights):
             return Predictive(LocalScale(size, factors, variance), Symmetric.of(scores, weights))
-    factors, scores = fit_factors(*problem, long_tailed=True)
+    factors, scores = fit_factors(*problem, errors.units, long_tailed=True)
     shape = Skewed.of(scores, weights, rows.means, errors.y)
     return Predictive(LocalScale(size, factors, variance), shape)
 
 
 def likeliest_dispersion(errors: HeldOutErrors, power: float, counts: bool) -> Dispersion:
-    """By Gaussian likelihood. A shared part that chance could explain is hardly scaled up.
+    """By Gaussian likelihood. What lasts of the shared part is Bühlmann's credibility estimate.
 
-    Nor is it at all for whole `counts` that pass for Poisson's by Dean's score test.
+    That lies between what the errors show, and what a model usually misses of its rows' rates.
     """
     rows, squares, weights = errors.rows, np.square(errors.residuals), errors.weights
     rates = Dispersion(power, 1, 0, 0).rates(rows)
     means = rates * rows.exposure
     independent, shared = np.mean(rows.exposure * rates**power), np.mean(np.square(means))
-    least_ratio = float((errors.y / means).min())
+    seen = float((errors.y / means).min()), float(rows.exposure.max())
     options = [
-        Dispersion(
-            power, (1 - part) / independent, part / shared, offset * rates.mean(), least_ratio
-        )
+        Dispersion(power, (1 - part) / independent, part / shared, offset * rates.mean(), *seen)
         for part in _SHARED_PARTS
         for offset in _OFFSETS
     ]
     if not squares.any():
         return options[0]
 
+    def scale(option: Dispersion) -> float:
+        return float(np.average(squares / option.of(rows), weights=weights))
+
     def deviance(option: Dispersion) -> float:
-        variances = option.of(rows)
-        scale = np.average(squares / variances, weights=weights)
-        return float(weights @ np.log(scale * variances))
+        return float(weights @ np.log(scale(option) * option.of(rows)))
 
     best, plain = min(options, key=deviance), min(options[: len(_OFFSETS)], key=deviance)
-    credibility = _credibility(squares / plain.of(rows), means**2 / plain.of(rows), weights)
-    excess, spread = weights @ (squares - errors.y), np.sqrt(2) * np.linalg.norm(weights * means)
-    if counts and np.allclose(errors.y, errors.y.round()) and excess < _NOT_POISSON * spread:
-        credibility = 0.0
-    return replace(best, tested_exposure=float(rows.exposure.max()), credibility=credibility)
+    # `usual` and `shown` are squared coefficients of variation of a row's own rate.
+    raised = (rates + best.offset) * rows.exposure
+    unit = scale(best) * float(weights @ np.square(raised) / (weights @ np.square(means)))
+    usual = _USUALLY_MISSED * _squared_variation(rates, weights * rows.exposure)
+    shown, error = _excess_over_poisson(errors.y, means, weights)
+    if counts and np.allclose(errors.y, errors.y.round()) and shown < _NOT_POISSON * error:
+        credibility = usual**2 / (usual**2 + error**2)
+    else:
+        shown = best.shared * unit
+        credibility = _credibility(squares / plain.of(rows), means**2 / plain.of(rows), weights)
+    lasting = credibility * max(shown, 0) + (1 - credibility) * usual
+    return replace(best, lasting=lasting / unit)
+
+
+def _squared_variation(rates: Floats, weights: Floats) -> float:
+    return float(np.cov(rates, aweights=weights, ddof=0) / np.average(rates, weights=weights) ** 2)
+
+
+def _excess_over_poisson(y: Floats, means: Floats, weights: Floats) -> tuple[float, float]:
+    """The shared part, and its standard error for Poisson counts. Their ratio is Dean's score."""
+    excess, error = weights @ (np.square(y - means) - y), np.linalg.norm(weights * means)
+    total = weights @ np.square(means)
+    return float(excess / total), float(np.sqrt(2) * error / total)
 
 
 def _credibility(squares: Floats, sharing: Floats, weights: Floats) -> float:

@@ -40,16 +40,15 @@ class Dispersion:
     offset: float  # added to the rates, as the smallest predictions are often too small
     least_ratio: float = 0.0  # of a held-out target to its mean
     tested_exposure: float = 0.0  # the largest that was held out
-    credibility: float = 1.0  # how much of the shared part goes on growing beyond that
+    lasting: float = 0.0  # in place of `shared`, for any exposure beyond that
 
     def rates(self, rows: PredictedRows) -> Floats:
         return np.maximum(rows.rates, _LEAST_RATE)
 
     def of(self, rows: PredictedRows) -> Floats:
-        rates, beyond = self.rates(rows) + self.offset, rows.exposure - self.tested_exposure
-        sharing = rows.exposure - (1 - self.credibility) * np.maximum(beyond, 0)
-        own = self.independent * rates**self.power + self.shared * np.square(rates) * sharing
-        return own * rows.exposure
+        rates, tested = self.rates(rows) + self.offset, rows.exposure.clip(max=self.tested_exposure)
+        shared = self.shared * tested + self.lasting * (rows.exposure - tested)
+        return (self.independent * rates**self.power + shared * np.square(rates)) * rows.exposure
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,9 +17,9 @@ const positiveRate = (row) => Math.max(row.rate, 1e-60);
 function noiseVariance(variance, row) {
   if (!variance) return 1;
   if (isDispersion(variance)) {
-    const { power, independent, shared, offset, tested_exposure, credibility } = variance, rate = positiveRate(row) + offset;
-    const sharing = row.exposure - (1 - credibility) * Math.max(row.exposure - tested_exposure, 0);
-    return (independent * rate ** power + shared * rate ** 2 * sharing) * row.exposure;
+    const { power, independent, shared, offset, tested_exposure, lasting } = variance, rate = positiveRate(row) + offset;
+    const tested = Math.min(row.exposure, tested_exposure), sharing = shared * tested + lasting * (row.exposure - tested);
+    return (independent * rate ** power + sharing * rate ** 2) * row.exposure;
   }
   const { column, logged, intercept, slope, least, power, blank } = variance;
   const value = column === PREDICTION ? row.rate : row.values[column], along = logged ? Math.exp(value) : value;
