@@ -10,6 +10,7 @@ from command import run
 from numpy.testing import assert_allclose
 
 from tradeoff import load
+from tradeoff.cli import values
 
 QUICK = "--families", "ridge", "--alpha", 1, "--no-diagnosis"
 
@@ -142,3 +143,8 @@ def test_bad_costs_are_refused_before_the_work(folder, target, costs, cause, mon
     status, _, err = run("select", folder / "old.csv", "--target", target, "--costs", costs)
     assert status == 2
     assert cause in err
+
+
+def test_a_class_in_the_costs_may_hold_a_comma_and_a_sign():
+    costs = values.costs("<=50,000=3,<none>=2,age >=65=4")
+    assert costs == {"<=50,000": 3, "<none>": 2, "age >=65": 4}

@@ -16,6 +16,7 @@ from samples import FAMILIES
 
 import tradeoff
 from tradeoff import (
+    Boosting,
     Forest,
     Polynomial,
     Ridge,
@@ -188,13 +189,16 @@ def test_a_decimal_comma_is_read_unless_it_may_separate_thousands(tab, tmp_path,
         assert page.inner_text("#calculator output").startswith("dose is not a number")
 
 
-@pytest.mark.parametrize("family", [BLEND, Forest(5, 3), Forest(5, 1)])
-def test_the_page_holds_no_targets_and_few_cells(tmp_path, family):
+@pytest.mark.parametrize(
+    ("family", "private"),
+    [(BLEND, True), (Forest(5, 3), True), (Forest(5, 2), False), (Boosting(5, 0.1, 31, 1), False)],
+)
+def test_the_page_holds_no_targets_and_few_cells(tmp_path, family, private):
     X, y, _, _ = wide(family, 3)
     chosen = tradeoff.select(X, y, family, cv=2, outer=2)
     chosen.report(tmp_path / "r.html", diagnose=False)
     held = re.search('id="model-data">(.*?)</script>', (tmp_path / "r.html").read_text("utf-8"))
-    assert bool(held) == (family != Forest(5, 1))
+    assert bool(held) == private
     if held:
         numbers = np.frombuffer(zlib.decompress(base64.b64decode(json.loads(held[1])["numbers"])))
         leaves = 5 * numbers + y.mean()  # as a forest of five keeps them

@@ -47,6 +47,8 @@ def test_the_readers_costs_give_the_counts_of_with_costs(tab, tmp_path, count, o
     assert cost == pytest.approx(priced.metrics["cost"].value)
     assert page.inner_text("#calculator .big") == "x"
     assert page.inner_text("#costs pre code").endswith("with_costs({'<b>': 0.5, 'x': 400})")
+    page.fill("#cost-1", "1,000")
+    assert page.inner_text("#costs output").startswith("A cost is not a number.")
     page.fill("#cost-1", "0")
     assert page.inner_text("#costs output") == "Each cost must be a number above 0."
     assert page.locator("data.caught").first.is_hidden()

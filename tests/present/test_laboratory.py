@@ -26,7 +26,10 @@ MOVE = """(form, places) => Object.entries(places).forEach(([name, place]) => {
 BOXES = "all => all.map(each => each.getBoundingClientRect().toJSON())"
 DISPLAYED = "each => getComputedStyle(each).display !== 'none'"
 READ = """async (form) => {
-    do await new Promise((done) => setTimeout(done)); while (form.ariaBusy === "true");
+    const deadline = performance.now() + 120_000;
+    do await new Promise((done) => setTimeout(done));
+    while (form.ariaBusy === "true" && performance.now() < deadline);
+    if (form.ariaBusy === "true") throw new Error("The page stays busy.");
     return [...form.querySelectorAll("data")].map((each) => [Number(each.value), each.textContent]);
 }"""
 
@@ -196,6 +199,11 @@ def test_the_tabs_share_their_rows_and_draw_each_other_s_learning_curves(tab, wr
     move(page, degree=5)
     assert "fitted by polynomial" in page.inner_text(".stage:visible")
     assert page.text_content(f"{LAB} [data-part=current]") == "now: degree 5"
+
+    move(page, degree=1, n=12)
+    choose(page, 0)
+    readout(page)
+    assert_allclose(*(paths(page, "errors", look)[0] for look in ("lab-rival", "risk")))
 
 
 def test_it_opens_on_the_first_sample_and_draws_the_library_s_fit(tab, write):

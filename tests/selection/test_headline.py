@@ -43,6 +43,13 @@ def test_the_class_that_is_missed_most_surely_comes_first():
     assert f"of {(y == 'hard').sum()} 'hard'" in detail
 
 
+def test_a_few_mislabelled_rows_do_not_hide_a_large_class_that_is_missed():
+    y = np.where(0.7 * X + NOISE > 1.8, "ill", "well")
+    y[:3] = "typo"
+    lead, _ = miss_answer(selection_summary(select(X, y, LINE, cv=2, outer=2)).error, None)
+    assert lead.endswith(f"of {(y == 'ill').sum()} 'ill'")
+
+
 @pytest.mark.parametrize(
     ("value", "words", "in_table", "as_setting"),
     [

@@ -52,15 +52,15 @@ _SMALL |= {"c": 1e-2, "d": 1e-1, "": 1.0, "k": 1e3}
 _LARGE = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 _SHORT_TIMES = {"y": "year", "yr": "year", "mo": "month", "w": "week", "wk": "week", "d": "day"}
 _SHORT_TIMES |= {"h": "hour", "hr": "hour", "m": "minute", "min": "minute", "sec": "second"}
+_TIMES = UNITS | {short: UNITS[unit] for short, unit in _SHORT_TIMES.items()}
 # Each gives the sizes of units that go together, in lower case. So the other labels tell whether
-# 'm' is a million, a minute, a metre or molar.
+# 'm' is a million, a month, a minute, a metre or molar.
 _MEASURES: tuple[dict[str, float], ...] = (
     {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9, "thousand": 1e3, "million": 1e6, "billion": 1e9},
     *({p + unit: size for p, size in _SMALL.items()} for unit in ("m", "mol", "g", "l", "u", "v")),
     *({p + unit: size for p, size in _LARGE.items()} for unit in ("b", "hz", "pa")),
-    UNITS
-    | {short: UNITS[unit] for short, unit in _SHORT_TIMES.items()}
-    | {prefix + "s": size * UNITS["second"] for prefix, size in _SMALL.items()},
+    {unit: days for unit, days in _TIMES.items() if days >= 1} | {"m": UNITS["month"]},
+    _TIMES | {prefix + "s": size * UNITS["second"] for prefix, size in _SMALL.items()},
 )
 
 
@@ -102,9 +102,10 @@ def _on_a_scale(texts: list[str]) -> list[int] | None:
 
 
 def _by_numbers(texts: list[str]) -> list[_Quantity]:
-    """Keys, in which the numbers are in one unit of the measure that most of the labels use."""
+    """Keys, in which the numbers are in one unit, if one measure has all the labels' units."""
     read = [_quantity(text) for text in texts]
-    sizes = max(_MEASURES, key=lambda measure: sum(each.unit in measure for each in read))
+    units = {each.unit for each in read if each.unit and each.amount}
+    sizes = next((measure for measure in _MEASURES if units <= measure.keys()), {})
     return [each._replace(amount=_scaled(each, sizes), unit="") for each in read]
 
 
@@ -116,6 +117,8 @@ def _scaled(quantity: _Quantity, sizes: dict[str, float]) -> float:
 def _quantity(text: str) -> _Quantity:
     side = -1 if _BELOW.search(text) else 1 if _ABOVE.search(text) else 0
     bare = _ABOVE.sub("", _BELOW.sub("", re.sub("[$€£¥]", "", text))).replace("−", "-")
+    if code := re.match(r"([^0-9]*[a-z])([0-9]+(?:\.[0-9]+)?)(.*)", bare):  # 'T1b' has no unit
+        return _Quantity([code[1].strip(" ([,")], float(code[2]), "", side, natural_order(code[3]))
     if not (found := _NUMBER.search(bare)):
         return _Quantity(natural_order("" if text in _NOTHING else text), -math.inf, "", 0, [])
     before, rest = bare[: found.start()].strip(" ([,"), bare[found.end() :]

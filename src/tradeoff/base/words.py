@@ -33,11 +33,16 @@ def number(value: Any, digits: int = 3) -> str:
     return figure(value, digits)
 
 
-def setting(value: Any, digits: int = 3) -> str:
+def setting(value: Any, digits: int = 3, limit: float = _LONG) -> str:
     """As `figure`, without trailing zeros, and with an exponent if it is long."""
-    text = figure(value, digits, _LONG)
+    text = figure(value, digits, limit)
     trim = isinstance(value, float) and "." in text and "e" not in text
     return text.rstrip("0").rstrip(".") if trim else text
+
+
+def reading(value: float) -> str:
+    """A quantity from the caller's table, with all its whole digits."""
+    return setting(value, 4, LONGEST_FIGURE)
 
 
 def model_name(family: str, params: Mapping[str, Any], digits: int = 3) -> str:

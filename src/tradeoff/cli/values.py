@@ -8,6 +8,8 @@ from typing import Any
 import tradeoff
 from tradeoff.base.errors import TradeoffError
 
+# A name may hold a comma, and a word of it may start with <= or >=.
+_ASSIGNMENT = re.compile(r"((?:(?<![^\s,])[<>]=|[^=])*=[^,]*|.+),?")
 _MOST_STEPS = 100_000
 _ROUNDING = 1e-9  # of a step; keeps HIGH in 0:0.3:0.1, where 0.3 / 0.1 is just under 3
 
@@ -45,7 +47,7 @@ def values(option: str, text: str, scale: bool) -> "list[float] | tradeoff.Range
 def _by_name(option: str, text: str, example: str, read: Callable[[str], Any]) -> dict[str, Any]:
     """From NAME=VALUE,NAME=VALUE. `read` raises ValueError for a value that it cannot take."""
     found = {}
-    for part in re.findall("([^=]*=[^,]*|.+),?", text) or [text]:  # a name may hold a comma
+    for part in _ASSIGNMENT.findall(text) or [text]:
         name, _, value = (each.strip() for each in part.rpartition("="))
         try:
             if not name or name in found:

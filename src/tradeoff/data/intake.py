@@ -27,6 +27,7 @@ from tradeoff.data.roles import (
     read_groups,
     read_time,
     read_weights,
+    time_name,
     usable_rows,
 )
 from tradeoff.data.weighting import target_in_weights, with_rule
@@ -86,6 +87,8 @@ def intake(
 
     codes, labels = (None, []) if groups is None else read_groups(cells["groups"], used)
     ranks, timeline = (None, None) if time is None else read_time(cells["time"], used)
+    if timeline and ranks is not None:
+        timeline = replace(timeline, name=time_name(timeline.at(ranks), schema, values))
     data = Dataset(
         schema=schema,
         values=values,

@@ -14,6 +14,8 @@ from tradeoff.base.message import Message, Row, message_of
 from tradeoff.base.timeline import Timeline
 from tradeoff.data.columns import cells as cell
 from tradeoff.data.columns.frames import as_frame, as_table
+from tradeoff.data.columns.schema import Schema
+from tradeoff.data.encoding.calendar import on_own_clock
 from tradeoff.data.outcomes import read_exposure
 from tradeoff.data.target import Target
 
@@ -151,3 +153,12 @@ def read_time(cells: pd.Series, used: Bools) -> tuple[Floats, Timeline]:
     else:
         timeline = Timeline(name, "number", times.to_numpy(float))
     return ranks.astype(float), timeline
+
+
+def time_name(times: Timeline, schema: Schema, values: Floats) -> str:
+    """Rows' times that came without a name take that of a feature which holds them."""
+    for column, cells in zip(schema.columns, values.T, strict=True):
+        alike = times.name == "time" and column.kind == times.kind
+        if alike and np.allclose(on_own_clock(column, cells), times.values, rtol=1e-12, atol=0):
+            return column.name
+    return times.name

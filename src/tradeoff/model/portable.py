@@ -68,8 +68,8 @@ class _ModelPacker(InlinePacker):
         if holds_rows(value):
             raise NotInPageError(
                 "This model predicts from its training rows, and a page must not hold those. "
-                "The default comparison's models do without them, as do Forest(min_leaf=3) and "
-                "KernelRidge(keep_rows=False)."
+                "The default comparison's models do without them, as do trees with min_leaf=3 "
+                "and KernelRidge(keep_rows=False)."
             )
         packed = super().pack(value)
         return packed | {"tree": _tree(value)} if isinstance(value, CurvePredictor) else packed

@@ -18,7 +18,7 @@ from tradeoff.base.errors import counted
 from tradeoff.base.estimate import SIGNIFICANT
 from tradeoff.base.findings import Finding
 from tradeoff.base.message import Message, Numbering, Row, joined
-from tradeoff.base.words import number, setting
+from tradeoff.base.words import number, reading
 from tradeoff.data.columns.cells import from_logarithms
 from tradeoff.data.dataset import Dataset
 from tradeoff.families.path import Predictor
@@ -144,9 +144,9 @@ class Review:
             Message(
                 "row ",
                 Row(each.row),
-                f" has {setting(each.y, 4)} at {self.feature} = {setting(each.x, 4)}"
+                f" has {reading(each.y)} at {self.feature} = {reading(each.x)}"
                 f"{self._condition_words(each.row)}, where the other rows predict "
-                f"{setting(each.fitted, 4)}",
+                f"{reading(each.fitted)}",
                 f" without the worse outlier{'s' * (worse > 1)}" if worse else "",
             )
             for worse, each in enumerate(self.outliers)

@@ -4,10 +4,8 @@ import numpy as np
 
 from tradeoff.base.arrays import Ints
 from tradeoff.base.findings import Finding
-from tradeoff.base.timeline import Timeline
 from tradeoff.base.words import number
 from tradeoff.data.dataset import Dataset
-from tradeoff.data.encoding.calendar import on_own_clock
 from tradeoff.diagnosis.out_of_fold import OutOfFold
 from tradeoff.scoring.drift import find_drift, missed_quantity
 
@@ -35,14 +33,5 @@ def _when(data: Dataset, rows: Ints, tested: Ints) -> str:
     times = np.unique(data.time[rows])
     last = "the last " if times[-1] == data.time[tested].max() else ""
     first, final = map(data.timeline.words, data.timeline.at(times[[0, -1]]).values)
-    when = f"{_time_name(data, data.timeline.at(data.time))} from {first} to {final}"
+    when = f"{data.timeline.name} from {first} to {final}"
     return f"over {last}{len(times):,} successive times ({when})"
-
-
-def _time_name(data: Dataset, times: Timeline) -> str:
-    """Times that came without a name take that of a feature which holds them."""
-    for column, cells in zip(data.schema.columns, data.values.T, strict=True):
-        alike = times.name == "time" and column.kind == times.kind
-        if alike and np.allclose(on_own_clock(column, cells), times.values, rtol=1e-12, atol=0):
-            return column.name
-    return times.name

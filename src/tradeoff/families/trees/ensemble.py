@@ -23,6 +23,7 @@ _LEAST_ROWS = 50  # fewer cannot fill enough leaves to beat a smooth fit
 # If a lone feature has fewer distinct values, trees only step where a spline is smooth.
 _LEAST_VALUES = 15
 _MOST_COLUMNS = 2_000
+_PRIVATE_LEAF = 3  # rows; several trees' means of the same two can be solved for both
 _SMALL_TREE = 64  # nodes; up to here, visiting them all is quicker than following each row
 _LARGEST_SINGLE = float(np.finfo(np.float32).max)
 _THREADED_ROWS = 50_000  # with fewer, threads wait on each other more than they work
@@ -72,7 +73,7 @@ class TreesPredictor:
     offset: Floats
     ranked: tuple[Ranked, ...] = ()
     categories: CategorySplits | None = None
-    at_rows: bool = False  # whether leaves are single rows, whose cells the splits close in on
+    at_rows: bool = False  # whether leaves are so small that they give their rows' targets away
 
     @classmethod
     def of(cls, path: "TreesPath", trees: Sequence[Tree], offset: Floats) -> "TreesPredictor":
@@ -93,7 +94,8 @@ class TreesPredictor:
             right = np.concatenate(list(by_node.values())).astype(np.uint8)
             categories = CategorySplits(path.coded, starts, right)
         nodes = roots, features, thresholds, children, values
-        return cls(path.scaling, *nodes, offset, path.ranked, categories)
+        at_rows = bool(path.values_of("min_leaf").min() < _PRIVATE_LEAF)
+        return cls(path.scaling, *nodes, offset, path.ranked, categories, at_rows)
 
     def predict(self, X: Floats) -> Floats:
         out = np.empty((len(X), len(self.offset)))

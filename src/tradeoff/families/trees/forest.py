@@ -1,7 +1,7 @@
 """Random forests."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -144,5 +144,4 @@ class ForestFits:
             )
             for tree in self.trees[:size]
         ]
-        at_rows = bool(path.candidates[0]["min_leaf"] == 1)
-        return replace(TreesPredictor.of(path, trees, path.offset), at_rows=at_rows)
+        return TreesPredictor.of(path, trees, path.offset)

@@ -34,9 +34,9 @@ def write(path: PathLike, summary: dict[str, Any], parts: dict[str, Any]) -> Non
     write_atomically(path, content.getvalue(), MODEL)
     if packer.holds_rows:
         warnings.warn(
-            f"{path} holds training rows, as nearest neighbours, a kernel, and a forest with "
-            "single rows in its leaves do. Share it only as you would the table. "
-            "KernelRidge(keep_rows=False) and Forest(min_leaf=3), as in the default comparison, "
+            f"{path} holds training rows, as nearest neighbours, a kernel, and trees with "
+            "one or two rows in a leaf do. Share it only as you would the table. "
+            "KernelRidge(keep_rows=False) and trees with min_leaf=3, as in the default comparison, "
             "hold none.",
             stacklevel=3,
         )

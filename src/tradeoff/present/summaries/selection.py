@@ -170,9 +170,7 @@ class SelectionSummary:
 
     @property
     def uncertain_importance(self) -> list[Importance]:
-        """Those that are not clear, yet outrank all that are or add much to the error."""
+        """Those that are not clear, yet add much to the error."""
+        least = _LARGE_RISE * self.error.mean_loss.value if self.error else math.inf
         known = self.measured_importance
-        bars = [each.rise.value for each in known if each.is_clear][:1]
-        bars += [_LARGE_RISE * self.error.mean_loss.value] if self.error else []
-        least = min(bars, default=math.inf)
         return [each for each in known if not each.is_clear and each.rise.value > least]

@@ -46,9 +46,9 @@ def against_guess(error: ErrorSummary, classes: ClassErrors) -> tuple[str, str, 
 
 
 def mostly_missed(classes: ClassErrors) -> list[ClassResult]:
-    """The classes of which the model finds few, the worst first and then the largest."""
+    """The classes of which the model finds few, the most clearly missed first."""
     missed = [each for each in classes.by_class if each.found < _POOR_RECALL * each.rows]
-    return sorted(missed, key=lambda each: (each.found / each.rows, -each.rows))
+    return sorted(missed, key=lambda each: (each.found + 1) / (each.rows + 2))
 
 
 def _worst_first(classes: ClassErrors) -> list[ClassResult]:

@@ -2,7 +2,7 @@
 
 from tradeoff.base.errors import counted, listing
 from tradeoff.base.estimate import SIGNIFICANT
-from tradeoff.base.words import figure, number, p_value, setting
+from tradeoff.base.words import figure, number, p_value, reading, setting
 from tradeoff.present.summaries.checks import Checks
 from tradeoff.present.summaries.model import ModelSummary, Problem
 from tradeoff.present.text.classes import decision_lines
@@ -69,7 +69,7 @@ def recovery_columns(checks: Checks) -> dict[str, list[str]]:
         return "-" if value is None else f"{value:,.1f}%"
 
     columns = {
-        "standard": [setting(row.x, 4) for row in rows],
+        "standard": [reading(row.x) for row in rows],
         "rows": [f"{row.rows:,}" for row in rows],
         "read back": [figure(row.found, 4) for row in rows],
         "recovery": [percent(row.percent) for row in rows],

@@ -22,8 +22,7 @@ function axisOf({ name, values }) {
 }
 
 const labOf = (form) => JSON.parse(form.querySelector("script").textContent);
-const candidateOf = (lab, value) => ({ ...lab.family.constants, ...Object.fromEntries(lab.hyperparameters.map((each) => [each.name, value(each)])) });
-const openingValue = (control) => control.values[control.start];
+const candidateOf = (lab, { elements }) => ({ ...lab.family.constants, ...Object.fromEntries(lab.hyperparameters.map(({ name, values }) => [name, values[elements[name].value]])) });
 
 // Each wants the fewest designs, since there are some thirty of them.
 function talliesByRows(lab, setting, candidate) {
@@ -39,7 +38,7 @@ class Laboratory {
     form.parentNode.querySelector(".lab-off").hidden = true;
     this.form = form;
     this.lab = labOf(form);
-    this.others = forms.filter((each) => each !== form).map(labOf).filter(({ run }) => run === this.lab.run);
+    this.others = forms.filter((each) => each !== form).map((each) => [labOf(each), each]).filter(([{ run }]) => run === this.lab.run);
     this.axes = [...this.lab.hyperparameters, this.lab.rows];
     form.addEventListener("input", ({ target }) => {
       this.along = this.axes.find(({ name }) => name === target.name) ?? this.along;
@@ -101,14 +100,15 @@ class Laboratory {
     const setting = { design: elements.even?.checked ? "even" : lab.design, atInputs: lab.own_inputs && !elements.between.checked };
     const inputs = JSON.stringify([rows, setting]);
     if (inputs !== this.inputs) [this.inputs, this.experiment, this.sets] = [inputs, new Experiment(lab, rows, setting), new Map()];
-    this.candidate = candidateOf(lab, (each) => this.value(each));
+    this.candidate = candidateOf(lab, this.form);
     const candidates = byRows ? [this.candidate] : along.values.map((value) => ({ ...this.candidate, [along.name]: value }));
-    const key = JSON.stringify([byRows || rows, setting, candidates]);
+    const others = byRows && this.experiment.fixed ? this.others : []; // random designs would multiply the wait
+    const theirs = others.map(([other, form]) => candidateOf(other, form));
+    const key = JSON.stringify([byRows || rows, setting, candidates, theirs]);
     if (key !== this.key) {
       this.key = key;
       this.tallies = byRows ? talliesByRows(lab, setting, this.candidate) : [new Tally(this.experiment, candidates)];
-      const rivals = byRows && this.experiment.fixed ? this.others : []; // random designs would multiply the wait
-      this.rivals = rivals.map((other) => ({ look: other.look, tallies: talliesByRows(other, setting, candidateOf(other, openingValue)) }));
+      this.rivals = others.map(([other], k) => ({ look: other.look, tallies: talliesByRows(other, setting, theirs[k]) }));
     }
     // Along the rows, the five numbers have a tally of their own, with more designs than a point of the chart.
     const own = JSON.stringify([key, rows]);
@@ -151,7 +151,7 @@ class Laboratory {
   drawFits(sd, row) {
     const { lab, experiment } = this, { rows, drawn } = experiment, curve = (values) => values.subarray(-DRAWN);
     const truth = curve(experiment.truth), low = Math.min(...truth), high = Math.max(...truth);
-    const noise = Math.max(sd, openingValue(lab.noise)) * Math.max(...experiment.sdAt(drawn));
+    const noise = Math.max(sd, lab.noise.values[lab.noise.start]) * Math.max(...experiment.sdAt(drawn));
     const margin = Math.max(3 * noise, (high - low) / 5) || Math.abs(high) || 1, edge = (lab.domain[1] - lab.domain[0]) / 50;
     const across = { name: "x", range: [lab.domain[0] - edge, lab.domain[1] + edge], ticks: roundTicks(...lab.domain, Math.max(...lab.domain.map(Math.abs)) < 1e3 ? 6 : 3) };
     const up = { name: "y", range: [low - margin, high + margin], ticks: roundTicks(low - margin, high + margin, 7) };

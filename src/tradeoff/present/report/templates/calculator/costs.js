@@ -47,6 +47,7 @@ function startCosts(held) {
 
   // Moving the threshold changes the cost of missing its class alone, so that costs keep their unit.
   function followThreshold(percent) {
+    if (percent === null) return notANumber("The threshold", "12.5");
     if (!(percent > 0 && percent < 100)) return "The threshold lies between 0 and 100%.";
     const other = numberIn(fields[1 - flagged]);
     if (other > 0) fields[flagged].value = plainly(other * (100 / percent - 1), 6);
@@ -55,7 +56,7 @@ function startCosts(held) {
   function update({ target: moved } = {}) {
     const percent = moved && [threshold, slider].includes(moved) ? numberIn(moved) : undefined;
     const outside = percent !== undefined && followThreshold(percent), costs = fields.map(numberIn);
-    const refusal = outside || (costs.every((cost) => cost > 0 && cost < Infinity) ? "" : "Each cost must be a number above 0.");
+    const refusal = outside || (costs.includes(null) && notANumber("A cost")) || (costs.every((cost) => cost > 0 && cost < Infinity) ? "" : "Each cost must be a number above 0.");
     form.classList.toggle("stale", Boolean(refusal));
     if (refusal) return result.replaceChildren(warning(refusal));
     for (const field of [threshold, slider]) {

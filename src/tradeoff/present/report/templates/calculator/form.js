@@ -20,7 +20,8 @@ function startCalculator(model) {
   function readRow() {
     const unread = model.columns.map((column, place) => fault(column, fields[place])).find(Boolean);
     const exposure = exposureField ? numberIn(exposureField) : 1;
-    if (unread || !(exposure > 0)) return { refusal: unread || `${model.exposure} must be a number above 0.` };
+    if (unread || exposure === null) return { refusal: unread || notANumber(model.exposure) };
+    if (!(exposure > 0)) return { refusal: `${model.exposure} must be a number above 0.` };
     const values = model.columns.map((column, place) => read(column, fields[place]));
     const fitted = predictValues(model, values), level = Number(levelField?.value);
     const finite = [fitted, boundsOf(model, values, fitted, level, exposure)].flat(2).every((each) => Number.isFinite(inOwnUnits(model, each) * exposure));

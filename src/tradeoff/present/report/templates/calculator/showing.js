@@ -57,7 +57,7 @@ function numberIn(field) {
   return plain ? Number(text.replace(",", ".")) : null;
 }
 
-const notANumber = (name) => `${name} is not a number. Write it like 1234.5.`;
+const notANumber = (name, example = "1234.5") => `${name} is not a number. Write it like ${example}.`;
 
 // To at most these digits, for a field.
 function plainly(value, digits) {
