@@ -4,9 +4,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.measure import goal, table
-from tradeoff import select
+from tradeoff import Polynomial, select
 
 SETS, ROWS = 100, 150
+HEAVY_SETS, HEAVY_ROWS = 1_000, 50
 TRUTHS = {  # features, truth, noise
     "pure noise": (3, lambda X: 0 * X[:, 0], 1.0),
     "line": (1, lambda X: 2 * X[:, 0], 0.5),
@@ -31,6 +32,15 @@ def trial(number):
     )
 
 
+def covers_heavy_tails(seed):
+    """For a line under t₃ noise, whose variance is 3."""
+    rng = np.random.default_rng(seed)
+    x, fresh = rng.uniform(size=HEAVY_ROWS), np.linspace(0, 1, 101)
+    chosen = select(x, 2 * x + rng.standard_t(3, HEAVY_ROWS), Polynomial(1), progress=False)
+    actual = np.mean((chosen.model.predict(fresh) - 2 * fresh) ** 2) + 3
+    return chosen.mse.low <= actual <= chosen.mse.high
+
+
 def run(options):
     results = np.array(Parallel(-1)(delayed(trial)(number) for number in range(SETS)))
     rows = []
@@ -42,3 +52,5 @@ def run(options):
     table(["truth", "data sets", "median reported ÷ median actual", "90% interval covers"], rows)
     constant = parts["pure noise"][:, 3]
     print(f"Pure noise gets the constant in {constant.sum():.0f} of {len(constant)} data sets.")
+    heavy = np.mean(Parallel(-1)(map(delayed(covers_heavy_tails), range(HEAVY_SETS))))
+    print(f"With {HEAVY_ROWS} rows of t₃ noise, the interval covers {heavy:.1%}.")
