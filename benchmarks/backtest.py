@@ -1,7 +1,7 @@
 """The split and the forecast from a few rows of large tables, against what all their rows show.
 
-It ends by fitting the method's constants again on the tuning half. A first run takes about three
-hours of CPU time. With --cache, later ones take minutes; empty that folder if fits have changed.
+It ends by fitting the method's constants again on the tuning half. A first run takes over an
+hour of CPU time. With --cache, later ones take minutes; empty that folder if fits have changed.
 """
 
 from typing import NamedTuple
