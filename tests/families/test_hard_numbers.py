@@ -97,7 +97,7 @@ def test_ridge_on_high_raw_powers_is_right_or_refused(ends):
     x = np.interp(t, [t.min(), t.max()], ends)
     table = validate(x, y, Polynomial([14, 20, 25, 30, 35], 1.0, standardize=False), cv=2).table
     fitted = table[np.isfinite(table.train_mse)]
-    assert len(fitted)
+    assert fitted.degree.max() >= (30 if ends == (0, 1) else 14)
     with mpmath.workdps(400):
         design = [[mpmath.mpf(value) ** k for k in range(fitted.degree.max() + 1)] for value in x]
         exact, _ = oracles.long_ridge(design, y.tolist(), [0] + [1] * fitted.degree.max(), design)

@@ -266,3 +266,13 @@ def test_a_long_run_rate_allows_for_a_misfit_that_small_counts_hide():
     years = rng.uniform(0.5, 1.5, 1000)
     model = select(X, rng.poisson(rates * years), LINE, loss="poisson", exposure=years).model
     assert covered(model, X, rates * 1e9, exposure=1e9).mean() > 0.7
+
+
+def test_a_copy_of_a_row_does_not_vouch_for_the_size_of_its_error():
+    shares = []
+    for rng in map(np.random.default_rng, range(5)):
+        X = rng.normal(size=(2060, 3))
+        y = X[:, 0] + rng.normal(size=len(X))
+        model = select(np.repeat(X[:60], 3, axis=0), np.repeat(y[:60], 3), LINE).model
+        shares.append(covered(model, X[60:], y[60:]).mean())
+    assert np.mean(shares) == pytest.approx(0.9, abs=0.05)

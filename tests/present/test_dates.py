@@ -167,6 +167,10 @@ def test_a_named_family_is_told_of_the_calendar_and_a_short_table_of_its_season(
             pd.Series(201001 + np.arange(40) // 12 * 88 + np.arange(40), name="month"),
             "12 steps (100 in 'month')",
         ),
+        (
+            pd.Series(1001 + np.arange(40) // 12 * 88 + np.arange(40), name="month"),
+            "12 steps (100 in 'month')",
+        ),
         (pd.Series(np.delete(1900 + np.arange(41), 2), name="year"), "12 years"),
         (pd.Series(np.arange(40) / 4, name="t"), "12 steps (3 in 't')"),
         (pd.Categorical(np.arange(40) * 7, ordered=True), "12 steps"),

@@ -102,10 +102,12 @@ def _on_a_scale(texts: list[str]) -> list[int] | None:
 
 
 def _by_numbers(texts: list[str]) -> list[_Quantity]:
-    """Keys, in which the numbers are in one unit, if one measure has all the labels' units."""
+    """Keys, in which the numbers are in one unit, of the measure that has most of the labels'."""
     read = [_quantity(text) for text in texts]
-    units = {each.unit for each in read if each.unit and each.amount}
-    sizes = next((measure for measure in _MEASURES if units <= measure.keys()), {})
+    units = {each.unit for each in read if each.unit}
+    sizes = max(_MEASURES, key=lambda measure: len(units & measure.keys()))
+    if len(units & sizes.keys()) < 2 and (len(units) > 1 or units == {"b"}):
+        sizes = {}  # the letters of '1b' or '1M' beside '1F' are no units
     return [each._replace(amount=_scaled(each, sizes), unit="") for each in read]
 
 
@@ -117,8 +119,7 @@ def _scaled(quantity: _Quantity, sizes: dict[str, float]) -> float:
 def _quantity(text: str) -> _Quantity:
     side = -1 if _BELOW.search(text) else 1 if _ABOVE.search(text) else 0
     bare = _ABOVE.sub("", _BELOW.sub("", re.sub("[$€£¥]", "", text))).replace("−", "-")
-    if code := re.match(r"([^0-9]*[a-z])([0-9]+(?:\.[0-9]+)?)(.*)", bare):  # 'T1b' has no unit
-        return _Quantity([code[1].strip(" ([,")], float(code[2]), "", side, natural_order(code[3]))
+    bare = re.sub("([a-z][0-9]+)(e[0-9])", r"\1 \2", bare)  # 'S1E2' has no exponent
     if not (found := _NUMBER.search(bare)):
         return _Quantity(natural_order("" if text in _NOTHING else text), -math.inf, "", 0, [])
     before, rest = bare[: found.start()].strip(" ([,"), bare[found.end() :]

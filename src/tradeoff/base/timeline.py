@@ -17,7 +17,7 @@ UNITS = {"year": YEAR, "month": YEAR / 12, "week": 7.0, "day": 1.0}  # in days
 UNITS |= {"hour": HOUR / DAY, "minute": 60 / DAY, "second": 1 / DAY}
 _SHORTEST = 0.9  # of a unit, which a step may be: February is short, and so is a day in spring
 _CLOCK_DAYS = 3  # a longer duration is not written in hours and minutes
-_LEAST_CODE = 100_000  # such as 201012 and 201101, whose difference counts no months
+_LEAST_CODE = 100  # such as 1012 and 1101, whose difference counts no months
 _MOST_UNITS = 400  # more are given in the next larger unit
 
 
@@ -47,7 +47,8 @@ class Timeline:
         if self.kind in ("date", "duration"):
             return _in_units(length, float(np.median(gaps)))
         unit = self.name.casefold().removesuffix("s")
-        coded = self.values[0] >= _LEAST_CODE and not np.allclose(gaps, gaps[0], atol=0)
+        long = self.values[0] >= _LEAST_CODE * (100 if unit == "year" else 1)
+        coded = long and not np.allclose(gaps, gaps[0], atol=0)
         if self.kind == "number" and unit in UNITS and not coded:
             return f"{setting(length)} {unit}{'s' * (length != 1)}"
         if self.kind == "label" or length == steps:

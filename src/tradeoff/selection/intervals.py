@@ -147,8 +147,8 @@ class _HeldOut:
         return tuple(self._with_fit_error(found))
 
     def _units(self) -> Ints | None:
-        """The group or the stretch of time of each row whose error is used."""
-        if self.data.groups is None and self.data.time is None:
+        """The group, set of copies or stretch of time of each row whose error is used."""
+        if self.data.clusters is None and self.data.time is None:
             return None
         rows, _ = resolved(self.given)
         return make_units(self.data, self.folds).of_row[rows[_sample(len(rows), _MOST_ROWS)]]

@@ -37,7 +37,7 @@ def write(path: PathLike, summary: dict[str, Any], parts: dict[str, Any]) -> Non
             f"{path} holds training rows, as nearest neighbours, a kernel, and trees with "
             "one or two rows in a leaf do. Share it only as you would the table. "
             "KernelRidge(keep_rows=False) and trees with min_leaf=3, as in the default comparison, "
-            "hold none.",
+            "are safer.",
             stacklevel=3,
         )
 

@@ -1,7 +1,7 @@
 """How the size of errors varies: a product of up to three smooth factors.
 
 Each runs along one feature, or along the prediction. A row's own error is left out of its size,
-and so are those that go with it: the errors of its group, or of its stretch of time.
+and so are those that go with it: the errors of its group, its copies, or its stretch of time.
 """
 
 import math
