@@ -12,7 +12,9 @@ from tradeoff.families.linear.basis import LinearPredictor
 from tradeoff.families.linear.design import Design, Penalty, SufficientStats, Unfit
 
 LANDMARK_POOL = 1_500  # rows among which the landmarks are chosen
-RANK = 600  # the most landmarks; a pass over the rows costs their square
+# The most landmarks. A pass over the rows costs their square, and more of them help the kernel
+# alone, but hardly its blend with a network and boosting.
+RANK = 600
 _PANEL = 120  # how many columns of a triangular product are taken at once
 
 
