@@ -12,12 +12,14 @@ from tradeoff import Ridge, Spline, select
 
 ROWS, FRESH_ROWS, SEEDS = 1_000, 15_000, range(10)
 LONG_RUN = 1e12
-# Tables with large counts, and the columns that predict them.
+# Tables with large whole numbers, and the columns that predict them.
 THINNED = {
     ("ggplot2", "txhousing", "sales"): ["city", "year", "month"],
     ("AER", "Fatalities", "fatal"): ["pop", "miles", "unemp", "income", "beertax"],
     ("ISLR", "College", "Apps"): ["Private", "F.Undergrad", "Top10perc", "Outstate"],
     ("AER", "CASchools", "computer"): ["students", "teachers", "income"],
+    ("Ecdat", "Computers", "price"): ["speed", "hd", "ram", "screen", "trend"],
+    ("MASS", "quine", "Days"): ["Eth", "Sex", "Age", "Lrn"],
 }
 
 
