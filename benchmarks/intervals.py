@@ -132,7 +132,7 @@ def run(options):
     ]
     table(["rates by", "their own spread", "mean exposure", "covered", "single tables"], rates)
     thinned = [
-        [source[1], *(f"{thinned_coverage(source, columns, events):.0%}" for events in (0.5, 15))]
+        [source[1], *(f"{thinned_coverage(source, columns, events):.0%}" for events in (0.5, 5))]
         for source, columns in THINNED.items()
     ]
-    table(["full counts covered", "from 0.5 events a row", "from 15"], thinned)
+    table(["full counts covered", "from 0.5 events a row", "from 5"], thinned)
