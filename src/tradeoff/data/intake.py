@@ -88,7 +88,7 @@ def intake(
     codes, labels = (None, []) if groups is None else read_groups(cells["groups"], used)
     ranks, timeline = (None, None) if time is None else read_time(cells["time"], used)
     if timeline and ranks is not None:
-        timeline = replace(timeline, name=time_name(timeline.at(ranks), schema, values))
+        timeline = replace(timeline, name=time_name(timeline, ranks, schema, values))
     data = Dataset(
         schema=schema,
         values=values,

@@ -155,10 +155,13 @@ def read_time(cells: pd.Series, used: Bools) -> tuple[Floats, Timeline]:
     return ranks.astype(float), timeline
 
 
-def time_name(times: Timeline, schema: Schema, values: Floats) -> str:
-    """Rows' times that came without a name take that of a feature which holds them."""
+def time_name(times: Timeline, ranks: Floats, schema: Schema, values: Floats) -> str:
+    """Times that came without a name take that of a feature which holds them."""
+    if times.name != "time":
+        return times.name
+    by_row = times.at(ranks).values
     for column, cells in zip(schema.columns, values.T, strict=True):
-        alike = times.name == "time" and column.kind == times.kind
-        if alike and np.allclose(on_own_clock(column, cells), times.values, rtol=1e-12, atol=0):
+        alike = column.kind == times.kind
+        if alike and np.allclose(on_own_clock(column, cells), by_row, rtol=1e-12, atol=0):
             return column.name
     return times.name

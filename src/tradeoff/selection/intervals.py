@@ -88,15 +88,19 @@ class _HeldOut:
         model = replace(model, extent=model.extent.with_horizon(own, folds))
         return cls(model, own, folds, own.target.scale.log and not data.target.scale.log, given)
 
-    def _some(self, most: int) -> tuple[Dataset, Floats]:
-        """Up to so many of the held-out rows, and their predictions."""
+    def _sampled(self, most: int) -> tuple[Ints, Floats]:
+        """Up to so many of the held-out rows, and their predictions as given."""
         rows, predictions = resolved(self.given)
         kept = _sample(len(rows), most)
-        predictions = predictions[kept]
+        return rows[kept], predictions[kept]
+
+    def _some(self, most: int) -> tuple[Dataset, Floats]:
+        """Those rows as a dataset, and their predictions on its scale."""
+        rows, predictions = self._sampled(most)
         if self.logged_since:  # another family may have won a fold, and predicted 0 or less
             logs = self.data.target.scale.to_fit(predictions)
             predictions = np.where(predictions > 0, logs, self.data.y.min(axis=0))
-        return self.data.take(rows[kept]), predictions
+        return self.data.take(rows), predictions
 
     def predictive(self) -> tuple[Predictive, ...]:
         data, target = self.data, self.data.target
@@ -150,8 +154,8 @@ class _HeldOut:
         """The group, set of copies or stretch of time of each row whose error is used."""
         if self.data.clusters is None and self.data.time is None:
             return None
-        rows, _ = resolved(self.given)
-        return make_units(self.data, self.folds).of_row[rows[_sample(len(rows), _MOST_ROWS)]]
+        rows, _ = self._sampled(_MOST_ROWS)
+        return make_units(self.data, self.folds).of_row[rows]
 
     def _with_fit_error(self, found: list[Predictive]) -> list[Predictive]:
         model = self.model
